@@ -1,0 +1,98 @@
+//! What a declaration may ask of an operand's or a result's type. A dialect can define more of its own.
+
+#![allow(non_upper_case_globals)]
+
+use super::position_of;
+use crate::ir::{Context, Type, TypeKind};
+
+#[derive(Clone, Copy)]
+pub enum TypeRule {
+    /// A description for messages, such as "a float", and the test.
+    Is(&'static str, fn(&Context, Type) -> bool),
+    /// One type, which the syntax need not spell.
+    Exactly(fn(&Context) -> Type),
+    /// A function of another field's type, which the syntax need not spell either.
+    /// Between two lists it holds item by item.
+    Derived(Derivation, Source),
+}
+
+#[derive(Clone, Copy)]
+pub enum Derivation {
+    Same,
+    /// A description such as "the element type", and the function, which gives `None` for an unfit type.
+    By(&'static str, fn(&Context, Type) -> Option<Type>),
+}
+
+/// A field of the declaration, by its index.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    Operand(usize),
+    Result(usize),
+    Attr(usize),
+}
+
+impl Derivation {
+    /// `names` lists the declaration's operands, results and attributes.
+    pub const fn of(self, names: [&[&str]; 3], name: &str) -> TypeRule {
+        let source = match (position_of(names[0], name), position_of(names[1], name), position_of(names[2], name)) {
+            (Some(index), ..) => Source::Operand(index),
+            (_, Some(index), _) => Source::Result(index),
+            (.., Some(index)) => Source::Attr(index),
+            _ => panic!("a constraint names a field that is not declared"),
+        };
+        TypeRule::Derived(self, source)
+    }
+
+    #[inline]
+    pub fn apply(self, ctx: &Context, ty: Type) -> Option<Type> {
+        match self {
+            Self::Same => Some(ty),
+            Self::By(_, derive) => derive(ctx, ty),
+        }
+    }
+}
+
+impl TypeRule {
+    pub(crate) fn same_as(self) -> Option<Source> {
+        match self {
+            Self::Derived(Derivation::Same, source) => Some(source),
+            _ => None,
+        }
+    }
+}
+
+use TypeRule::{Exactly, Is};
+
+pub const SameAs: Derivation = Derivation::Same;
+pub const ElementOf: Derivation = Derivation::By("the element type", |ctx, ty| ty.element(ctx));
+pub const BoolsLike: Derivation = Derivation::By("`i1` in the shape", |ctx, ty| Some(ty.with_element(ctx, Type::I1)));
+
+pub const I1: TypeRule = Exactly(|_| Type::I1);
+pub const I8: TypeRule = Exactly(|_| Type::I8);
+pub const I32: TypeRule = Exactly(|_| Type::I32);
+pub const I64: TypeRule = Exactly(|_| Type::I64);
+pub const Index: TypeRule = Exactly(|_| Type::INDEX);
+
+pub const Any: TypeRule = Is("any type", |_, _| true);
+pub const AnyInteger: TypeRule = Is("an integer", |ctx, ty| ty.is_integer(ctx));
+pub const SignlessInteger: TypeRule = Is("a signless integer", |ctx, ty| ty.is_signless_integer(ctx));
+pub const SignlessOrIndex: TypeRule = Is("a signless integer or `index`", is_signless_or_index);
+pub const AnyFloat: TypeRule = Is("a float", |_, ty| ty.is_float());
+pub const AnyVector: TypeRule = Is("a vector", |ctx, ty| ty.as_vector(ctx).is_some());
+pub const RankedMemRef: TypeRule = Is("a ranked memref", |ctx, ty| ty.as_memref(ctx).is_some());
+pub const AnyMemRef: TypeRule = Is("a memref", |ctx, ty| ty.is_memref(ctx));
+pub const StridedMemRef: TypeRule = Is("a memref with a strided layout", |ctx, ty| {
+    ty.as_memref(ctx).is_some_and(|memref| memref.strides(ctx).is_some())
+});
+pub const AnyFunction: TypeRule = Is("a function type", |ctx, ty| matches!(ty.kind(ctx), TypeKind::Function { .. }));
+pub const BoolLike: TypeRule = Is("`i1`, or a vector or tensor of it", |ctx, ty| ty.lane(ctx) == Type::I1);
+pub const FloatLike: TypeRule = Is("a float, or a vector or tensor of floats", |ctx, ty| ty.lane(ctx).is_float());
+pub const IntegerLike: TypeRule = Is("a signless integer or `index`, or a vector or tensor of those", |ctx, ty| {
+    is_signless_or_index(ctx, ty.lane(ctx))
+});
+pub const FixedIntegerLike: TypeRule =
+    Is("a signless integer, or a vector or tensor of those", |ctx, ty| ty.lane(ctx).is_signless_integer(ctx));
+
+fn is_signless_or_index(ctx: &Context, ty: Type) -> bool {
+    ty == Type::INDEX || ty.is_signless_integer(ctx)
+}

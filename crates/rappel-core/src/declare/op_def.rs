@@ -1,0 +1,299 @@
+//! The static description of an op.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use smallvec::SmallVec;
+
+use super::constraints::{Source, TypeRule};
+use super::{AttrField, Trait, Traits};
+use crate::diagnostic::Result;
+use crate::ensure;
+use crate::ir::{Body, Context, OpRef, OpState, Parts, Type};
+use crate::text::format::{Directive, Format};
+use crate::text::{Parser, Printer};
+use crate::verify::Verifier;
+
+type Check = fn(&Verifier) -> Result<()>;
+
+pub struct OpDef {
+    pub name: &'static str,
+    pub doc: &'static str,
+    pub operands: &'static [TypeGroup],
+    pub attrs: &'static [AttrField],
+    pub results: &'static [TypeGroup],
+    pub regions: &'static [Group],
+    pub successors: &'static [Group],
+    pub traits: Traits,
+    /// The ops that may hold this one directly. Empty if any may.
+    pub parents: &'static [&'static str],
+    /// The op that ends each region, which the custom syntax may leave out.
+    pub terminator: Option<fn() -> &'static OpDef>,
+    /// The dialect whose prefix may be left out directly within this op.
+    pub default_dialect: &'static str,
+    pub syntax: Syntax,
+    pub directives: &'static [&'static Directive],
+    /// Suggests a name for the result at an index, in place of a number.
+    pub result_name: Option<fn(OpRef, usize) -> Option<String>>,
+    /// Runs after the declared constraints hold, and before the ops within are checked.
+    pub verify: Option<Check>,
+    /// Runs after the ops within are checked.
+    pub verify_regions: Option<Check>,
+    /// Checks the symbols that the op refers to. Any other error in the file is reported first.
+    pub verify_symbols: Option<Check>,
+    pub operand_shape: Shape,
+    pub result_shape: Shape,
+    pub region_shape: Shape,
+    pub successor_shape: Shape,
+    prop_count: usize,
+    cache: &'static OpCache,
+}
+
+/// What is worked out about an op when it is first used.
+#[derive(Default)]
+pub struct OpCache {
+    index: OnceLock<usize>,
+    format: OnceLock<Box<Format>>,
+}
+
+pub enum Syntax {
+    /// Only the generic form.
+    Generic,
+    Format(&'static str),
+    Custom {
+        parse: fn(&mut Parser, &mut OpState) -> Result<()>,
+        print: fn(&mut Printer),
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Arity {
+    One,
+    Optional,
+    Many,
+}
+
+/// Named operands or results.
+pub struct TypeGroup {
+    pub name: &'static str,
+    pub arity: Arity,
+    pub rule: TypeRule,
+}
+
+/// Named regions or successors.
+pub struct Group {
+    pub name: &'static str,
+    pub arity: Arity,
+    /// For successors: the operand group passed to them and, if they are many, the attribute that splits it.
+    pub operands: Option<(usize, Option<usize>)>,
+}
+
+/// Which groups of a list vary in size. Those that do have equal sizes.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    groups: u32,
+    varying: u32,
+}
+
+/// A struct that an op's parts can be read as. `()` suits any op.
+pub trait View<'a>: Copy {
+    /// The same struct with another lifetime.
+    type At<'b>: View<'b>;
+
+    fn read(parts: Parts<'a>) -> Self;
+}
+
+/// The struct of a declared op. It serves both to read the op and to build it.
+pub trait Declared<'a>: View<'a> {
+    fn def() -> &'static OpDef;
+    fn write(self, ctx: &Context, state: &mut OpState);
+}
+
+impl<'a> View<'a> for () {
+    type At<'b> = ();
+
+    fn read(_: Parts<'a>) {}
+}
+
+impl OpCache {
+    pub const fn new() -> Self {
+        Self { index: OnceLock::new(), format: OnceLock::new() }
+    }
+}
+
+macro_rules! shape_of {
+    ($groups:expr) => {{
+        let mut shape = Shape { groups: 0, varying: 0 };
+        while (shape.groups as usize) < $groups.len() {
+            shape.varying |= (!matches!($groups[shape.groups as usize].arity, Arity::One) as u32) << shape.groups;
+            shape.groups += 1;
+        }
+        shape
+    }};
+}
+
+impl OpDef {
+    /// An op with no parts. Set its fields, then call [`OpDef::finish`].
+    pub const fn named(name: &'static str, cache: &'static OpCache) -> Self {
+        const NONE: Shape = Shape { groups: 0, varying: 0 };
+        Self {
+            name,
+            doc: "",
+            operands: &[],
+            attrs: &[],
+            results: &[],
+            regions: &[],
+            successors: &[],
+            traits: Traits::of(&[]),
+            parents: &[],
+            terminator: None,
+            default_dialect: "",
+            syntax: Syntax::Generic,
+            directives: &[],
+            result_name: None,
+            verify: None,
+            verify_regions: None,
+            verify_symbols: None,
+            operand_shape: NONE,
+            result_shape: NONE,
+            region_shape: NONE,
+            successor_shape: NONE,
+            prop_count: 0,
+            cache,
+        }
+    }
+
+    pub const fn finish(mut self) -> Self {
+        self.operand_shape = shape_of!(self.operands);
+        self.result_shape = shape_of!(self.results);
+        self.region_shape = shape_of!(self.regions);
+        self.successor_shape = shape_of!(self.successors);
+        let is_ambiguous = self.operand_shape.is_ambiguous() && !self.traits.has(Trait::SameVariadicSize);
+        let segments = if is_ambiguous || self.traits.has(Trait::Segmented) { self.operands.len() } else { 0 };
+        self.prop_count = self.attrs.len() + segments;
+        self
+    }
+
+    /// A small number for tables keyed by op kind, given out on first use.
+    #[inline]
+    pub fn index(&self) -> usize {
+        static NEXT: AtomicUsize = AtomicUsize::new(0);
+        *self.cache.index.get_or_init(|| NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+
+    pub fn dialect(&self) -> &'static str {
+        self.name.split('.').next().unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn prop_count(&self) -> usize {
+        self.prop_count
+    }
+
+    #[inline]
+    pub fn has_segments(&self) -> bool {
+        self.prop_count > self.attrs.len()
+    }
+
+    /// The slot of a declared attribute, by its name in MLIR.
+    #[inline]
+    pub fn attr_index(&self, name: &[u8]) -> Option<usize> {
+        self.attrs.iter().position(|field| field.name.as_bytes() == name)
+    }
+
+    /// Panics if the declaration's format is malformed.
+    #[inline]
+    pub fn format(&self) -> Option<&Format> {
+        let Syntax::Format(text) = self.syntax else { return None };
+        Some(self.cache.format.get_or_init(|| Box::new(Format::of_op(self, text))))
+    }
+
+    pub(crate) fn infer_results(&self, parts: Parts, body: &Body) -> Option<SmallVec<[Type; 4]>> {
+        let ctx = parts.ctx;
+        let operand_types = |index| parts.operand_group(index).iter().map(|&value| body.ty(value));
+        let mut types = SmallVec::<[Type; 4]>::new();
+        for (index, group) in self.results.iter().enumerate() {
+            match group.rule {
+                TypeRule::Derived(derivation, Source::Operand(source)) if group.arity == Arity::Many => {
+                    operand_types(source).try_for_each(|ty| derivation.apply(ctx, ty).map(|ty| types.push(ty)))?;
+                }
+                _ if group.arity != Arity::One => return None,
+                TypeRule::Exactly(make) => types.push(make(ctx)),
+                TypeRule::Derived(derivation, source) => {
+                    let source = match source {
+                        Source::Operand(source) => operand_types(source).next(),
+                        Source::Attr(source) => parts.props[source].and_then(|attr| attr.ty(ctx)),
+                        Source::Result(source) => types.get(source).copied(),
+                    };
+                    types.push(derivation.apply(ctx, source?)?);
+                }
+                TypeRule::Is(..) => {
+                    let twin =
+                        self.operands.iter().position(|other| other.rule.same_as() == Some(Source::Result(index)));
+                    types.push(operand_types(twin?).next()?);
+                }
+            }
+        }
+        Some(types)
+    }
+}
+
+impl Shape {
+    pub(crate) const fn is_ambiguous(self) -> bool {
+        self.varying.count_ones() > 1
+    }
+
+    /// Where the group at `index` lies among `total` items.
+    #[inline]
+    pub fn range(self, index: usize, total: usize) -> Range<usize> {
+        if self.varying == 0 {
+            return index..index + 1;
+        }
+        let varying = self.varying.count_ones() as usize;
+        let spare = total + varying - self.groups as usize;
+        let size = if varying == 1 { spare } else { spare / varying };
+        let before = (self.varying & ((1 << index) - 1)).count_ones() as usize;
+        let start = index - before + before * size;
+        start..start + if self.varying >> index & 1 == 1 { size } else { 1 }
+    }
+}
+
+impl Arity {
+    #[inline]
+    pub fn allows(self, count: usize) -> bool {
+        match self {
+            Self::One => count == 1,
+            Self::Optional => count <= 1,
+            Self::Many => true,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn check_count(groups: impl Iterator<Item = Self> + Clone, count: usize, noun: &str) -> Result<()> {
+        let fixed = groups.clone().filter(|&arity| arity == Self::One).count();
+        let varying = groups.clone().count() - fixed;
+        let plural = if fixed == 1 { "" } else { "s" };
+        if varying == 0 {
+            ensure!(count == fixed, "expected {fixed} {noun}{plural}, but found {count}");
+            return Ok(());
+        }
+        ensure!(count >= fixed, "expected at least {fixed} {noun}{plural}, but found {count}");
+        let (size, rest) = ((count - fixed) / varying, (count - fixed) % varying);
+        let fits = rest == 0 && groups.filter(|&arity| arity != Self::One).all(|arity| arity.allows(size));
+        ensure!(fits, "cannot have {count} {noun}s");
+        Ok(())
+    }
+}
+
+/// Finds a field's name while a declaration is compiled.
+pub const fn position_of(names: &[&str], name: &str) -> Option<usize> {
+    let mut index = 0;
+    while index < names.len() {
+        if names[index].as_bytes().eq_ignore_ascii_case(name.as_bytes()) {
+            return Some(index);
+        }
+        index += 1;
+    }
+    None
+}

@@ -1,0 +1,63 @@
+//! Facts about an op, a type or an attribute that generic code acts on.
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Trait {
+    /// Must end its block.
+    Terminator,
+    /// Neither reads nor writes memory, so it may be dropped if unused, and merged with its equal.
+    Pure,
+    /// Only reads memory, or only allocates it, so it may be dropped if unused.
+    Droppable,
+    /// Has just the effects of the ops in its regions.
+    RecursiveEffects,
+    Commutative,
+    /// Gives its first attribute as its one result.
+    ConstantLike,
+    /// Acts on each element of vectors or tensors, which must all have one shape.
+    Elementwise,
+    /// Keeps `operandSegmentSizes`. Implied by two or more operand groups of varying size.
+    Segmented,
+    /// The operand groups of varying size all have the same size, so there is no `operandSegmentSizes`.
+    SameVariadicSize,
+    /// Its regions use no value from outside.
+    Isolated,
+    /// Each region has at most one block.
+    SingleBlock,
+    NoTerminator,
+    NoRegionArguments,
+    /// Within its regions, a use may come before its definition.
+    Graph,
+    /// Is named by `sym_name`.
+    Symbol,
+    SymbolTable,
+    /// Has `function_type`, `arg_attrs`, `res_attrs` and one region, which is empty in a declaration.
+    Function,
+    /// Values at the top of its regions are valid affine symbols.
+    AffineScope,
+    /// Stack allocations in its regions end with it.
+    AllocationScope,
+    /// An attribute whose last parameter is its type, spelled after a colon.
+    Typed,
+    /// A type that a vector may hold.
+    VectorElement,
+    /// A type that a memref may hold.
+    MemRefElement,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Traits(u32);
+
+impl Traits {
+    pub const fn of(mut traits: &[Trait]) -> Self {
+        let mut bits = 0;
+        while let [first, rest @ ..] = traits {
+            (bits, traits) = (bits | 1 << *first as u32, rest);
+        }
+        Self(bits)
+    }
+
+    #[inline]
+    pub const fn has(self, wanted: Trait) -> bool {
+        self.0 & 1 << wanted as u32 != 0
+    }
+}

@@ -1,0 +1,201 @@
+//! Affine expressions, maps and integer sets.
+
+mod simplify;
+
+use std::num::NonZeroU32;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::context::handle;
+use super::intern::hash_of;
+use super::{Attr, AttrKind, Context, DYNAMIC, Strides};
+
+/// An interned affine expression.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Expr(NonZeroU32);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum AffineOperator {
+    Add,
+    Mul,
+    Mod,
+    FloorDiv,
+    CeilDiv,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum ExprKind {
+    Constant(i64),
+    Dim(u32),
+    Symbol(u32),
+    Binary(AffineOperator, Expr, Expr),
+}
+
+/// An expression with what is known about it, so that no question needs a walk.
+pub(super) struct ExprEntry {
+    kind: ExprKind,
+    depth: u32,
+    has_dims: bool,
+    divisor: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+pub struct AffineMap<'a> {
+    pub dims: u32,
+    pub symbols: u32,
+    pub results: &'a [Expr],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+pub struct IntegerSet<'a> {
+    pub dims: u32,
+    pub symbols: u32,
+    /// Each expression, and whether it is `== 0` rather than `>= 0`.
+    pub constraints: &'a [(Expr, bool)],
+}
+
+fn gcd(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { gcd(b, a % b) }
+}
+
+impl Context {
+    /// Interns an expression as it is. [`Expr::combine`] simplifies as MLIR does.
+    pub fn expr(&self, kind: ExprKind) -> Expr {
+        let store = |kind, _: &mut _| match kind {
+            ExprKind::Constant(value) => ExprEntry { kind, depth: 0, has_dims: false, divisor: value.unsigned_abs() },
+            ExprKind::Dim(_) => ExprEntry { kind, depth: 0, has_dims: true, divisor: 1 },
+            ExprKind::Symbol(_) => ExprEntry { kind, depth: 0, has_dims: false, divisor: 1 },
+            ExprKind::Binary(operator, lhs, rhs) => {
+                let (left, right) = (lhs.entry(self), rhs.entry(self));
+                let divisor = match (operator, rhs.as_constant(self).map(i64::unsigned_abs)) {
+                    (AffineOperator::Add | AffineOperator::Mod, _) => gcd(left.divisor, right.divisor),
+                    (AffineOperator::Mul, _) => left.divisor.checked_mul(right.divisor).unwrap_or(1),
+                    (_, Some(by @ 1..)) if left.divisor.is_multiple_of(by) => left.divisor / by,
+                    _ => 1,
+                };
+                let depth = left.depth.max(right.depth) + 1;
+                ExprEntry { kind, depth, has_dims: left.has_dims || right.has_dims, divisor }
+            }
+        };
+        Expr(handle(self.exprs.intern(hash_of(kind), kind, |kind, entry| *kind == entry.kind, store)))
+    }
+
+    /// `(d0, …) -> (d0, …)`
+    pub fn identity_map(&self, dims: u32) -> Attr {
+        let results: SmallVec<[Expr; 8]> = (0..dims).map(|dim| self.expr(ExprKind::Dim(dim))).collect();
+        AffineMap { dims, symbols: 0, results: &results }.intern(self)
+    }
+}
+
+impl Expr {
+    fn entry(self, ctx: &Context) -> &ExprEntry {
+        ctx.exprs.get(self.0.get())
+    }
+
+    pub fn kind(self, ctx: &Context) -> ExprKind {
+        self.entry(ctx).kind
+    }
+
+    pub fn depth(self, ctx: &Context) -> u32 {
+        self.entry(ctx).depth
+    }
+
+    pub fn has_dims(self, ctx: &Context) -> bool {
+        self.entry(ctx).has_dims
+    }
+
+    pub fn as_constant(self, ctx: &Context) -> Option<i64> {
+        match self.kind(ctx) {
+            ExprKind::Constant(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    pub fn as_dim(self, ctx: &Context) -> Option<u32> {
+        match self.kind(ctx) {
+            ExprKind::Dim(position) => Some(position),
+            _ => None,
+        }
+    }
+
+    /// The operands, if this expression applies `operator`.
+    pub fn as_binary(self, ctx: &Context, operator: AffineOperator) -> Option<(Expr, Expr)> {
+        match self.kind(ctx) {
+            ExprKind::Binary(own, lhs, rhs) if own == operator => Some((lhs, rhs)),
+            _ => None,
+        }
+    }
+
+    /// Calls `visit` on this expression and on each within it.
+    pub fn walk(self, ctx: &Context, visit: &mut impl FnMut(ExprKind)) {
+        let kind = self.kind(ctx);
+        if let ExprKind::Binary(_, lhs, rhs) = kind {
+            lhs.walk(ctx, visit);
+            rhs.walk(ctx, visit);
+        }
+        visit(kind);
+    }
+
+    /// Adds `self * factor` to a strided layout. Anything that involves a symbol is dynamic.
+    fn add_to_strides(self, ctx: &Context, factor: Option<i64>, layout: &mut Strides) -> Option<()> {
+        let times = |expr: Expr| factor?.checked_mul(expr.as_constant(ctx)?);
+        let (sum, term) = match self.kind(ctx) {
+            ExprKind::Binary(AffineOperator::Add, lhs, rhs) => {
+                return lhs.add_to_strides(ctx, factor, layout).and_then(|()| rhs.add_to_strides(ctx, factor, layout));
+            }
+            ExprKind::Binary(AffineOperator::Mul, lhs, rhs) => {
+                let (scaled, scale) = if rhs.has_dims(ctx) { (rhs, lhs) } else { (lhs, rhs) };
+                return scaled.add_to_strides(ctx, times(scale), layout);
+            }
+            ExprKind::Binary(..) => return None,
+            ExprKind::Dim(position) => (layout.strides.get_mut(position as usize)?, factor),
+            ExprKind::Constant(_) | ExprKind::Symbol(_) => (&mut layout.offset, times(self)),
+        };
+        *sum = term.filter(|_| *sum != DYNAMIC).and_then(|term| sum.checked_add(term)).unwrap_or(DYNAMIC);
+        Some(())
+    }
+}
+
+impl AffineMap<'_> {
+    pub fn intern(self, ctx: &Context) -> Attr {
+        ctx.attr(AttrKind::AffineMap(self))
+    }
+
+    pub fn input_count(&self) -> usize {
+        (self.dims + self.symbols) as usize
+    }
+
+    pub fn is_identity(&self, ctx: &Context) -> bool {
+        self.results.iter().map(|result| result.as_dim(ctx)).eq((0..self.dims).map(Some))
+    }
+
+    /// Whether each result is a different dimension, or else the constant 0 where `allow_zero` is set.
+    pub fn is_projected_permutation(&self, ctx: &Context, allow_zero: bool) -> bool {
+        let mut seen: SmallVec<[bool; 16]> = smallvec![false; self.dims as usize];
+        let is_fresh = |result: &Expr| match result.kind(ctx) {
+            ExprKind::Dim(position) => !std::mem::replace(&mut seen[position as usize], true),
+            kind => allow_zero && kind == ExprKind::Constant(0),
+        };
+        self.symbols == 0 && self.results.len() <= self.dims as usize && self.results.iter().all(is_fresh)
+    }
+
+    pub fn is_permutation(&self, ctx: &Context) -> bool {
+        self.results.len() == self.dims as usize && self.is_projected_permutation(ctx, false)
+    }
+
+    pub(super) fn as_strides(&self, ctx: &Context) -> Option<Strides> {
+        let [result] = self.results else { return None };
+        let mut layout = Strides { offset: 0, strides: smallvec![0; self.dims as usize] };
+        result.add_to_strides(ctx, Some(1), &mut layout).map(|()| layout)
+    }
+}
+
+impl IntegerSet<'_> {
+    pub fn intern(self, ctx: &Context) -> Attr {
+        ctx.attr(AttrKind::IntegerSet(self))
+    }
+
+    pub fn input_count(&self) -> usize {
+        (self.dims + self.symbols) as usize
+    }
+}

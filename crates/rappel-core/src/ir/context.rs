@@ -1,0 +1,166 @@
+//! What all threads share: the registered dialects and everything interned.
+
+use std::borrow::Cow;
+use std::num::NonZeroU32;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Mutex, OnceLock, PoisonError};
+
+use super::affine::ExprEntry;
+use super::intern::{Interner, hash_of};
+use super::types::TypeEntry;
+use super::{AttrKind, HashMap};
+use crate::builtin;
+use crate::declare::{Dialect, OpDef, RecordDef};
+
+pub struct Context {
+    pub(super) names: Interner<&'static [u8]>,
+    pub(super) types: Interner<TypeEntry>,
+    pub(super) attrs: Interner<AttrKind<'static>>,
+    pub(super) exprs: Interner<ExprEntry>,
+    distinct_count: AtomicU32,
+    resources: boxcar::Vec<(Name, OnceLock<Vec<u8>>)>,
+    resource_keys: Mutex<HashMap<(u32, Name), Resource>>,
+    dialects: Vec<&'static Dialect>,
+    ops: HashMap<&'static [u8], &'static OpDef>,
+    type_defs: HashMap<&'static [u8], &'static RecordDef>,
+    attr_defs: HashMap<&'static [u8], &'static RecordDef>,
+    /// Whether ops, types and attributes of dialects that are not registered may be parsed.
+    pub allow_unregistered: bool,
+}
+
+/// An interned string of bytes, which need not be UTF-8.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Name(pub(super) NonZeroU32);
+
+/// A named blob in a file's `dialect_resources` section, which follows its uses.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Resource(u32);
+
+impl Default for Context {
+    /// A context that knows the `builtin` dialect.
+    fn default() -> Self {
+        let mut ctx = Self {
+            names: Interner::new(),
+            types: Interner::new(),
+            attrs: Interner::new(),
+            exprs: Interner::new(),
+            distinct_count: AtomicU32::new(0),
+            resources: boxcar::Vec::new(),
+            resource_keys: Mutex::default(),
+            dialects: Vec::new(),
+            ops: HashMap::with_capacity(800),
+            type_defs: HashMap::new(),
+            attr_defs: HashMap::new(),
+            allow_unregistered: false,
+        };
+        ctx.name("");
+        ctx.intern_fixed_types();
+        ctx.attr(AttrKind::Unit);
+        ctx.register(&builtin::DIALECT);
+        ctx
+    }
+}
+
+impl Context {
+    pub fn register(&mut self, dialect: &'static Dialect) {
+        let records = |groups: &'static [&'static [&'static RecordDef]]| {
+            groups.iter().copied().flatten().map(|&def| (def.name.as_bytes(), def))
+        };
+        self.dialects.retain(|known| known.name != dialect.name);
+        self.dialects.push(dialect);
+        self.ops.extend(dialect.op_defs().map(|def| (def.name.as_bytes(), def)));
+        self.type_defs.extend(records(dialect.types));
+        self.attr_defs.extend(records(dialect.attributes));
+    }
+
+    pub fn dialects(&self) -> &[&'static Dialect] {
+        &self.dialects
+    }
+
+    /// The dialect that a name such as `llvm` or `llvm.noalias` belongs to.
+    pub fn dialect_of(&self, name: &[u8]) -> Option<&'static Dialect> {
+        let prefix = name.split(|&byte| byte == b'.').next()?;
+        self.dialects.iter().copied().find(|dialect| dialect.name.as_bytes() == prefix)
+    }
+
+    #[inline]
+    pub fn op_def(&self, name: &[u8]) -> Option<&'static OpDef> {
+        self.ops.get(name).copied()
+    }
+
+    pub fn type_def(&self, name: &[u8]) -> Option<&'static RecordDef> {
+        self.type_defs.get(name).copied()
+    }
+
+    pub fn attr_def(&self, name: &[u8]) -> Option<&'static RecordDef> {
+        self.attr_defs.get(name).copied()
+    }
+
+    pub fn name(&self, text: impl AsRef<[u8]>) -> Name {
+        self.intern_name(text.as_ref())
+    }
+
+    fn intern_name(&self, text: &[u8]) -> Name {
+        Name(handle(self.names.intern(hash_of(text), text, |a, b| a == b, |text, arena| arena.copy(text))))
+    }
+
+    /// A number that this context has not given before.
+    pub fn fresh_id(&self) -> u32 {
+        self.distinct_count.fetch_add(1, Ordering::Relaxed)
+    }
+
+    /// The resource that `key` names in one file. `file` is any [`Context::fresh_id`].
+    pub fn resource(&self, file: u32, key: Name) -> Resource {
+        let mut keys = self.resource_keys.lock().unwrap_or_else(PoisonError::into_inner);
+        *keys.entry((file, key)).or_insert_with(|| Resource(self.resources.push((key, OnceLock::new())) as u32))
+    }
+}
+
+#[inline]
+pub(super) const fn handle(number: u32) -> NonZeroU32 {
+    NonZeroU32::new(number).expect("handles start at 1")
+}
+
+impl Name {
+    pub const EMPTY: Self = Self(handle(1));
+
+    #[inline]
+    pub fn bytes(self, ctx: &Context) -> &[u8] {
+        ctx.names.get(self.0.get())
+    }
+
+    /// For messages: bytes that are not UTF-8 are replaced.
+    pub fn text(self, ctx: &Context) -> Cow<'_, str> {
+        String::from_utf8_lossy(self.bytes(ctx))
+    }
+
+    pub fn is(self, ctx: &Context, text: &str) -> bool {
+        self.bytes(ctx) == text.as_bytes()
+    }
+}
+
+impl Default for Name {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
+impl Resource {
+    pub fn key(self, ctx: &Context) -> Name {
+        ctx.resources[self.0 as usize].0
+    }
+
+    /// The blob as it is spelled: four bytes of alignment, then the data. `None` if the file leaves it out.
+    pub fn blob(self, ctx: &Context) -> Option<&[u8]> {
+        ctx.resources[self.0 as usize].1.get().map(Vec::as_slice)
+    }
+
+    pub fn data(self, ctx: &Context) -> Option<&[u8]> {
+        self.blob(ctx)?.get(4..)
+    }
+
+    /// The first blob given stays.
+    pub fn define(self, ctx: &Context, blob: Vec<u8>) {
+        let _ = ctx.resources[self.0 as usize].1.set(blob);
+    }
+}

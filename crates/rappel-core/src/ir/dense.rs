@@ -1,0 +1,121 @@
+//! Dense constants, which stay raw bytes from the parser to the writer.
+//!
+//! A number takes a whole number of little-endian bytes, and its unused high bits are zero.
+//! `index` takes 8 bytes, and a complex number is its real part and then its imaginary part.
+
+use num_bigint::{BigInt, Sign};
+
+use super::{Attr, AttrKind, Context, Type};
+
+/// The elements of a vector, tensor or memref of static shape, in row-major order. Made by [`Context::dense`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Dense<'a> {
+    pub ty: Type,
+    /// Every element, or just one if they are all the same.
+    pub bytes: &'a [u8],
+}
+
+impl Context {
+    /// `bytes` holds every element of `ty`, or one for all.
+    pub fn dense(&self, ty: Type, mut bytes: Vec<u8>) -> Attr {
+        let size = ty.element_or_self(self).dense_size(self).unwrap_or(0);
+        if bytes.len() > size && bytes[size..] == bytes[..bytes.len() - size] {
+            bytes = bytes[..size].to_vec();
+        }
+        self.adopt_dense(ty, bytes)
+    }
+
+    /// Dense elements from integer or float attributes: one for each element, or one for all.
+    /// A complex element takes two.
+    pub fn dense_of(&self, ty: Type, numbers: impl IntoIterator<Item = Attr>) -> Attr {
+        let mut bytes = Vec::new();
+        numbers.into_iter().for_each(|number| number.append_bytes(self, &mut bytes));
+        self.dense(ty, bytes)
+    }
+
+    /// The integer or float of type `ty` that `bytes` holds.
+    pub fn number_from_bytes(&self, ty: Type, bytes: &[u8]) -> Attr {
+        if ty.is_float() {
+            self.float_from_bits(ty, little_endian(bytes))
+        } else if bytes.len() <= 8 {
+            self.int(ty, little_endian(bytes) as i64)
+        } else {
+            self.big_int(ty, BigInt::from_bytes_le(Sign::Plus, bytes))
+        }
+    }
+}
+
+/// The value of at most 16 bytes.
+fn little_endian(bytes: &[u8]) -> u128 {
+    let mut padded = [0; 16];
+    padded[..bytes.len()].copy_from_slice(bytes);
+    u128::from_le_bytes(padded)
+}
+
+impl Type {
+    /// The bytes that an element of this type takes in a dense constant, if it is a number.
+    pub fn dense_size(self, ctx: &Context) -> Option<usize> {
+        match self.complex_part(ctx) {
+            Some(part) => Some(2 * part.dense_size(ctx)?),
+            None if self == Type::INDEX => Some(8),
+            None => Some(self.bit_width(ctx)?.div_ceil(8).max(1) as usize),
+        }
+    }
+}
+
+impl Attr {
+    /// Appends an integer or a float as a dense constant holds it.
+    pub fn append_bytes(self, ctx: &Context, out: &mut Vec<u8>) {
+        let ty = self.ty(ctx).unwrap_or_default();
+        let end = out.len() + ty.dense_size(ctx).unwrap_or(0);
+        let mut append_signed = |bytes: &[u8]| {
+            out.extend_from_slice(bytes);
+            out.resize(end, if bytes[bytes.len() - 1] >= 0x80 { 0xFF } else { 0 });
+        };
+        match self.kind(ctx) {
+            AttrKind::Int { value, .. } => append_signed(&value.to_le_bytes()),
+            AttrKind::BigInt { bytes, .. } => append_signed(bytes),
+            _ => append_signed(&self.as_float_bits(ctx).unwrap_or(0).to_le_bytes()),
+        }
+        if let Some(used @ 1..) = ty.bit_width(ctx).map(|width| width % 8) {
+            out[end - 1] &= (1 << used) - 1;
+        }
+    }
+}
+
+impl<'a> Dense<'a> {
+    pub fn element_type(&self, ctx: &Context) -> Type {
+        self.ty.element_or_self(ctx)
+    }
+
+    pub fn element_size(&self, ctx: &Context) -> usize {
+        self.element_type(ctx).dense_size(ctx).unwrap_or(1)
+    }
+
+    /// The number of elements, which saturates.
+    pub fn count(&self, ctx: &Context) -> u64 {
+        self.ty.element_count(ctx).unwrap_or(u64::MAX)
+    }
+
+    pub fn is_splat(&self, ctx: &Context) -> bool {
+        self.bytes.len() == self.element_size(ctx)
+    }
+
+    pub fn element_bytes(&self, ctx: &Context, index: usize) -> &'a [u8] {
+        let size = self.element_size(ctx);
+        if self.bytes.len() == size { self.bytes } else { &self.bytes[index * size..][..size] }
+    }
+
+    /// An element as an attribute. A complex one is an array of two.
+    pub fn element(&self, ctx: &Context, index: usize) -> Attr {
+        let (ty, bytes) = (self.element_type(ctx), self.element_bytes(ctx, index));
+        let Some(part) = ty.complex_part(ctx) else { return ctx.number_from_bytes(ty, bytes) };
+        let (real, imaginary) = bytes.split_at(bytes.len() / 2);
+        ctx.array(&[ctx.number_from_bytes(part, real), ctx.number_from_bytes(part, imaginary)])
+    }
+
+    /// Each element in turn. For small constants: a splat may have billions.
+    pub fn elements(self, ctx: &'a Context) -> impl ExactSizeIterator<Item = Attr> + 'a {
+        (0..self.count(ctx) as usize).map(move |index| self.element(ctx, index))
+    }
+}

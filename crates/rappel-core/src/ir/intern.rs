@@ -1,0 +1,112 @@
+//! A table that gives equal things the same number, shared by all threads.
+//!
+//! Reading an entry takes no lock, and nor does finding one that was asked for recently.
+
+use std::hash::{BuildHasher, Hash};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use bumpalo::Bump;
+use hashbrown::HashTable;
+
+const SHARDS: usize = 16;
+const RECENT: usize = 4096;
+
+pub(super) struct Interner<T> {
+    entries: boxcar::Vec<T>,
+    /// For each hash, the number last found with it. A guess, which is checked against the entry.
+    recent: Box<[AtomicU32]>,
+    shards: [Mutex<Shard>; SHARDS],
+}
+
+#[derive(Default)]
+#[repr(align(64))]
+struct Shard {
+    /// Hashes and numbers. The hash is kept so that growing does not read the entries.
+    table: HashTable<(u32, u32)>,
+    arena: Arena,
+}
+
+/// Owns the lists and bytes that entries point to.
+///
+/// Its slices claim to be `'static`. They go only into entries, which [`Interner::get`] lends for as long as
+/// the interner, and so the arena, is borrowed.
+#[derive(Default)]
+pub(super) struct Arena {
+    bump: Bump,
+    adopted: Vec<Vec<u8>>,
+}
+
+impl Arena {
+    pub(super) fn copy<T: Copy>(&self, items: &[T]) -> &'static [T] {
+        // SAFETY: a bump allocation neither moves nor is freed before the arena; see the type's comment.
+        unsafe { &*std::ptr::from_ref(self.bump.alloc_slice_copy(items)) }
+    }
+
+    /// Copies bytes to where they can be read as `i64`s.
+    pub(super) fn copy_aligned(&self, bytes: &[u8]) -> &'static [u8] {
+        let words: &mut [u8] = bytemuck::cast_slice_mut(self.bump.alloc_slice_fill_copy(bytes.len().div_ceil(8), 0u64));
+        words[..bytes.len()].copy_from_slice(bytes);
+        // SAFETY: as in `copy`.
+        unsafe { &*std::ptr::from_ref(&words[..bytes.len()]) }
+    }
+
+    /// Keeps a large constant without copying it.
+    pub(super) fn adopt(&mut self, bytes: Vec<u8>) -> &'static [u8] {
+        self.adopted.push(bytes);
+        // SAFETY: the vector's buffer is never touched again, and is freed with the arena.
+        unsafe { &*std::ptr::from_ref(self.adopted[self.adopted.len() - 1].as_slice()) }
+    }
+}
+
+pub(super) fn hash_of(key: impl Hash) -> u32 {
+    foldhash::fast::FixedState::default().hash_one(key) as u32
+}
+
+fn widen(hash: u32) -> u64 {
+    u64::from(hash).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+}
+
+impl<T> Interner<T> {
+    pub(super) fn new() -> Self {
+        Self {
+            entries: boxcar::Vec::new(),
+            recent: (0..RECENT).map(|_| AtomicU32::new(0)).collect(),
+            shards: Default::default(),
+        }
+    }
+
+    /// Numbers start at 1.
+    #[inline]
+    pub(super) fn get(&self, number: u32) -> &T {
+        &self.entries[number as usize - 1]
+    }
+
+    /// The number of the entry that `matches`, which `store` makes from `key` if there is none.
+    #[inline]
+    pub(super) fn intern<K>(
+        &self,
+        hash: u32,
+        key: K,
+        matches: impl Fn(&K, &T) -> bool,
+        store: impl FnOnce(K, &mut Arena) -> T,
+    ) -> u32 {
+        let recent = &self.recent[hash as usize % RECENT];
+        let guess = recent.load(Ordering::Acquire);
+        if guess != 0 && matches(&key, self.get(guess)) {
+            return guess;
+        }
+        let mut shard = self.shards[(hash >> 28) as usize % SHARDS].lock().unwrap_or_else(PoisonError::into_inner);
+        let found = shard.table.find(widen(hash), |&(other, number)| other == hash && matches(&key, self.get(number)));
+        let number = match found {
+            Some(&(_, number)) => number,
+            None => {
+                let number = self.entries.push(store(key, &mut shard.arena)) as u32 + 1;
+                shard.table.insert_unique(widen(hash), (hash, number), |&(hash, _)| widen(hash));
+                number
+            }
+        };
+        recent.store(number, Ordering::Release);
+        number
+    }
+}

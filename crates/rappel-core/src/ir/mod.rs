@@ -1,0 +1,39 @@
+//! The IR: interned types and attributes, and bodies of ops.
+
+mod affine;
+mod attributes;
+mod body;
+mod context;
+mod copy;
+mod dense;
+mod dominance;
+mod float;
+mod intern;
+mod location;
+mod module;
+mod op_ref;
+mod op_state;
+mod symbols;
+mod types;
+
+pub use affine::{AffineMap, AffineOperator, Expr, ExprKind, IntegerSet};
+pub use attributes::{Attr, AttrKind, NamedAttr};
+pub use body::{Block, Body, Op, Region, Value, ValueDef};
+pub use context::{Context, Name, Resource};
+pub use dense::Dense;
+pub use dominance::{Dominance, reverse_post_order};
+pub use float::FloatKind;
+pub use location::{Loc, Location};
+pub use module::Module;
+pub(crate) use module::{Detached, ExternalResource};
+pub use op_ref::OpRef;
+pub use op_state::{OpState, Parts};
+pub use symbols::Symbols;
+pub use types::{DYNAMIC, MemRefType, Signedness, Strides, Type, TypeKind, VectorType};
+
+pub type HashMap<K, V> = hashbrown::HashMap<K, V>;
+pub type HashSet<T> = hashbrown::HashSet<T>;
+/// A short list of values, on the stack.
+pub type Values = smallvec::SmallVec<[Value; 8]>;
+/// A short list of types, on the stack.
+pub type Types = smallvec::SmallVec<[Type; 8]>;

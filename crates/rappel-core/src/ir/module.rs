@@ -1,0 +1,167 @@
+//! A whole file: its top level in one body, and each function in a body of its own.
+//!
+//! A function that is *detached* leaves a stub in the top body: the same op with one empty block. Threads look
+//! up one another's signatures there while they parse, change and drop the functions themselves. Detaching
+//! is never required, and [`Module::attach_all`] gives one plain tree.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::{Attr, Block, Body, Context, HashMap, Loc, Name, Op, OpRef, OpState, Symbols};
+use crate::builtin;
+use crate::declare::{Declared, Trait};
+use crate::diagnostic::Result;
+use crate::source::Source;
+use crate::text::{Definitions, Skipped};
+
+pub struct Module {
+    pub source: Arc<Source>,
+    /// Holds the module op, in [`Body::ROOT`].
+    pub top: Body,
+    pub op: Op,
+    pub(crate) detached: HashMap<Op, Detached>,
+    pub(crate) definitions: Arc<Definitions>,
+    pub(crate) external_resources: Vec<ExternalResource>,
+}
+
+pub(crate) enum Detached {
+    Text(Skipped),
+    Parsed(Box<Body>),
+}
+
+/// An entry of `external_resources`, which is only carried along.
+#[derive(Clone)]
+pub(crate) struct ExternalResource {
+    pub group: Name,
+    pub key: Name,
+    pub value: Attr,
+}
+
+impl Module {
+    /// An empty `builtin.module`. Offsets in the ops put into it refer to `source`.
+    pub fn new(source: Arc<Source>) -> Self {
+        let (mut top, mut state) = (Body::default(), OpState::new(builtin::ModuleOp::def(), Loc::UNKNOWN));
+        state.regions.push(top.new_region_with_block(&[], Loc::UNKNOWN).0);
+        let op = top.create(&state);
+        Self::of(source, top, op)
+    }
+
+    /// `op` is not linked, and has one region with one block.
+    pub fn of(source: Arc<Source>, mut top: Body, op: Op) -> Self {
+        top.append(Body::ROOT, op);
+        Self { source, top, op, detached: HashMap::new(), definitions: Arc::default(), external_resources: Vec::new() }
+    }
+
+    /// A copy of a module that is nested in this one, as a module of its own.
+    pub fn extract(&self, nested: OpRef) -> Self {
+        let mut top = Body::default();
+        let op = top.copy_from(nested.body, nested.id);
+        Self::of(self.source.clone(), top, op)
+    }
+
+    pub fn root<'a>(&'a self, ctx: &'a Context) -> OpRef<'a> {
+        self.top.op(ctx, self.op)
+    }
+
+    /// The module op's block.
+    pub fn block(&self) -> Block {
+        self.top.entry(self.top.regions(self.op)[0]).unwrap_or(Body::ROOT)
+    }
+
+    /// The ops directly in the module, in order. Some may be stubs.
+    pub fn items(&self) -> Vec<Op> {
+        self.top.entry(self.top.regions(self.op)[0]).map(|block| self.top.ops(block).collect()).unwrap_or_default()
+    }
+
+    pub fn symbols<'a>(&'a self, ctx: &'a Context) -> Symbols<'a> {
+        Symbols::new(self.root(ctx))
+    }
+
+    pub fn is_stub(&self, item: Op) -> bool {
+        self.detached.contains_key(&item)
+    }
+
+    /// An item with all that it holds. A function that is still text stays a stub.
+    pub fn whole<'a>(&'a self, ctx: &'a Context, item: Op) -> OpRef<'a> {
+        match self.detached.get(&item) {
+            Some(Detached::Parsed(body)) => body.op(ctx, body.first_op(Body::ROOT).unwrap_or_default()),
+            _ => self.top.op(ctx, item),
+        }
+    }
+
+    /// Whether items pass values to one another, so that none can be [loaded](Module::load) alone.
+    pub fn has_top_level_values(&self) -> bool {
+        self.items().into_iter().any(|item| self.top.results(item).len() > 0)
+    }
+
+    /// Makes `body` hold the item and nothing else, by parsing or copying it.
+    pub fn load(&self, ctx: &Context, item: Op, body: &mut Body) -> Result<Op> {
+        if let Some(Detached::Parsed(parsed)) = self.detached.get(&item) {
+            body.clone_from(parsed);
+            return Ok(self.whole(ctx, item).id);
+        }
+        body.clear();
+        let op = match self.detached.get(&item) {
+            Some(Detached::Text(skipped)) => skipped.parse(ctx, self, item, body)?,
+            _ => body.copy_from(&self.top, item),
+        };
+        body.append(Body::ROOT, op);
+        Ok(op)
+    }
+
+    /// Parses, in parallel, the functions that are still text.
+    pub fn parse_functions(&mut self, ctx: &Context) -> Result<()> {
+        let is_text = |item: &Op| matches!(self.detached.get(item), Some(Detached::Text(_)));
+        let parse = |item| {
+            let mut body = Box::<Body>::default();
+            self.load(ctx, item, &mut body).map(|_| (item, Detached::Parsed(body)))
+        };
+        let parsed: Vec<_> = self.items().into_par_iter().filter(is_text).map(parse).collect::<Result<_>>()?;
+        self.detached.extend(parsed);
+        Ok(())
+    }
+
+    /// Moves every function into the top body.
+    pub fn attach_all(&mut self, ctx: &Context) -> Result<()> {
+        self.parse_functions(ctx)?;
+        for item in self.items() {
+            if let Some(Detached::Parsed(body)) = self.detached.remove(&item) {
+                let whole = self.top.copy_from(&body, body.first_op(Body::ROOT).unwrap_or_default());
+                self.top.insert_after(self.block(), Some(item), whole);
+                self.top.unlink(item);
+            }
+        }
+        Ok(())
+    }
+
+    /// The same module op with nothing in it, to be filled by [`Module::push`].
+    pub fn emptied(&self) -> Self {
+        let (mut top, mut state) = (Body::default(), self.top.state(self.op));
+        state.regions[0] = top.new_region_with_block(&[], Loc::UNKNOWN).0;
+        let op = top.create(&state);
+        Self { external_resources: self.external_resources.clone(), ..Self::of(self.source.clone(), top, op) }
+    }
+
+    /// Appends the outermost ops of `body`. A function that is alone there stays detached, which saves a copy.
+    pub fn push(&mut self, body: Body) {
+        let block = self.block();
+        let is_definition = |&op: &Op| {
+            body.def(op).traits.has(Trait::Function)
+                && matches!(body.regions(op), &[only] if body.entry(only).is_some())
+        };
+        match body.first_op(Body::ROOT).filter(|&op| body.next_op(op).is_none()).filter(is_definition) {
+            Some(function) => {
+                let mut state = body.state(function);
+                state.regions[0] = self.top.new_region_with_block(&[], Loc::UNKNOWN).0;
+                let stub = self.top.create(&state);
+                self.top.append(block, stub);
+                self.detached.insert(stub, Detached::Parsed(Box::new(body)));
+            }
+            None => body.ops(Body::ROOT).for_each(|op| {
+                let copy = self.top.copy_from(&body, op);
+                self.top.append(block, copy);
+            }),
+        }
+    }
+}

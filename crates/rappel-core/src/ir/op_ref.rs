@@ -1,0 +1,171 @@
+//! An op together with what it takes to read it.
+
+use std::borrow::Cow;
+
+use super::{Attr, Block, Body, Context, Loc, Name, NamedAttr, Op, Parts, Region, Type, Value};
+use crate::builtin;
+use crate::declare::{Declared, OpDef, Trait, View};
+use crate::diagnostic::Error;
+
+#[derive(Clone, Copy)]
+pub struct OpRef<'a> {
+    pub ctx: &'a Context,
+    pub body: &'a Body,
+    pub id: Op,
+}
+
+impl<'a> OpRef<'a> {
+    /// Another op of the same body.
+    #[inline]
+    pub fn at(self, id: Op) -> Self {
+        Self { id, ..self }
+    }
+
+    #[inline]
+    pub fn def(self) -> &'static OpDef {
+        self.body.def(self.id)
+    }
+
+    pub fn is_registered(self) -> bool {
+        self.def() != &builtin::UNREGISTERED
+    }
+
+    pub fn name_bytes(self) -> &'a [u8] {
+        match self.props().first().filter(|_| !self.is_registered()) {
+            Some(name) => name.and_then(Attr::as_string).unwrap_or_default().bytes(self.ctx),
+            None => self.def().name.as_bytes(),
+        }
+    }
+
+    pub fn name(self) -> Cow<'a, str> {
+        String::from_utf8_lossy(self.name_bytes())
+    }
+
+    #[inline]
+    pub fn has(self, wanted: Trait) -> bool {
+        self.def().traits.has(wanted)
+    }
+
+    #[inline]
+    pub fn is<O: Declared<'a>>(self) -> bool {
+        self.def() == O::def()
+    }
+
+    /// The op as its struct, if it is an `O`.
+    #[inline]
+    pub fn get<O: Declared<'a>>(self) -> Option<O> {
+        self.is::<O>().then(|| self.view())
+    }
+
+    /// See [`Parts::view`].
+    #[inline]
+    pub fn view<V: View<'a>>(self) -> V {
+        self.parts().view()
+    }
+
+    #[inline]
+    pub fn parts(self) -> Parts<'a> {
+        self.body.parts(self.ctx, self.id)
+    }
+
+    #[inline]
+    pub fn loc(self) -> Loc {
+        self.body.loc(self.id)
+    }
+
+    #[inline]
+    pub fn operands(self) -> &'a [Value] {
+        self.body.operands(self.id)
+    }
+
+    pub fn operand_types(self) -> impl ExactSizeIterator<Item = Type> + Clone + 'a {
+        self.operands().iter().map(move |&value| self.body.ty(value))
+    }
+
+    #[inline]
+    pub fn result(self, index: usize) -> Value {
+        self.body.result(self.id, index)
+    }
+
+    #[inline]
+    pub fn result_types(self) -> &'a [Type] {
+        self.body.result_types(self.id)
+    }
+
+    /// The types of the result group at `index` of the declaration.
+    #[inline]
+    pub fn result_group(self, index: usize) -> &'a [Type] {
+        let types = self.result_types();
+        &types[self.def().result_shape.range(index, types.len())]
+    }
+
+    #[inline]
+    pub fn props(self) -> &'a [Option<Attr>] {
+        self.body.props(self.id)
+    }
+
+    #[inline]
+    pub fn regions(self) -> &'a [Region] {
+        self.body.regions(self.id)
+    }
+
+    #[inline]
+    pub fn successors(self) -> &'a [Block] {
+        self.body.successors(self.id)
+    }
+
+    /// The attributes that the op does not declare, sorted by name.
+    #[inline]
+    pub fn discardable_attrs(self) -> &'a [NamedAttr] {
+        self.body.attrs(self.id).and_then(|attrs| attrs.as_dictionary(self.ctx)).unwrap_or_default()
+    }
+
+    /// An attribute by its name in MLIR, declared or not. A default value counts as absent.
+    pub fn attr(self, name: &str) -> Option<Attr> {
+        match self.def().attr_index(name.as_bytes()) {
+            Some(index) => self.props()[index],
+            None => self.body.attrs(self.id)?.entry(self.ctx, name),
+        }
+    }
+
+    pub fn symbol_name(self) -> Option<Name> {
+        self.attr("sym_name")?.as_string()
+    }
+
+    /// The op that holds this one, within this body.
+    pub fn parent(self) -> Option<Self> {
+        self.body.parent_op(self.id).map(|id| self.at(id))
+    }
+
+    /// The ops directly in this op's regions.
+    pub fn children(self) -> impl Iterator<Item = Self> + 'a {
+        let blocks = self.regions().iter().flat_map(move |&region| self.body.blocks(region));
+        blocks.flat_map(move |block| self.body.ops(block)).map(move |id| self.at(id))
+    }
+
+    /// The op of this body that gives `value`.
+    pub fn definition_of(self, value: Value) -> Option<Self> {
+        self.body.defining_op(value).map(|id| self.at(id))
+    }
+
+    /// The last op of a region's last block.
+    pub fn terminator_of(self, region: Region) -> Option<Self> {
+        self.body.last_op(self.body.last_block(region)?).map(|id| self.at(id))
+    }
+
+    /// What a [`Trait::ConstantLike`] op gives: its first attribute.
+    pub fn constant_value(self) -> Option<Attr> {
+        self.props().first().copied().flatten().filter(|_| self.has(Trait::ConstantLike))
+    }
+
+    /// Puts an error that has no place yet at this op, under its name.
+    #[cold]
+    pub fn blame(self, error: Error) -> Error {
+        if error.loc().offset().is_some() { error } else { error.about(self.name()).at(self.loc()) }
+    }
+
+    #[cold]
+    pub fn error(self, message: impl std::fmt::Display) -> Error {
+        self.blame(Error::new(message))
+    }
+}

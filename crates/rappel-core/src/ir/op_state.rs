@@ -1,0 +1,229 @@
+//! The parts of an op, on their way into a body or out of one.
+
+use std::ops::Range;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{Attr, Block, Body, Context, Loc, NamedAttr, Region, Type, Value};
+use crate::declare::{Arity, Declared, OpDef, View};
+use crate::diagnostic::Result;
+use crate::{bail, ensure};
+
+/// Everything that makes an op. Fill it with [`OpState::of`], or field by field.
+#[derive(Clone)]
+pub struct OpState {
+    pub def: &'static OpDef,
+    pub loc: Loc,
+    pub operands: SmallVec<[Value; 8]>,
+    pub results: SmallVec<[Type; 4]>,
+    /// See [`Body::props`]. An attribute that has its default value may be `None`.
+    pub props: SmallVec<[Option<Attr>; 12]>,
+    /// The dictionary of attributes that the op does not declare.
+    pub attrs: Option<Attr>,
+    pub regions: SmallVec<[Region; 4]>,
+    pub successors: SmallVec<[Block; 4]>,
+}
+
+impl OpState {
+    #[inline]
+    pub fn new(def: &'static OpDef, loc: Loc) -> Self {
+        Self {
+            def,
+            loc,
+            operands: SmallVec::new(),
+            results: SmallVec::new(),
+            props: smallvec![None; def.prop_count()],
+            attrs: None,
+            regions: SmallVec::new(),
+            successors: SmallVec::new(),
+        }
+    }
+
+    /// A declared op, as yet without results.
+    #[inline]
+    pub fn of<'a, O: Declared<'a>>(ctx: &Context, op: O, loc: Loc) -> Self {
+        let mut state = Self::new(O::def(), loc);
+        op.write(ctx, &mut state);
+        state
+    }
+
+    /// Takes the operands, attributes, regions and successors from `op`. Attributes that `op` leaves absent, or
+    /// at their default, keep what an attribute dictionary gave them.
+    #[inline]
+    pub fn fill<'a>(&mut self, ctx: &Context, op: impl Declared<'a>) {
+        op.write(ctx, self);
+    }
+
+    /// Appends the operands of the group at `index` of the declaration.
+    #[inline]
+    pub fn push_group(&mut self, index: usize, values: &[Value]) {
+        self.operands.extend(values.iter().copied());
+        self.set_group_size(index, values.len());
+    }
+
+    #[inline]
+    pub fn set_group_size(&mut self, index: usize, size: usize) {
+        if let Some(slot) = self.props.get_mut(self.def.attrs.len() + index) {
+            *slot = Some(Attr::small_int(Type::I32, size as i32));
+        }
+    }
+
+    pub fn parts<'a>(&'a self, ctx: &'a Context) -> Parts<'a> {
+        Parts::new(ctx, self.def, &self.operands, &self.props, &self.regions, &self.successors)
+    }
+
+    /// A declared attribute, by its name in MLIR.
+    pub fn prop(&self, name: &str) -> Option<Attr> {
+        self.props[self.def.attr_index(name.as_bytes())?]
+    }
+
+    /// Sets an attribute by its name in MLIR, declared or not.
+    pub fn set_attr(&mut self, ctx: &Context, name: &str, value: Attr) -> Result<()> {
+        self.add_attrs(ctx, &[ctx.named(name, value)])
+    }
+
+    /// Puts the attributes that the op declares in their slots, and the others in its dictionary.
+    pub fn add_attrs(&mut self, ctx: &Context, entries: &[NamedAttr]) -> Result<()> {
+        let mut others = SmallVec::<[NamedAttr; 8]>::new();
+        for &entry in entries {
+            if !self.set_prop(ctx, entry)? {
+                others.push(entry);
+            }
+        }
+        if !others.is_empty() {
+            others.extend_from_slice(self.attrs.and_then(|old| old.as_dictionary(ctx)).unwrap_or_default());
+            others.sort_by_key(|entry| entry.name.bytes(ctx));
+            others.dedup_by_key(|entry| entry.name);
+            self.attrs = Some(ctx.dictionary(&mut others));
+        }
+        Ok(())
+    }
+
+    /// Returns false if the op declares no such attribute.
+    pub fn set_prop(&mut self, ctx: &Context, NamedAttr { name, value }: NamedAttr) -> Result<bool> {
+        let (def, name) = (self.def, name.bytes(ctx));
+        if let Some(index) = def.attr_index(name) {
+            def.attrs[index].check(ctx, value).map_err(|error| error.about(def.name))?;
+            self.props[index] = Some(value);
+        } else if def.has_segments() && matches!(name, b"operandSegmentSizes" | b"operand_segment_sizes") {
+            let is_valid =
+                |sizes: &&[i32]| sizes.len() == def.operands.len() && sizes.iter().all(|s| (0..1 << 26).contains(s));
+            let Some(sizes) = value.as_i32_array(ctx).filter(is_valid) else {
+                bail!("{}: `operandSegmentSizes` must be an `array<i32>` of {} sizes", def.name, def.operands.len());
+            };
+            sizes.iter().enumerate().for_each(|(index, &size)| self.set_group_size(index, size as usize));
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
+    }
+
+    /// Gives the op the result types that its declaration implies. Returns false if it leaves one open.
+    pub fn infer_results(&mut self, ctx: &Context, body: &Body) -> bool {
+        let inferred = self.def.infer_results(self.parts(ctx), body);
+        inferred.map(|results| self.results = results).is_some()
+    }
+
+    /// Checks that the op has the parts that it declares, which is what reading it as a struct relies on.
+    pub fn check_shape(&self) -> Result<()> {
+        let def = self.def;
+        for (field, _) in def.attrs.iter().zip(&self.props).filter(|(_, slot)| slot.is_none()) {
+            ensure!(field.may_be_absent(), "the attribute `{}` is missing", field.name);
+        }
+        if def.has_segments() {
+            let sizes =
+                self.props[def.attrs.len()..].iter().map(|size| size.map_or(0, |size| size.small_value() as usize));
+            for (group, size) in def.operands.iter().zip(sizes.clone()) {
+                ensure!(group.arity.allows(size), "`operandSegmentSizes` cannot give `{}` {size} operands", group.name);
+            }
+            let (total, count) = (sizes.sum::<usize>(), self.operands.len());
+            ensure!(total == count, "`operandSegmentSizes` adds up to {total}, but there are {count} operands");
+        } else {
+            Arity::check_count(def.operands.iter().map(|group| group.arity), self.operands.len(), "operand")?;
+        }
+        Arity::check_count(def.results.iter().map(|group| group.arity), self.results.len(), "result")?;
+        Arity::check_count(def.regions.iter().map(|group| group.arity), self.regions.len(), "region")?;
+        Arity::check_count(def.successors.iter().map(|group| group.arity), self.successors.len(), "successor")
+    }
+}
+
+/// An op's parts, split into the groups that it declares.
+#[derive(Clone, Copy)]
+pub struct Parts<'a> {
+    pub ctx: &'a Context,
+    pub def: &'static OpDef,
+    pub operands: &'a [Value],
+    pub props: &'a [Option<Attr>],
+    pub regions: &'a [Region],
+    pub successors: &'a [Block],
+}
+
+impl<'a> Parts<'a> {
+    #[inline]
+    pub(super) fn new(
+        ctx: &'a Context,
+        def: &'static OpDef,
+        operands: &'a [Value],
+        props: &'a [Option<Attr>],
+        regions: &'a [Region],
+        successors: &'a [Block],
+    ) -> Self {
+        Self { ctx, def, operands, props, regions, successors }
+    }
+
+    /// Reads the parts as the struct of this op, or of another that was declared together with it.
+    #[inline]
+    pub fn view<V: View<'a>>(self) -> V {
+        V::read(self)
+    }
+
+    /// Where the operand group at `index` lies among the operands.
+    #[inline]
+    pub fn operand_range(&self, index: usize) -> Range<usize> {
+        if !self.def.has_segments() {
+            return self.def.operand_shape.range(index, self.operands.len());
+        }
+        let size = |slot: &Option<Attr>| slot.map_or(0, |size| size.small_value() as usize);
+        let sizes = &self.props[self.def.attrs.len()..];
+        let start = sizes[..index].iter().map(size).sum();
+        start..start + size(&sizes[index])
+    }
+
+    #[inline]
+    pub fn operand_group(&self, index: usize) -> &'a [Value] {
+        &self.operands[self.operand_range(index)]
+    }
+
+    #[inline]
+    pub fn region_group(&self, index: usize) -> &'a [Region] {
+        &self.regions[self.def.region_shape.range(index, self.regions.len())]
+    }
+
+    #[inline]
+    pub fn successor_group(&self, index: usize) -> &'a [Block] {
+        &self.successors[self.def.successor_shape.range(index, self.successors.len())]
+    }
+
+    /// For each successor, where the operands passed to it lie. `None` if the op does not declare that, or if
+    /// its sizes do not add up.
+    pub fn successor_operand_ranges(&self) -> Option<SmallVec<[Range<usize>; 2]>> {
+        let mut ranges = SmallVec::new();
+        for (index, group) in self.def.successors.iter().enumerate() {
+            let (operands, sizes) = group.operands?;
+            let Range { mut start, end } = self.operand_range(operands);
+            let Some(sizes) = sizes else {
+                ranges.push(start..end);
+                continue;
+            };
+            let sizes = self.props[sizes]?.as_i32_array(self.ctx)?;
+            for &size in sizes {
+                let next = start + usize::try_from(size).ok()?;
+                ranges.push(std::mem::replace(&mut start, next)..next);
+            }
+            if start != end || sizes.len() != self.successor_group(index).len() {
+                return None;
+            }
+        }
+        Some(ranges).filter(|ranges| ranges.len() == self.successors.len())
+    }
+}

@@ -1,0 +1,60 @@
+//! Finding ops by their symbol names.
+
+use super::{Attr, AttrKind, HashMap, HashSet, Name, Op, OpRef};
+use crate::declare::Trait;
+
+/// The symbols of one symbol table, and of the tables directly within it, and so on down.
+///
+/// A function that is found here may be only a stub: see [`Module`](super::Module).
+pub struct Symbols<'a> {
+    root: OpRef<'a>,
+    tables: HashSet<Op>,
+    symbols: HashMap<(Op, Name), Op>,
+}
+
+impl<'a> Symbols<'a> {
+    /// Where a name is defined twice, the first counts.
+    pub fn new(root: OpRef<'a>) -> Self {
+        let mut index = Self { root, tables: HashSet::new(), symbols: HashMap::new() };
+        let mut pending = vec![root];
+        while let Some(table) = pending.pop() {
+            index.tables.insert(table.id);
+            for op in table.children() {
+                if let Some(name) = op.symbol_name() {
+                    index.symbols.entry((table.id, name)).or_insert(op.id);
+                }
+                if op.has(Trait::SymbolTable) {
+                    pending.push(op);
+                }
+            }
+        }
+        index
+    }
+
+    pub fn root(&self) -> OpRef<'a> {
+        self.root
+    }
+
+    pub(crate) fn covers(&self, table: OpRef) -> bool {
+        std::ptr::eq(table.body, self.root.body) && self.tables.contains(&table.id)
+    }
+
+    /// A symbol of the outermost table.
+    pub fn get(&self, name: Name) -> Option<OpRef<'a>> {
+        self.get_in(self.root.id, name)
+    }
+
+    pub fn get_in(&self, table: Op, name: Name) -> Option<OpRef<'a>> {
+        self.symbols.get(&(table, name)).map(|&id| self.root.at(id))
+    }
+
+    /// What a symbol reference names, seen from within `table`.
+    pub fn resolve_in(&self, table: Op, reference: Attr) -> Option<OpRef<'a>> {
+        let AttrKind::SymbolRef { root, nested } = reference.kind(self.root.ctx) else { return None };
+        nested.iter().try_fold(self.get_in(table, root)?, |table, &name| self.get_in(table.id, name))
+    }
+
+    pub fn resolve(&self, reference: Attr) -> Option<OpRef<'a>> {
+        self.resolve_in(self.root.id, reference)
+    }
+}

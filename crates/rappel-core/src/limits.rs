@@ -1,0 +1,25 @@
+//! The sizes past which input is refused. Each is far above what real files reach.
+
+/// How deep regions, types, attributes and affine expressions may nest.
+pub const NESTING: u32 = 2_000;
+
+/// How many types and attributes one alias may stand for, once the aliases within it are expanded.
+pub const ALIAS_EXPANSION: u64 = 1 << 22;
+
+/// The widest integer type, as in MLIR.
+pub const INTEGER_WIDTH: u32 = (1 << 24) - 1;
+
+/// The most digits in a decimal integer literal, whose conversion takes quadratic time.
+pub const DECIMAL_DIGITS: usize = 20_000;
+
+/// The largest input in bytes, so that an offset has 32 bits.
+pub const SOURCE_SIZE: usize = u32::MAX as usize - 1;
+
+/// The most bytes of a type, an attribute or a source line that a message quotes.
+pub const QUOTED_LENGTH: usize = 300;
+
+/// The most bytes in one message.
+pub const MESSAGE_LENGTH: usize = 4_000;
+
+/// The stack that a thread needs to work on input nested [`NESTING`] deep.
+pub const STACK_SIZE: usize = 256 << 20;

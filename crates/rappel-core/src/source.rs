@@ -1,0 +1,48 @@
+//! An input file. Lines and columns are worked out only when someone asks.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+pub struct Source {
+    name: String,
+    bytes: Box<dyn AsRef<[u8]> + Send + Sync>,
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+impl Source {
+    /// `bytes` may be a string, a vector or a mapped file.
+    pub fn new(name: impl Into<String>, bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
+        Self { name: name.into(), bytes: Box::new(bytes), line_starts: OnceLock::new() }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The text that offsets refer to.
+    pub fn text(&self) -> &[u8] {
+        let bytes = (*self.bytes).as_ref();
+        bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes)
+    }
+
+    /// Both count from 1, and a column counts bytes.
+    pub fn line_and_column(&self, offset: usize) -> (u32, u32) {
+        let starts = self.line_starts.get_or_init(|| {
+            [0].into_iter().chain(memchr::memchr_iter(b'\n', self.text()).map(|end| (end + 1) as u32)).collect()
+        });
+        let line = starts.partition_point(|&start| start as usize <= offset);
+        (line as u32, offset as u32 - starts[line - 1] + 1)
+    }
+
+    /// The line that holds `offset`, split there, with at most `reach` bytes on each side.
+    pub(crate) fn line_around(&self, offset: usize, reach: usize) -> (Cow<'_, str>, Cow<'_, str>) {
+        let (before, after) = self.text().split_at(offset.min(self.text().len()));
+        let before = &before[before.len().saturating_sub(reach)..];
+        let before = &before[memchr::memrchr(b'\n', before).map_or(0, |end| end + 1)..];
+        let after = &after[..after.len().min(reach)];
+        let after = &after[..memchr::memchr2(b'\n', b'\r', after).unwrap_or(after.len())];
+        (String::from_utf8_lossy(before), String::from_utf8_lossy(after))
+    }
+}

@@ -1,0 +1,15 @@
+//! MLIR's text, in both directions.
+
+pub mod format;
+pub mod function;
+mod parse;
+mod print;
+
+pub use parse::{Argument, Order, Parser, Use, parse_module};
+pub(crate) use parse::{Definitions, Skipped};
+pub use print::{PrintOptions, Printer, RegionStyle, Shown, print_module};
+
+/// Whether `text` can be written without quotes.
+pub fn is_bare_identifier(text: &[u8]) -> bool {
+    text.first().is_some_and(|&first| parse::starts_word(first)) && text.iter().all(|&byte| parse::continues_word(byte))
+}

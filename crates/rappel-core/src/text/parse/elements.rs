@@ -1,0 +1,235 @@
+//! Dense, sparse, resource and array constants.
+//!
+//! A literal's type follows it. So the literal is skipped, the type is read, and then the literal goes straight
+//! into bytes.
+
+use super::Parser;
+use crate::diagnostic::{Error, Result};
+use crate::ir::{Attr, AttrKind, DYNAMIC, Loc, Name, Type};
+use crate::{bail, ensure};
+
+/// A literal's contents. Numbers go to `bytes`, and the elements of any other type are strings.
+#[derive(Default)]
+struct Literal {
+    bytes: Vec<u8>,
+    strings: Vec<Name>,
+    /// The length of the lists at each depth, once one has ended.
+    shape: Vec<Option<i64>>,
+    leaf_depth: Option<usize>,
+}
+
+impl Literal {
+    fn shape(&self) -> Vec<i64> {
+        self.shape.iter().flatten().copied().collect()
+    }
+}
+
+impl Parser<'_> {
+    /// Skips `<…>` and reads the type after it. Then calls `read` within the brackets.
+    fn with_elements_type(
+        &mut self,
+        known: Option<Type>,
+        read: impl FnOnce(&mut Self, Type) -> Result<Attr>,
+    ) -> Result<Attr> {
+        self.expect("<")?;
+        let start = self.position;
+        let mut position = start;
+        loop {
+            let Some(length) = memchr::memchr3(b'>', b'"', b'/', &self.text[position..]) else {
+                bail!("this `<` is not closed")
+            };
+            position += length;
+            position = match self.text[position] {
+                b'"' => self.scan_string(position)?.0,
+                b'/' => self.end_of_line(position),
+                _ => break,
+            };
+        }
+        self.advance_to(position + 1);
+        let ty = self.elements_type(known)?;
+        let end = self.previous_end;
+        self.advance_to(start);
+        let attr = read(self, ty)?;
+        self.expect(">")?;
+        self.advance_to(end);
+        Ok(attr)
+    }
+
+    fn elements_type(&mut self, known: Option<Type>) -> Result<Type> {
+        let ty = match known {
+            Some(ty) => ty,
+            None => self.colon_type()?,
+        };
+        let is_static = ty.shape(self.ctx).is_some_and(|shape| !shape.contains(&DYNAMIC));
+        ensure!(is_static, "the type of elements must have a static shape, and `{}` has none", self.ctx.show(ty));
+        Ok(ty)
+    }
+
+    pub(super) fn dense(&mut self, ty: Option<Type>) -> Result<Attr> {
+        self.with_elements_type(ty, |p, ty| p.dense_literal(ty.element_or_self(p.ctx), |_| ty))
+    }
+
+    /// `type_for` is given the literal's shape, unless it is a single element, a hex string or nothing.
+    fn dense_literal(&mut self, element: Type, type_for: impl FnOnce(Option<&[i64]>) -> Type) -> Result<Attr> {
+        let (ctx, loc) = (self.ctx, self.loc());
+        let size = element.dense_size(ctx);
+        if let (Some(size), true) = (size, self.at("\"")) {
+            return self.hex_literal(type_for(None), size);
+        }
+        let (mut literal, is_list, is_empty) = (Literal::default(), self.at("["), self.at(">"));
+        if !is_empty {
+            self.literal_item(element, 0, &mut literal)?;
+        }
+        let shape = literal.shape();
+        let ty = type_for(is_list.then_some(&shape));
+        let fits = if is_empty { ty.element_count(ctx) == Some(0) } else { !is_list || ty.shape(ctx) == Some(&shape) };
+        ensure!(fits, at loc, "these elements have the shape {shape:?}, which does not suit `{}`", ctx.show(ty));
+        if size.is_some() {
+            return Ok(ctx.dense(ty, literal.bytes));
+        }
+        let is_splat = literal.strings.windows(2).all(|pair| pair[0] == pair[1]);
+        literal.strings.truncate(if is_splat { 1 } else { usize::MAX });
+        Ok(ctx.attr(AttrKind::DenseStrings { ty, strings: &literal.strings }))
+    }
+
+    fn literal_item(&mut self, element: Type, depth: usize, literal: &mut Literal) -> Result<()> {
+        let uneven = |loc: Loc| Error::new("the lists of this literal differ in length or depth").at(loc);
+        let loc = self.loc();
+        if !self.at("[") {
+            if *literal.leaf_depth.get_or_insert(depth) != depth || literal.shape.len() != depth {
+                return Err(uneven(loc));
+            }
+            return self.literal_leaf(element, literal);
+        }
+        if literal.leaf_depth.is_some_and(|leaves| depth >= leaves) {
+            return Err(uneven(loc));
+        }
+        literal.shape.resize(literal.shape.len().max(depth + 1), None);
+        let mut length = 0;
+        self.nested(|p| p.delimited("[", "]", |p| p.literal_item(element, depth + 1, literal).map(|()| length += 1)))?;
+        if *literal.shape[depth].get_or_insert(length) == length { Ok(()) } else { Err(uneven(loc)) }
+    }
+
+    fn literal_leaf(&mut self, element: Type, literal: &mut Literal) -> Result<()> {
+        match element.complex_part(self.ctx) {
+            Some(part) => self.enclosed("(", ")", |p| {
+                p.raw_number(part, &mut literal.bytes)?;
+                p.expect(",")?;
+                p.raw_number(part, &mut literal.bytes)
+            }),
+            None if element.is_scalar(self.ctx) => self.raw_number(element, &mut literal.bytes),
+            None => self.string().map(|string| literal.strings.push(string)),
+        }
+    }
+
+    /// Appends a number as a dense constant holds it.
+    fn raw_number(&mut self, ty: Type, bytes: &mut Vec<u8>) -> Result<()> {
+        let ctx = self.ctx;
+        if let word @ (b"true" | b"false") = self.peek_word() {
+            ensure!(ty.integer_width(ctx) == Some(1), at self.loc(), "`true` and `false` are not of type `{}`", ctx.show(ty));
+            self.consume(word);
+            bytes.push((word == b"true").into());
+            return Ok(());
+        }
+        let number = self.number()?;
+        let (size, limit) = (ty.dense_size(ctx).unwrap_or(0), ty.integer_width(ctx).unwrap_or(64));
+        match (ty.as_float(), number.magnitude()) {
+            (Some(kind), _) => bytes.extend_from_slice(&number.to_float(kind)?.to_le_bytes()[..size]),
+            // The usual case needs no attribute on the way.
+            (None, Some(small @ 1..))
+                if matches!(limit, 8 | 16 | 32 | 64) && small >> (limit - 1) == 0 && !ty.is_unsigned(ctx) =>
+            {
+                bytes.extend_from_slice(
+                    &if number.is_negative { small.wrapping_neg() } else { small }.to_le_bytes()[..size],
+                );
+            }
+            _ => number.to_attr(ctx, ty)?.append_bytes(ctx, bytes),
+        }
+        Ok(())
+    }
+
+    /// `"0x…"`, as bytes.
+    pub(super) fn hex_string(&mut self) -> Result<Vec<u8>> {
+        let (loc, text) = (self.loc(), self.string_bytes()?);
+        let bytes = const_hex::decode(&text).ok().filter(|_| text.starts_with(b"0x"));
+        bytes.ok_or_else(|| Error::new("expected `0x` and then pairs of hex digits").at(loc))
+    }
+
+    fn hex_literal(&mut self, ty: Type, size: usize) -> Result<Attr> {
+        let (ctx, loc, mut bytes) = (self.ctx, self.loc(), self.hex_string()?);
+        let (element, count) = (ty.element_or_self(ctx), ty.element_count(ctx).unwrap_or(u64::MAX));
+        let width = element.complex_part(ctx).unwrap_or(element).bit_width(ctx).unwrap_or(64);
+        let mut fits = bytes.len() == size || count.checked_mul(size as u64) == Some(bytes.len() as u64);
+        if element.integer_width(ctx) == Some(1) {
+            // Booleans are packed eight to a byte.
+            let is_splat = matches!(bytes[..], [0 | 0xFF]);
+            fits = is_splat || count.div_ceil(8) == bytes.len() as u64;
+            let count = if is_splat || !fits { 1 } else { count as usize };
+            bytes = (0..count).map(|bit| bytes.get(bit / 8).map_or(0, |byte| byte >> (bit % 8) & 1)).collect();
+        } else if width % 8 != 0 {
+            let part = width.div_ceil(8) as usize;
+            bytes.chunks_exact_mut(part).for_each(|number| number[part - 1] &= (1 << (width % 8)) - 1);
+        }
+        ensure!(fits, at loc, "the length of this hex data does not suit `{}`", ctx.show(ty));
+        Ok(ctx.dense(ty, bytes))
+    }
+
+    pub(super) fn sparse(&mut self, ty: Option<Type>) -> Result<Attr> {
+        self.with_elements_type(ty, |p, ty| {
+            let (ctx, element) = (p.ctx, ty.element_or_self(p.ctx));
+            let rank = ty.shape(ctx).map_or(0, <[i64]>::len) as i64;
+            let is_empty = p.at(">");
+            let mut shape = vec![i64::from(!is_empty), rank];
+            let indices = p.dense_literal(Type::I64, |spelled| {
+                spelled.inspect(|spelled| shape = spelled.to_vec());
+                ctx.tensor_type(&shape, Type::I64)
+            })?;
+            if !is_empty {
+                p.expect(",")?;
+            }
+            let values =
+                p.dense_literal(element, |spelled| ctx.tensor_type(spelled.unwrap_or(&shape[..1]), element))?;
+            let is_paired = values.ty(ctx).and_then(|ty| ty.shape(ctx)) == Some(&shape[..1]);
+            let has_rank = shape[1..] == [rank] || (shape.len() == 1 && rank == 1);
+            ensure!(is_paired && has_rank, "there must be one list of {rank} indices for each value");
+            let positions = indices.as_dense(ctx).into_iter().flat_map(|dense| dense.elements(ctx));
+            let mut bounded = positions.zip(ty.shape(ctx).unwrap_or_default().iter().cycle());
+            let is_within =
+                bounded.all(|(index, &size)| index.as_int(ctx).is_some_and(|index| (0..size).contains(&index)));
+            ensure!(is_within, "an index lies outside `{}`", ctx.show(ty));
+            Ok(ctx.attr(AttrKind::Sparse { ty, indices, values }))
+        })
+    }
+
+    pub(super) fn dense_resource(&mut self, known: Option<Type>) -> Result<Attr> {
+        let key = self.ctx.name(self.enclosed("<", ">", Self::word_or_string)?);
+        let ty = known.map_or_else(|| self.colon_type(), Ok)?;
+        ensure!(ty.element(self.ctx).is_some(), "the type of a resource must be a tensor, vector or memref");
+        Ok(self.ctx.attr(AttrKind::DenseResource { ty, resource: self.ctx.resource(self.definitions.file, key) }))
+    }
+
+    /// `i32: 1, 2`
+    pub(super) fn dense_array(&mut self) -> Result<Attr> {
+        let (element, mut bytes) = (self.ty()?, Vec::new());
+        let is_whole = element.bit_width(self.ctx).is_some_and(|width| width == 1 || (width > 0 && width % 8 == 0));
+        ensure!(
+            is_whole,
+            "an array holds `i1`, or integers or floats of whole bytes, not `{}`",
+            self.ctx.show(element)
+        );
+        if self.eat(":") {
+            self.separated(|p| p.raw_number(element, &mut bytes))?;
+        }
+        Ok(self.ctx.attr(AttrKind::DenseArray { element, bytes: &bytes }))
+    }
+
+    /// A dense array that is spelled `[1, 2]`.
+    pub fn bracketed_array(&mut self, element: Type) -> Result<Attr> {
+        if self.at("#") {
+            return self.attr();
+        }
+        let mut bytes = Vec::new();
+        self.delimited("[", "]", |p| p.raw_number(element, &mut bytes))?;
+        Ok(self.ctx.attr(AttrKind::DenseArray { element, bytes: &bytes }))
+    }
+}

@@ -1,0 +1,123 @@
+//! A recursive-descent parser that reads bytes directly: there is no token stream.
+//!
+//! The position always rests on the first byte of the next token, so looking ahead is reading one byte.
+
+mod affine;
+mod attributes;
+mod dialect;
+mod elements;
+mod file;
+mod locations;
+mod ops;
+mod regions;
+mod skip;
+mod tokens;
+mod types;
+mod values;
+
+pub(crate) use file::Definitions;
+pub use file::{Order, parse_module};
+pub use regions::Argument;
+pub(crate) use skip::Skipped;
+pub(crate) use tokens::{continues_word, starts_word};
+pub use values::Use;
+
+use crate::diagnostic::{Error, Result};
+use crate::ir::{Body, Context, Loc, Op, Type};
+use crate::limits;
+
+/// What hand-written syntax reads with. The methods are spread over this module's files by subject.
+pub struct Parser<'a> {
+    pub ctx: &'a Context,
+    /// Where the ops being read go.
+    pub body: Body,
+    /// The types that are identified by name and being read now, for those that refer to themselves.
+    pub open_types: Vec<Type>,
+    text: &'a [u8],
+    position: usize,
+    previous_end: usize,
+    depth: u32,
+    /// The depth and the number of types and attributes met so far, with aliases expanded.
+    extent: file::Extent,
+    definitions: file::Access<'a>,
+    scopes: values::Scopes<'a>,
+    blocks: regions::BlockNames<'a>,
+    default_dialect: &'static str,
+    /// The name of each op whose regions are being read.
+    enclosing: Vec<&'static str>,
+    /// `None` if function bodies are read in place.
+    skipped: Option<Vec<(Op, Skipped)>>,
+    just_skipped: Option<Skipped>,
+}
+
+impl<'a> Parser<'a> {
+    fn new(ctx: &'a Context, text: &'a [u8], start: usize, definitions: file::Access<'a>, body: Body) -> Self {
+        let mut parser = Self {
+            ctx,
+            body,
+            open_types: Vec::new(),
+            text,
+            position: start,
+            previous_end: start,
+            depth: 0,
+            extent: file::Extent::default(),
+            definitions,
+            scopes: values::Scopes::default(),
+            blocks: regions::BlockNames::default(),
+            default_dialect: "builtin",
+            enclosing: Vec::new(),
+            skipped: None,
+            just_skipped: None,
+        };
+        parser.advance_to(start);
+        parser
+    }
+
+    /// The place of the next token.
+    #[inline]
+    pub fn loc(&self) -> Loc {
+        Loc::at(self.position)
+    }
+
+    /// Goes back to a place that [`Parser::loc`] gave.
+    pub fn rewind(&mut self, to: Loc) {
+        self.advance_to(to.offset().unwrap_or(self.position));
+    }
+
+    /// An error at the next token.
+    #[cold]
+    pub fn error(&self, message: impl std::fmt::Display) -> Error {
+        Error::new(message).at(self.loc())
+    }
+
+    /// An error for something that is missing. If the next token is on a later line, it points just past the
+    /// previous one, which is where the user left off.
+    #[cold]
+    pub fn expected(&self, what: impl std::fmt::Display) -> Error {
+        let is_later = self.position == self.text.len() || self.text[self.previous_end..self.position].contains(&b'\n');
+        let loc = Loc::at(if is_later { self.previous_end } else { self.position });
+        Error::new(format_args!("expected {what}, but found {}", self.describe_next())).at(loc)
+    }
+
+    /// Reads something that may hold more of its kind, within the limit on nesting.
+    #[inline]
+    pub fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.reach(1, 1)?;
+        self.depth += 1;
+        let result = read(self);
+        self.depth -= 1;
+        result
+    }
+
+    #[inline]
+    fn reach(&mut self, depth: u32, size: u64) -> Result<()> {
+        self.extent.size += size;
+        self.extent.depth = self.extent.depth.max(self.depth + depth);
+        if self.depth + depth > limits::NESTING {
+            return Err(
+                self.error(format_args!("this is nested more than {} deep, which is the limit", limits::NESTING))
+            );
+        }
+        Ok(())
+    }
+}

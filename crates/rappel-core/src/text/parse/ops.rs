@@ -1,0 +1,139 @@
+//! One op, in its custom or its generic form.
+
+use smallvec::SmallVec;
+
+use super::{Parser, Use};
+use crate::builtin::UNREGISTERED;
+use crate::declare::{OpDef, Syntax};
+use crate::diagnostic::{Error, Result};
+use crate::ir::{Block, Loc, OpState};
+use crate::{bail, ensure};
+
+impl<'a> Parser<'a> {
+    pub(super) fn operation(&mut self, block: Block) -> Result<()> {
+        let start = self.loc();
+        let mut names = SmallVec::<[(Use<'a>, u32); 2]>::new();
+        if self.at("%") {
+            self.separated(|p| {
+                let (name, count) = (p.new_name()?, if p.eat(":") { p.integer()? } else { 1 });
+                ensure!(count > 0, at name.loc, "a name must stand for at least one result");
+                names.push((name, count));
+                Ok(())
+            })?;
+            self.expect("=")?;
+        }
+        let (loc, is_generic) = (self.loc(), self.at("\""));
+        let mut state;
+        let outcome = if is_generic {
+            state = self.generic_name()?;
+            self.generic_form(&mut state)
+        } else {
+            state = OpState::new(self.custom_name()?, loc);
+            self.custom_form(&mut state)
+        };
+        outcome.map_err(
+            |error| if error.loc().offset().is_some() { error } else { error.about(state.def.name).at(loc) },
+        )?;
+        state.loc.spelled = self.trailing_location()?;
+
+        let (named, results) = (names.iter().map(|name| name.1 as usize).sum::<usize>(), state.results.len());
+        ensure!(named == 0 || named == results, at start, "this op has {results} results, but {named} are named");
+        let op = self.body.create(&state);
+        self.body.append(block, op);
+        if let (Some(body), Some(skipped)) = (self.just_skipped.take(), &mut self.skipped) {
+            skipped.push((op, body));
+        }
+        let mut index = 0;
+        for (name, count) in names {
+            self.define(name, self.body.result(op, index), count)?;
+            index += count as usize;
+        }
+        Ok(())
+    }
+
+    fn custom_name(&mut self) -> Result<&'static OpDef> {
+        let (ctx, loc, name) = (self.ctx, self.loc(), self.peek_word());
+        if name.is_empty() {
+            return Err(self.expected("an op"));
+        }
+        self.consume(name);
+        let in_default_dialect = || {
+            let mut full = SmallVec::<[u8; 48]>::new();
+            [self.default_dialect.as_bytes(), b".", name].iter().for_each(|part| full.extend_from_slice(part));
+            ctx.op_def(&full).filter(|_| !name.contains(&b'.'))
+        };
+        ctx.op_def(name).or_else(in_default_dialect).ok_or_else(|| self.unknown_op(name, loc))
+    }
+
+    #[cold]
+    fn unknown_op(&self, name: &[u8], loc: Loc) -> Error {
+        let (text, prefix) =
+            (String::from_utf8_lossy(name), name.split(|&byte| byte == b'.').next().unwrap_or_default());
+        let message = match (self.ctx.dialect_of(name), prefix) {
+            (Some(dialect), _) => format!("the {} dialect has no op `{text}`", dialect.name),
+            (None, b"tensor" | b"linalg" | b"bufferization" | b"tosa") => {
+                format!("`{text}` is not supported: bufferize the file and turn it into loops first")
+            }
+            (None, _) if prefix == name => format!("there is no op `{text}`"),
+            (None, _) => format!("`{text}` is of a dialect that is not registered"),
+        };
+        Error::new(message).at(loc)
+    }
+
+    #[inline]
+    fn custom_form(&mut self, state: &mut OpState) -> Result<()> {
+        match (state.def.format(), &state.def.syntax) {
+            (Some(format), _) => format.parse_op(self, state),
+            (_, Syntax::Custom { parse, .. }) => parse(self, state).and_then(|()| state.check_shape()),
+            _ => bail!("this op has only the generic form, with its name in quotes"),
+        }
+    }
+
+    fn generic_name(&mut self) -> Result<OpState> {
+        let (ctx, loc, name) = (self.ctx, self.loc(), self.string_bytes()?);
+        if let Some(def) = ctx.op_def(&name) {
+            return Ok(OpState::new(def, loc));
+        }
+        ensure!(!name.is_empty() && !name.contains(&0), at loc, "an op's name cannot be empty or hold a null byte");
+        if !ctx.dialect_of(&name).map_or(ctx.allow_unregistered, |dialect| dialect.allows_unknown_ops) {
+            return Err(self.unknown_op(&name, loc));
+        }
+        let mut state = OpState::new(&UNREGISTERED, loc);
+        state.props[0] = Some(ctx.string(name));
+        Ok(state)
+    }
+
+    /// `(operands)[successors] <properties> (regions) {attributes} : type`
+    fn generic_form(&mut self, state: &mut OpState) -> Result<()> {
+        let (ctx, uses) = (self.ctx, self.enclosed("(", ")", Self::operands)?);
+        if self.at("[") {
+            self.enclosed("[", "]", |p| p.separated(|p| p.successor().map(|block| state.successors.push(block))))?;
+        }
+        let properties = if self.at("<") { Some(self.enclosed("<", ">", Self::attr)?) } else { None };
+        if self.at("(") {
+            self.enclosed("(", ")", |p| {
+                p.separated(|p| p.bare_region(state.def, &[]).map(|region| state.regions.push(region)))
+            })?;
+        }
+        self.attr_dict(state)?;
+        self.expect(":")?;
+        let (loc, ty) = (self.loc(), self.ty()?);
+        let Some((inputs, results)) = ty.as_function(ctx) else {
+            bail!(at loc, "expected a function type, such as `(i32) -> ()`")
+        };
+        ensure!(inputs.len() == uses.len(), at loc, "there are {} operands, but {} types", uses.len(), inputs.len());
+        state.operands = self.resolve_each(&uses, inputs)?;
+        state.results = results.into();
+        if state.def == &UNREGISTERED {
+            state.props[1] = properties;
+        } else if let Some(properties) = properties {
+            let Some(entries) = properties.as_dictionary(ctx) else { bail!("the properties must be a dictionary") };
+            // As in MLIR, a property that the op does not declare is dropped.
+            entries
+                .iter()
+                .try_for_each(|&entry| state.set_prop(ctx, entry).map(drop))
+                .map_err(|error| error.at(state.loc))?;
+        }
+        state.check_shape()
+    }
+}

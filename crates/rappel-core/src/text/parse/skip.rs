@@ -1,0 +1,89 @@
+//! Skipping a function's body by matching braces, and reading it later on any thread.
+//!
+//! The skip is a guess: `#x.y<a//b>` holds no comment. Reading the body checks it.
+
+use super::file::Access;
+use super::{Argument, Parser, Use};
+use crate::diagnostic::Result;
+use crate::ir::{Attr, Body, Context, Loc, Module, Op, OpState, Region, Type};
+use crate::{bail, ensure};
+
+pub(crate) struct Skipped {
+    start: usize,
+    end: usize,
+    pub(super) arguments: Vec<SkippedArgument>,
+}
+
+pub(super) struct SkippedArgument {
+    pub loc: Loc,
+    name_length: u32,
+    ty: Type,
+}
+
+impl<'a> Parser<'a> {
+    /// The body of a function, if one is next, or else an empty region. Nothing but a location may follow.
+    pub fn function_body(&mut self, state: &OpState, arguments: &[Argument<'a>]) -> Result<Region> {
+        if !self.at("{") {
+            return Ok(self.body.new_region());
+        }
+        let (loc, start) = (self.loc(), self.position);
+        if self.skipped.is_none() || !matches!(self.enclosing[..], [] | ["builtin.module"]) {
+            return self.nonempty_region(state, arguments);
+        }
+        let Some(end) = self.end_of_braces() else { bail!(at loc, "this `{{` is not closed") };
+        self.advance_to(end);
+        let keep = |argument: &Argument| {
+            let mut loc = argument.name.loc;
+            loc.spelled = argument.location;
+            SkippedArgument { loc, name_length: argument.name.name.len() as u32, ty: argument.ty }
+        };
+        self.just_skipped = Some(Skipped { start, end, arguments: arguments.iter().map(keep).collect() });
+        Ok(self.body.new_region_with_block(&[], loc).0)
+    }
+
+    fn nonempty_region(&mut self, state: &OpState, arguments: &[Argument<'a>]) -> Result<Region> {
+        let (loc, region) = (self.loc(), self.bare_region(state.def, arguments)?);
+        ensure!(self.body.entry(region).is_some(), at loc, "a function's body cannot be empty");
+        Ok(region)
+    }
+
+    fn end_of_braces(&self) -> Option<usize> {
+        let (mut position, mut depth) = (self.position, 0usize);
+        loop {
+            let next = position + memchr::memchr3(b'{', b'}', b'"', &self.text[position..])?;
+            if let Some(slash) = memchr::memchr(b'/', &self.text[position..next]) {
+                position = self.end_of_line(position + slash);
+                continue;
+            }
+            position = next + 1;
+            match self.text[next] {
+                b'"' => position = self.scan_string(next).ok()?.0,
+                b'{' => depth += 1,
+                _ if depth == 1 => return Some(position),
+                _ => depth -= 1,
+            }
+        }
+    }
+}
+
+impl Skipped {
+    /// Makes the whole function of `stub` in `body`.
+    pub(crate) fn parse(&self, ctx: &Context, module: &Module, stub: Op, body: &mut Body) -> Result<Op> {
+        let text = module.source.text();
+        let restore = |argument: &SkippedArgument| {
+            let start = argument.loc.offset().unwrap_or(0);
+            let name =
+                Use { name: &text[start + 1..][..argument.name_length as usize], number: 0, loc: Loc::at(start) };
+            Argument { name, ty: argument.ty, attrs: None::<Attr>, location: argument.loc.spelled }
+        };
+        let arguments: smallvec::SmallVec<[_; 8]> = self.arguments.iter().map(restore).collect();
+        let mut p = Parser::new(ctx, text, self.start, Access::Complete(&module.definitions), std::mem::take(body));
+        let mut state = module.top.state(stub);
+        let region =
+            p.nonempty_region(&state, &arguments).and_then(|region| p.scopes.finish(&mut p.body).map(|()| region));
+        *body = p.body;
+        state.regions[0] = region?;
+        ensure!(p.previous_end == self.end, at Loc::at(self.start), "this body does not end where its braces suggest");
+        Ok(body.create(&state))
+    }
+}

@@ -1,0 +1,362 @@
+//! Punctuation, words, numbers, strings and lists.
+
+use std::borrow::Cow;
+
+use super::Parser;
+use crate::diagnostic::{Error, Result};
+use crate::ir::{Loc, Name};
+
+const WORD_START: u8 = 1;
+const WORD: u8 = 2;
+/// What may follow `%`, `^`, `#` or `!`.
+const SUFFIX: u8 = 4;
+const BLANK: u8 = 8;
+
+static CLASSES: [u8; 256] = {
+    let (mut classes, mut byte) = ([0; 256], 0);
+    while byte < 128 {
+        classes[byte as usize] = match byte {
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' => WORD_START | WORD | SUFFIX,
+            b'0'..=b'9' | b'$' | b'.' => WORD | SUFFIX,
+            b'-' => SUFFIX,
+            b' ' | b'\t' | b'\n' | b'\r' | 0u8 => BLANK,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    classes
+};
+
+#[inline]
+fn is(class: u8, byte: u8) -> bool {
+    CLASSES[byte as usize] & class != 0
+}
+
+#[inline]
+pub(crate) fn starts_word(byte: u8) -> bool {
+    is(WORD_START, byte)
+}
+
+#[inline]
+pub(crate) fn continues_word(byte: u8) -> bool {
+    is(WORD, byte)
+}
+
+/// A number as it is written, without its sign.
+#[derive(Clone, Copy)]
+pub(super) struct Number<'a> {
+    pub digits: &'a [u8],
+    pub is_negative: bool,
+    pub is_hex: bool,
+    pub is_float: bool,
+    pub loc: Loc,
+}
+
+impl Number<'_> {
+    /// An integer's magnitude, if it has 64 bits.
+    #[inline]
+    pub fn magnitude(&self) -> Option<u64> {
+        let radix = if self.is_hex { 16 } else { 10 };
+        let push = |value: u64, &digit: &u8| {
+            value.checked_mul(radix.into())?.checked_add((digit as char).to_digit(radix)?.into())
+        };
+        self.digits.iter().try_fold(0, push)
+    }
+}
+
+impl<'a> Parser<'a> {
+    #[inline]
+    pub(super) fn byte_at(&self, position: usize) -> u8 {
+        self.text.get(position).copied().unwrap_or(0)
+    }
+
+    /// The next token's first byte, or 0 at the end.
+    #[inline]
+    pub fn peek(&self) -> u8 {
+        self.byte_at(self.position)
+    }
+
+    #[inline]
+    pub(super) fn end_of(&self, mut position: usize, belongs: impl Fn(u8) -> bool) -> usize {
+        while position < self.text.len() && belongs(self.text[position]) {
+            position += 1;
+        }
+        position
+    }
+
+    /// Ends the current token at `end`, and skips blanks and comments.
+    #[inline]
+    pub(super) fn advance_to(&mut self, end: usize) {
+        self.previous_end = end;
+        self.position = self.end_of(end, |byte| is(BLANK, byte));
+        if self.peek() == b'/' {
+            self.skip_comments();
+        }
+    }
+
+    #[cold]
+    fn skip_comments(&mut self) {
+        while self.at("//") {
+            self.position = self.end_of(self.end_of_line(self.position), |byte| is(BLANK, byte));
+        }
+    }
+
+    pub(super) fn end_of_line(&self, position: usize) -> usize {
+        memchr::memchr2(b'\n', b'\r', &self.text[position..]).map_or(self.text.len(), |length| position + length)
+    }
+
+    #[inline]
+    pub fn at(&self, punctuation: &str) -> bool {
+        match punctuation.as_bytes() {
+            &[byte] => self.peek() == byte,
+            bytes => self.text[self.position..].starts_with(bytes),
+        }
+    }
+
+    /// Consumes the punctuation if it is next.
+    #[inline]
+    pub fn eat(&mut self, punctuation: &str) -> bool {
+        let found = self.at(punctuation);
+        if found {
+            self.advance_to(self.position + punctuation.len());
+        }
+        found
+    }
+
+    #[inline]
+    pub fn expect(&mut self, punctuation: &str) -> Result<()> {
+        if self.eat(punctuation) { Ok(()) } else { Err(self.missing(punctuation)) }
+    }
+
+    #[cold]
+    fn missing(&self, punctuation: &str) -> Error {
+        self.expected(format_args!("`{punctuation}`"))
+    }
+
+    /// The next bare word, which is empty if there is none.
+    #[inline]
+    pub fn peek_word(&self) -> &'a [u8] {
+        let end = if starts_word(self.peek()) { self.end_of(self.position + 1, continues_word) } else { self.position };
+        &self.text[self.position..end]
+    }
+
+    /// Consumes a token that was just looked at.
+    #[inline]
+    pub fn consume(&mut self, token: &[u8]) {
+        self.advance_to(self.position + token.len());
+    }
+
+    pub fn word(&mut self) -> Result<&'a [u8]> {
+        let word = self.peek_word();
+        if word.is_empty() {
+            return Err(self.error(format_args!("expected a keyword, but found {}", self.describe_next())));
+        }
+        self.consume(word);
+        Ok(word)
+    }
+
+    #[inline]
+    pub fn at_keyword(&self, keyword: &str) -> bool {
+        Some(&self.peek()) == keyword.as_bytes().first()
+            && self.at(keyword)
+            && !continues_word(self.byte_at(self.position + keyword.len()))
+    }
+
+    #[inline]
+    pub fn eat_keyword(&mut self, keyword: &str) -> bool {
+        let found = self.at_keyword(keyword);
+        if found {
+            self.consume(keyword.as_bytes());
+        }
+        found
+    }
+
+    pub fn expect_keyword(&mut self, keyword: &str) -> Result<()> {
+        if self.eat_keyword(keyword) {
+            return Ok(());
+        }
+        Err(self.error(format_args!("expected `{keyword}`, but found {}", self.describe_next())))
+    }
+
+    /// What follows the sigil at the current position: digits alone, or a word that may hold `-`.
+    #[inline]
+    pub(super) fn peek_suffix(&self) -> Result<&'a [u8]> {
+        let start = self.position + 1;
+        let end = match self.byte_at(start) {
+            b'0'..=b'9' => self.end_of(start, |byte| byte.is_ascii_digit()),
+            _ => self.end_of(start, |byte| is(SUFFIX, byte)),
+        };
+        if end == start {
+            return Err(self.error(format_args!("expected a name after `{}`", self.peek() as char)));
+        }
+        Ok(&self.text[start..end])
+    }
+
+    #[inline]
+    pub(super) fn suffix(&mut self) -> Result<&'a [u8]> {
+        let suffix = self.peek_suffix()?;
+        self.advance_to(self.position + 1 + suffix.len());
+        Ok(suffix)
+    }
+
+    #[inline]
+    pub fn at_number(&self) -> bool {
+        self.peek().is_ascii_digit() || (self.peek() == b'-' && !self.at("->"))
+    }
+
+    #[inline]
+    pub(super) fn number(&mut self) -> Result<Number<'a>> {
+        let (loc, is_negative) = (self.loc(), self.at_number() && self.eat("-"));
+        let mut start = self.position;
+        let digits_from = |position| self.end_of(position, |byte| byte.is_ascii_digit());
+        let mut end = digits_from(start);
+        if end == start {
+            return Err(self.expected("a number"));
+        }
+        let is_hex = self.byte_at(end) == b'x' && self.at("0x") && self.byte_at(start + 2).is_ascii_hexdigit();
+        let is_float = self.byte_at(end) == b'.';
+        if is_hex {
+            start += 2;
+            end = self.end_of(start, |byte| byte.is_ascii_hexdigit());
+        } else if is_float {
+            end = digits_from(end + 1);
+            let exponent = end + 1 + usize::from(matches!(self.byte_at(end + 1), b'+' | b'-'));
+            if matches!(self.byte_at(end), b'e' | b'E') && self.byte_at(exponent).is_ascii_digit() {
+                end = digits_from(exponent);
+            }
+        }
+        self.advance_to(end);
+        Ok(Number { digits: &self.text[start..end], is_negative, is_hex, is_float, loc })
+    }
+
+    /// An integer literal that fits in `T`.
+    pub fn integer<T: TryFrom<i128>>(&mut self) -> Result<T> {
+        let number = self.number()?;
+        crate::ensure!(!number.is_float, at number.loc, "expected an integer, but found a float");
+        let value = number.magnitude().map(|magnitude| i128::from(magnitude) * if number.is_negative { -1 } else { 1 });
+        value
+            .and_then(|value| T::try_from(value).ok())
+            .ok_or_else(|| Error::new("this integer is out of range").at(number.loc))
+    }
+
+    /// The end of the string literal that starts at `start`, and whether it holds an escape.
+    pub(super) fn scan_string(&self, start: usize) -> Result<(usize, bool)> {
+        let (mut position, mut has_escape) = (start + 1, false);
+        while let Some(length) = self.text.get(position..).and_then(|rest| memchr::memchr3(b'"', b'\\', b'\n', rest)) {
+            position += length;
+            match self.text[position] {
+                b'"' => return Ok((position + 1, has_escape)),
+                b'\\' => (position, has_escape) = (position + 2, true),
+                _ => break,
+            }
+        }
+        Err(Error::new("this string is not closed on its line").at(Loc::at(start)))
+    }
+
+    /// A string literal, with its escapes resolved.
+    pub fn string_bytes(&mut self) -> Result<Cow<'a, [u8]>> {
+        if self.peek() != b'"' {
+            return Err(self.expected("a string"));
+        }
+        let start = self.position + 1;
+        let (end, has_escape) = self.scan_string(self.position)?;
+        self.advance_to(end);
+        let mut rest = &self.text[start..end - 1];
+        if !has_escape {
+            return Ok(rest.into());
+        }
+        let mut bytes = Vec::with_capacity(rest.len());
+        while let Some(length) = memchr::memchr(b'\\', rest) {
+            bytes.extend_from_slice(&rest[..length]);
+            let hex = |index: usize| (*rest.get(length + index)? as char).to_digit(16);
+            let (byte, size) = match (rest[length + 1], hex(1), hex(2)) {
+                (byte @ (b'"' | b'\\'), ..) => (byte, 2),
+                (b'n', ..) => (b'\n', 2),
+                (b't', ..) => (b'\t', 2),
+                (_, Some(high), Some(low)) => ((high << 4 | low) as u8, 3),
+                _ => {
+                    crate::bail!(at Loc::at(end - 1 - rest.len() + length), r#"an escape is `\"`, `\\`, `\n`, `\t` or two hex digits"#)
+                }
+            };
+            bytes.push(byte);
+            rest = &rest[length + size..];
+        }
+        bytes.extend_from_slice(rest);
+        Ok(bytes.into())
+    }
+
+    pub fn string(&mut self) -> Result<Name> {
+        Ok(self.ctx.name(self.string_bytes()?))
+    }
+
+    pub fn word_or_string(&mut self) -> Result<Cow<'a, [u8]>> {
+        if self.peek() == b'"' { self.string_bytes() } else { self.word().map(Cow::from) }
+    }
+
+    /// `@name` or `@"name"`.
+    pub fn symbol_name(&mut self) -> Result<Name> {
+        let first = self.byte_at(self.position + 1);
+        if self.peek() != b'@' || !(starts_word(first) || first == b'"') {
+            return Err(
+                self.error(format_args!("expected a symbol such as `@name`, but found {}", self.describe_next()))
+            );
+        }
+        self.position += 1;
+        Ok(self.ctx.name(self.word_or_string()?))
+    }
+
+    /// One or more items with commas between.
+    #[inline]
+    pub fn separated(&mut self, mut item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        loop {
+            item(self)?;
+            if !self.eat(",") {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Any number of items with commas between, within `open` and `close`.
+    #[inline]
+    pub fn delimited(&mut self, open: &str, close: &str, item: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+        self.expect(open)?;
+        if !self.at(close) {
+            self.separated(item)?;
+        }
+        self.expect(close)
+    }
+
+    /// As [`Parser::delimited`], collecting what each item gives.
+    pub fn list<T, C: Default + Extend<T>>(
+        &mut self,
+        open: &str,
+        close: &str,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<C> {
+        let mut items = C::default();
+        self.delimited(open, close, |p| item(p).map(|item| items.extend([item])))?;
+        Ok(items)
+    }
+
+    /// Reads something within `open` and `close`.
+    #[inline]
+    pub fn enclosed<T>(&mut self, open: &str, close: &str, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.expect(open)?;
+        let inner = read(self)?;
+        self.expect(close).map(|()| inner)
+    }
+
+    pub(super) fn describe_next(&self) -> String {
+        let start = self.position;
+        let has_tail = is(WORD, self.peek()) || b"%^#!@".contains(&self.peek());
+        match self.text.get(start) {
+            None => "the end of the file".into(),
+            Some(b'"') => "a string".into(),
+            Some(byte) if !byte.is_ascii_graphic() => format!("the byte 0x{byte:02X}"),
+            _ => {
+                let end = if has_tail { self.end_of(start + 1, continues_word).min(start + 60) } else { start + 1 };
+                format!("`{}`", String::from_utf8_lossy(&self.text[start..end]))
+            }
+        }
+    }
+}

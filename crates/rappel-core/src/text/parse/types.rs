@@ -1,0 +1,225 @@
+//! The builtin types.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::Parser;
+use crate::declare::Trait;
+use crate::diagnostic::Result;
+use crate::ir::{Attr, AttrKind, DYNAMIC, FloatKind, MemRefType, Signedness, Type, TypeKind, Types, VectorType};
+use crate::{bail, ensure, limits};
+
+type Shape = SmallVec<[i64; 8]>;
+type Compound<'a> = fn(&mut Parser<'a>) -> Result<Type>;
+
+/// The width in `i32`, `si8` or `ui64`, as it is written.
+fn integer_spelling(word: &[u8]) -> Option<(Signedness, &[u8])> {
+    let (sign, digits) = match word {
+        [b'i', digits @ ..] => (Signedness::Signless, digits),
+        [b's', b'i', digits @ ..] => (Signedness::Signed, digits),
+        [b'u', b'i', digits @ ..] => (Signedness::Unsigned, digits),
+        _ => return None,
+    };
+    (!digits.is_empty() && digits.iter().all(u8::is_ascii_digit)).then_some((sign, digits))
+}
+
+#[inline]
+fn fixed_type(word: &[u8]) -> Option<Type> {
+    Some(match word {
+        b"i32" => Type::I32,
+        b"i64" => Type::I64,
+        b"i1" => Type::I1,
+        b"i8" => Type::I8,
+        b"i16" => Type::I16,
+        b"f32" => Type::F32,
+        b"f64" => Type::F64,
+        b"index" => Type::INDEX,
+        b"none" => Type::NONE,
+        [b'f' | b'b' | b't', ..] => Type::float(FloatKind::from_name(word)?),
+        _ => return None,
+    })
+}
+
+impl<'a> Parser<'a> {
+    fn compound_type(word: &[u8]) -> Option<Compound<'a>> {
+        Some(match word {
+            b"memref" => Self::memref_type,
+            b"vector" => Self::vector_type,
+            b"tensor" => Self::tensor_type,
+            b"complex" => Self::complex_type,
+            b"tuple" => Self::tuple_type,
+            _ => return None,
+        })
+    }
+
+    pub fn at_type(&self) -> bool {
+        let word = self.peek_word();
+        matches!(self.peek(), b'(' | b'!')
+            || fixed_type(word).is_some()
+            || Self::compound_type(word).is_some()
+            || integer_spelling(word).is_some()
+    }
+
+    pub fn ty(&mut self) -> Result<Type> {
+        let word = self.peek_word();
+        if let Some(ty) = fixed_type(word) {
+            self.consume(word);
+            return Ok(ty);
+        }
+        if let Some(read) = Self::compound_type(word) {
+            let loc = self.loc();
+            self.consume(word);
+            return self.nested(|p| p.enclosed("<", ">", read)).map_err(|error| error.at(loc));
+        }
+        if let Some((sign, digits)) = integer_spelling(word) {
+            let width = String::from_utf8_lossy(digits).parse().ok().filter(|&width| width <= limits::INTEGER_WIDTH);
+            let Some(width) = width else {
+                bail!(at self.loc(), "an integer type has at most {} bits", limits::INTEGER_WIDTH)
+            };
+            self.consume(word);
+            return Ok(self.ctx.ty(TypeKind::Integer { width, sign }));
+        }
+        match self.peek() {
+            b'!' => self.nested(Self::dialect_type),
+            b'(' => self.nested(Self::function_type).map(|(inputs, results)| self.ctx.function_type(&inputs, &results)),
+            _ => Err(self.expected("a type")),
+        }
+    }
+
+    /// `: type`
+    pub fn colon_type(&mut self) -> Result<Type> {
+        self.expect(":")?;
+        self.ty()
+    }
+
+    /// One or more types with commas between.
+    pub fn types(&mut self) -> Result<Types> {
+        let mut types = Types::new();
+        self.separated(|p| p.ty().map(|ty| types.push(ty)))?;
+        Ok(types)
+    }
+
+    /// `(inputs) -> results`
+    pub fn function_type(&mut self) -> Result<(Types, Types)> {
+        let inputs = self.list("(", ")", Self::ty)?;
+        self.expect("->")?;
+        Ok((inputs, self.result_types()?))
+    }
+
+    /// What follows an arrow: one type, or any number in parentheses.
+    pub fn result_types(&mut self) -> Result<Types> {
+        if self.at("(") { self.list("(", ")", Self::ty) } else { Ok(smallvec![self.ty()?]) }
+    }
+
+    /// `-> results`, or nothing.
+    pub fn optional_arrow_types(&mut self) -> Result<Types> {
+        if self.eat("->") { self.result_types() } else { Ok(Types::new()) }
+    }
+
+    /// A size in a shape. It is always decimal: `0xf32` is `0`, `x`, `f32`.
+    pub fn dimension(&mut self) -> Result<i64> {
+        let end = self.end_of(self.position, |byte| byte.is_ascii_digit());
+        if end == self.position {
+            return Err(self.expected("a size"));
+        }
+        let push = |size: i64, digit: &u8| size.checked_mul(10)?.checked_add((digit - b'0').into());
+        let size = self.text[self.position..end].iter().try_fold(0, push);
+        let size = size.ok_or_else(|| self.error("this size does not fit in 64 bits"))?;
+        self.advance_to(end);
+        Ok(size)
+    }
+
+    /// `2x?x4x`, or `*x`, which gives `None`.
+    fn shape(&mut self) -> Result<Option<Shape>> {
+        if self.eat("*") {
+            return self.expect("x").map(|()| None);
+        }
+        let mut shape = Shape::new();
+        while self.peek().is_ascii_digit() || self.at("?") {
+            shape.push(if self.eat("?") { DYNAMIC } else { self.dimension()? });
+            self.expect("x")?;
+        }
+        Ok(Some(shape))
+    }
+
+    fn element_type(&mut self, holder: &str, is_allowed: impl FnOnce(Type, TypeKind) -> bool) -> Result<Type> {
+        let (loc, ty) = (self.loc(), self.ty()?);
+        let is_allowed = ty.is_scalar(self.ctx) || is_allowed(ty, ty.kind(self.ctx));
+        ensure!(is_allowed, at loc, "a {holder} cannot hold `{}`", self.ctx.show(ty));
+        Ok(ty)
+    }
+
+    fn complex_type(&mut self) -> Result<Type> {
+        let part = self.element_type("complex number", |_, _| false)?;
+        ensure!(part != Type::INDEX, "a complex number cannot hold `index`");
+        Ok(self.ctx.ty(TypeKind::Complex(part)))
+    }
+
+    fn tuple_type(&mut self) -> Result<Type> {
+        let types = if self.at(">") { Types::new() } else { self.types()? };
+        Ok(self.ctx.ty(TypeKind::Tuple(&types)))
+    }
+
+    fn vector_type(&mut self) -> Result<Type> {
+        let (ctx, mut shape, mut scalable) = (self.ctx, Shape::new(), SmallVec::<[bool; 8]>::new());
+        while self.peek().is_ascii_digit() || self.at("[") {
+            scalable.push(self.at("["));
+            shape.push(if self.at("[") { self.enclosed("[", "]", Self::dimension)? } else { self.dimension()? });
+            self.expect("x")?;
+        }
+        let element = self.element_type("vector", |ty, _| ty.has_trait(ctx, Trait::VectorElement))?;
+        ensure!(!shape.contains(&0), "a vector's sizes must be positive");
+        Ok(VectorType { shape: &shape, scalable: &scalable, element }.intern(ctx))
+    }
+
+    fn tensor_type(&mut self) -> Result<Type> {
+        use TypeKind::{Complex, Opaque, Record, Vector};
+        let shape = self.shape()?;
+        let element = self
+            .element_type("tensor", |_, kind| matches!(kind, Complex(_) | Vector(_) | Record { .. } | Opaque { .. }))?;
+        let encoding = if self.eat(",") { Some(self.attr()?) } else { None };
+        ensure!(shape.is_some() || encoding.is_none(), "an unranked tensor cannot have an encoding");
+        Ok(self.ctx.ty(match &shape {
+            Some(shape) => TypeKind::Tensor { shape, element, encoding },
+            None => TypeKind::UnrankedTensor(element),
+        }))
+    }
+
+    fn memref_type(&mut self) -> Result<Type> {
+        let (ctx, shape) = (self.ctx, self.shape()?);
+        let element = self.element_type("memref", |ty, kind| {
+            matches!(kind, TypeKind::Complex(_) | TypeKind::Vector(_))
+                || ty.is_memref(ctx)
+                || ty.has_trait(ctx, Trait::MemRefElement)
+        })?;
+        let (mut layout, mut space) = (None, None);
+        while self.eat(",") {
+            let attr = self.attr()?;
+            ensure!(space.is_none(), "the memory space must come last, and only once");
+            let rank = match attr.kind(ctx) {
+                AttrKind::Strided { strides, .. } => strides.len(),
+                AttrKind::AffineMap(map) => map.dims as usize,
+                _ => {
+                    ensure!(is_memory_space(attr, attr.kind(ctx)), "`{}` cannot be a memory space", ctx.show(attr));
+                    space = Some(attr);
+                    continue;
+                }
+            };
+            let Some(shape) = &shape else { bail!("an unranked memref cannot have a layout") };
+            ensure!(rank == shape.len(), "the layout is for rank {rank}, but the memref has rank {}", shape.len());
+            layout = Some(attr);
+        }
+        Ok(ctx.ty(match &shape {
+            Some(shape) => TypeKind::MemRef(MemRefType { shape, element, layout, space }),
+            None => TypeKind::UnrankedMemRef { element, space },
+        }))
+    }
+}
+
+fn is_memory_space(attr: Attr, kind: AttrKind) -> bool {
+    use AttrKind::{BigInt, Dictionary, Int, Opaque, Record, TypedString};
+    attr.as_string().is_some()
+        || matches!(
+            kind,
+            Int { .. } | BigInt { .. } | TypedString { .. } | Dictionary(_) | Record { .. } | Opaque { .. }
+        )
+}

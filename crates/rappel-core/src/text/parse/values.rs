@@ -1,0 +1,238 @@
+//! The names of values. A use that comes before its definition gets a placeholder, which is replaced at the end.
+
+use smallvec::SmallVec;
+
+use super::Parser;
+use crate::diagnostic::{Error, Result};
+use crate::ir::{Body, HashMap, Loc, Type, Value, Values};
+use crate::{bail, ensure};
+
+/// A value's name as it was written, before its type is known.
+#[derive(Clone, Copy)]
+pub struct Use<'a> {
+    pub name: &'a [u8],
+    /// The `N` of `%name#N`.
+    pub number: u32,
+    pub loc: Loc,
+}
+
+/// What a name stands for now: `count` values from `first` on.
+#[derive(Clone, Copy, Default)]
+struct Binding {
+    first: u32,
+    count: u32,
+    offset: u32,
+    /// How many isolated regions enclose the definition. Within more, the name is free to be defined anew.
+    isolation: u32,
+}
+
+/// Where a name's binding is kept. Most names are small numbers, which need no hashing.
+#[derive(Clone, Copy)]
+enum Key<'a> {
+    Number(usize),
+    Name(&'a [u8]),
+}
+
+#[derive(Default)]
+pub(super) struct Scopes<'a> {
+    numbered: Vec<Binding>,
+    named: HashMap<&'a [u8], Binding>,
+    /// Each definition in the open regions, and the binding that it hides.
+    defined: Vec<(Key<'a>, Binding)>,
+    isolation: u32,
+    /// By name and isolation: the result numbers used so far, their placeholders and places.
+    early_uses: HashMap<(&'a [u8], u32), HashMap<u32, (Value, Loc)>>,
+    replacements: Vec<(Value, Value)>,
+}
+
+impl<'a> Scopes<'a> {
+    #[inline]
+    fn key(name: &'a [u8]) -> Key<'a> {
+        match name {
+            [b'0'] => Key::Number(0),
+            [b'1'..=b'9', ..] if name.len() <= 6 => {
+                Key::Number(name.iter().fold(0, |n, digit| n * 10 + usize::from(digit - b'0')))
+            }
+            _ => Key::Name(name),
+        }
+    }
+
+    #[inline]
+    fn get(&self, name: &'a [u8]) -> Option<Binding> {
+        let binding = match Self::key(name) {
+            Key::Number(number) if number < self.numbered.len() && self.numbered[number].count > 0 => {
+                &self.numbered[number]
+            }
+            _ => self.named.get(name)?,
+        };
+        Some(*binding).filter(|binding| binding.count > 0 && binding.isolation == self.isolation)
+    }
+
+    /// Binds a name and gives what it stood for.
+    #[inline]
+    fn bind(&mut self, name: &'a [u8], binding: Binding) -> Binding {
+        // A table as long as any number that a small function mentions would cost quadratic time.
+        let key = match Self::key(name) {
+            Key::Number(number) if number > 2 * self.defined.len() + 1024 && number >= self.numbered.len() => {
+                Key::Name(name)
+            }
+            Key::Number(_) if !self.named.is_empty() && self.named.get(name).is_some_and(|old| old.count > 0) => {
+                Key::Name(name)
+            }
+            key => key,
+        };
+        let hidden = std::mem::replace(self.slot(key), binding);
+        self.defined.push((key, hidden));
+        hidden
+    }
+
+    #[inline]
+    fn slot(&mut self, key: Key<'a>) -> &mut Binding {
+        match key {
+            Key::Name(name) => self.named.entry(name).or_default(),
+            Key::Number(number) => {
+                if number >= self.numbered.len() {
+                    self.numbered.resize(2 * number + 64, Binding::default());
+                }
+                &mut self.numbered[number]
+            }
+        }
+    }
+
+    pub(super) fn enter(&mut self, is_isolated: bool) -> usize {
+        self.isolation += u32::from(is_isolated);
+        self.defined.len()
+    }
+
+    pub(super) fn leave(&mut self, mark: usize, is_isolated: bool) {
+        self.isolation -= u32::from(is_isolated);
+        while self.defined.len() > mark {
+            if let Some((key, hidden)) = self.defined.pop() {
+                *self.slot(key) = hidden;
+            }
+        }
+    }
+
+    /// Reports the first name that was never defined, or else replaces the placeholders.
+    pub(super) fn finish(&mut self, body: &mut Body) -> Result<()> {
+        let unresolved = self.early_uses.iter().flat_map(|(key, uses)| uses.values().map(|early| (early.1, key.0)));
+        if let Some((loc, name)) = unresolved.min_by_key(|(loc, _)| loc.offset()) {
+            bail!(at loc, "`%{}` is not defined here", name.escape_ascii());
+        }
+        if !self.replacements.is_empty() {
+            let mut actual: Vec<_> = (0..body.value_count()).map(Value::from_index).collect();
+            self.replacements.drain(..).for_each(|(placeholder, value)| actual[placeholder.index()] = value);
+            body.all_operands_mut().iter_mut().for_each(|operand| *operand = actual[operand.index()]);
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Parser<'a> {
+    /// `%name` or `%name#1`.
+    #[inline]
+    pub fn operand(&mut self) -> Result<Use<'a>> {
+        if self.peek() != b'%' {
+            return Err(self.expected("a value such as `%0`"));
+        }
+        let (loc, name) = (self.loc(), self.suffix()?);
+        let has_number = self.peek() == b'#' && self.byte_at(self.position + 1).is_ascii_digit();
+        let number = if has_number && self.eat("#") { self.integer()? } else { 0 };
+        Ok(Use { name, number, loc })
+    }
+
+    /// Any number of values with commas between.
+    pub fn operands(&mut self) -> Result<SmallVec<[Use<'a>; 8]>> {
+        let mut uses = SmallVec::new();
+        if self.at("%") {
+            self.separated(|p| p.operand().map(|operand| uses.push(operand)))?;
+        }
+        Ok(uses)
+    }
+
+    /// The value that a name stands for, which must have this type.
+    #[inline]
+    pub fn resolve(&mut self, operand: Use<'a>, ty: Type) -> Result<Value> {
+        let value = match self.scopes.get(operand.name) {
+            Some(binding) if operand.number < binding.count => {
+                Value::from_index((binding.first + operand.number) as usize)
+            }
+            binding => self.resolve_early(operand, ty, binding)?,
+        };
+        if self.body.ty(value) != ty {
+            return Err(self.type_conflict(operand, ty, self.body.ty(value)));
+        }
+        Ok(value)
+    }
+
+    #[cold]
+    fn resolve_early(&mut self, operand: Use<'a>, ty: Type, binding: Option<Binding>) -> Result<Value> {
+        if let Some(Binding { count, .. }) = binding {
+            bail!(at operand.loc, "`%{}` has no value #{}: it names {count}", operand.name.escape_ascii(), operand.number);
+        }
+        let uses = self.scopes.early_uses.entry((operand.name, self.scopes.isolation)).or_default();
+        Ok(uses.entry(operand.number).or_insert_with(|| (self.body.placeholder(ty), operand.loc)).0)
+    }
+
+    #[cold]
+    fn type_conflict(&self, operand: Use, used: Type, actual: Type) -> Error {
+        let (name, used, actual) = (operand.name.escape_ascii(), self.ctx.show(used), self.ctx.show(actual));
+        Error::new(format_args!("`%{name}` is used as `{used}`, but its type is `{actual}`")).at(operand.loc)
+    }
+
+    /// Resolves each name with the type in the same position.
+    pub fn resolve_each(&mut self, uses: &[Use<'a>], types: &[Type]) -> Result<Values> {
+        ensure!(uses.len() == types.len(), "there are {} values, but {} types", uses.len(), types.len());
+        uses.iter().zip(types).map(|(&operand, &ty)| self.resolve(operand, ty)).collect()
+    }
+
+    /// Resolves names that all have one type.
+    pub fn resolve_all(&mut self, uses: &[Use<'a>], ty: Type) -> Result<Values> {
+        uses.iter().map(|&operand| self.resolve(operand, ty)).collect()
+    }
+
+    /// `%name` whose type is known.
+    pub fn value(&mut self, ty: Type) -> Result<Value> {
+        let operand = self.operand()?;
+        self.resolve(operand, ty)
+    }
+
+    /// `%a, %b : type, type`, or nothing.
+    pub fn typed_values(&mut self) -> Result<Values> {
+        let uses = self.operands()?;
+        if uses.is_empty() {
+            return Ok(Values::new());
+        }
+        self.expect(":")?;
+        let types = self.types()?;
+        self.resolve_each(&uses, &types)
+    }
+
+    /// Gives a name to `count` values from `first` on.
+    #[inline]
+    pub(super) fn define(&mut self, name: Use<'a>, first: Value, count: u32) -> Result<()> {
+        let (isolation, offset) = (self.scopes.isolation, name.loc.offset().unwrap_or(0) as u32);
+        let hidden = self.scopes.bind(name.name, Binding { first: first.index() as u32, count, offset, isolation });
+        if hidden.count > 0 && hidden.isolation == isolation {
+            let error = Error::new(format_args!("`%{}` is defined twice", name.name.escape_ascii()));
+            return Err(error.at(name.loc).note(Loc::at(hidden.offset as usize), "it is first defined here"));
+        }
+        if self.scopes.early_uses.is_empty() { Ok(()) } else { self.settle_early_uses(name, first, count) }
+    }
+
+    fn settle_early_uses(&mut self, name: Use<'a>, first: Value, count: u32) -> Result<()> {
+        let mut uses: Vec<_> =
+            self.scopes.early_uses.remove(&(name.name, self.scopes.isolation)).into_iter().flatten().collect();
+        uses.sort_by_key(|early| early.0);
+        for (number, (placeholder, loc)) in uses {
+            ensure!(number < count, at loc, "`%{}` has no value #{number}: it names {count}", name.name.escape_ascii());
+            let value = Value::from_index(first.index() + number as usize);
+            if self.body.ty(value) != self.body.ty(placeholder) {
+                let error = self.type_conflict(Use { loc, ..name }, self.body.ty(placeholder), self.body.ty(value));
+                return Err(error.note(name.loc, "it is defined here"));
+            }
+            self.scopes.replacements.push((placeholder, value));
+        }
+        Ok(())
+    }
+}

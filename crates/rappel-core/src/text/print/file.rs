@@ -1,0 +1,146 @@
+//! A whole module: its fragments, and the filling of their holes.
+
+use rayon::prelude::*;
+
+use super::aliases::Aliases;
+use super::names::{Counters, Namer};
+use super::{Fragment, Hole, PrintOptions, Printer, Visit};
+use crate::ir::{Attr, Body, Context, HashMap, HashSet, Module, Op, Resource};
+
+/// The text of a verified module whose functions are all [parsed](Module::parse_functions).
+pub fn print_module(ctx: &Context, module: &Module, options: PrintOptions) -> Vec<u8> {
+    let no_sizes = HashMap::new();
+    let name = |body: &Body, function_sizes, start| {
+        Namer { ctx, body, is_generic: options.generic, function_sizes }.run(start)
+    };
+    let printer = |names| Printer { names, source: Some(&*module.source), ..Printer::new(ctx, options) };
+    let stubs: Vec<Op> = module.items().into_iter().filter(|&item| module.is_stub(item)).collect();
+
+    let size = |&stub: &Op| (stub, name(module.whole(ctx, stub).body, &no_sizes, Counters::default()).counters);
+    let sizes: Vec<_> = if options.generic { stubs.par_iter().map(size).collect() } else { Vec::new() };
+    let sizes = sizes.into_iter().collect();
+    let mut top = Printer { module: Some(module), ..printer(name(&module.top, &sizes, Counters::default())) };
+    top.operation(module.root(ctx)).text("\n");
+    let starts = std::mem::take(&mut top.names.function_starts);
+    let print_function = |&stub: &Op| {
+        let function = module.whole(ctx, stub);
+        let names = name(function.body, &no_sizes, starts.get(&stub).copied().unwrap_or_default());
+        let mut p = Printer { indent: 2, default_dialect: module.root(ctx).def().default_dialect, ..printer(names) };
+        p.operation(function);
+        (stub, p.out)
+    };
+    let functions: HashMap<Op, Fragment> =
+        stubs.par_iter().map(print_function).collect::<Vec<_>>().into_iter().collect();
+
+    let mut aliases = Aliases::default();
+    for visit in top.out.visits.iter().filter(|_| !options.local_scope) {
+        let visits =
+            if let Visit::Function(stub) = visit { &functions[stub].visits } else { std::slice::from_ref(visit) };
+        for visit in visits {
+            if let Visit::Alias { attr, deferrable, .. } = *visit {
+                aliases.visit(ctx, options, attr, deferrable);
+            }
+        }
+    }
+    aliases.finish(ctx);
+
+    let mut filler = Filler::new(ctx, &aliases, &functions);
+    filler.p.out.text.reserve(
+        top.out.text.len()
+            + functions.values().map(|function| function.text.len() + 8 * function.holes.len()).sum::<usize>(),
+    );
+    filler.definitions(false);
+    filler.fill(&top.out);
+    filler.definitions(true);
+    filler.resources(module);
+    filler.p.out.text
+}
+
+/// The text of a fragment that has no aliases.
+pub(super) fn fill_alone(ctx: &Context, fragment: &Fragment) -> Vec<u8> {
+    let (aliases, functions) = (Aliases::default(), HashMap::new());
+    let mut filler = Filler::new(ctx, &aliases, &functions);
+    filler.fill(fragment);
+    filler.p.out.text
+}
+
+struct Filler<'a> {
+    p: Printer<'a>,
+    aliases: &'a Aliases,
+    functions: &'a HashMap<Op, Fragment>,
+    distinct_numbers: HashMap<Attr, usize>,
+    resources: Vec<Resource>,
+    seen_resources: HashSet<Resource>,
+}
+
+impl<'a> Filler<'a> {
+    fn new(ctx: &'a Context, aliases: &'a Aliases, functions: &'a HashMap<Op, Fragment>) -> Self {
+        let p = Printer::new(ctx, PrintOptions::default());
+        Self {
+            p,
+            aliases,
+            functions,
+            distinct_numbers: HashMap::new(),
+            resources: Vec::new(),
+            seen_resources: HashSet::new(),
+        }
+    }
+
+    fn fill(&mut self, fragment: &Fragment) {
+        let (ctx, mut done) = (self.p.ctx, 0);
+        for &(position, hole) in &fragment.holes {
+            self.p.bytes(&fragment.text[std::mem::replace(&mut done, position)..position]);
+            match hole {
+                Hole::Alias(attr) => _ = self.p.text(self.aliases.name(attr)),
+                Hole::Function(stub) => self.fill(&self.functions[&stub]),
+                Hole::DistinctNumber(attr) => {
+                    let next = self.distinct_numbers.len();
+                    self.p.int(*self.distinct_numbers.entry(attr).or_insert(next));
+                }
+                Hole::ResourceKey(resource) => {
+                    self.resources.extend(self.seen_resources.insert(resource).then_some(resource));
+                    self.p.word_or_string(resource.key(ctx).bytes(ctx));
+                }
+            }
+        }
+        self.p.bytes(&fragment.text[done..]);
+    }
+
+    fn definitions(&mut self, deferred: bool) {
+        for alias in self.aliases.list.iter().filter(|alias| alias.is_deferred == deferred) {
+            self.p.text(&alias.name).text(" = ");
+            self.fill(&alias.definition);
+            self.p.text("\n");
+        }
+    }
+
+    fn resources(&mut self, module: &Module) {
+        let (ctx, p) = (self.p.ctx, &mut self.p);
+        let builtin = ctx.name("builtin");
+        let blobs = self
+            .resources
+            .iter()
+            .filter_map(|resource| Some((("dialect", builtin), resource.key(ctx), Ok(resource.blob(ctx)?))));
+        let external =
+            module.external_resources.iter().map(|entry| (("external", entry.group), entry.key, Err(entry.value)));
+        let mut previous = None;
+        for (place @ (section, group), key, value) in blobs.chain(external) {
+            match previous.replace(place) {
+                Some(same) if same == place => p.text(",\n"),
+                Some((same, _)) if same == section => p.text("\n    },\n    ").bytes(group.bytes(ctx)).text(": {\n"),
+                earlier => {
+                    p.text(if earlier.is_some() { "\n    }\n  },\n  " } else { "\n{-#\n  " });
+                    p.text(section).text("_resources: {\n    ").bytes(group.bytes(ctx)).text(": {\n")
+                }
+            };
+            p.text("      ").word_or_string(key.bytes(ctx)).text(": ");
+            match value {
+                Ok(blob) => p.hex_string(blob),
+                Err(attr) => p.attr(attr),
+            };
+        }
+        if previous.is_some() {
+            p.text("\n    }\n  }\n#-}\n");
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! The verifier: one walk that checks each op, and that each use is dominated by its definition.
+
+mod declared;
+mod functions;
+mod walk;
+
+use rayon::prelude::*;
+
+pub use functions::check_function;
+pub use walk::Walker;
+
+use crate::diagnostic::Result;
+use crate::ensure;
+use crate::ir::{Attr, Body, Context, Module, Name, Op, OpRef, Symbols, Type, Value};
+use crate::text::Shown;
+
+/// Checks a module whose functions are all [parsed](Module::parse_functions).
+pub fn verify_module(ctx: &Context, module: &Module) -> Result<()> {
+    let symbols = module.symbols(ctx);
+    verify_top(ctx, module, &symbols)?;
+    let stubs = module.items().into_par_iter().filter(|&item| module.is_stub(item));
+    let failures =
+        stubs.map_init(Walker::default, |walker, stub| walker.verify_item(&symbols, module.whole(ctx, stub)).err());
+    failures.find_map_first(|failure| failure).map_or(Ok(()), Err)
+}
+
+/// Checks all of a module but its detached functions, which are for [`Walker::verify_item`].
+pub fn verify_top(ctx: &Context, module: &Module, symbols: &Symbols) -> Result<()> {
+    Walker::default().run(symbols, module.root(ctx), Some(module))
+}
+
+/// What an op's own checks are given. An error without a place is put at the op, under its name.
+#[derive(Clone, Copy)]
+pub struct Verifier<'a> {
+    pub ctx: &'a Context,
+    pub body: &'a Body,
+    pub op: OpRef<'a>,
+    /// The module op, if `body` holds just one of its items.
+    outer: Option<OpRef<'a>>,
+    symbols: &'a Symbols<'a>,
+    /// The nearest symbol table around the op.
+    table: Op,
+}
+
+impl<'a> Verifier<'a> {
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self.body.ty(value)
+    }
+
+    /// The type of the first result.
+    #[inline]
+    pub fn result_type(&self) -> Type {
+        self.op.result_types()[0]
+    }
+
+    pub fn show(&self, type_or_attr: impl Into<Attr>) -> Shown<'a> {
+        self.ctx.show(type_or_attr)
+    }
+
+    /// The op that holds this one. It may belong to another body.
+    pub fn parent(&self) -> Option<OpRef<'a>> {
+        self.op.parent().or(self.outer)
+    }
+
+    /// The ops around this one, from the inside out. They have passed their own `verify`.
+    pub fn ancestors(&self) -> impl Iterator<Item = OpRef<'a>> {
+        std::iter::successors(self.op.parent(), |op| op.parent()).chain(self.outer)
+    }
+
+    /// A symbol of the nearest table. It may belong to another body, and may not have been verified.
+    pub fn symbol(&self, name: Name) -> Option<OpRef<'a>> {
+        self.symbols.get_in(self.table, name)
+    }
+
+    /// As [`Verifier::symbol`], for a reference that may be nested.
+    pub fn resolve(&self, reference: Attr) -> Option<OpRef<'a>> {
+        self.symbols.resolve_in(self.table, reference)
+    }
+
+    /// Checks that the values have just these types. `what` is a plural, such as "the arguments".
+    pub fn check_types(&self, what: impl std::fmt::Display, values: &[Value], wanted: &[Type]) -> Result<()> {
+        ensure!(values.len() == wanted.len(), "{what} must be {} values, but there are {}", wanted.len(), values.len());
+        for (index, (&value, &ty)) in values.iter().zip(wanted).enumerate() {
+            ensure!(
+                self.ty(value) == ty,
+                "of {what}, #{index} must be `{}`, but it is `{}`",
+                self.show(ty),
+                self.show(self.ty(value))
+            );
+        }
+        Ok(())
+    }
+}

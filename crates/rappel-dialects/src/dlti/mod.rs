@@ -1,0 +1,5 @@
+//! The `dlti` dialect.
+
+use rappel_core::prelude::*;
+
+pub static DIALECT: Dialect = Dialect { name: "dlti", ..Dialect::EMPTY };

@@ -1,0 +1,33 @@
+//! The MLIR dialects that Rappel knows: their ops, types, attributes, syntax and rules.
+
+pub mod affine;
+pub mod arith;
+pub mod cf;
+pub mod complex;
+pub mod dlti;
+pub mod func;
+pub mod index;
+pub mod llvm;
+pub mod math;
+pub mod memref;
+pub mod scf;
+pub mod ub;
+pub mod vector;
+
+use rappel_core::declare::Dialect;
+
+pub static ALL: &[&Dialect] = &[
+    &affine::DIALECT,
+    &arith::DIALECT,
+    &cf::DIALECT,
+    &complex::DIALECT,
+    &dlti::DIALECT,
+    &func::DIALECT,
+    &index::DIALECT,
+    &llvm::DIALECT,
+    &math::DIALECT,
+    &memref::DIALECT,
+    &scf::DIALECT,
+    &ub::DIALECT,
+    &vector::DIALECT,
+];

@@ -1,0 +1,5 @@
+//! The `math` dialect.
+
+use rappel_core::prelude::*;
+
+pub static DIALECT: Dialect = Dialect { name: "math", ..Dialect::EMPTY };

@@ -1,0 +1,1 @@
+//! From MLIR's llvm dialect to LLVM IR.

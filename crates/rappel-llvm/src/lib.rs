@@ -1,0 +1,1 @@
+//! A small typed model of LLVM IR, and its text.

@@ -1,0 +1,1 @@
+//! From MLIR's source dialects to its llvm dialect, in one walk.

@@ -1,0 +1,1 @@
+//! Rewriting MLIR in place: canonicalize, cse and their like.

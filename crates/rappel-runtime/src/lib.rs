@@ -1,0 +1,1 @@
+//! The support functions that programs compiled by Rappel call.
