@@ -7,6 +7,7 @@ pub mod complex;
 pub mod dlti;
 pub mod func;
 pub mod index;
+pub mod index_list;
 pub mod llvm;
 pub mod math;
 pub mod memref;
