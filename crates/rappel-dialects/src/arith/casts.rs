@@ -174,7 +174,7 @@ fn keeps_width(cx: &Verifier, (): ()) -> Result<()> {
     check_widths(cx, Ordering::Equal, "as wide as")
 }
 
-fn has_one_index(cx: &Verifier, (): ()) -> Result<()> {
+pub(crate) fn has_one_index(cx: &Verifier, (): ()) -> Result<()> {
     let [from, to] = source_and_target(cx).map(|ty| ty.element_or_self(cx.ctx));
     ensure!(
         (from == Type::INDEX) != (to == Type::INDEX),

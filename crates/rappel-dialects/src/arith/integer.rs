@@ -117,7 +117,7 @@ ops! {
 }
 
 /// Names each result as the declaration does.
-fn name_after_field(op: OpRef, index: usize) -> Option<String> {
+pub(crate) fn name_after_field(op: OpRef, index: usize) -> Option<String> {
     Some(op.def().results[index].name.into())
 }
 

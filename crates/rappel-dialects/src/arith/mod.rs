@@ -19,6 +19,9 @@ pub use integer::{
     MulSIExtended, MulUIExtended, OrI, RemSI, RemUI, ShLI, ShRSI, ShRUI, SubI, XOrI,
 };
 
+pub(crate) use casts::has_one_index;
+pub(crate) use integer::name_after_field;
+
 pub static DIALECT: Dialect = Dialect {
     name: "arith",
     ops: &[OPS, integer::OPS, float::OPS, casts::OPS],
