@@ -23,3 +23,6 @@ pub const MESSAGE_LENGTH: usize = 4_000;
 
 /// The stack that a thread needs to work on input nested [`NESTING`] deep.
 pub const STACK_SIZE: usize = 256 << 20;
+
+/// The most elements of a vector that is taken apart or rearranged element by element.
+pub const VECTOR_ELEMENTS: u64 = 1 << 20;

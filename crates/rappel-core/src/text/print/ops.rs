@@ -169,9 +169,35 @@ impl<'a> Printer<'a> {
             self.out.visits.push(Visit::Function(op.id));
             return self.hole(Hole::Function(op.id));
         }
-        let (outer, def, location) = (self.op.replace(op), op.def(), self.location_attr(op.loc()));
-        self.out.visits.extend(location.map(|attr| Visit::Alias { attr, depth: 0, deferrable: true }));
+        let location = self.visit_location(op);
         self.result_names(op);
+        self.name_and_syntax(op);
+        match location {
+            Some(attr) if self.options.local_scope => self.text(" ").attr(attr),
+            Some(attr) => self.text(" loc(").hole(Hole::Alias(attr)).text(")"),
+            None => self,
+        }
+    }
+
+    /// An op within another's syntax, without its results and its location. That still takes an alias.
+    pub fn bare_operation(&mut self, op: OpRef<'a>) -> &mut Self {
+        self.visit_location(op);
+        let outer_dialect = std::mem::take(&mut self.default_dialect);
+        self.name_and_syntax(op);
+        self.default_dialect = outer_dialect;
+        self
+    }
+
+    #[inline]
+    fn visit_location(&mut self, op: OpRef) -> Option<Attr> {
+        let location = self.location_attr(op.loc());
+        self.out.visits.extend(location.map(|attr| Visit::Alias { attr, depth: 0, deferrable: true }));
+        location
+    }
+
+    #[inline]
+    fn name_and_syntax(&mut self, op: OpRef<'a>) {
+        let (outer, def) = (self.op.replace(op), op.def());
         if self.options.generic || matches!(def.syntax, Syntax::Generic) {
             self.generic_form(op);
         } else {
@@ -186,11 +212,6 @@ impl<'a> Printer<'a> {
             }
         }
         self.op = outer;
-        match location {
-            Some(attr) if self.options.local_scope => self.text(" ").attr(attr),
-            Some(attr) => self.text(" loc(").hole(Hole::Alias(attr)).text(")"),
-            None => self,
-        }
     }
 
     fn result_names(&mut self, op: OpRef) {
