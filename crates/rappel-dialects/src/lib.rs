@@ -12,6 +12,7 @@ pub mod llvm;
 pub mod math;
 pub mod memref;
 pub mod scf;
+mod structured;
 pub mod ub;
 pub mod vector;
 

@@ -4,6 +4,8 @@ mod declared;
 mod functions;
 mod walk;
 
+use std::cell::{Cell, OnceCell};
+
 use rayon::prelude::*;
 
 pub use functions::check_function;
@@ -40,6 +42,7 @@ pub struct Verifier<'a> {
     symbols: &'a Symbols<'a>,
     /// The nearest symbol table around the op.
     table: Op,
+    marks: &'a OnceCell<Box<[Cell<u8>]>>,
 }
 
 impl<'a> Verifier<'a> {
@@ -52,6 +55,13 @@ impl<'a> Verifier<'a> {
     #[inline]
     pub fn result_type(&self) -> Type {
         self.op.result_types()[0]
+    }
+
+    /// A byte that starts at zero and lasts while this body is checked, so that a check which follows values back
+    /// to their definitions need follow each only once. The rules for affine dimensions and symbols use it.
+    #[inline]
+    pub fn mark(&self, value: Value) -> &'a Cell<u8> {
+        &self.marks.get_or_init(|| vec![Cell::new(0); self.body.value_count()].into())[value.index()]
     }
 
     pub fn show(&self, type_or_attr: impl Into<Attr>) -> Shown<'a> {

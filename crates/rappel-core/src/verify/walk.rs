@@ -40,9 +40,10 @@ impl Walker {
         self.open.clear();
         self.open.resize(root.body.region_count(), None);
         (self.isolation, self.dominance_error, self.symbol_error) = (0, None, None);
+        let marks = &std::cell::OnceCell::new();
         let outer = module.is_none().then(|| symbols.root());
         self.op(
-            &Verifier { ctx: root.ctx, body: root.body, op: root, outer, symbols, table: symbols.root().id },
+            &Verifier { ctx: root.ctx, body: root.body, op: root, outer, symbols, table: symbols.root().id, marks },
             module,
         )?;
         self.symbol_error.take().or(self.dominance_error.take()).map_or(Ok(()), Err)

@@ -136,6 +136,17 @@ impl Expr {
         visit(kind);
     }
 
+    /// This expression with each dimension and symbol replaced by what `input` gives for it, and simplified.
+    pub fn substitute(self, ctx: &Context, input: &mut impl FnMut(ExprKind) -> Expr) -> Expr {
+        match self.kind(ctx) {
+            ExprKind::Constant(_) => self,
+            ExprKind::Binary(operator, lhs, rhs) => {
+                lhs.substitute(ctx, input).combine(ctx, operator, rhs.substitute(ctx, input))
+            }
+            kind => input(kind),
+        }
+    }
+
     /// Adds `self * factor` to a strided layout. Anything that involves a symbol is dynamic.
     fn add_to_strides(self, ctx: &Context, factor: Option<i64>, layout: &mut Strides) -> Option<()> {
         let times = |expr: Expr| factor?.checked_mul(expr.as_constant(ctx)?);
