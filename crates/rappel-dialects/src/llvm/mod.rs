@@ -1,17 +1,65 @@
-//! The `llvm` dialect.
+//! The `llvm` dialect: LLVM IR's instructions, globals and types as ops.
 
+mod aggregates;
+mod arithmetic;
+mod atomics;
+mod attributes;
+mod calls;
+mod casts;
+mod constants;
+pub mod constraints;
+mod control;
 pub mod debug_info;
+mod enums;
+mod functions;
+mod globals;
+mod memory;
 pub mod metadata;
+mod module;
+mod type_syntax;
+mod types;
 
 use rappel_core::prelude::*;
 
-pub static DIALECT: Dialect = Dialect {
-    name: "llvm",
-    attributes: &[
-        debug_info::ATTRIBUTES,
-        debug_info::expression::ATTRIBUTES,
-        metadata::ATTRIBUTES,
-        metadata::loops::ATTRIBUTES,
-    ],
-    ..Dialect::EMPTY
-};
+pub use self::aggregates::*;
+pub use self::arithmetic::*;
+pub use self::atomics::*;
+pub use self::attributes::*;
+pub use self::calls::*;
+pub use self::casts::*;
+pub use self::constants::*;
+pub use self::control::*;
+pub use self::enums::*;
+pub use self::functions::*;
+pub use self::globals::*;
+pub use self::memory::*;
+pub use self::module::*;
+pub use self::types::*;
+
+pub static DIALECT: Dialect =
+    Dialect { name: "llvm", ops: OPS, types: &[TYPES], attributes: ATTRIBUTES, ..Dialect::EMPTY };
+
+/// The dialect's ops, by subject.
+pub const OPS: &[&[&OpDef]] = &[
+    aggregates::OPS,
+    arithmetic::OPS,
+    atomics::OPS,
+    calls::OPS,
+    casts::OPS,
+    constants::OPS,
+    control::OPS,
+    functions::OPS,
+    globals::OPS,
+    memory::OPS,
+    module::OPS,
+];
+
+/// The dialect's attributes, by subject.
+pub const ATTRIBUTES: &[&[&RecordDef]] = &[
+    attributes::ATTRIBUTES,
+    enums::ATTRIBUTES,
+    debug_info::ATTRIBUTES,
+    debug_info::expression::ATTRIBUTES,
+    metadata::ATTRIBUTES,
+    metadata::loops::ATTRIBUTES,
+];
