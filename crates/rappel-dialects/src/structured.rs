@@ -79,7 +79,6 @@ pub(crate) fn parse_branches(p: &mut Parser, state: &mut OpState) -> Result<[Reg
 }
 
 pub(crate) fn print_branches(p: &mut Printer, then: Region, otherwise: Region) {
-    print_results(p);
     print_body(p, then);
     if p.op().body.entry(otherwise).is_some() {
         print_body(p.text(" else"), otherwise);

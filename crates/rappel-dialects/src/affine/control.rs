@@ -97,8 +97,10 @@ fn parse_for(p: &mut Parser, state: &mut OpState) -> Result<()> {
 }
 
 fn print_for(p: &mut Printer, op: For) {
-    let counter = p.op().body.region_arguments(op.body)[0];
-    print_bound(p.text(" ").value(counter).text(" = "), "max ", op.lower_map, op.lower_inputs);
+    let body = p.op().body;
+    let Some(block) = body.entry(op.body) else { return };
+    p.text(" ").value(body.arguments(block)[0]).argument_location(body.argument_locs(block)[0]);
+    print_bound(p.text(" = "), "max ", op.lower_map, op.lower_inputs);
     print_bound(p.text(" to "), "min ", op.upper_map, op.upper_inputs);
     if op.step != 1 {
         p.text(" step ").int(op.step);
@@ -129,6 +131,10 @@ fn parse_if(p: &mut Parser, state: &mut OpState) -> Result<()> {
 fn print_if(p: &mut Printer, op: If) {
     let condition = op.condition.intern(p.ctx);
     print_inputs(p.text(" ").attr(condition), op.condition.dims, op.inputs);
+    let results = p.op().result_types();
+    if !results.is_empty() {
+        p.arrow_types(results);
+    }
     print_branches(p, op.then, op.otherwise);
     p.attr_dict(&["condition"]);
 }

@@ -3,7 +3,7 @@
 use rappel_core::prelude::*;
 
 use super::Yield;
-use crate::structured::{BODY, check_branches, only_block, parse_branches, print_branches};
+use crate::structured::{BODY, check_branches, only_block, parse_branches, print_branches, print_results};
 
 ops! {
     /// Runs the first region if the condition holds, and else the second, which may be empty.
@@ -51,7 +51,8 @@ fn parse_if(p: &mut Parser, state: &mut OpState) -> Result<()> {
 }
 
 fn print_if(p: &mut Printer, op: If) {
-    print_branches(p.text(" ").value(op.condition), op.then, op.otherwise);
+    print_results(p.text(" ").value(op.condition));
+    print_branches(p, op.then, op.otherwise);
     p.attr_dict(&[]);
 }
 

@@ -87,20 +87,18 @@ fn sum(ctx: &Context, lhs: Expr, rhs: Expr) -> Option<Expr> {
     }
 }
 
-/// `e - (e floordiv q) * q` is `e mod q`.
+/// `e - (e floordiv q) * q` is `e mod q`. Where `lhs` is a sum, `e` may be its last term.
 fn as_remainder(ctx: &Context, lhs: Expr, rhs: Expr) -> Option<Expr> {
     let (scaled, scale) = rhs.as_binary(ctx, Mul)?;
     if let (Some(-1), Some((quotient, by))) = (scale.as_constant(ctx), scaled.as_binary(ctx, Mul)) {
         return (quotient.as_binary(ctx, FloorDiv)? == (lhs, by)).then(|| lhs.combine(ctx, Mod, by));
     }
-    let (dividend, by) = scaled.split_constant(ctx, FloorDiv)?;
-    if by <= 0 || scale.as_constant(ctx) != Some(-by) {
-        return None;
+    let (dividend, by) = scaled.as_binary(ctx, FloorDiv)?;
+    if lhs == dividend && by.as_constant(ctx).is_some_and(|by| by > 0 && scale.as_constant(ctx) == Some(-by)) {
+        return Some(lhs.combine(ctx, Mod, by));
     }
-    match lhs.as_binary(ctx, Add) {
-        Some((rest, last)) if last == dividend => Some(rest.combine(ctx, Add, last.with_constant(ctx, Mod, by))),
-        _ => (lhs == dividend).then(|| lhs.with_constant(ctx, Mod, by)),
-    }
+    let (rest, last) = lhs.as_binary(ctx, Add)?;
+    Some(rest.combine(ctx, Add, sum(ctx, last, rhs)?))
 }
 
 fn product(ctx: &Context, lhs: Expr, rhs: Expr) -> Option<Expr> {
