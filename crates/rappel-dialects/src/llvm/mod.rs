@@ -13,6 +13,7 @@ pub mod debug_info;
 mod enums;
 mod functions;
 mod globals;
+pub mod intrinsics;
 mod memory;
 pub mod metadata;
 mod module;
@@ -52,6 +53,13 @@ pub const OPS: &[&[&OpDef]] = &[
     globals::OPS,
     memory::OPS,
     module::OPS,
+    intrinsics::coroutines::OPS,
+    intrinsics::floats::OPS,
+    intrinsics::hints::OPS,
+    intrinsics::integers::OPS,
+    intrinsics::memory::OPS,
+    intrinsics::predicated::OPS,
+    intrinsics::vectors::OPS,
 ];
 
 /// The dialect's attributes, by subject.
