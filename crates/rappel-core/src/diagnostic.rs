@@ -60,22 +60,47 @@ impl Error {
         &self.0.notes
     }
 
+    /// The error and then each note, with their places in `source`.
+    pub fn remarks<'a>(&'a self, source: &'a Source) -> impl Iterator<Item = Remark<'a>> {
+        let notes = self.notes().iter().map(|(loc, message)| ("note", *loc, message.as_str()));
+        [("error", self.loc(), self.message())].into_iter().chain(notes).map(|(severity, loc, message)| {
+            let (line, column) = source.line_and_column(loc.offset().or(self.loc().offset()).unwrap_or(0));
+            let excerpt = loc.offset().map(|offset| {
+                let (before, after) = source.line_around(offset, limits::QUOTED_LENGTH / 2);
+                let indent: String = before.chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
+                format!("{before}{after}\n{indent}^\n")
+            });
+            Remark { severity, line, column, message, excerpt: excerpt.unwrap_or_default() }
+        })
+    }
+
     /// `FILE:LINE:COL: error: …` and the source line, then the same for each note.
     pub fn render(&self, source: &Source) -> String {
         let mut text = String::new();
-        let notes = self.notes().iter().map(|(loc, message)| ("note", *loc, message.as_str()));
-        for (severity, loc, message) in [("error", self.loc(), self.message())].into_iter().chain(notes) {
-            let offset = loc.offset().or(self.loc().offset()).unwrap_or(0);
-            let (line, column) = source.line_and_column(offset);
-            let _ = writeln!(text, "{}:{line}:{column}: {severity}: {message}", source.name());
-            if loc.offset().is_some() {
-                let (before, after) = source.line_around(offset, limits::QUOTED_LENGTH / 2);
-                let indent: String = before.chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
-                let _ = writeln!(text, "{before}{after}\n{indent}^");
-            }
+        for Remark { severity, line, column, message, excerpt } in self.remarks(source) {
+            let _ = write!(text, "{}:{line}:{column}: {severity}: {message}\n{excerpt}", source.name());
         }
         text
     }
+}
+
+/// An error or one of its notes, ready to be shown.
+pub struct Remark<'a> {
+    pub severity: &'static str,
+    pub line: u32,
+    pub column: u32,
+    pub message: &'a str,
+    /// The source line and a caret below it, or nothing if the place is unknown.
+    pub excerpt: String,
+}
+
+/// "; did you mean `…`?" with the nearest of the `known` names, or nothing if none is near.
+pub fn did_you_mean<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let most_edits = (given.len() / 4).clamp(1, 3);
+    let candidates = known.into_iter().filter(|name| name.len().abs_diff(given.len()) <= most_edits);
+    let nearest = candidates.map(|name| (strsim::osa_distance(given, name), name)).min();
+    let near = nearest.filter(|&(edits, _)| edits <= most_edits);
+    near.map(|(_, name)| format!("; did you mean `{name}`?")).unwrap_or_default()
 }
 
 fn clipped(message: impl fmt::Display) -> String {

@@ -1,7 +1,8 @@
 //! An input file. Lines and columns are worked out only when someone asks.
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -9,12 +10,27 @@ pub struct Source {
     name: String,
     bytes: Box<dyn AsRef<[u8]> + Send + Sync>,
     line_starts: OnceLock<Vec<u32>>,
+    lines_before: u32,
+}
+
+struct Part(Arc<Source>, Range<usize>);
+
+impl AsRef<[u8]> for Part {
+    fn as_ref(&self) -> &[u8] {
+        &self.0.text()[self.1.clone()]
+    }
 }
 
 impl Source {
     /// `bytes` may be a string, a vector or a mapped file.
     pub fn new(name: impl Into<String>, bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
-        Self { name: name.into(), bytes: Box::new(bytes), line_starts: OnceLock::new() }
+        Self { name: name.into(), bytes: Box::new(bytes), line_starts: OnceLock::new(), lines_before: 0 }
+    }
+
+    /// Some lines of this file as a file of their own, in which they keep their numbers.
+    pub fn part(self: &Arc<Self>, range: Range<usize>) -> Self {
+        let lines_before = self.line_and_column(range.start).0 - 1;
+        Self { lines_before, ..Self::new(self.name(), Part(self.clone(), range)) }
     }
 
     pub fn name(&self) -> &str {
@@ -33,7 +49,7 @@ impl Source {
             [0].into_iter().chain(memchr::memchr_iter(b'\n', self.text()).map(|end| (end + 1) as u32)).collect()
         });
         let line = starts.partition_point(|&start| start as usize <= offset);
-        (line as u32, offset as u32 - starts[line - 1] + 1)
+        (self.lines_before + line as u32, offset as u32 - starts[line - 1] + 1)
     }
 
     /// The line that holds `offset`, split there, with at most `reach` bytes on each side.

@@ -4,6 +4,7 @@
 //! up one another's signatures there while they parse, change and drop the functions themselves. Detaching
 //! is never required, and [`Module::attach_all`] gives one plain tree.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -14,6 +15,10 @@ use crate::declare::{Declared, Trait};
 use crate::diagnostic::Result;
 use crate::source::Source;
 use crate::text::{Definitions, Skipped};
+
+thread_local! {
+    static LAST_LOADED: Cell<Loc> = const { Cell::new(Loc::UNKNOWN) };
+}
 
 pub struct Module {
     pub source: Arc<Source>,
@@ -95,8 +100,14 @@ impl Module {
         self.items().into_iter().any(|item| self.top.results(item).len() > 0)
     }
 
+    /// The place of the item that this thread [loaded](Module::load) last, for the report of a crash.
+    pub fn item_in_hand() -> Loc {
+        LAST_LOADED.get()
+    }
+
     /// Makes `body` hold the item and nothing else, by parsing or copying it.
     pub fn load(&self, ctx: &Context, item: Op, body: &mut Body) -> Result<Op> {
+        LAST_LOADED.set(self.top.loc(item));
         if let Some(Detached::Parsed(parsed)) = self.detached.get(&item) {
             body.clone_from(parsed);
             return Ok(self.whole(ctx, item).id);

@@ -1,59 +1,56 @@
 //! The command line.
 
-use std::io::{Read, Write};
+mod accidents;
+mod expectations;
+mod failure;
+mod input;
+mod opt;
+mod output;
+mod session;
+
 use std::process::ExitCode;
-use std::sync::Arc;
 
-use clap::{Parser, Subcommand};
-use rappel_core::limits;
-use rappel_core::source::Source;
-use rappel_core::text::{PrintOptions, print_module};
+use clap::{ColorChoice, CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
 
-use crate::pipeline;
+use failure::{ErrorFormat, Outcome};
 
+/// Compiles MLIR to LLVM IR, and runs it.
 #[derive(Parser)]
+#[command(name = "rappel", version, args_override_self = true)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// How errors are written
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "human", help_heading = "Errors")]
+    error_format: ErrorFormat,
+    /// When errors are coloured. `auto` means on a terminal, unless NO_COLOR is set
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", help_heading = "Errors")]
+    color: ColorChoice,
 }
 
 #[derive(Subcommand)]
 enum Command {
-    /// Parse, verify and print MLIR
-    Opt {
-        #[arg(default_value = "-")]
-        input: String,
-        #[arg(long)]
-        allow_unregistered_dialect: bool,
-        #[arg(long)]
-        mlir_print_op_generic: bool,
-        #[arg(long)]
-        mlir_print_debuginfo: bool,
-    },
+    /// Check MLIR, run passes on it and print it, as mlir-opt does
+    Opt(opt::Opt),
+    /// Print a script with which a shell completes rappel's commands and flags
+    Completions { shell: Shell },
 }
 
 pub fn main() -> ExitCode {
-    let Command::Opt { input, allow_unregistered_dialect, mlir_print_op_generic, mlir_print_debuginfo } =
-        Cli::parse().command;
-    let mut text = Vec::new();
-    let name = if input == "-" {
-        std::io::stdin().read_to_end(&mut text).map(|_| "<stdin>")
-    } else {
-        std::fs::read(&input).map(|bytes| text = bytes).map(|()| &*input)
+    accidents::prepare();
+    let cli = Cli::parse();
+    let outcome = match &cli.command {
+        Command::Opt(opt) => opt.execute(),
+        Command::Completions { shell } => print_completions(*shell),
     };
-    let source = Arc::new(Source::new(name.expect("the input is readable"), text));
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(limits::STACK_SIZE).build().expect("threads start");
-    let ctx = pipeline::context(allow_unregistered_dialect);
-    let options =
-        PrintOptions { generic: mlir_print_op_generic, locations: mlir_print_debuginfo, ..PrintOptions::default() };
-    match pool.install(|| pipeline::read(&ctx, &source).map(|module| print_module(&ctx, &module, options))) {
-        Ok(mut text) => {
-            text.push(b'\n');
-            std::io::stdout().write_all(&text).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
-        }
-        Err(error) => {
-            eprint!("{}", error.render(&source));
-            ExitCode::FAILURE
-        }
-    }
+    outcome
+        .inspect_err(|failure| failure.report(cli.error_format, cli.color))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn print_completions(shell: Shell) -> Outcome {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "rappel", &mut script);
+    output::write("-".as_ref(), &script)
 }

@@ -77,7 +77,9 @@ impl<'a> Parser<'a> {
             (None, _) if prefix == name => format!("there is no op `{text}`"),
             (None, _) => format!("`{text}` is of a dialect that is not registered"),
         };
-        Error::new(message).at(loc)
+        let known = self.ctx.dialects().iter().flat_map(|dialect| dialect.op_defs()).map(|def| def.name);
+        let suggestion = crate::diagnostic::did_you_mean(&text, known);
+        Error::new(message + &suggestion).at(loc)
     }
 
     #[inline]

@@ -1,0 +1,110 @@
+//! What the commands that read MLIR have in common: the input, the threads and the output.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::Args;
+use rappel_core::diagnostic::{Error, Result};
+use rappel_core::ir::Context;
+use rappel_core::limits;
+use rappel_core::source::Source;
+
+use super::expectations::{self, Strictness};
+use super::failure::{Failure, Outcome};
+use super::{accidents, input, output};
+use crate::pipeline;
+
+const SPLIT_MARKER: &str = "// -----";
+
+/// Below this many bytes of input, starting threads costs more than they save.
+const PARALLEL_SIZE: usize = 16 << 10;
+
+#[derive(Args)]
+pub struct Input {
+    /// The MLIR file, or - for standard input
+    #[arg(value_name = "INPUT", default_value = "-")]
+    path: PathBuf,
+    /// Accept ops, types and attributes of unknown dialects
+    #[arg(long)]
+    allow_unregistered_dialect: bool,
+    /// How many threads to use [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// The same as --threads 1
+    #[arg(long)]
+    mlir_disable_threading: bool,
+}
+
+#[derive(Args)]
+pub struct Output {
+    /// The file to write, or - for standard output
+    #[arg(short = 'o', long = "output", id = "output", value_name = "OUTPUT", default_value = "-")]
+    pub path: PathBuf,
+    /// Treat the parts between marker lines as files of their own
+    #[arg(long, value_name = "MARKER", num_args = 0..=1, require_equals = true, default_missing_value = SPLIT_MARKER)]
+    #[arg(help_heading = "Testing")]
+    split_input_file: Option<String>,
+    /// The line to write between the outputs of those parts
+    #[arg(long, value_name = "MARKER", default_value = SPLIT_MARKER, help_heading = "Testing")]
+    output_split_marker: String,
+    /// Succeed if the errors are those that `expected-error` comments give
+    #[arg(long, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
+    #[arg(help_heading = "Testing")]
+    verify_diagnostics: Option<Strictness>,
+}
+
+impl Input {
+    /// Reads the input and calls `work` on a thread whose stack suits the deepest input.
+    pub fn process<T: Send>(&self, work: impl FnOnce(&Context, &Arc<Source>) -> Outcome<T> + Send) -> Outcome<T> {
+        let source = input::read(&self.path)?;
+        accidents::working_on(&source);
+        let is_serial = self.mlir_disable_threading || source.text().len() < PARALLEL_SIZE;
+        let threads = self.threads.map_or(usize::from(is_serial), usize::from);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(limits::STACK_SIZE).build();
+        let pool = pool.map_err(|error| Failure::new(format_args!("cannot start threads: {error}")))?;
+        let ctx = pipeline::context(self.allow_unregistered_dialect);
+        let outcome = pool.install(|| work(&ctx, &source));
+        // The process is about to end, which frees these sooner.
+        std::mem::forget((pool, ctx));
+        outcome
+    }
+}
+
+impl Output {
+    /// Writes what `convert` makes of the input, or of each of its parts.
+    pub fn fill(&self, source: &Arc<Source>, convert: impl Fn(&Arc<Source>, &mut dyn Write) -> Result<()>) -> Outcome {
+        output::write_with(&self.path, |out| {
+            let mut errors = Vec::new();
+            for (index, part) in self.parts(source).iter().enumerate() {
+                accidents::working_on(part);
+                if index > 0 {
+                    writeln!(out, "{}", self.output_split_marker).map_err(Failure::new)?;
+                }
+                errors.extend(self.faults(part, convert(part, out).err()).into_iter().map(|e| (part.clone(), e)));
+            }
+            if errors.is_empty() { Ok(()) } else { Err(Failure::Input(errors)) }
+        })
+    }
+
+    fn faults(&self, part: &Source, error: Option<Error>) -> Vec<Error> {
+        match self.verify_diagnostics {
+            Some(strictness) => expectations::mismatches(part, error, strictness),
+            None => error.into_iter().collect(),
+        }
+    }
+
+    fn parts(&self, source: &Arc<Source>) -> Vec<Arc<Source>> {
+        let Some(marker) = self.split_input_file.as_ref().filter(|marker| !marker.is_empty()) else {
+            return vec![source.clone()];
+        };
+        let (text, mut start, mut parts) = (source.text(), 0, Vec::new());
+        // A longer rule of dashes is an ordinary comment.
+        let markers = memchr::memmem::find_iter(text, marker).filter(|at| text.get(at + marker.len()) != Some(&b'-'));
+        for end in markers.chain([text.len()]) {
+            parts.push(Arc::new(source.part(start..end)));
+            start = end + marker.len();
+        }
+        parts
+    }
+}

@@ -1,0 +1,51 @@
+//! Runs every `tests/files/**/*.mlir` as its `RUN:` lines say.
+//!
+//! In a `RUN:` line `%s` is the file, `%S` its folder and `%t` a path in an empty folder. A line that ends in `\`
+//! goes on in the next. `RAPPEL_BIN` and `RAPPEL_TEST_FILES` choose another binary and another folder of tests.
+
+mod file_check;
+mod pattern;
+mod shell;
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use libtest_mimic::{Arguments, Failed, Trial};
+
+fn main() {
+    let setting = |name, default: &str| env::var_os(name).map_or(default.into(), PathBuf::from);
+    let rappel = setting("RAPPEL_BIN", env!("CARGO_BIN_EXE_rappel"));
+    let root = setting("RAPPEL_TEST_FILES", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files"));
+    let trial = |path: PathBuf| {
+        let (name, rappel) = (path.strip_prefix(&root).unwrap().with_extension(""), rappel.clone());
+        Trial::test(name.display().to_string(), move || run_file(&rappel, &path))
+    };
+    let trials = test_files(&root).into_iter().map(trial).chain(file_check::own_tests());
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit()
+}
+
+fn test_files(folder: &Path) -> Vec<PathBuf> {
+    let mut entries: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    entries.sort();
+    let files = entries.into_iter().flat_map(|path| if path.is_dir() { test_files(&path) } else { vec![path] });
+    files.filter(|path| path.extension().is_some_and(|extension| extension == "mlir")).collect()
+}
+
+fn run_file(rappel: &Path, path: &Path) -> Result<(), Failed> {
+    let bytes = fs::read(path)?;
+    let text = String::from_utf8_lossy(&bytes);
+    let lines: Vec<_> = text.lines().filter_map(|line| Some(line.split_once("// RUN:")?.1.trim())).collect();
+    if lines.is_empty() {
+        return Err("the file has no `// RUN:` line".into());
+    }
+    let scratch = tempfile::tempdir()?;
+    let paths = [("%s", path), ("%S", path.parent().unwrap()), ("%t", &scratch.path().join("t"))];
+    let substitute =
+        |word: String| paths.iter().fold(word, |word, (short, path)| word.replace(short, &path.to_string_lossy()));
+    for line in lines.join("\n").replace("\\\n", " ").lines() {
+        let words = shlex::split(line).ok_or_else(|| format!("RUN: {line}\na quote is not closed"))?;
+        let words: Vec<_> = words.into_iter().map(substitute).collect();
+        shell::run_line(rappel, &words).map_err(|problem| format!("RUN: {line}\n{problem}"))?;
+    }
+    Ok(())
+}
