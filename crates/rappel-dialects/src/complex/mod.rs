@@ -19,7 +19,6 @@ attributes! {
         params { real: Attr, imaginary: Attr, ty: Type }
         traits [Typed]
         syntax (parse_number, print_number)
-        verify is_of_its_parts
     }
 }
 
@@ -139,31 +138,23 @@ ops! {
 }
 
 fn parse_number(p: &mut Parser) -> Result<Attr> {
-    p.enclosed("<", ">", |p| {
+    let number = p.enclosed("<", ">", |p| {
         let (ctx, part) = (p.ctx, p.colon_type()?);
         ensure!(part.is_float(), "the parts must be floats, not `{}`", ctx.show(part));
         let real = p.attr_of_type(part)?;
         p.expect(",")?;
         Ok(Number { real, imaginary: p.attr_of_type(part)?, ty: ctx.ty(TypeKind::Complex(part)) }.intern(ctx))
-    })
+    })?;
+    // The parts settle the type, whatever follows.
+    if p.eat(":") {
+        p.ty()?;
+    }
+    Ok(number)
 }
 
 fn print_number(p: &mut Printer, Number { real, imaginary, .. }: Number) {
     let part = real.ty(p.ctx).unwrap_or_default();
     p.text("<:").ty(part).text(" ").attr_without_type(real).text(", ").attr_without_type(imaginary).text(">");
-}
-
-fn is_of_its_parts(ctx: &Context, number: Number) -> Result<()> {
-    check_parts(ctx, &[number.real, number.imaginary], number.ty)
-}
-
-fn check_parts(ctx: &Context, parts: &[Attr], ty: Type) -> Result<()> {
-    for &part in parts {
-        let is_number = part.is_integer(ctx) || part.as_float_bits(ctx).is_some();
-        let fits = is_number && part.ty(ctx) == ty.complex_part(ctx);
-        ensure!(fits, "`{}` cannot be a part of a `{}`", ctx.show(part), ctx.show(ty));
-    }
-    Ok(())
 }
 
 fn name_constant(_: OpRef, _: usize) -> Option<String> {
@@ -172,7 +163,13 @@ fn name_constant(_: OpRef, _: usize) -> Option<String> {
 
 fn has_two_parts(cx: &Verifier, op: Constant) -> Result<()> {
     ensure!(op.value.len() == 2, "a complex number has 2 parts, but there are {}", op.value.len());
-    check_parts(cx.ctx, op.value, cx.result_type())
+    let (ctx, ty) = (cx.ctx, cx.result_type());
+    for &part in op.value {
+        let is_number = part.is_integer(ctx) || part.as_float_bits(ctx).is_some();
+        let fits = is_number && part.ty(ctx) == ty.complex_part(ctx);
+        ensure!(fits, "`{}` cannot be a part of a `{}`", cx.show(part), cx.show(ty));
+    }
+    Ok(())
 }
 
 fn keeps_size(cx: &Verifier, op: Bitcast) -> Result<()> {
