@@ -1,1 +1,54 @@
-//! A small typed model of LLVM IR, and its text.
+//! A small typed model of LLVM IR, and its text. It knows nothing of MLIR.
+//!
+//! Types, constants, symbols, attribute sets and metadata nodes live in a [`Context`] that all threads share.
+//! A thread fills a [`Function`] or a [`Variable`] and adds it to a [`Fragment`], which is text with holes for
+//! whatever needs a module-wide number. [`write_module`] fills the holes in the order of the fragments, so no
+//! output depends on which thread came first.
+
+mod attributes;
+mod context;
+mod fold;
+mod function;
+mod globals;
+mod instruction;
+mod layout;
+mod metadata;
+mod types;
+mod values;
+mod write;
+
+pub use attributes::{Attribute, AttributeKind, Attributes, MemoryAccess};
+pub use context::{Context, Str, Symbol};
+pub use fold::{Unfoldable, evaluate};
+pub use function::{Block, Call, Function, Inst, Parameter};
+pub use globals::*;
+pub use instruction::*;
+pub use layout::{Alignment, DataLayout, PointerLayout};
+pub use metadata::{Metadata, Node, NodeSpec};
+pub use types::{FloatKind, Type, TypeKind};
+pub use values::{Constant, ConstantKind, InlineAsm, Value};
+pub use write::{Fragment, ModuleHeader, write_module};
+
+/// Declares enums whose cases are keywords of LLVM IR. The first case is the default.
+macro_rules! keywords {
+    ($($(#[$doc:meta])* $name:ident { $first:ident $first_word:literal $(, $case:ident $word:literal)* $(,)? })*) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+        pub enum $name { #[default] $first, $($case),* }
+
+        impl $name {
+            /// Every case, in the order of LLVM's own numbers.
+            pub const ALL: &[Self] = &[Self::$first, $(Self::$case),*];
+
+            #[inline]
+            pub fn keyword(self) -> &'static str {
+                match self { Self::$first => $first_word, $(Self::$case => $word),* }
+            }
+
+            pub fn from_keyword(word: &str) -> Option<Self> {
+                Self::ALL.iter().copied().find(|case| case.keyword() == word)
+            }
+        }
+    )*};
+}
+pub(crate) use keywords;

@@ -1,0 +1,79 @@
+//! What a module holds besides functions.
+
+use crate::{Attributes, Node, Str, Symbol, Type, Value, keywords};
+
+keywords! {
+    Linkage {
+        External "external", AvailableExternally "available_externally", Linkonce "linkonce",
+        LinkonceOdr "linkonce_odr", Weak "weak", WeakOdr "weak_odr", Appending "appending", Internal "internal",
+        Private "private", ExternWeak "extern_weak", Common "common",
+    }
+    Visibility { Default "", Hidden "hidden", Protected "protected" }
+    UnnamedAddr { None "", Local "local_unnamed_addr", Global "unnamed_addr" }
+    /// How the linker chooses among comdats of one name.
+    Selection { Any "any", ExactMatch "exactmatch", Largest "largest", NoDeduplicate "nodeduplicate", SameSize "samesize" }
+    StructorList { Constructors "llvm.global_ctors", Destructors "llvm.global_dtors" }
+}
+
+/// What functions, variables, aliases and ifuncs have in common. The last four fields are not for aliases and ifuncs.
+#[derive(Clone, Default)]
+pub struct GlobalHeader {
+    pub name: Symbol,
+    pub linkage: Linkage,
+    pub is_dso_local: bool,
+    pub visibility: Visibility,
+    pub is_thread_local: bool,
+    pub unnamed_addr: UnnamedAddr,
+    pub section: Option<Str>,
+    pub comdat: Option<Str>,
+    pub alignment: Option<u64>,
+    /// Each kind is an identifier, such as `dbg`.
+    pub attachments: Vec<(&'static str, Node)>,
+}
+
+#[derive(Clone, Default)]
+pub struct Variable {
+    pub header: GlobalHeader,
+    pub ty: Type,
+    pub address_space: u32,
+    pub is_constant: bool,
+    pub is_externally_initialized: bool,
+    pub initializer: Initializer,
+    pub attributes: Attributes,
+}
+
+#[derive(Clone, Copy, Default)]
+pub enum Initializer {
+    /// The variable is a declaration.
+    #[default]
+    None,
+    Value(Value),
+    /// The bytes of an array of `i8`, which are never copied: the next of those that
+    /// [`write_module`](crate::write_module) is given.
+    Streamed,
+}
+
+/// An alias, or an ifunc whose resolver is `target`.
+#[derive(Clone)]
+pub struct Alias {
+    pub header: GlobalHeader,
+    pub is_ifunc: bool,
+    pub ty: Type,
+    pub target: Value,
+}
+
+/// A function that runs when the program starts or ends.
+#[derive(Clone, Copy)]
+pub struct Structor {
+    pub list: StructorList,
+    pub priority: i32,
+    pub function: Symbol,
+    /// A global that must be kept for the function to run, or null.
+    pub data: Value,
+}
+
+impl GlobalHeader {
+    pub fn named(name: Symbol) -> Self {
+        Self { name, ..Self::default() }
+    }
+}

@@ -1,0 +1,174 @@
+//! What an instruction does. Its operands are kept apart, in the order that LLVM IR spells them.
+
+use std::ops::BitOr;
+
+use crate::{Attributes, Str, Type, keywords};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Operation {
+    Binary(BinaryOp),
+    FNeg,
+    Cast(CastOp),
+    ICmp(IntPredicate),
+    FCmp(FloatPredicate),
+    Select,
+    Freeze,
+    /// The operand is the number of elements.
+    Alloca {
+        element: Type,
+        alignment: u64,
+    },
+    /// Holds the type that the first index steps over.
+    GetElementPtr(Type),
+    Load(Access),
+    Store(Access),
+    AtomicRmw(RmwOp, Access),
+    /// The second ordering is that of a failed comparison.
+    CmpXchg(Access, Ordering),
+    Fence(Ordering, Str),
+    VaArg,
+    ExtractElement,
+    InsertElement,
+    /// The third operand is the mask, a constant vector of `i32`.
+    ShuffleVector,
+    /// The indices follow the other operands, as integers.
+    ExtractValue,
+    /// The indices follow the other operands, as integers.
+    InsertValue,
+    /// Made by [`Function::call`](crate::Function::call).
+    Call(CallSite),
+    /// The operands are the clauses: an array is a filter, and any other is caught.
+    LandingPad {
+        is_cleanup: bool,
+    },
+    /// Takes a block, or a condition and two blocks.
+    Br,
+    /// Takes the value and the default block, then pairs of a constant and a block.
+    Switch,
+    /// Takes the address, then the blocks.
+    IndirectBr,
+    Ret,
+    Resume,
+    Unreachable,
+    /// A debug record, such as `#dbg_value`. Every operand is given, the location too.
+    Record(RecordKind),
+}
+
+/// How memory is read or written.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+pub struct Access {
+    /// In bytes.
+    pub alignment: u64,
+    pub ordering: Ordering,
+    /// Empty for the whole system.
+    pub scope: Str,
+}
+
+/// The parts of a call that are neither operands nor lists.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+pub struct CallSite {
+    pub attributes: Attributes,
+    pub result_attributes: Attributes,
+    pub convention: Convention,
+    pub tail: TailCall,
+    /// Where the function keeps the lists.
+    pub(crate) shape: u32,
+}
+
+/// A calling convention, by LLVM's number for it. The default is C's.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+pub struct Convention(pub u16);
+
+keywords! {
+    BinaryOp {
+        Add "add", Sub "sub", Mul "mul", UDiv "udiv", SDiv "sdiv", URem "urem", SRem "srem", And "and", Or "or",
+        Xor "xor", Shl "shl", LShr "lshr", AShr "ashr", FAdd "fadd", FSub "fsub", FMul "fmul", FDiv "fdiv", FRem "frem",
+    }
+    CastOp {
+        Trunc "trunc", ZExt "zext", SExt "sext", FPToUI "fptoui", FPToSI "fptosi", UIToFP "uitofp", SIToFP "sitofp",
+        FPTrunc "fptrunc", FPExt "fpext", PtrToInt "ptrtoint", IntToPtr "inttoptr", Bitcast "bitcast",
+        AddrSpaceCast "addrspacecast",
+    }
+    IntPredicate { Eq "eq", Ne "ne", Ugt "ugt", Uge "uge", Ult "ult", Ule "ule", Sgt "sgt", Sge "sge", Slt "slt", Sle "sle" }
+    /// A case's number has a bit for each outcome that satisfies it: equal, greater, less and unordered.
+    FloatPredicate {
+        False "false", Oeq "oeq", Ogt "ogt", Oge "oge", Olt "olt", Ole "ole", One "one", Ord "ord", Uno "uno",
+        Ueq "ueq", Ugt "ugt", Uge "uge", Ult "ult", Ule "ule", Une "une", True "true",
+    }
+    Ordering {
+        NotAtomic "", Unordered "unordered", Monotonic "monotonic", Acquire "acquire", Release "release",
+        AcqRel "acq_rel", SeqCst "seq_cst",
+    }
+    RmwOp {
+        Xchg "xchg", Add "add", Sub "sub", And "and", Nand "nand", Or "or", Xor "xor", Max "max", Min "min",
+        UMax "umax", UMin "umin", FAdd "fadd", FSub "fsub", FMax "fmax", FMin "fmin", FMaximum "fmaximum",
+        FMinimum "fminimum", UIncWrap "uinc_wrap", UDecWrap "udec_wrap", USubCond "usub_cond", USubSat "usub_sat",
+    }
+    TailCall { None "", Tail "tail", MustTail "musttail", NoTail "notail" }
+    RecordKind { Value "#dbg_value", Declare "#dbg_declare", Label "#dbg_label" }
+}
+
+/// The keywords that follow an instruction's name.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+pub struct Flags(u32);
+
+macro_rules! flags {
+    ($($name:ident = $bit:literal $word:literal,)*) => {
+        impl Flags {
+            $(pub const $name: Self = Self(1 << $bit);)*
+            const KEYWORDS: &[&str] = &[$($word),*];
+        }
+    };
+}
+
+flags! {
+    NNAN = 0 "nnan", NINF = 1 "ninf", NSZ = 2 "nsz", ARCP = 3 "arcp", CONTRACT = 4 "contract", AFN = 5 "afn",
+    REASSOC = 6 "reassoc", INBOUNDS = 7 "inbounds", NUSW = 8 "nusw", NUW = 9 "nuw", NSW = 10 "nsw", EXACT = 11 "exact",
+    DISJOINT = 12 "disjoint", NNEG = 13 "nneg", INALLOCA = 14 "inalloca", WEAK = 15 "weak", VOLATILE = 16 "volatile",
+}
+
+impl Flags {
+    pub const NONE: Self = Self(0);
+
+    /// The fast-math flags from seven bits: `nnan`, `ninf`, `nsz`, `arcp`, `contract`, `afn` and `reassoc`.
+    pub fn fast_math(bits: u64) -> Self {
+        Self(bits as u32 & 0x7F)
+    }
+
+    /// These flags if the condition holds, and otherwise none.
+    pub fn when(self, condition: bool) -> Self {
+        if condition { self } else { Self::NONE }
+    }
+
+    #[inline]
+    pub(crate) fn keywords(self) -> impl Iterator<Item = &'static str> {
+        let rests = std::iter::successors(Some(self.0), |rest| Some(rest & rest.wrapping_sub(1)));
+        rests.take_while(|&rest| rest != 0).map(|rest| Self::KEYWORDS[rest.trailing_zeros() as usize])
+    }
+}
+
+impl BitOr for Flags {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl Convention {
+    pub const PTX_KERNEL: Self = Self(71);
+
+    /// The common ones have a keyword. LLVM reads every one by its number.
+    pub(crate) fn keyword(self) -> Option<&'static str> {
+        Some(match self {
+            Self(0) => "",
+            Self(8) => "fastcc",
+            Self(9) => "coldcc",
+            Self(18) => "tailcc",
+            Self::PTX_KERNEL => "ptx_kernel",
+            Self(76) => "spir_kernel",
+            Self(91) => "amdgpu_kernel",
+            _ => return None,
+        })
+    }
+}

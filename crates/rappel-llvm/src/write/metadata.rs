@@ -1,0 +1,51 @@
+//! The contents of metadata nodes.
+
+use super::{Hole, Writer, is_name_byte};
+use crate::{Metadata, Node, NodeSpec};
+
+impl Writer<'_> {
+    pub(crate) fn node_contents(&mut self, is_distinct: bool, spec: NodeSpec) {
+        self.put(if is_distinct { "distinct !" } else { "!" });
+        match spec {
+            NodeSpec::Tuple(operands) => self.metadata(Metadata::List(operands), true),
+            NodeSpec::Special(kind, fields) => {
+                let field = |w: &mut Self, &(name, value): &(&str, Metadata)| {
+                    if !name.is_empty() {
+                        w.put(name).put(": ");
+                    }
+                    w.metadata(value, false);
+                };
+                self.put(kind).put("(").list(fields, field).put(")")
+            }
+        };
+    }
+
+    fn metadata(&mut self, metadata: Metadata, is_operand: bool) -> &mut Self {
+        match metadata {
+            Metadata::Null => self.put("null"),
+            Metadata::Node(node) => self.hole(Hole::Node(node)),
+            Metadata::String(text) => self.put(if is_operand { "!" } else { "" }).quoted(text),
+            Metadata::Value(value) => self.typed(value),
+            Metadata::Int(number) => self.number(number),
+            Metadata::Unsigned(number) => self.number(number),
+            Metadata::Bool(value) => self.put(if value { "true" } else { "false" }),
+            Metadata::Keyword(word) => self.put(word),
+            Metadata::Flags([]) => self.put("0"),
+            Metadata::Flags([first, rest @ ..]) => rest.iter().fold(self.put(first), |w, flag| w.put(" | ").put(flag)),
+            Metadata::List(items) => self.put("{").list(items, |w, &item| _ = w.metadata(item, true)).put("}"),
+        }
+    }
+
+    #[inline]
+    pub(super) fn attachment(&mut self, separator: &str, kind: &str, node: Node) -> &mut Self {
+        self.put(separator).put("!").put(kind).put(" ").hole(Hole::Node(node))
+    }
+
+    /// Such a name cannot be quoted, so its odd bytes are escaped in place.
+    pub(super) fn metadata_name(&mut self, name: &[u8]) -> &mut Self {
+        name.iter().enumerate().fold(self.put("!"), |w, (index, byte)| {
+            let is_plain = is_name_byte(byte) && !(index == 0 && byte.is_ascii_digit());
+            if is_plain { w.put([*byte]) } else { w.put("\\").hex((*byte).into(), 2) }
+        })
+    }
+}

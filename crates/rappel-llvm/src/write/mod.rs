@@ -1,0 +1,172 @@
+//! The text of LLVM IR. Escaping, mangling and numbering happen here and nowhere else.
+
+mod attributes;
+mod constants;
+mod fragment;
+mod function;
+mod metadata;
+mod module;
+mod types;
+
+pub use fragment::Fragment;
+pub use module::{ModuleHeader, write_module};
+
+use crate::{Attributes, Context, Node, Str, Symbol};
+
+/// Text with holes for what only the whole module can number.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Text {
+    bytes: Vec<u8>,
+    /// Each with its offset.
+    holes: Vec<(usize, Hole)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Hole {
+    Node(Node),
+    Group(Attributes),
+    GeneratedName(Symbol),
+    StreamedBytes,
+}
+
+impl Text {
+    pub(crate) fn clear(&mut self) {
+        self.bytes.clear();
+        self.holes.clear();
+    }
+}
+
+pub(crate) struct Writer<'a> {
+    llvm: &'a Context,
+    text: &'a mut Text,
+    /// Within a function: the number of each local, and of each block.
+    locals: &'a [u32],
+    blocks: &'a [function::Label],
+}
+
+impl<'a> Writer<'a> {
+    pub(crate) fn new(llvm: &'a Context, text: &'a mut Text) -> Self {
+        Self { llvm, text, locals: &[], blocks: &[] }
+    }
+
+    /// Text that has no holes, for a cache.
+    fn render(llvm: &Context, write: impl FnOnce(&mut Writer)) -> Box<[u8]> {
+        let mut text = Text::default();
+        write(&mut Writer::new(llvm, &mut text));
+        text.bytes.into()
+    }
+
+    #[inline(always)]
+    fn put(&mut self, text: impl AsRef<[u8]>) -> &mut Self {
+        self.text.bytes.extend_from_slice(text.as_ref());
+        self
+    }
+
+    /// A space and the keyword, unless that is empty.
+    #[inline]
+    fn word(&mut self, keyword: &str) -> &mut Self {
+        if keyword.is_empty() { self } else { self.put(" ").put(keyword) }
+    }
+
+    #[inline]
+    fn word_if(&mut self, condition: bool, keyword: &str) -> &mut Self {
+        if condition { self.word(keyword) } else { self }
+    }
+
+    #[inline]
+    fn number(&mut self, number: impl itoa::Integer) -> &mut Self {
+        self.put(itoa::Buffer::new().format(number))
+    }
+
+    /// The low `digits` hexadecimal digits.
+    fn hex(&mut self, bits: u64, digits: usize) -> &mut Self {
+        let all: [u8; 16] = std::array::from_fn(|index| HEX[(bits >> (60 - 4 * index)) as usize & 15]);
+        self.put(&all[16 - digits..])
+    }
+
+    #[inline]
+    fn hole(&mut self, hole: Hole) -> &mut Self {
+        self.text.holes.push((self.text.bytes.len(), hole));
+        self
+    }
+
+    #[inline]
+    fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut write: impl FnMut(&mut Self, T)) -> &mut Self {
+        for (index, item) in items.into_iter().enumerate() {
+            if index > 0 {
+                self.put(", ");
+            }
+            write(self, item);
+        }
+        self
+    }
+
+    fn quoted(&mut self, bytes: &[u8]) -> &mut Self {
+        self.put("\"");
+        escape(bytes, &mut self.text.bytes);
+        self.put("\"")
+    }
+
+    fn string(&mut self, string: Str) -> &mut Self {
+        self.quoted(self.llvm.bytes(string))
+    }
+
+    /// What follows `@`, `%` or `$`. The one thing that has an empty name is number 0.
+    fn name(&mut self, name: &[u8]) -> &mut Self {
+        match name.first() {
+            None => self.put("0"),
+            Some(first) if !first.is_ascii_digit() && name.iter().all(is_name_byte) => self.put(name),
+            Some(_) => self.quoted(name),
+        }
+    }
+
+    fn symbol(&mut self, symbol: Symbol) -> &mut Self {
+        let (llvm, entry) = (self.llvm, self.llvm.symbols.get(symbol.0));
+        if entry.is_generated {
+            return self.hole(Hole::GeneratedName(symbol));
+        }
+        self.put(entry.text.get_or_init(|| Self::render(llvm, |w| _ = w.put("@").name(&entry.name))))
+    }
+
+    fn address_space(&mut self, space: u32) -> &mut Self {
+        self.put(" addrspace(").number(space).put(")")
+    }
+}
+
+const HEX: &[u8; 16] = b"0123456789ABCDEF";
+
+fn is_name_byte(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'$' | b'.' | b'_')
+}
+
+const fn is_plain(byte: u8) -> bool {
+    (byte >= b' ') & (byte <= b'~') & (byte != b'"') & (byte != b'\\')
+}
+
+/// Appends the bytes as they stand between quotes.
+fn escape(bytes: &[u8], out: &mut Vec<u8>) {
+    // Up to three bytes of text and then their count, so that binary data takes no branch for each byte.
+    const ESCAPES: [[u8; 4]; 256] = {
+        let mut table = [[0; 4]; 256];
+        let mut byte = 0;
+        while byte < 256 {
+            table[byte] =
+                if is_plain(byte as u8) { [byte as u8, 0, 0, 1] } else { [b'\\', HEX[byte >> 4], HEX[byte & 15], 3] };
+            byte += 1;
+        }
+        table
+    };
+    for chunk in bytes.chunks(64) {
+        if chunk.iter().fold(true, |all, &byte| all & is_plain(byte)) {
+            out.extend_from_slice(chunk);
+            continue;
+        }
+        let (mut buffer, mut end) = ([0; 260], 0u8);
+        for &byte in chunk {
+            let escape = &ESCAPES[usize::from(byte)];
+            buffer[usize::from(end)..][..4].copy_from_slice(escape);
+            end += escape[3];
+        }
+        out.extend_from_slice(&buffer[..end.into()]);
+    }
+}
