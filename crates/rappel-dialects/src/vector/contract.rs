@@ -70,6 +70,8 @@ fn parse_contract(p: &mut Parser, state: &mut OpState) -> Result<()> {
     let mut types = p.types()?;
     p.expect_keyword("into")?;
     state.results.push(p.ty()?);
+    // MLIR ignores any type after the second.
+    types.truncate(2);
     types.push(state.results[0]);
     state.operands.extend(p.resolve_each(&operands, &types)?);
     state.check_shape()

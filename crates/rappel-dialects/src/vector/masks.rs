@@ -138,6 +138,6 @@ fn check_mask(cx: &Verifier, op: Mask) -> Result<()> {
     cx.check_types("the masked op's results", yielded, results)?;
     check_type(cx, "the mask", cx.ty(op.mask), wanted)?;
     let Some(passthru) = op.passthru else { return Ok(()) };
-    ensure!(masked.is::<Gather>(), "`{}` takes no pass-through value", masked.name());
+    ensure!(masked.is::<TransferRead>(), "`{}` takes no pass-through value", masked.name());
     check_type(cx, "the pass-through value", cx.ty(passthru), results[0])
 }
