@@ -5,6 +5,7 @@
 
 pub mod dwarf;
 pub mod expression;
+mod locations;
 
 use rappel_core::checked_attrs;
 use rappel_core::declare::Codec;
@@ -12,6 +13,7 @@ use rappel_core::prelude::*;
 
 use self::dwarf::{Convention, EmissionKind, Encoding, Flags, Language, NameTableKind, SubprogramFlags, Tag};
 pub use self::expression::{Expression, Operation};
+pub use self::locations::{LineTables, add_line_tables, subprogram_of};
 use super::metadata::params::{Distinct, Flag, ListOf, U32, U64};
 
 attributes! {
