@@ -26,3 +26,6 @@ pub const STACK_SIZE: usize = 256 << 20;
 
 /// The most elements of a vector that is taken apart or rearranged element by element.
 pub const VECTOR_ELEMENTS: u64 = 1 << 20;
+
+/// The most rows of an n-D vector, each of which takes its own instructions.
+pub const UNROLLED: usize = 1 << 16;

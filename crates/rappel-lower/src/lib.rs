@@ -1,1 +1,70 @@
 //! From MLIR's source dialects to its llvm dialect, in one walk.
+//!
+//! A pattern is a function that is given an op with its *source* operands, builds ops of any dialect, and
+//! [replaces](Lowering::replace) the op's results. Whatever it builds is lowered at once, in turn.
+//!
+//! - A value keeps its source type in a pattern's hands: an `index` may go to an `arith` op or to an `llvm` op, and the
+//!   driver converts, packs or casts it as that op needs. A built op's results have just the types asked for.
+//! - A memref is [plain values](Lowering::descriptor), an n-D vector its [rows](Lowering::parts), and a complex number its
+//!   two [parts](Lowering::parts). An aggregate is made only where something needs one.
+//! - [Constants](Lowering::constant) cost nothing until they are used, and pure ops that end up unused are dropped.
+
+mod builtin;
+mod cf;
+mod driver;
+mod func;
+mod helpers;
+mod patterns;
+mod types;
+
+pub use driver::{Lowering, Request, Requests};
+pub use func::FunctionLike;
+pub use helpers::{Descriptor, IntOp};
+pub use patterns::{Outcome, Patterns};
+
+/// What a file of patterns needs in scope.
+pub mod prelude {
+    pub use rappel_core::prelude::*;
+
+    pub use crate::{Descriptor, IntOp, Lowering, Outcome, Patterns};
+}
+
+#[derive(Clone)]
+pub struct Options {
+    pub index_width: u32,
+    /// Pass every memref as a bare pointer, not only where `llvm.bareptr` says so.
+    pub bare_pointers: bool,
+    /// Give every function a C wrapper, not only where `llvm.emit_c_interface` says so.
+    pub c_interface: bool,
+    /// Allocate with `aligned_alloc`.
+    pub aligned_alloc: bool,
+    /// Allocate with `_mlir_memref_to_llvm_alloc` and its kin.
+    pub generic_allocators: bool,
+    /// Let float reductions be reordered.
+    pub reassociate_reductions: bool,
+    /// The result goes straight to export, so what cannot be lowered is an error.
+    pub is_final: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            index_width: 64,
+            bare_pointers: false,
+            c_interface: false,
+            aligned_alloc: false,
+            generic_allocators: false,
+            reassociate_reductions: false,
+            is_final: false,
+        }
+    }
+}
+
+/// The patterns of every built-in dialect.
+pub fn patterns() -> Patterns {
+    let mut table = Patterns::default();
+    builtin::register(&mut table);
+    cf::register(&mut table);
+    func::register(&mut table);
+    table
+}

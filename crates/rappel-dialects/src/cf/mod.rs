@@ -45,7 +45,7 @@ ops! {
 
 impl<'a> Switch<'a> {
     /// Each case's value, block and operands.
-    pub fn cases(self, ctx: &'a Context) -> impl Iterator<Item = (Attr, Block, &'a [Value])> {
+    pub fn cases(self, ctx: &Context) -> impl Iterator<Item = (Attr, Block, &'a [Value])> {
         let values =
             self.case_values.and_then(|values| values.as_dense(ctx)).into_iter().flat_map(|dense| dense.elements(ctx));
         let mut rest = self.case_operands;
@@ -88,7 +88,7 @@ fn parse_switch(p: &mut Parser, state: &mut OpState) -> Result<()> {
     Ok(())
 }
 
-fn print_switch<'a>(p: &mut Printer<'a>, op: Switch<'a>) {
+fn print_switch(p: &mut Printer, op: Switch) {
     let ctx = p.ctx;
     p.text(" ").value(op.flag).text(" : ").types_of(&[op.flag]).text(", [").newline();
     p.text("  default: ").successor_with_operands(op.default_dest, op.default_values);

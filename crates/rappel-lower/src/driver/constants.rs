@@ -1,0 +1,152 @@
+//! Constants and stack slots, which gather at the start of their function.
+
+use rappel_core::prelude::*;
+use rappel_dialects::{arith, llvm};
+
+use super::Lowering;
+use super::build::Computation;
+use super::values::Mapping;
+
+/// What is shared within one isolated region.
+#[derive(Default)]
+pub(super) struct Scope {
+    /// `None` outside any function.
+    pub entry: Option<Block>,
+    /// The first block of the nearest region that may run on a thread of its own.
+    pub frame: Option<Block>,
+    last_constant: Option<Op>,
+    /// By value, and whether it is the llvm dialect's.
+    constants: HashMap<(Attr, bool), Value>,
+    pub computed: HashMap<Computation, (Value, Block)>,
+}
+
+impl Scope {
+    pub fn starting_at(entry: Block) -> Self {
+        Self { entry: Some(entry), frame: Some(entry), ..default() }
+    }
+}
+
+impl Lowering<'_> {
+    /// An integer, a float, or a vector's dense elements, of any source type.
+    #[inline]
+    pub fn constant(&mut self, attr: Attr) -> Value {
+        self.stand_in(attr.ty(self.ctx).unwrap_or_default(), Mapping::Constant { attr, lowered: None })
+    }
+
+    /// An integer or `index`, or a vector that holds it in every element.
+    pub fn int(&mut self, ty: Type, value: i64) -> Value {
+        self.splat(ty, self.ctx.int(ty.lane(self.ctx), value))
+    }
+
+    /// A float, or a vector that holds it in every element.
+    pub fn float(&mut self, ty: Type, value: f64) -> Value {
+        self.splat(ty, self.ctx.float(ty.lane(self.ctx), value))
+    }
+
+    /// `number` itself if `ty` is its type, or else a vector of it.
+    pub fn splat(&mut self, ty: Type, number: Attr) -> Value {
+        self.constant(if ty.lane(self.ctx) == ty { number } else { self.ctx.dense_of(ty, [number]) })
+    }
+
+    #[inline]
+    pub fn index(&mut self, value: i64) -> Value {
+        self.constant(self.ctx.int(Type::INDEX, value))
+    }
+
+    /// The value's attribute, if it is known to be a constant of the kinds that [`Lowering::constant`] takes.
+    #[inline]
+    pub fn constant_of(&self, value: Value) -> Option<Attr> {
+        match self.values.get(value) {
+            Mapping::Constant { attr, .. } => Some(attr),
+            Mapping::Is(actual) => {
+                let attr = self.body.op(self.ctx, self.body.defining_op(actual)?).constant_value()?;
+                let is_number = matches!(
+                    attr.kind(self.ctx),
+                    AttrKind::Int { .. } | AttrKind::BigInt { .. } | AttrKind::Float { .. } | AttrKind::Dense(_)
+                );
+                (is_number && attr.ty(self.ctx) == Some(self.ty(value))).then_some(attr)
+            }
+            _ => None,
+        }
+    }
+
+    /// The value of an integer that is known, as a signed number (but `true` is 1). An `index` is wrapped to its width.
+    #[inline]
+    pub fn known_int(&self, value: Value) -> Option<i64> {
+        let number = self.constant_of(value)?.as_int(self.ctx)?;
+        let unused = if self.ty(value) == Type::INDEX { 64u32.saturating_sub(self.options.index_width) } else { 0 };
+        Some(number << unused >> unused)
+    }
+
+    /// The attribute with the llvm dialect's element type. Dense elements keep their shape, but for rank 0.
+    pub fn convert_attr(&mut self, attr: Attr) -> Result<Attr> {
+        let (ctx, ty) = (self.ctx, attr.ty(self.ctx).unwrap_or_default());
+        let source = ty.element_or_self(ctx);
+        let element = match source.complex_part(ctx) {
+            Some(part) => ctx.ty(TypeKind::Complex(self.convert(part)?)),
+            None => self.convert(source)?,
+        };
+        let is_rank_zero = ty.as_vector(ctx).is_some_and(|vector| vector.rank() == 0);
+        if element == source && !is_rank_zero {
+            return Ok(attr);
+        }
+        let number = |attr: Attr| match attr.as_int(ctx) {
+            Some(small) => ctx.int(element, small),
+            None => ctx
+                .big_int(element, attr.as_big_int(ctx).unwrap_or_else(|| attr.as_float_bits(ctx).unwrap_or(0).into())),
+        };
+        let Some(dense) = attr.as_dense(ctx) else { return Ok(number(attr)) };
+        let ty = if is_rank_zero { ctx.vector_type(&[1], element) } else { ty.with_element(ctx, element) };
+        if element.dense_size(ctx) == source.dense_size(ctx) && source != Type::INDEX {
+            return Ok(ctx.dense(ty, dense.bytes.into()));
+        }
+        Ok(ctx.dense_of(
+            ty,
+            dense.bytes.chunks(dense.element_size(ctx)).map(|bytes| number(ctx.number_from_bytes(source, bytes))),
+        ))
+    }
+
+    pub(super) fn llvm_constant(&mut self, attr: Attr) -> Result<Value> {
+        if let Some(&value) = self.scope.constants.get(&(attr, true)) {
+            return Ok(value);
+        }
+        let (ty, value) = (self.convert(attr.ty(self.ctx).unwrap_or_default())?, self.convert_attr(attr)?);
+        Ok(self.pool(OpState::of(self.ctx, llvm::Constant { value }, self.loc), ty, (attr, true)))
+    }
+
+    pub(super) fn arith_constant(&mut self, value: Attr) -> Value {
+        let (ty, known) = (value.ty(self.ctx).unwrap_or_default(), self.scope.constants.get(&(value, false)).copied());
+        known.unwrap_or_else(|| {
+            self.pool(OpState::of(self.ctx, arith::Constant { value }, self.loc), ty, (value, false))
+        })
+    }
+
+    fn pool(&mut self, mut state: OpState, ty: Type, key: (Attr, bool)) -> Value {
+        state.results.push(ty);
+        let op = self.body.create(&state);
+        match self.scope.entry {
+            Some(entry) => {
+                self.body.insert_after(entry, self.scope.last_constant.replace(op), op);
+                self.scope.constants.insert(key, self.body.result(op, 0));
+            }
+            None => self.link(op),
+        }
+        self.body.result(op, 0)
+    }
+
+    /// The address of room for one `ty`. It is allocated once, on entry, so it does not grow the stack in a loop.
+    pub fn stack_slot(&mut self, ty: Type, alignment: Option<u64>) -> Result<Value> {
+        let one = self.index(1);
+        let (count, element) = (self.value(one)?, self.convert(ty)?);
+        let mut state = OpState::of(self.ctx, llvm::Alloca { count, element, alignment, inalloca: false }, self.loc);
+        state.results.push(self.pointer);
+        let op = self.body.create(&state);
+        match self.scope.frame {
+            Some(frame) => {
+                self.body.insert_after(frame, self.scope.last_constant.filter(|_| self.scope.entry == Some(frame)), op)
+            }
+            None => self.link(op),
+        }
+        Ok(self.body.result(op, 0))
+    }
+}

@@ -1,0 +1,201 @@
+//! The driver: one walk over a body, which leaves the lowered ops where the source ones were.
+//!
+//! New ops go into the same [`Body`], so there is one kind of `Value`, and an op that needs no lowering is only
+//! linked again. A dense table says what has become of each value.
+
+mod blocks;
+mod build;
+mod constants;
+mod requests;
+mod sweep;
+mod values;
+
+use std::rc::Rc;
+
+use rappel_core::prelude::*;
+use rappel_dialects::llvm;
+pub use requests::{Request, Requests};
+
+use crate::types::Converted;
+use crate::{Options, Outcome, Patterns};
+
+/// What a pattern works with. One is made for each thread, and used for body after body.
+pub struct Lowering<'a> {
+    pub ctx: &'a Context,
+    pub options: &'a Options,
+    /// The module's symbols as the source has them. A function there may be a stub.
+    pub symbols: &'a Symbols<'a>,
+    pub body: Body,
+    /// `!llvm.ptr`
+    pub pointer: Type,
+    /// What built ops get as their location: that of the source op in hand.
+    pub loc: Loc,
+    pub(crate) patterns: &'a Patterns,
+    /// By type.
+    pub(crate) converted: Vec<Option<Rc<Converted>>>,
+    /// Whether the function being lowered takes and returns bare pointers.
+    pub(crate) is_bare_function: bool,
+    /// Whether an unranked memref may outlive a turn of a loop in this body, once someone has asked.
+    pub(crate) carries_unranked: Option<bool>,
+    op: Op,
+    /// Ops from this index on were built here.
+    source_ops: usize,
+    values: values::ValueMap,
+    flow: blocks::Flow,
+    scope: constants::Scope,
+    requests: requests::Pending,
+    sweeper: sweep::Sweeper,
+}
+
+impl<'a> Lowering<'a> {
+    pub fn new(patterns: &'a Patterns, options: &'a Options, symbols: &'a Symbols<'a>) -> Self {
+        let ctx = symbols.root().ctx;
+        Self {
+            ctx,
+            options,
+            symbols,
+            body: Body::default(),
+            pointer: llvm::pointer(ctx, 0),
+            loc: Loc::UNKNOWN,
+            patterns,
+            converted: Vec::new(),
+            is_bare_function: false,
+            carries_unranked: None,
+            op: Op::default(),
+            source_ops: 0,
+            values: default(),
+            flow: default(),
+            scope: default(),
+            requests: default(),
+            sweeper: default(),
+        }
+    }
+
+    /// Lowers the ops of a verified body, and gives the symbols that they now need.
+    pub fn run(&mut self, body: &mut Body) -> Result<Vec<Request>> {
+        let mut defs = (0..body.op_count()).map(|index| body.def(Op::from_index(index)));
+        if !defs.any(|def| self.patterns.covers(def)) {
+            return Ok(Vec::new());
+        }
+        std::mem::swap(&mut self.body, body);
+        (self.source_ops, self.carries_unranked) = (self.body.op_count(), None);
+        self.values.reset(self.body.value_count());
+        self.flow.reset();
+        self.scope = default();
+        let first_op = self.body.take_ops(Body::ROOT);
+        let outcome = self.lower_ops(first_op, None);
+        if outcome.is_ok() {
+            self.sweeper.run(&mut self.body, self.source_ops);
+        }
+        std::mem::swap(&mut self.body, body);
+        let requests = self.requests.take();
+        outcome.map(|()| requests)
+    }
+
+    /// The op that the pattern is for. Only its own parts are reliable: what is around it is half lowered.
+    #[inline]
+    pub fn op(&self) -> OpRef<'_> {
+        self.body.op(self.ctx, self.op)
+    }
+
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self.body.ty(value)
+    }
+
+    /// The type of the op's first result.
+    #[inline]
+    pub fn result_type(&self) -> Type {
+        self.body.result_types(self.op)[0]
+    }
+
+    pub fn result_types(&self) -> Types {
+        self.body.result_types(self.op).into()
+    }
+
+    /// Whether ops of this kind are being lowered, rather than left as they are.
+    pub fn lowers(&self, def: &OpDef) -> bool {
+        self.patterns.covers(def)
+    }
+
+    /// For an op that has no lowering: an error when compiling, while a conversion pass leaves the op.
+    pub fn refuse(&self, reason: impl std::fmt::Display) -> Result<Outcome> {
+        if self.options.is_final { Err(Error::new(reason)) } else { Ok(Outcome::Declined) }
+    }
+
+    /// Lowers the ops from `next` on at the current position. `exit` is offered a last op that leaves the region.
+    fn lower_ops(&mut self, mut next: Option<Op>, mut exit: Option<&mut blocks::Exit>) -> Result<()> {
+        let outer_loc = self.loc;
+        while let Some(op) = next {
+            next = self.body.next_op(op);
+            self.body.forget(op);
+            self.loc = self.body.loc(op);
+            let leaves = next.is_none()
+                && self.body.successors(op).is_empty()
+                && self.body.def(op).traits.has(Trait::Terminator);
+            let outcome = match exit.as_mut().filter(|_| leaves).map(|exit| exit(self, op)) {
+                None | Some(Ok(Outcome::Declined)) => self.lower_op(op),
+                Some(outcome) => outcome.map(drop),
+            };
+            outcome.map_err(|error| self.body.op(self.ctx, op).blame(error))?;
+        }
+        self.loc = outer_loc;
+        Ok(())
+    }
+
+    /// Lowers an op that is not linked, or else links it.
+    fn lower_op(&mut self, op: Op) -> Result<()> {
+        let entries = self.patterns.of(self.body.def(op));
+        if entries.is_empty() || !self.is_convertible(op) {
+            return self.keep(op);
+        }
+        let (state, outer) = (self.body.state(op), std::mem::replace(&mut self.op, op));
+        let mut outcome = Outcome::Declined;
+        for entry in entries.iter().rev() {
+            if outcome == Outcome::Declined {
+                outcome = (entry.pattern)(self, state.parts(self.ctx))?;
+            }
+        }
+        self.op = outer;
+        if outcome == Outcome::Declined { self.keep(op) } else { Ok(()) }
+    }
+
+    /// A conversion pass leaves ops on tensors and foreign types alone, unless they only hold regions or branch.
+    #[inline]
+    fn is_convertible(&mut self, op: Op) -> bool {
+        if self.options.is_final || !self.body.regions(op).is_empty() || self.body.def(op).traits.has(Trait::Terminator)
+        {
+            return true;
+        }
+        let op = self.body.op(self.ctx, op);
+        let types: Types = op.operand_types().chain(op.result_types().iter().copied()).collect();
+        types.into_iter().all(|ty| self.convert(ty).is_ok())
+    }
+
+    /// Links an op as it is. Its operands keep their types, and the ops in its regions are lowered.
+    fn keep(&mut self, op: Op) -> Result<()> {
+        for index in 0..self.body.operands(op).len() {
+            self.body.operands_mut(op)[index] = self.source_value(self.body.operands(op)[index])?;
+        }
+        self.body.results(op).for_each(|result| self.values.keep(result));
+        self.link(op);
+        // A nested module has symbols of its own, and is lowered as a module of its own.
+        if !self.body.regions(op).is_empty() && !self.body.def(op).traits.has(Trait::SymbolTable) {
+            self.lower_regions_in_place(op, false)?;
+        }
+        Ok(())
+    }
+
+    /// Keeps the op in hand, but with the llvm dialect's types for its operands, results and region arguments.
+    pub fn keep_converted(&mut self) -> Result<Outcome> {
+        let mut state = self.body.state(self.op);
+        for operand in &mut state.operands {
+            *operand = self.value(*operand)?;
+        }
+        state.results = self.convert_all(&state.results)?[..].into();
+        let op = self.body.create(&state);
+        self.link(op);
+        self.lower_regions_in_place(op, true)?;
+        self.replace(&self.body.results(op).collect::<Values>())
+    }
+}

@@ -1,0 +1,305 @@
+//! What has become of each value, and the conversions between its forms.
+
+use rappel_core::builtin::UnrealizedCast;
+use rappel_core::prelude::*;
+use rappel_dialects::llvm;
+
+use super::Lowering;
+use crate::Outcome;
+use crate::types::Split;
+
+#[derive(Clone, Copy)]
+pub(super) enum Mapping {
+    /// A source value whose definition the walk has not reached.
+    Ahead,
+    /// The same, but already used. That takes a graph region or a block that nothing reaches.
+    Awaited,
+    /// A value of the output, with either the same type or the converted one.
+    Is(Value),
+    /// `lowered` is set once it has been used.
+    Constant { attr: Attr, lowered: Option<Value> },
+    /// A stretch of [`ValueMap::parts`].
+    Parts { start: u32, count: u32 },
+}
+
+#[derive(Default)]
+pub(super) struct ValueMap {
+    /// A value past the end was built here, and stands for itself.
+    mappings: Vec<Mapping>,
+    parts: Vec<Value>,
+}
+
+impl ValueMap {
+    pub fn reset(&mut self, source_values: usize) {
+        self.mappings.clear();
+        self.mappings.resize(source_values, Mapping::Ahead);
+        self.parts.clear();
+    }
+
+    #[inline]
+    pub fn get(&self, value: Value) -> Mapping {
+        self.mappings.get(value.index()).copied().unwrap_or(Mapping::Is(value))
+    }
+
+    #[inline]
+    pub fn set(&mut self, value: Value, mapping: Mapping) {
+        while self.mappings.len() <= value.index() {
+            self.mappings.push(Mapping::Is(Value::from_index(self.mappings.len())));
+        }
+        self.mappings[value.index()] = mapping;
+    }
+
+    #[inline]
+    pub fn keep(&mut self, value: Value) {
+        if let Some(mapping) = self.mappings.get_mut(value.index()) {
+            *mapping = Mapping::Is(value);
+        }
+    }
+}
+
+impl Lowering<'_> {
+    /// Gives the op's results their values, each of the result's type or of the converted one.
+    pub fn replace(&mut self, values: &[Value]) -> Result<Outcome> {
+        assert_eq!(
+            self.body.results(self.op).len(),
+            values.len(),
+            "a pattern for {:?} gives one value for each result",
+            self.op().def()
+        );
+        self.body.results(self.op).zip(values).try_for_each(|(result, &value)| self.bind(result, value))?;
+        if !self.options.is_final && self.op.index() < self.source_ops {
+            // Someone reading a pass's output expects to find every op there, used or not.
+            for result in self.body.results(self.op) {
+                let kept = match self.values.get(result) {
+                    Mapping::Parts { .. } => self.parts(result)?,
+                    _ => smallvec![result],
+                };
+                for value in kept {
+                    let value =
+                        if let Mapping::Is(value) = self.values.get(value) { value } else { self.value(value)? };
+                    self.sweeper.spare(value);
+                }
+            }
+        }
+        Ok(Outcome::Replaced)
+    }
+
+    /// Makes `source` stand for `value`, which has its type or the converted one.
+    #[inline]
+    pub fn bind(&mut self, source: Value, value: Value) -> Result<()> {
+        let ty = self.ty(source);
+        let mapping = match self.values.get(value) {
+            Mapping::Ahead | Mapping::Awaited => Mapping::Is(self.source_value(value)?),
+            mapping if self.ty(value) == ty => mapping,
+            _ => self.mapping_as(value, ty)?,
+        };
+        let was_awaited = matches!(self.values.get(source), Mapping::Awaited);
+        self.values.set(source, mapping);
+        if was_awaited {
+            let actual = self.source_value(source)?;
+            self.sweeper.redirect(source, actual);
+        }
+        Ok(())
+    }
+
+    /// The same bits as a value of `ty`. Both types must convert to the same one, as `index` and `i64` may.
+    pub fn as_type(&mut self, value: Value, ty: Type) -> Result<Value> {
+        if self.ty(value) == ty {
+            return Ok(value);
+        }
+        let mapping = self.mapping_as(value, ty)?;
+        Ok(self.stand_in(ty, mapping))
+    }
+
+    fn mapping_as(&mut self, value: Value, ty: Type) -> Result<Mapping> {
+        let (ctx, converted) = (self.ctx, self.conversion(ty)?);
+        debug_assert_eq!(
+            self.convert(self.ty(value))?,
+            converted.whole,
+            "`{}` as `{}`",
+            ctx.show(self.ty(value)),
+            ctx.show(ty)
+        );
+        let parts = match self.values.get(value) {
+            Mapping::Constant { attr, .. } if attr.is_integer(ctx) && ty.is_integer_or_index(ctx) => {
+                return Ok(Mapping::Constant {
+                    attr: ctx.big_int(ty, attr.as_big_int(ctx).unwrap_or_default()),
+                    lowered: None,
+                });
+            }
+            Mapping::Parts { count, .. }
+                if count as usize == converted.part_count() && converted.part(0).0 != converted.whole =>
+            {
+                self.parts(value)?
+            }
+            _ => {
+                let whole = self.value(value)?;
+                if converted.expanded().is_none() {
+                    return Ok(Mapping::Is(whole));
+                }
+                // Taken apart here, once, rather than at each use.
+                (0..converted.part_count()).map(|index| self.extract_part(whole, ty, index)).collect::<Result<_>>()?
+            }
+        };
+        let joined = self.join(ty, &parts)?;
+        Ok(self.values.get(joined))
+    }
+
+    #[inline]
+    pub(super) fn stand_in(&mut self, ty: Type, mapping: Mapping) -> Value {
+        let value = self.body.placeholder(ty);
+        self.values.set(value, mapping);
+        value
+    }
+
+    /// The value with the llvm dialect's type, as one value of the output. `llvm` ops get this by themselves.
+    #[inline]
+    pub fn value(&mut self, value: Value) -> Result<Value> {
+        match self.values.get(value) {
+            Mapping::Is(actual) => {
+                let wanted = self.convert(self.ty(actual))?;
+                if wanted == self.ty(actual) { Ok(actual) } else { self.cast(actual, wanted) }
+            }
+            Mapping::Constant { lowered: Some(lowered), .. } => Ok(lowered),
+            Mapping::Constant { attr, .. } => {
+                let lowered = self.llvm_constant(attr)?;
+                self.values.set(value, Mapping::Constant { attr, lowered: Some(lowered) });
+                Ok(lowered)
+            }
+            Mapping::Parts { .. } => self.pack(value),
+            Mapping::Ahead | Mapping::Awaited => {
+                let wanted = self.convert(self.ty(value))?;
+                let early = if self.flow.is_unreachable {
+                    self.emit_as(llvm::Poison {}, wanted)?
+                } else {
+                    self.source_value(value)?
+                };
+                self.cast(early, wanted)
+            }
+        }
+    }
+
+    /// The value with its source type, as one value of the output.
+    #[inline]
+    pub(super) fn source_value(&mut self, value: Value) -> Result<Value> {
+        let ty = self.ty(value);
+        let actual = match self.values.get(value) {
+            Mapping::Is(actual) => actual,
+            Mapping::Ahead | Mapping::Awaited if !(self.flow.is_unreachable && self.options.is_final) => {
+                self.values.set(value, Mapping::Awaited);
+                value
+            }
+            Mapping::Constant { attr, .. } if !self.lowers(rappel_dialects::arith::Constant::DEF) => {
+                self.arith_constant(attr)
+            }
+            _ => self.value(value)?,
+        };
+        ensure!(
+            self.ty(actual) == ty || !self.options.is_final,
+            "this op has no lowering, and so cannot be given a `{}`",
+            self.ctx.show(ty)
+        );
+        self.cast(actual, ty)
+    }
+
+    /// A seam between converted code and the rest. A cast of a cast goes back to where that started, if it can.
+    pub(crate) fn cast(&mut self, value: Value, ty: Type) -> Result<Value> {
+        let mut origin = value;
+        while self.ty(origin) != ty {
+            let cast = self
+                .body
+                .defining_op(origin)
+                .filter(|&op| self.body.def(op) == UnrealizedCast::DEF && self.body.results(op).len() == 1);
+            match cast.map(|op| self.body.operands(op)) {
+                Some(&[input]) if input < origin => origin = input,
+                _ => {
+                    let mut state = OpState::of(self.ctx, UnrealizedCast { inputs: &[value] }, self.loc);
+                    state.results.push(ty);
+                    let op = self.body.create(&state);
+                    self.link(op);
+                    return Ok(self.body.result(op, 0));
+                }
+            }
+        }
+        Ok(origin)
+    }
+
+    /// What a value is made of: the fields of a memref's descriptor, the rows of an n-D vector in order, the two
+    /// parts of a complex number, or the values of a type that converts to several. Any other is its own one part.
+    pub fn parts(&mut self, value: Value) -> Result<Values> {
+        if let Mapping::Parts { start, count } = self.values.get(value) {
+            return Ok(self.values.parts[start as usize..][..count as usize].into());
+        }
+        let (ty, converted) = (self.ty(value), self.conversion(self.ty(value))?);
+        if matches!(converted.split, Split::Whole) || self.constant_of(value).is_some() {
+            return (0..converted.part_count()).map(|index| self.part(value, index)).collect();
+        }
+        let whole = self.value(value)?;
+        (0..converted.part_count()).map(|index| self.extract_part(whole, ty, index)).collect()
+    }
+
+    /// One of the [parts](Lowering::parts).
+    pub fn part(&mut self, value: Value, index: usize) -> Result<Value> {
+        if let Mapping::Parts { start, .. } = self.values.get(value) {
+            return Ok(self.values.parts[start as usize + index]);
+        }
+        let (ctx, ty) = (self.ctx, self.ty(value));
+        match (&self.conversion(ty)?.split, self.constant_of(value).and_then(|attr| attr.as_dense(ctx))) {
+            (Split::Whole, _) => Ok(value),
+            (&Split::Rows { row, .. }, Some(dense)) => {
+                let size = row.element_count(ctx).unwrap_or(0) as usize * dense.element_size(ctx);
+                let bytes = if dense.is_splat(ctx) { dense.bytes } else { &dense.bytes[index * size..][..size] };
+                Ok(self.constant(ctx.dense(row, bytes.into())))
+            }
+            _ => self.value(value).and_then(|whole| self.extract_part(whole, ty, index)),
+        }
+    }
+
+    fn extract_part(&mut self, whole: Value, ty: Type, index: usize) -> Result<Value> {
+        let converted = self.conversion(ty)?;
+        if let Some(known) = converted.expanded().and_then(|fields| fields[index].known) {
+            return Ok(self.index(known));
+        }
+        let (part, position) = converted.part(index);
+        self.extract_value(whole, &position, part)
+    }
+
+    /// A value of `ty` from its [parts](Lowering::parts). Those that the type tells are taken from the type.
+    pub fn join(&mut self, ty: Type, parts: &[Value]) -> Result<Value> {
+        let converted = self.conversion(ty)?;
+        assert_eq!(parts.len(), converted.part_count(), "the parts of `{}`", self.ctx.show(ty));
+        let mut typed = Values::with_capacity(parts.len());
+        for (index, &part) in parts.iter().enumerate() {
+            typed.push(match &converted.split {
+                Split::Whole => return self.as_type(part, ty),
+                Split::Rows { row, .. } => self.as_type(part, *row)?,
+                Split::Fields { fields, .. } => match fields[index].known {
+                    Some(known) => self.index(known),
+                    None => self.as_type(part, fields[index].ty)?,
+                },
+            });
+        }
+        let start = self.values.parts.len() as u32;
+        self.values.parts.extend_from_slice(&typed);
+        Ok(self.stand_in(ty, Mapping::Parts { start, count: parts.len() as u32 }))
+    }
+
+    fn pack(&mut self, value: Value) -> Result<Value> {
+        let converted = self.conversion(self.ty(value))?;
+        let mut whole = self.emit_as(llvm::Poison {}, converted.whole)?;
+        for (index, part) in self.parts(value)?.into_iter().enumerate() {
+            whole = self.insert_value(whole, &converted.part(index).1, part)?;
+        }
+        Ok(whole)
+    }
+
+    /// What identifies a value however it is reached: the output's value, or the constant.
+    #[inline]
+    pub(super) fn identity(&self, value: Value) -> Result<Value, Attr> {
+        match self.values.get(value) {
+            Mapping::Is(actual) => Ok(actual),
+            Mapping::Constant { attr, .. } => Err(attr),
+            _ => Ok(value),
+        }
+    }
+}

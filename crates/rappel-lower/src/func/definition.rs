@@ -1,0 +1,139 @@
+//! From a function-like op to an `llvm.func`.
+
+use rappel_dialects::llvm::{self, Linkage, ModRef};
+
+use super::convention::{Convention, Passing};
+use crate::prelude::*;
+
+/// What lowering needs to know of a function, whichever op it is.
+#[derive(Clone, Copy, Default)]
+pub struct FunctionLike<'a> {
+    pub name: Name,
+    pub inputs: &'a [Type],
+    pub results: &'a [Type],
+    pub visibility: Option<Name>,
+    pub arg_attrs: Option<Attr>,
+    pub res_attrs: Option<Attr>,
+    pub no_inline: bool,
+    /// The dictionary of undeclared attributes. The `llvm.func` gets them, but for those that steer the lowering.
+    pub attrs: Option<Attr>,
+    /// Empty for a declaration.
+    pub body: Region,
+}
+
+impl<'a> FunctionLike<'a> {
+    /// Reads an op that names its attributes as `func.func` does, and has one region.
+    pub fn of(ctx: &'a Context, op: OpRef) -> Self {
+        let (inputs, results) =
+            op.attr("function_type").and_then(|ty| ty.as_type()?.as_function(ctx)).unwrap_or_default();
+        Self {
+            name: op.symbol_name().unwrap_or_default(),
+            inputs,
+            results,
+            visibility: op.attr("sym_visibility").and_then(Attr::as_string),
+            arg_attrs: op.attr("arg_attrs"),
+            res_attrs: op.attr("res_attrs"),
+            no_inline: op.attr("no_inline").is_some(),
+            attrs: op.body.attrs(op.id),
+            body: op.regions().first().copied().unwrap_or_default(),
+        }
+    }
+
+    pub(super) fn attr(&self, ctx: &Context, name: &str) -> Option<Attr> {
+        self.attrs?.entry(ctx, name)
+    }
+}
+
+impl Lowering<'_> {
+    /// Replaces the op in hand by an `llvm.func`, and by its C wrapper if it is to have one.
+    pub fn lower_function(&mut self, function: FunctionLike) -> Result<Outcome> {
+        let (ctx, convention) = (self.ctx, Convention::new(self, function));
+        let function_type = convention.function_type(self)?;
+        let is_defined = self.body.entry(function.body).is_some();
+        let linkage = match function.attr(ctx, "llvm.linkage").map(|attr| Linkage::from_attr(ctx, attr)) {
+            Some(None) => bail!("`llvm.linkage` must be an attribute such as `#llvm.linkage<internal>`"),
+            linkage => linkage.flatten().unwrap_or(Linkage::External),
+        };
+        ensure!(
+            is_defined || linkage.suits_declaration(),
+            "a function without a body cannot have `{}` linkage",
+            linkage.keyword()
+        );
+        let reads_nothing = function.attr(ctx, "llvm.readnone");
+        ensure!(reads_nothing.is_none_or(|attr| attr == Attr::UNIT), "`llvm.readnone` takes no value");
+        let asks_for_wrapper = function.attr(ctx, "llvm.emit_c_interface").is_some();
+        ensure!(!(asks_for_wrapper && convention.is_variadic), "a variadic function cannot have a C wrapper");
+        let has_wrapper =
+            (asks_for_wrapper || self.options.c_interface) && !convention.is_bare && !convention.is_variadic;
+
+        let mut lowered = llvm::Func {
+            sym_name: function.name,
+            function_type,
+            sym_visibility: function.visibility,
+            arg_attrs: convention.lowered_arg_attrs(self, function.arg_attrs)?,
+            res_attrs: convention.lowered_res_attrs(self, function.res_attrs)?,
+            linkage,
+            no_inline: function.no_inline,
+            memory_effects: reads_nothing.map(|_| no_memory_effects(ctx)),
+            body: function.body,
+            ..default()
+        };
+        if is_defined {
+            self.lower_body(&convention, function_type)?;
+        } else if has_wrapper {
+            (lowered.body, lowered.linkage) = (self.body_that_calls_c(&convention, function_type)?, Linkage::Private);
+        }
+        self.define_function(lowered, function.attrs)?;
+        if has_wrapper {
+            // A function's debug scope is its own.
+            self.loc.spelled = None;
+            self.c_wrapper(&convention, is_defined)?;
+        }
+        Ok(Outcome::Replaced)
+    }
+
+    pub(super) fn define_function(&mut self, function: llvm::Func, attrs: Option<Attr>) -> Result<()> {
+        let (ctx, mut state) = (self.ctx, OpState::of(self.ctx, function, self.loc));
+        let steers = |entry: &NamedAttr| {
+            ["llvm.linkage", "llvm.readnone", "func.varargs"].iter().any(|name| entry.name.is(ctx, name))
+        };
+        let entries = attrs.and_then(|attrs| attrs.as_dictionary(ctx)).unwrap_or_default();
+        state.add_attrs(ctx, &entries.iter().copied().filter(|entry| !steers(entry)).collect::<SmallVec<[_; 4]>>())?;
+        self.build_state(&mut state).map(drop)
+    }
+
+    fn lower_body(&mut self, convention: &Convention, function_type: Type) -> Result<()> {
+        let was_bare = std::mem::replace(&mut self.is_bare_function, convention.is_bare);
+        let mut types = function_type.get::<llvm::Function>(self.ctx).unwrap_or_default().inputs.iter();
+        self.lower_region(convention.function.body, llvm::Func::DEF, |cx| {
+            let entry = cx.block();
+            for (index, (argument, loc)) in cx.take_arguments(entry).into_iter().enumerate() {
+                let count = convention.parameter_types(cx, index)?.len();
+                let passed: Values =
+                    types.by_ref().take(count).map(|&ty| cx.body.add_argument(entry, ty, loc)).collect();
+                let value = match convention.passing(cx, index)? {
+                    Passing::Direct => cx.gather(cx.ty(argument), &mut passed.into_iter())?,
+                    Passing::BarePointer => cx.memref_at(cx.ty(argument), passed[0])?,
+                    Passing::InMemory => cx.load(passed[0], cx.ty(argument))?,
+                };
+                cx.bind(argument, value)?;
+            }
+            Ok(())
+        })?;
+        self.is_bare_function = was_bare;
+        Ok(())
+    }
+}
+
+fn no_memory_effects(ctx: &Context) -> Attr {
+    let none = ModRef::None;
+    llvm::MemoryEffects {
+        other: none,
+        arg_mem: none,
+        inaccessible_mem: none,
+        errno_mem: none,
+        target_mem0: none,
+        target_mem1: none,
+    }
+    .intern(ctx)
+}

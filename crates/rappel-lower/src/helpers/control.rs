@@ -1,0 +1,111 @@
+//! Loops and conditionals for patterns whose ops have none of their own.
+//!
+//! They are `llvm` branches where the region may have more blocks, and `scf` ops where it may not.
+
+use rappel_core::prelude::*;
+use rappel_dialects::{llvm, scf};
+
+use crate::Lowering;
+
+type LoopBody<'c, 'a> = dyn FnMut(&mut Lowering<'a>, Value, &[Value]) -> Result<Values> + 'c;
+
+impl<'a> Lowering<'a> {
+    /// Ends the current block with a branch to a block from [`Lowering::new_llvm_block`].
+    pub fn jump(&mut self, dest: Block, values: &[Value]) -> Result<()> {
+        let values = &self.branch_operands(values)?;
+        self.effect(llvm::Br { values, dest, ..default() })
+    }
+
+    /// As [`Lowering::jump`], to one of two blocks.
+    pub fn branch_if(&mut self, condition: Value, then: (Block, &[Value]), otherwise: (Block, &[Value])) -> Result<()> {
+        let (true_values, false_values) = (&self.branch_operands(then.1)?, &self.branch_operands(otherwise.1)?);
+        self.effect(llvm::CondBr {
+            condition,
+            true_values,
+            false_values,
+            true_dest: then.0,
+            false_dest: otherwise.0,
+            ..default()
+        })
+    }
+
+    /// Counts by one from `lower` while below `upper`, as signed numbers. `body` is given the counter and the carried
+    /// values, and gives their next ones. The result is their last ones.
+    pub fn for_loop(
+        &mut self,
+        lower: Value,
+        upper: Value,
+        inits: &[Value],
+        body: &mut LoopBody<'_, 'a>,
+    ) -> Result<Values> {
+        let types: Types = [&lower].into_iter().chain(inits).map(|&value| self.ty(value)).collect();
+        let (step, upper) = (self.int(types[0], 1), self.as_type(upper, types[0])?);
+        if !self.can_branch() {
+            let body = self.new_region(scf::For::DEF, &types, |cx, arguments| {
+                let next = body(cx, arguments[0], &arguments[1..])?;
+                cx.yield_as(&next, &types[1..])
+            })?;
+            return self.structured(scf::For { lower, upper, step, inits, body, is_unsigned: false }, &types[1..]);
+        }
+        let (header, arguments) = self.new_llvm_block(&types)?;
+        let ((inside, _), (after, _)) = (self.new_llvm_block(&[])?, self.new_llvm_block(&[])?);
+        self.jump(header, &[&[lower], inits].concat())?;
+        self.enter(header);
+        let goes_on = self.compare(llvm::ICmpPredicate::Slt, arguments[0], upper)?;
+        self.branch_if(goes_on, (inside, &[]), (after, &[]))?;
+        self.enter(inside);
+        let mut next = body(self, arguments[0], &arguments[1..])?;
+        next.insert(0, self.emit(llvm::Add { lhs: arguments[0], rhs: step, overflow: llvm::Overflow::NSW })?);
+        let next = self.as_types(&next, &types)?;
+        self.jump(header, &next)?;
+        self.enter(after);
+        Ok(arguments[1..].into())
+    }
+
+    /// Calls `branch` with `true` and with `false`, and gives the values of the one that the condition picks.
+    pub fn if_else(
+        &mut self,
+        condition: Value,
+        types: &[Type],
+        branch: &mut dyn FnMut(&mut Self, bool) -> Result<Values>,
+    ) -> Result<Values> {
+        if let Some(known) = self.known_int(condition) {
+            return branch(self, known != 0);
+        }
+        if !self.can_branch() {
+            let mut region = |side| {
+                self.new_region(scf::If::DEF, &[], |cx, _| {
+                    branch(cx, side).and_then(|values| cx.yield_as(&values, types))
+                })
+            };
+            let op = scf::If { condition, then: region(true)?, otherwise: region(false)? };
+            return self.structured(op, types);
+        }
+        let ((then, _), (otherwise, _)) = (self.new_llvm_block(&[])?, self.new_llvm_block(&[])?);
+        let (after, results) = self.new_llvm_block(types)?;
+        self.branch_if(condition, (then, &[]), (otherwise, &[]))?;
+        for (block, side) in [(then, true), (otherwise, false)] {
+            self.enter(block);
+            let values = branch(self, side)?;
+            let values = self.as_types(&values, types)?;
+            self.jump(after, &values)?;
+        }
+        self.enter(after);
+        Ok(results)
+    }
+
+    pub fn as_types(&mut self, values: &[Value], types: &[Type]) -> Result<Values> {
+        values.iter().zip(types).map(|(&value, &ty)| self.as_type(value, ty)).collect()
+    }
+
+    fn yield_as(&mut self, values: &[Value], types: &[Type]) -> Result<()> {
+        let values = &self.as_types(values, types)?;
+        self.structured(scf::Yield { values }, &[]).map(drop)
+    }
+
+    fn structured<'o>(&mut self, op: impl Declared<'o>, results: &[Type]) -> Result<Values> {
+        let mut state = OpState::of(self.ctx, op, self.loc);
+        state.results = results.into();
+        self.build_with_lowered_regions(&mut state)
+    }
+}

@@ -1,0 +1,80 @@
+//! Memref descriptors as plain values.
+
+use rappel_core::prelude::*;
+use rappel_dialects::llvm::{NoWrap, Overflow};
+
+use super::IntOp;
+use crate::Lowering;
+
+/// A ranked memref. The numbers are `index` values, and constants where its type tells them.
+///
+/// An unranked memref has just two [parts](Lowering::parts): its rank, and the address of a descriptor in memory.
+#[derive(Clone)]
+pub struct Descriptor {
+    /// What `free` is given.
+    pub allocated: Value,
+    /// What `offset` counts from.
+    pub aligned: Value,
+    pub offset: Value,
+    pub sizes: Values,
+    pub strides: Values,
+}
+
+impl Lowering<'_> {
+    pub fn descriptor(&mut self, memref: Value) -> Result<Descriptor> {
+        let parts = self.parts(memref)?;
+        let (sizes, strides) = parts[3..].split_at((parts.len() - 3) / 2);
+        Ok(Descriptor {
+            allocated: parts[0],
+            aligned: parts[1],
+            offset: parts[2],
+            sizes: sizes.into(),
+            strides: strides.into(),
+        })
+    }
+
+    /// A memref of type `ty`. What that type tells is taken from it, not from the descriptor.
+    pub fn memref_from(&mut self, ty: Type, descriptor: &Descriptor) -> Result<Value> {
+        let Descriptor { allocated, aligned, offset, sizes, strides } = descriptor;
+        self.join(
+            ty,
+            &[allocated, aligned, offset].into_iter().chain(sizes).chain(strides).copied().collect::<Values>(),
+        )
+    }
+
+    /// A memref whose type tells its whole layout, over the data at `address`.
+    pub fn memref_at(&mut self, ty: Type, address: Value) -> Result<Value> {
+        let count = self.conversion(ty)?.part_count();
+        self.join(ty, &Values::from_elem(address, count))
+    }
+
+    /// The address of an element. Unless it is known to be `in_bounds`, nothing is promised to LLVM.
+    pub fn element_address(&mut self, memref: Value, indices: &[Value], in_bounds: bool) -> Result<Value> {
+        let (ty, parts) = (self.ty(memref).as_memref(self.ctx).expect("a ranked memref"), self.parts(memref)?);
+        let (aligned, offset, strides) = (parts[1], parts[2], &parts[3 + ty.rank()..]);
+        let only_ascends =
+            ty.layout.is_none() || strides.iter().all(|&stride| self.known_int(stride).is_some_and(|s| s >= 0));
+        let (overflow, no_wrap) = match (in_bounds, only_ascends) {
+            (false, _) => (Overflow::NONE, NoWrap::NONE),
+            (true, false) => (Overflow::NSW, NoWrap::INBOUNDS),
+            (true, true) => (Overflow::NSW | Overflow::NUW, NoWrap::INBOUNDS | NoWrap::NUW),
+        };
+        let mut position = self.index(0);
+        for (&index, &stride) in indices.iter().zip(strides) {
+            let step = self.arithmetic(IntOp::Mul, index, stride, overflow)?;
+            position = self.arithmetic(IntOp::Add, position, step, overflow)?;
+        }
+        let start = self.offset_address(aligned, offset, ty.element, NoWrap::NONE)?;
+        self.offset_address(start, position, ty.element, no_wrap)
+    }
+
+    /// The bytes of the descriptor that an unranked memref of type `ty` and this rank points to.
+    pub fn descriptor_size(&mut self, ty: Type, rank: Value) -> Result<Value> {
+        let (pointer, index) = (self.size_of(self.data_pointer_type(ty)?)?, self.size_of(Type::INDEX)?);
+        // Two pointers and the offset, then a size and a stride for each dimension.
+        let dimensions = self.mul(rank, index)?;
+        let half = self.add(pointer, dimensions)?;
+        let whole = self.add(half, half)?;
+        self.add(whole, index)
+    }
+}

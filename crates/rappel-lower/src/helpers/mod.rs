@@ -1,0 +1,10 @@
+//! What the patterns of several dialects share. All of it builds `llvm` ops, so it works whichever patterns are on.
+
+mod control;
+mod elementwise;
+mod integers;
+mod memory;
+mod memrefs;
+
+pub use integers::IntOp;
+pub use memrefs::Descriptor;

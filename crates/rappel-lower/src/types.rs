@@ -1,0 +1,200 @@
+//! The type converter: what each source type is in the llvm dialect, and what parts it is held as meanwhile.
+
+use std::rc::Rc;
+
+use rappel_core::limits;
+use rappel_core::prelude::*;
+use rappel_dialects::llvm;
+
+use crate::Lowering;
+
+pub(crate) struct Converted {
+    /// The one value that stands for it in memory, in returns and at seams.
+    pub whole: Type,
+    pub split: Split,
+}
+
+pub(crate) enum Split {
+    Whole,
+    /// `expands` says whether signatures and branches pass the fields one by one.
+    Fields {
+        fields: Vec<Field>,
+        expands: bool,
+    },
+    /// An n-D vector: the source type of a row, and the sizes of the arrays around it.
+    Rows {
+        row: Type,
+        outer: Vec<i64>,
+    },
+}
+
+pub(crate) struct Field {
+    /// A source type.
+    pub ty: Type,
+    pub position: SmallVec<[i64; 2]>,
+    /// Its value, where the type tells it.
+    pub known: Option<i64>,
+}
+
+impl Converted {
+    pub fn part_count(&self) -> usize {
+        match &self.split {
+            Split::Whole => 1,
+            Split::Fields { fields, .. } => fields.len(),
+            Split::Rows { outer, .. } => outer.iter().product::<i64>() as usize,
+        }
+    }
+
+    /// The source type of a part, and its position within the whole.
+    pub fn part(&self, mut index: usize) -> (Type, SmallVec<[i64; 2]>) {
+        match &self.split {
+            Split::Whole => (self.whole, SmallVec::new()),
+            Split::Fields { fields, .. } => (fields[index].ty, fields[index].position.clone()),
+            Split::Rows { row, outer } => {
+                let mut position: SmallVec<[i64; 2]> = outer[..].into();
+                for place in position.iter_mut().rev() {
+                    (index, *place) = (index / *place as usize, (index % *place as usize) as i64);
+                }
+                (*row, position)
+            }
+        }
+    }
+
+    pub fn expanded(&self) -> Option<&[Field]> {
+        match &self.split {
+            Split::Fields { fields, expands: true } => Some(fields),
+            _ => None,
+        }
+    }
+}
+
+impl Lowering<'_> {
+    /// The llvm dialect's type for a source type.
+    #[inline]
+    pub fn convert(&mut self, ty: Type) -> Result<Type> {
+        match self.converted.get(ty.index()) {
+            Some(Some(converted)) => Ok(converted.whole),
+            _ => Ok(self.conversion(ty)?.whole),
+        }
+    }
+
+    pub fn convert_all(&mut self, types: &[Type]) -> Result<Types> {
+        types.iter().map(|&ty| self.convert(ty)).collect()
+    }
+
+    /// The integer type that `index` becomes.
+    pub fn index_type(&self) -> Type {
+        self.ctx.integer_type(self.options.index_width)
+    }
+
+    /// The pointer type of a memref's data, ranked or not.
+    pub fn data_pointer_type(&self, memref: Type) -> Result<Type> {
+        let Some(space) = memref.memory_space(self.ctx) else { return Ok(self.pointer) };
+        match space.as_int(self.ctx).and_then(|space| u32::try_from(space).ok()).filter(|&space| space < 1 << 24) {
+            Some(space) => Ok(llvm::pointer(self.ctx, space)),
+            None => bail!("the memory space `{}` is not the number of an address space", self.ctx.show(space)),
+        }
+    }
+
+    pub(crate) fn conversion(&mut self, ty: Type) -> Result<Rc<Converted>> {
+        if let Some(Some(converted)) = self.converted.get(ty.index()) {
+            return Ok(converted.clone());
+        }
+        let converted = Rc::new(self.work_out(ty)?);
+        self.converted.resize(self.converted.len().max(ty.index() + 1), None);
+        self.converted[ty.index()] = Some(converted.clone());
+        Ok(converted)
+    }
+
+    fn work_out(&mut self, ty: Type) -> Result<Converted> {
+        let ctx = self.ctx;
+        match self.patterns.type_rules.iter().rev().find_map(|rule| rule(ctx, ty)).as_deref() {
+            Some(&[same]) if same == ty => {}
+            Some(&[other]) => return Ok(Converted { whole: self.convert(other)?, split: Split::Whole }),
+            Some(types) => return self.struct_of(types, true),
+            None => {}
+        }
+        let whole = match ty.kind(ctx) {
+            TypeKind::Index => self.index_type(),
+            TypeKind::Integer { width, .. } => {
+                ensure!((1..=1 << 23).contains(&width), "LLVM has no integer type of {width} bits");
+                ctx.integer_type(width)
+            }
+            TypeKind::Float(_) if llvm::is_compatible(ctx, ty) => ty,
+            TypeKind::Float(kind) => ctx.integer_type(kind.width()),
+            TypeKind::Function { .. } => self.pointer,
+            TypeKind::Complex(part) => return self.struct_of(&[part, part], false),
+            TypeKind::Vector(vector) => return self.vector(ty, vector),
+            TypeKind::MemRef(memref) => return self.memref(ty, memref),
+            TypeKind::UnrankedMemRef { element, .. } => {
+                self.convert(element)?;
+                self.data_pointer_type(ty)?;
+                return self.struct_of(&[Type::INDEX, self.pointer], true);
+            }
+            TypeKind::Tensor { .. } | TypeKind::UnrankedTensor(_) => {
+                bail!(
+                    "`{}` has no lowering: bufferize the file first, so that it has memrefs for its tensors",
+                    ctx.show(ty)
+                )
+            }
+            _ if llvm::is_compatible(ctx, ty) => ty,
+            _ => bail!("the type `{}` has no lowering to LLVM", ctx.show(ty)),
+        };
+        Ok(Converted { whole, split: Split::Whole })
+    }
+
+    fn struct_of(&mut self, types: &[Type], expands: bool) -> Result<Converted> {
+        let fields =
+            (0..).zip(types).map(|(index, &ty)| Field { ty, position: smallvec![index], known: None }).collect();
+        Ok(Converted {
+            whole: llvm::literal_struct(self.ctx, &self.convert_all(types)?),
+            split: Split::Fields { fields, expands },
+        })
+    }
+
+    fn vector(&mut self, ty: Type, vector: VectorType) -> Result<Converted> {
+        let (ctx, element) = (self.ctx, self.convert(vector.element)?);
+        let Some((&length, outer)) = vector.shape.split_last() else {
+            return Ok(Converted { whole: ctx.vector_type(&[1], element), split: Split::Whole });
+        };
+        ensure!(
+            !vector.scalable[..outer.len()].contains(&true),
+            "`{}` has no lowering: only the last dimension may be scalable",
+            ctx.show(ty)
+        );
+        ensure!(u32::try_from(length).is_ok(), "a row of `{}` is longer than LLVM allows", ctx.show(ty));
+        let (rows, most) = (outer.iter().fold(1, |rows: i64, &size| rows.saturating_mul(size)), limits::UNROLLED);
+        ensure!(rows <= most as i64, "`{}` has more than {most} rows to unroll, which is the limit", ctx.show(ty));
+        let row = vector.without_leading(ctx, outer.len());
+        let whole = outer
+            .iter()
+            .rev()
+            .fold(row.with_element(ctx, element), |inner, &size| llvm::array(ctx, size as u64, inner));
+        Ok(Converted {
+            whole,
+            split: if outer.is_empty() { Split::Whole } else { Split::Rows { row, outer: outer.into() } },
+        })
+    }
+
+    fn memref(&mut self, ty: Type, memref: MemRefType) -> Result<Converted> {
+        let (ctx, pointer, index) = (self.ctx, self.data_pointer_type(ty)?, self.index_type());
+        self.convert(memref.element)?;
+        let Some(layout) = memref.strides(ctx) else {
+            bail!("`{}` has no lowering: its layout is not strided", ctx.show(ty))
+        };
+        let number = |position: &[i64], value| Field {
+            ty: Type::INDEX,
+            position: position.into(),
+            known: Some(value).filter(|&v| v != DYNAMIC),
+        };
+        let mut fields: Vec<_> = (0..2).map(|at| Field { ty: pointer, position: smallvec![at], known: None }).collect();
+        fields.push(number(&[2], layout.offset));
+        for (list, values) in [(3, memref.shape), (4, &layout.strides)] {
+            fields.extend((0..).zip(values).map(|(dimension, &value)| number(&[list, dimension], value)));
+        }
+        let list = llvm::array(ctx, memref.rank() as u64, index);
+        let types = [pointer, pointer, index, list, list];
+        let whole = llvm::literal_struct(ctx, &types[..if memref.rank() == 0 { 3 } else { 5 }]);
+        Ok(Converted { whole, split: Split::Fields { fields, expands: true } })
+    }
+}
