@@ -1,4 +1,4 @@
 //! MLIR's path to LLVM IR.
 
 pub mod cli;
-mod pipeline;
+pub mod pipeline;

@@ -512,6 +512,14 @@ impl Body {
         }
     }
 
+    /// Moves the ops of one block to the end of another.
+    pub fn move_ops(&mut self, from: Block, to: Block) {
+        while let Some(op) = self.first_op(from) {
+            self.unlink(op);
+            self.append(to, op);
+        }
+    }
+
     /// Empties a block in constant time and returns its first op. The ops still lead to one another and name
     /// the block, until each is linked anew or [forgotten](Body::forget).
     pub fn take_ops(&mut self, block: Block) -> Option<Op> {

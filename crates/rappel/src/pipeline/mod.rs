@@ -3,12 +3,16 @@
 //! Each command first tries the fast way, which skips function bodies and then handles them in parallel. On any
 //! error it starts over in order, so that the error reported is real, and the same on every run.
 
+mod items;
+mod transform;
+
 use std::sync::Arc;
 
 use rappel_core::prelude::*;
 use rappel_core::source::Source;
 use rappel_core::text::{Order, parse_module};
 use rappel_core::verify::verify_module;
+pub use transform::{convert, for_each_body};
 
 pub fn context(allow_unregistered: bool) -> Context {
     let mut ctx = Context::default();
@@ -19,10 +23,11 @@ pub fn context(allow_unregistered: bool) -> Context {
 
 /// Parses and verifies a whole file.
 pub fn read(ctx: &Context, source: &Arc<Source>) -> Result<Module> {
-    let attempt = |order| {
-        let mut module = parse_module(ctx, source.clone(), order)?;
-        module.parse_functions(ctx)?;
-        verify_module(ctx, &module).map(|()| module)
-    };
-    attempt(Order::Skipping).or_else(|_| attempt(Order::Sequential))
+    read_in(ctx, source, Order::Skipping).or_else(|_| read_in(ctx, source, Order::Sequential))
+}
+
+fn read_in(ctx: &Context, source: &Arc<Source>, order: Order) -> Result<Module> {
+    let mut module = parse_module(ctx, source.clone(), order)?;
+    module.parse_functions(ctx)?;
+    verify_module(ctx, &module).map(|()| module)
 }
