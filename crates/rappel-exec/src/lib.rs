@@ -1,1 +1,61 @@
-//! Optimising, running and assembling LLVM IR with a libLLVM that is loaded at run time.
+//! Optimising, assembling and running LLVM IR, with a libLLVM 22 that is loaded on first use.
+//!
+//! The library is the one that `RAPPEL_LIBLLVM` names, else the system's, else that of the Rust toolchain.
+//!
+//! ```
+//! use rappel_exec::{Jit, JitOptions, Module};
+//!
+//! let module = Module::parse(b"define i32 @twice(i32 %x) { %y = add i32 %x, %x ret i32 %y }")?;
+//! let jit = Jit::new(module, &JitOptions::default())?;
+//! // SAFETY: this is the function's type, and `jit` outlives the call.
+//! let twice: extern "C" fn(i32) -> i32 = unsafe { std::mem::transmute(jit.address("twice")?) };
+//! assert_eq!(twice(21), 42);
+//! # Ok::<(), rappel_exec::Error>(())
+//! ```
+//!
+//! Every `unsafe` block here without a comment is a call of LLVM's C API, on handles that a live wrapper owns.
+
+mod api;
+mod entry;
+mod jit;
+mod library;
+mod machine;
+mod module;
+mod resolver;
+
+use std::fmt;
+
+pub use entry::{Entry, Returned, Scalar};
+pub use jit::{Jit, JitOptions};
+pub use library::on_fatal_error;
+pub use machine::{Format, Level, Machine, Target};
+pub use module::Module;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Error {
+    /// No libLLVM 22 could be loaded, for this reason.
+    NoLlvm(String),
+    UnknownTarget(String),
+    /// The program uses these symbols, and no library has them.
+    Unresolved(Vec<String>),
+    Other(String),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::NoLlvm(reason) => write!(
+                f,
+                "this needs libLLVM 22, but {reason}. Install it (`apt install libllvm22`, or Rust 1.95 with rustup), \
+                 or set RAPPEL_LIBLLVM to its path"
+            ),
+            Self::UnknownTarget(triple) => write!(f, "LLVM knows no target `{triple}`"),
+            Self::Unresolved(names) => write!(f, "nothing defines `{}`", names.join("`, `")),
+            Self::Other(message) => f.write_str(message),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,122 @@
+//! Compiling a module into this process.
+
+use std::ffi::{CStr, CString, c_void};
+use std::path::PathBuf;
+use std::{mem, ptr};
+
+use crate::api::{Api, Handle, c_string};
+use crate::library::llvm;
+use crate::module::Errors;
+use crate::resolver::{self, Resolver};
+use crate::{Level, Machine, Module, Result, Target};
+
+/// A symbol that the module lacks is sought in `symbols`, then in `shared_libraries`, then in Rappel's runtime, and
+/// last in this process and the system's math, atomics and OpenMP libraries.
+#[derive(Clone, Default)]
+pub struct JitOptions {
+    pub level: Level,
+    pub symbols: Vec<(String, *const c_void)>,
+    pub shared_libraries: Vec<PathBuf>,
+}
+
+/// A module's code, which lives as long as this does.
+pub struct Jit {
+    api: &'static Api,
+    handle: Handle,
+    resolver: Box<Resolver>,
+    constructors: Vec<CString>,
+    destructors: Vec<CString>,
+}
+
+impl Jit {
+    /// The code is for this machine's processor, and is made at the first look-up.
+    pub fn new(mut module: Module, options: &JitOptions) -> Result<Self> {
+        let api = module.api;
+        let constructors = module.take_structors(c"llvm.global_ctors");
+        let mut destructors = module.take_structors(c"llvm.global_dtors");
+        if unsafe { !(api.GetNamedFunction)(module.handle, c"atexit".as_ptr()).is_null() } {
+            destructors.push(c"__lljit_run_atexits".into());
+        }
+        let machine = Machine::new(Target { cpu: Some("native"), level: options.level, ..Target::default() })?;
+        machine.optimize(&mut module)?;
+        let resolver = Box::new(Resolver::new(options, module.errors.clone())?);
+        unsafe {
+            let (builder, mut handle) = ((api.OrcCreateLLJITBuilder)(), ptr::null_mut());
+            // The JIT needs thread-local variables emulated, which the C API offers only in its default machine.
+            if !module.has_thread_locals() {
+                let machine = (api.OrcJITTargetMachineBuilderCreateFromTargetMachine)(machine.into_handle());
+                (api.OrcLLJITBuilderSetJITTargetMachineBuilder)(builder, machine);
+            }
+            api.check((api.OrcCreateLLJIT)(&mut handle, builder))?;
+            let mut jit = Self { api, handle, resolver, constructors, destructors };
+            jit.add(module).map(|()| jit)
+        }
+    }
+
+    fn add(&mut self, mut module: Module) -> Result<()> {
+        let api = self.api;
+        unsafe {
+            self.resolver.prefix = (api.OrcLLJITGetGlobalPrefix)(self.handle) as u8;
+            let (session, dylib) =
+                ((api.OrcLLJITGetExecutionSession)(self.handle), (api.OrcLLJITGetMainJITDylib)(self.handle));
+            (api.OrcExecutionSessionSetErrorReporter)(session, on_error, self.resolver.errors.as_handle());
+            let resolver = ptr::from_ref(&*self.resolver).cast_mut().cast();
+            let generator = (api.OrcCreateCustomCAPIDefinitionGenerator)(resolver::generate, resolver, ptr::null_mut());
+            (api.OrcJITDylibAddGenerator)(dylib, generator);
+            let context = (api.OrcCreateNewThreadSafeContextFromLLVMContext)(mem::take(&mut module.context));
+            let owned = (api.OrcCreateNewThreadSafeModule)(module.handle, context);
+            (api.OrcDisposeThreadSafeContext)(context);
+            api.check((api.OrcLLJITAddLLVMIRModule)(self.handle, dylib, owned))
+        }
+    }
+
+    /// The address of a function or a global that is not private to the module.
+    pub fn address(&self, name: &str) -> Result<*const c_void> {
+        self.look_up(&c_string(name)?)
+    }
+
+    pub(crate) fn look_up(&self, name: &CStr) -> Result<*const c_void> {
+        let mut address = 0;
+        let outcome = unsafe { self.api.check((self.api.OrcLLJITLookup)(self.handle, &mut address, name.as_ptr())) };
+        match (self.resolver.errors.take(), outcome) {
+            // ORC itself has a few symbols that the resolver does not.
+            (Ok(()) | Err(crate::Error::Unresolved(_)), Ok(())) => Ok(address as *const c_void),
+            (Err(cause), _) | (_, Err(cause)) => Err(cause),
+        }
+    }
+
+    /// Runs the module's global constructors.
+    ///
+    /// # Safety
+    /// The module's code must be sound.
+    pub unsafe fn construct(&self) -> Result<()> {
+        self.constructors.iter().try_for_each(|name| unsafe { self.call_plain(name) })
+    }
+
+    /// Runs what the module gave to `atexit`, and its global destructors.
+    ///
+    /// # Safety
+    /// The module's code must be sound.
+    pub unsafe fn destruct(&self) -> Result<()> {
+        self.destructors.iter().rev().try_for_each(|name| unsafe { self.call_plain(name) })
+    }
+
+    unsafe fn call_plain(&self, name: &CStr) -> Result<()> {
+        self.look_up(name).map(|address| unsafe { mem::transmute::<*const c_void, extern "C" fn()>(address)() })
+    }
+}
+
+impl Drop for Jit {
+    fn drop(&mut self) {
+        let _ = unsafe { self.api.check((self.api.OrcDisposeLLJIT)(self.handle)) };
+    }
+}
+
+unsafe extern "C" fn on_error(errors: Handle, error: Handle) {
+    // SAFETY: `errors` outlives the JIT.
+    unsafe {
+        if let Err(error) = llvm().and_then(|api| api.check(error)) {
+            (*errors.cast::<Errors>()).add(error);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Where the symbols come from that a compiled program uses and does not define.
+
+use std::ffi::{CStr, c_int, c_void};
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+use std::{ptr, slice};
+
+use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY};
+
+use crate::api::{Definition, Handle, Lookup};
+use crate::library::{llvm, reason};
+use crate::module::Errors;
+use crate::{Error, JitOptions, Result};
+
+/// The system's libraries that generated code calls. Each is loaded when a name with one of its prefixes is missing.
+const SYSTEM_LIBRARIES: [(&[&str], &[&str]); 3] = [
+    (&["__kmpc_", "omp_"], &["libomp.so.5", "libomp.so", "libomp.dylib"]),
+    (&["__atomic_"], &["libatomic.so.1"]),
+    (&[""], &["libm.so.6"]),
+];
+
+pub struct Resolver {
+    given: Vec<(String, *const c_void)>,
+    libraries: Vec<Library>,
+    /// The character that the platform puts before every C name, or 0.
+    pub prefix: u8,
+    pub errors: Arc<Errors>,
+}
+
+impl Resolver {
+    pub fn new(options: &JitOptions, errors: Arc<Errors>) -> Result<Self> {
+        let open = |path: &Path| {
+            // A bare name is first tried as a file here, and only then left to the loader's search.
+            let path = if path.exists() { &Path::new(".").join(path) } else { path };
+            // SAFETY: running the library's code is what the caller asks for.
+            unsafe { Library::open(Some(path), RTLD_LAZY | RTLD_GLOBAL) }
+                .map_err(|error| Error::Other(format!("cannot load a shared library: {}", reason(error))))
+        };
+        let libraries = options.shared_libraries.iter().map(|path| open(path)).collect::<Result<_>>()?;
+        Ok(Self { given: options.symbols.clone(), libraries, prefix: 0, errors })
+    }
+
+    fn address(&self, name: &str) -> Option<*const c_void> {
+        let given = self.given.iter().find(|(known, _)| known == name).map(|&(_, address)| address);
+        given
+            .or_else(|| self.libraries.iter().find_map(|library| address_in(library, name)))
+            .or_else(|| rappel_runtime::symbols().find(|&(known, _)| known == name).map(|(_, address)| address))
+            .or_else(|| address_in(&Library::this(), name))
+            .or_else(|| in_system_libraries(name))
+    }
+}
+
+fn address_in(library: &Library, name: &str) -> Option<*const c_void> {
+    // SAFETY: the symbol is taken as a bare address.
+    unsafe { library.get::<*const c_void>(name) }.ok().map(|symbol| *symbol)
+}
+
+fn in_system_libraries(name: &str) -> Option<*const c_void> {
+    static LOADED: [OnceLock<Option<Library>>; SYSTEM_LIBRARIES.len()] = [const { OnceLock::new() }; _];
+    SYSTEM_LIBRARIES.iter().zip(&LOADED).find_map(|((prefixes, files), loaded)| {
+        prefixes.iter().find(|prefix| name.starts_with(*prefix))?;
+        // SAFETY: these are the system's own libraries.
+        let open = || files.iter().find_map(|&file| unsafe { Library::new(file) }.ok());
+        address_in(loaded.get_or_init(open).as_ref()?, name)
+    })
+}
+
+/// ORC's callback for symbols that the program lacks.
+pub unsafe extern "C" fn generate(
+    _generator: Handle,
+    resolver: Handle,
+    _state: Handle,
+    _kind: c_int,
+    dylib: Handle,
+    _dylib_flags: c_int,
+    lookups: *const Lookup,
+    count: usize,
+) -> Handle {
+    const EXPORTED: [u8; 2] = [1, 0];
+    let Ok(api) = llvm() else { return ptr::null_mut() };
+    // SAFETY: the resolver outlives the JIT, and ORC passes `count` lookups.
+    let (resolver, lookups) = unsafe { (&*resolver.cast::<Resolver>(), slice::from_raw_parts(lookups, count)) };
+    let (mut found, mut missing) = (Vec::new(), Vec::new());
+    for &Lookup { name, is_weak } in lookups {
+        let text = unsafe { CStr::from_ptr((api.OrcSymbolStringPoolEntryStr)(name)) }.to_string_lossy();
+        let text = text.strip_prefix(char::from(resolver.prefix)).unwrap_or(&text);
+        match resolver.address(text) {
+            Some(address) => {
+                unsafe { (api.OrcRetainSymbolStringPoolEntry)(name) };
+                found.push(Definition { name, address: address as u64, flags: EXPORTED });
+            }
+            None if is_weak == 0 => missing.push(text.to_owned()),
+            None => {}
+        }
+    }
+    if !missing.is_empty() {
+        missing.sort();
+        resolver.errors.add(Error::Unresolved(missing));
+    }
+    if found.is_empty() {
+        return ptr::null_mut();
+    }
+    unsafe { (api.OrcJITDylibDefine)(dylib, (api.OrcAbsoluteSymbols)(found.as_ptr(), found.len())) }
+}

@@ -1,0 +1,61 @@
+use rappel_exec::{Error, Format, Jit, JitOptions, Level, Machine, Module, Returned, Target};
+
+fn run(ir: &str, options: &JitOptions) -> Result<Returned, Error> {
+    let mut module = Module::parse(ir.as_bytes())?;
+    let entry = module.entry("main")?;
+    let jit = Jit::new(module, options)?;
+    // SAFETY: the programs of this file are sound.
+    unsafe { jit.construct().and_then(|()| jit.call(&entry, &[c"program".into()])) }
+}
+
+fn emit(ir: &str, target: Target, format: Format) -> Result<String, Error> {
+    let bytes = Machine::new(target)?.emit(Module::parse(ir.as_bytes())?, format)?;
+    Ok(String::from_utf8_lossy(&bytes).into())
+}
+
+#[test]
+fn constructors_run_by_priority_and_thread_locals_work() {
+    let ir = "@n = internal thread_local global i32 1
+        @llvm.global_ctors = appending global [2 x {i32, ptr, ptr}]
+          [{i32, ptr, ptr} {i32 9, ptr @add, ptr null}, {i32, ptr, ptr} {i32 1, ptr @triple, ptr null}]
+        define internal void @add() { %a = load i32, ptr @n %b = add i32 %a, 4 store i32 %b, ptr @n ret void }
+        define internal void @triple() { %a = load i32, ptr @n %b = mul i32 %a, 3 store i32 %b, ptr @n ret void }
+        define internal i32 @main() { %a = load i32, ptr @n ret i32 %a }";
+    for level in [Level::O0, Level::O2] {
+        assert_eq!(run(ir, &JitOptions { level, ..JitOptions::default() }), Ok(Returned::Integer(7)));
+    }
+}
+
+#[test]
+fn calls_the_host_and_the_math_library() {
+    extern "C" fn eight(count: i32) -> f64 {
+        8.0 * f64::from(count)
+    }
+    let ir = "declare double @eight(i32) declare double @log2(double)
+        define double @main(i32 %argc, ptr %argv) {
+          %a = call double @eight(i32 %argc) %b = call double @log2(double %a) ret double %b }";
+    let options = JitOptions { symbols: vec![("eight".into(), eight as *const _)], ..JitOptions::default() };
+    assert_eq!(run(ir, &options), Ok(Returned::Float(3.0)));
+}
+
+#[test]
+fn names_every_unresolved_symbol() {
+    let ir = "declare void @lost() declare void @gone() define void @main() { call void @lost() call void @gone() ret void }";
+    assert_eq!(run(ir, &JitOptions::default()), Err(Error::Unresolved(vec!["gone".into(), "lost".into()])));
+}
+
+#[test]
+fn writes_ptx() {
+    let target = Target { triple: Some("nvptx64-nvidia-cuda"), cpu: Some("sm_80"), ..Target::default() };
+    let ptx = emit("define ptx_kernel void @k() { ret void }", target, Format::Assembly).unwrap();
+    assert!(ptx.contains(".target sm_80") && ptx.contains(".entry k"), "{ptx}");
+}
+
+#[test]
+fn faults_are_values() {
+    let message = |ir, target| emit(ir, target, Format::Object).unwrap_err().to_string();
+    assert!(message("define", Target::default()).contains("invalid LLVM IR"));
+    assert!(message("", Target { triple: Some("z80-none"), ..Target::default() }).contains("`z80-none`"));
+    let bad_assembly = r#"define void @f() { call void asm sideeffect "nonsense", ""() ret void }"#;
+    assert!(message(bad_assembly, Target::default()).contains("nonsense"));
+}

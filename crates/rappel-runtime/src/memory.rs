@@ -1,0 +1,52 @@
+//! Allocating, copying and sorting.
+
+use std::ffi::c_void;
+use std::{ptr, slice};
+
+use crate::descriptor::{MemRef, Ranked, Unranked};
+
+exported! {
+    fn mlirAlloc(size: u64) -> *mut c_void { libc::malloc(size as usize) }
+    fn mlirAlignedAlloc(alignment: u64, size: u64) -> *mut c_void { aligned_alloc(alignment as usize, size as usize) }
+    fn mlirFree(pointer: *mut c_void) { libc::free(pointer) }
+    fn mlirAlignedFree(pointer: *mut c_void) { libc::free(pointer) }
+
+    /// What `use-generic-functions` calls in place of C's functions.
+    fn _mlir_memref_to_llvm_alloc(size: usize) -> *mut c_void { libc::malloc(size) }
+    fn _mlir_memref_to_llvm_aligned_alloc(alignment: usize, size: usize) -> *mut c_void { aligned_alloc(alignment, size) }
+    fn _mlir_memref_to_llvm_free(pointer: *mut c_void) { libc::free(pointer) }
+
+    /// Copies between memrefs of one shape and any layouts.
+    fn memrefCopy(element_size: i64, source: *const Unranked<u8>, target: *const Unranked<u8>) {
+        let address = |element: &MemRef<u8>| element.aligned.wrapping_offset((element.offset * element_size) as isize);
+        MemRef::unranked(source).zip(&MemRef::unranked(target), &mut |from, to| {
+            ptr::copy(address(from), address(to), element_size as usize);
+        });
+    }
+
+    fn _mlir_ciface_stdSortI64(count: u64, memref: *const Ranked<i64>) { leading(count, memref).sort_unstable() }
+    fn _mlir_ciface_stdSortF32(count: u64, memref: *const Ranked<f32>) {
+        leading(count, memref).sort_unstable_by(f32::total_cmp);
+    }
+    fn _mlir_ciface_stdSortF64(count: u64, memref: *const Ranked<f64>) {
+        leading(count, memref).sort_unstable_by(f64::total_cmp);
+    }
+}
+
+/// Unlike C's, this takes any size and any power of two.
+fn aligned_alloc(alignment: usize, size: usize) -> *mut c_void {
+    let mut pointer = ptr::null_mut();
+    // SAFETY: it writes to `pointer` alone, and only on success.
+    unsafe { libc::posix_memalign(&mut pointer, alignment.max(size_of::<usize>()), size) };
+    pointer
+}
+
+/// # Safety
+/// `memref` is contiguous, of rank 1, and has at least `count` elements.
+unsafe fn leading<'a, T>(count: u64, memref: *const Ranked<T>) -> &'a mut [T] {
+    if count == 0 {
+        &mut []
+    } else {
+        unsafe { slice::from_raw_parts_mut(MemRef::ranked(1, memref).first(), count as usize) }
+    }
+}
