@@ -45,6 +45,8 @@ pub struct Codec {
     pub print: fn(&mut Printer, Attr),
     pub is_optional: bool,
     pub is_unit: bool,
+    /// For what MLIR calls a native property: only `<{…}>` names it, and this gives the form in which it is kept.
+    pub native: Option<fn(&Context, Attr) -> Attr>,
 }
 
 pub trait FieldType {
@@ -72,6 +74,7 @@ impl Codec {
             print: |p, attr| _ = p.attr(attr),
             is_optional: false,
             is_unit: false,
+            native: None,
         }
     }
 

@@ -86,7 +86,8 @@ impl OpState {
     pub fn add_attrs(&mut self, ctx: &Context, entries: &[NamedAttr]) -> Result<()> {
         let mut others = SmallVec::<[NamedAttr; 8]>::new();
         for &entry in entries {
-            if !self.set_prop(ctx, entry)? {
+            let field = self.def.attr_index(entry.name.bytes(ctx)).map(|index| &self.def.attrs[index]);
+            if field.is_some_and(|field| field.codec.native.is_some()) || !self.set_prop(ctx, entry)? {
                 others.push(entry);
             }
         }
@@ -103,6 +104,7 @@ impl OpState {
     pub fn set_prop(&mut self, ctx: &Context, NamedAttr { name, value }: NamedAttr) -> Result<bool> {
         let (def, name) = (self.def, name.bytes(ctx));
         if let Some(index) = def.attr_index(name) {
+            let value = def.attrs[index].codec.native.map_or(value, |convert| convert(ctx, value));
             def.attrs[index].check(ctx, value).map_err(|error| error.about(def.name))?;
             self.props[index] = Some(value);
         } else if def.has_segments() && matches!(name, b"operandSegmentSizes" | b"operand_segment_sizes") {

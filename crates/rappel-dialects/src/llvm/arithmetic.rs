@@ -11,7 +11,7 @@ ops! {
     /// Multiplies integers.
     Mul = "llvm.mul" {
         operands { lhs: SameAs(result), rhs: SameAs(result) }
-        attrs { overflow as "overflowFlags": Overflow = Overflow::NONE }
+        attrs { overflow as "overflowFlags": Native<Overflow> = Overflow::NONE }
         results { result: Integers }
         traits [Pure, Commutative]
         format "$lhs `,` $rhs (`overflow` `<` $overflow^ `>`)? attr-dict `:` type($result)"
@@ -22,7 +22,7 @@ ops! {
     /// Shifts bits to the left.
     Shl = "llvm.shl" {
         operands { lhs: SameAs(result), rhs: SameAs(result) }
-        attrs { overflow as "overflowFlags": Overflow = Overflow::NONE }
+        attrs { overflow as "overflowFlags": Native<Overflow> = Overflow::NONE }
         results { result: Integers }
         traits [Pure]
         format "$lhs `,` $rhs (`overflow` `<` $overflow^ `>`)? attr-dict `:` type($result)"

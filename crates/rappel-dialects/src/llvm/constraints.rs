@@ -2,11 +2,14 @@
 
 #![allow(non_upper_case_globals)]
 
+use std::marker::PhantomData;
+
 use rappel_core::checked_attrs;
 use rappel_core::declare::Codec;
 use rappel_core::declare::constraints::TypeRule::{Exactly, Is};
 use rappel_core::prelude::*;
 
+use super::enums::OverflowAttr;
 use super::types::*;
 
 pub const Compatible: TypeRule = Is("a type that LLVM has", is_compatible_outside);
@@ -69,4 +72,35 @@ rappel_core::field_types! {
 checked_attrs! {
     /// A float of any type.
     FloatAttr = Codec::new("a float", |ctx, attr| attr.as_float_bits(ctx).is_some());
+}
+
+/// Flags that MLIR keeps as a native property. Any integer may stand for them, and so may `#llvm.overflow`.
+pub struct Native<E>(PhantomData<E>);
+
+impl<E: Enumeration> FieldType for Native<E> {
+    type Value = E;
+    const CODEC: Codec = Codec {
+        native: Some(|ctx, attr| {
+            let bits = OverflowAttr::from_attr(ctx, attr).map(|flags| flags.bits() as i64).or(attr.as_int(ctx));
+            bits.map_or(attr, |bits| ctx.int(Type::I32, bits))
+        }),
+        ..E::CODEC
+    };
+
+    #[inline]
+    fn blank() -> E {
+        E::blank()
+    }
+}
+
+impl<'a, E: Enumeration> Field<'a> for Native<E> {
+    #[inline]
+    fn decode(ctx: &'a Context, attr: Attr) -> E {
+        E::decode_attr(ctx, attr)
+    }
+
+    #[inline]
+    fn encode(value: E, ctx: &Context) -> Option<Attr> {
+        Some(value.intern(ctx))
+    }
 }

@@ -2,11 +2,16 @@
 
 use rappel_core::prelude::fields::{Dictionaries, SymbolName, SymbolRef};
 use rappel_core::prelude::*;
+use rappel_core::verify::check_function;
 
 use super::attributes::{MemoryEffects, TargetFeatures, VScaleRange, VecTypeHint};
 use super::constraints::FunctionType;
+use super::control::{BlockTag, LandingPad, Resume};
 use super::enums::{CConv, FramePointer, Linkage, UnnamedAddr, UnwindTable, Visibility};
+use super::module::check_comdat;
+use super::symbol_syntax::{parse_func, print_func};
 use super::types::Function;
+use super::types::is_compatible;
 
 ops! {
     /// Defines a function or, without a body, declares one.
@@ -68,11 +73,54 @@ ops! {
         }
         regions { body }
         traits [Function, Symbol, Isolated, AffineScope, AllocationScope]
+        syntax (parse_func, print_func)
+        verify check_func
+        verify_regions takes_llvm_types
     }
 }
 
 impl Func<'_> {
     pub fn signature(self, ctx: &Context) -> Function<'_> {
         self.function_type.get(ctx).unwrap_or_default()
+    }
+}
+
+fn check_func(cx: &Verifier, op: Func) -> Result<()> {
+    let signature = op.signature(cx.ctx);
+    check_function(cx, signature.inputs, signature.value_result(cx.ctx).as_slice())?;
+    ensure!(op.linkage != Linkage::Common, "a function cannot be `common`");
+    check_comdat(cx, op.comdat)?;
+    if cx.body.entry(op.body).is_none() {
+        ensure!(op.linkage.suits_declaration(), "a function without a body must be `external` or `extern_weak`");
+        return Ok(());
+    }
+    ensure!(!(op.no_inline && op.always_inline), "a function cannot be both `no_inline` and `always_inline`");
+    ensure!(op.no_inline || !op.optimize_none, "a function that is `optimize_none` must be `no_inline` too");
+    check_exceptions_and_tags(cx)
+}
+
+fn check_exceptions_and_tags(cx: &Verifier) -> Result<()> {
+    let (mut exception, mut tags) = (None, HashSet::new());
+    for op in cx.op.children() {
+        if op.is::<LandingPad>() || op.is::<Resume>() {
+            let ty = op.result_types().first().copied().unwrap_or_else(|| cx.ty(op.operands()[0]));
+            let first = *exception.get_or_insert(ty);
+            if ty != first {
+                let message =
+                    format!("its exceptions must have one type, not `{}` and `{}`", cx.show(first), cx.show(ty));
+                return Err(Error::new(message).note(op.loc(), "the second is here"));
+            }
+        } else if op.get::<BlockTag>().is_some_and(|op| !tags.insert(op.tag)) {
+            return Err(op.error("another block of this function has the same tag"));
+        }
+    }
+    Ok(())
+}
+
+fn takes_llvm_types(cx: &Verifier, op: Func) -> Result<()> {
+    let arguments = cx.body.region_arguments(op.body).iter();
+    match arguments.map(|&argument| cx.ty(argument)).find(|&ty| !is_compatible(cx.ctx, ty)) {
+        Some(ty) => bail!("a function cannot take `{}`, which LLVM does not have", cx.show(ty)),
+        None => Ok(()),
     }
 }

@@ -4,12 +4,14 @@ mod aggregates;
 mod arithmetic;
 mod atomics;
 mod attributes;
+pub(crate) mod call_syntax;
 mod calls;
 mod casts;
 mod constants;
 pub mod constraints;
 mod control;
 pub mod debug_info;
+mod discardable;
 mod enums;
 mod functions;
 mod globals;
@@ -17,6 +19,7 @@ pub mod intrinsics;
 mod memory;
 pub mod metadata;
 mod module;
+mod symbol_syntax;
 mod type_syntax;
 mod types;
 
@@ -37,8 +40,15 @@ pub use self::memory::*;
 pub use self::module::*;
 pub use self::types::*;
 
-pub static DIALECT: Dialect =
-    Dialect { name: "llvm", ops: OPS, types: &[TYPES], attributes: ATTRIBUTES, ..Dialect::EMPTY };
+pub static DIALECT: Dialect = Dialect {
+    name: "llvm",
+    ops: OPS,
+    types: &[TYPES],
+    attributes: ATTRIBUTES,
+    verify_attribute: Some(discardable::check_attribute),
+    verify_parameter_attribute: Some(discardable::check_parameter),
+    ..Dialect::EMPTY
+};
 
 /// The dialect's ops, by subject.
 pub const OPS: &[&[&OpDef]] = &[

@@ -66,7 +66,7 @@ impl<'a, T: FieldType> Field<'a> for ListOf<'a, T> {
     }
 }
 
-pub(super) fn parse_list<T: FieldType>(p: &mut Parser) -> Result<Attr> {
+pub(crate) fn parse_list<T: FieldType>(p: &mut Parser) -> Result<Attr> {
     let mut items = SmallVec::<[Attr; 16]>::new();
     loop {
         let (loc, item) = (p.loc(), (T::CODEC.parse)(p)?);
@@ -81,6 +81,6 @@ pub(super) fn parse_list<T: FieldType>(p: &mut Parser) -> Result<Attr> {
     }
 }
 
-pub(super) fn print_list<T: FieldType>(p: &mut Printer, list: Attr) {
+pub(crate) fn print_list<T: FieldType>(p: &mut Printer, list: Attr) {
     p.separated(list.as_array(p.ctx).unwrap_or_default(), |p, &item| (T::CODEC.print)(p, item));
 }
