@@ -9,7 +9,14 @@
 //!   two [parts](Lowering::parts). An aggregate is made only where something needs one.
 //! - [Constants](Lowering::constant) cost nothing until they are used, and pure ops that end up unused are dropped.
 
+pub mod arith;
 mod builtin;
+mod complex;
+mod elementwise;
+mod formula;
+mod index;
+mod math;
+mod ub;
 mod cf;
 mod driver;
 mod func;
@@ -63,7 +70,12 @@ impl Default for Options {
 /// The patterns of every built-in dialect.
 pub fn patterns() -> Patterns {
     let mut table = Patterns::default();
+    arith::register(&mut table);
     builtin::register(&mut table);
+    complex::register(&mut table);
+    index::register(&mut table);
+    math::register(&mut table);
+    ub::register(&mut table);
     cf::register(&mut table);
     func::register(&mut table);
     table

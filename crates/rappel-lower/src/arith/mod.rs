@@ -1,0 +1,80 @@
+//! The lowering of `arith`.
+
+mod casts;
+mod combine;
+mod constants;
+pub(crate) mod integer;
+pub(crate) mod rounding;
+
+use rappel_dialects::arith::{self, FastMath};
+use rappel_dialects::llvm::{self, intrinsics as intr};
+
+pub(crate) use self::casts::lower_resize;
+pub use self::combine::{combine, neutral};
+use crate::elementwise::{add_on_floats, fastmath_of};
+use crate::prelude::*;
+
+pub fn register(table: &mut Patterns) {
+    table.add(constants::lower_constant);
+    table.add(lower_select);
+    integer::register(table);
+    casts::register(table);
+    for (def, target) in [
+        (arith::AddF::DEF, llvm::FAdd::DEF),
+        (arith::SubF::DEF, llvm::FSub::DEF),
+        (arith::MulF::DEF, llvm::FMul::DEF),
+        (arith::DivF::DEF, llvm::FDiv::DEF),
+        (arith::RemF::DEF, llvm::FRem::DEF),
+        (arith::NegF::DEF, llvm::FNeg::DEF),
+        (arith::MaximumF::DEF, intr::Maximum::DEF),
+        (arith::MinimumF::DEF, intr::Minimum::DEF),
+        (arith::MaxNumF::DEF, intr::MaxNum::DEF),
+        (arith::MinNumF::DEF, intr::MinNum::DEF),
+    ] {
+        add_on_floats(table, def, move |cx, op| rename_float_op(cx, op, target));
+    }
+    add_on_floats(table, arith::CmpF::DEF, |cx, op| lower_cmpf(cx, op.view()));
+}
+
+/// The llvm dialect has the same flags, but `reassoc` comes last instead of first.
+#[inline]
+pub fn llvm_fastmath(flags: FastMath) -> llvm::FastMath {
+    llvm::FastMath::from_bits(flags.bits() >> 1 | (flags.bits() & 1) << 6).unwrap_or_default()
+}
+
+/// Replaces an op by one with the same operands and result, whose one attribute is its fast-math flags.
+pub(crate) fn rename_float_op(cx: &mut Lowering, op: Parts, target: &'static OpDef) -> Result<Outcome> {
+    let flags = Some(fastmath_of(op)).filter(|&flags| flags != FastMath::NONE);
+    rename(cx, op, target, flags.map(|flags| llvm_fastmath(flags).intern(op.ctx)))
+}
+
+/// Replaces an op by one with the same operands and result. `attr` is that one's first attribute.
+#[inline]
+pub(crate) fn rename(cx: &mut Lowering, op: Parts, target: &'static OpDef, attr: Option<Attr>) -> Result<Outcome> {
+    let mut state = cx.state(target, op.operands, &[cx.result_type()]);
+    if attr.is_some() {
+        state.props[0] = attr;
+    }
+    let result = cx.emit_state(&mut state)?;
+    cx.replace(&[result])
+}
+
+fn lower_cmpf(cx: &mut Lowering, arith::CmpF { lhs, rhs, predicate, fastmath }: arith::CmpF) -> Result<Outcome> {
+    let predicate = llvm::FCmpPredicate::from_bits(predicate.bits()).expect("both dialects number them alike");
+    cx.replace_with(llvm::FCmp { lhs, rhs, predicate, fastmath: llvm_fastmath(fastmath) })
+}
+
+/// A value that is held as several parts is chosen part by part.
+fn lower_select(cx: &mut Lowering, op: arith::Select) -> Result<Outcome> {
+    let (arith::Select { condition, true_value, false_value }, true_parts) = (op, cx.parts(op.true_value)?);
+    if true_parts[..] == [true_value] {
+        return cx.replace_with(llvm::Select { condition, true_value, false_value, ..default() });
+    }
+    let (conditions, false_parts) = (cx.parts(condition)?, cx.parts(false_value)?);
+    let mut parts = Values::new();
+    for (&condition, (true_value, false_value)) in conditions.iter().cycle().zip(true_parts.into_iter().zip(false_parts)) {
+        parts.push(cx.emit_as(arith::Select { condition, true_value, false_value }, cx.ty(true_value))?);
+    }
+    let result = cx.join(cx.result_type(), &parts)?;
+    cx.replace(&[result])
+}
