@@ -17,7 +17,8 @@ pub(crate) fn add_by_rows(
         if !cx.is_multidimensional(cx.result_type()) {
             return pattern(cx, op);
         }
-        let results = cx.elementwise(op.operands, &cx.result_types(), &mut |cx, rows, types| rebuild(cx, op, rows, types))?;
+        let results =
+            cx.elementwise(op.operands, &cx.result_types(), &mut |cx, rows, types| rebuild(cx, op, rows, types))?;
         cx.replace(&results)
     });
 }

@@ -7,7 +7,7 @@ use std::ops;
 
 use rappel_core::prelude::*;
 use rappel_dialects::arith::FastMath;
-use rappel_dialects::llvm::{self, intrinsics as intr, FCmpPredicate, ICmpPredicate};
+use rappel_dialects::llvm::{self, FCmpPredicate, ICmpPredicate, intrinsics as intr};
 
 use crate::Lowering;
 use crate::arith::llvm_fastmath;

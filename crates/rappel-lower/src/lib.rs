@@ -11,18 +11,18 @@
 
 pub mod arith;
 mod builtin;
+mod cf;
 mod complex;
+mod driver;
 mod elementwise;
 mod formula;
-mod index;
-mod math;
-mod ub;
-mod cf;
-mod driver;
 mod func;
 mod helpers;
+mod index;
+mod math;
 mod patterns;
 mod types;
+mod ub;
 
 pub use driver::{Lowering, Request, Requests};
 pub use func::FunctionLike;

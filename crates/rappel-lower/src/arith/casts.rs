@@ -20,7 +20,9 @@ pub(super) fn register(table: &mut Patterns) {
     ] {
         add_by_rows(table, def, move |cx, op| lower_resize(cx, op.operands[0], is_signed));
     }
-    add_by_rows(table, arith::TruncI::DEF, |cx, op| rename(cx, op, llvm::Trunc::DEF, llvm_overflow(op.ctx, op.props[0])));
+    add_by_rows(table, arith::TruncI::DEF, |cx, op| {
+        rename(cx, op, llvm::Trunc::DEF, llvm_overflow(op.ctx, op.props[0]))
+    });
     add_by_rows(table, arith::Bitcast::DEF, lower_bitcast);
     add_on_floats(table, arith::FPToSI::DEF, |cx, op| rename(cx, op, llvm::FPToSI::DEF, None));
     add_on_floats(table, arith::FPToUI::DEF, |cx, op| rename(cx, op, llvm::FPToUI::DEF, None));
@@ -86,7 +88,8 @@ fn lower_to_float(cx: &mut Lowering, op: Parts, is_signed: bool) -> Result<Outco
 fn lower_scaling(cx: &mut Lowering, op: Parts, apply: for<'f> fn(Term<'f>, Term<'f>) -> Term<'f>) -> Result<Outcome> {
     let to = result_format(cx);
     replace_by(cx, op, |[value, scale]| {
-        let wide = [to, value.kind()].into_iter().fold(FloatKind::F64, |a, b| if b.width() > a.width() { b } else { a });
+        let wide =
+            [to, value.kind()].into_iter().fold(FloatKind::F64, |a, b| if b.width() > a.width() { b } else { a });
         let (value, scale) = (nearest(value, wide), nearest(nearest(scale, FloatKind::F8E8M0FNU), wide));
         [convert(apply(spread(value, scale), spread(scale, value)), to, rounding_of(op))]
     })

@@ -36,7 +36,8 @@ fn from_resource(ctx: &Context, ty: Type, data: &[u8]) -> Result<Attr> {
 fn from_sparse(ctx: &Context, ty: Type, indices: Attr, values: Attr) -> Result<Attr> {
     let is_small = ty.element_count(ctx).is_some_and(|count| count <= VECTOR_ELEMENTS);
     ensure!(is_small, "`{}` has more than {VECTOR_ELEMENTS} elements to fill in, which is the limit", ctx.show(ty));
-    let (Some(size), Some(indices), Some(values)) = (size_in_bytes(ctx, ty), indices.as_dense(ctx), values.as_dense(ctx))
+    let (Some(size), Some(indices), Some(values)) =
+        (size_in_bytes(ctx, ty), indices.as_dense(ctx), values.as_dense(ctx))
     else {
         bail!("a vector's elements must be numbers")
     };

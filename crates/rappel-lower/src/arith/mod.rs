@@ -72,7 +72,9 @@ fn lower_select(cx: &mut Lowering, op: arith::Select) -> Result<Outcome> {
     }
     let (conditions, false_parts) = (cx.parts(condition)?, cx.parts(false_value)?);
     let mut parts = Values::new();
-    for (&condition, (true_value, false_value)) in conditions.iter().cycle().zip(true_parts.into_iter().zip(false_parts)) {
+    for (&condition, (true_value, false_value)) in
+        conditions.iter().cycle().zip(true_parts.into_iter().zip(false_parts))
+    {
         parts.push(cx.emit_as(arith::Select { condition, true_value, false_value }, cx.ty(true_value))?);
     }
     let result = cx.join(cx.result_type(), &parts)?;

@@ -64,7 +64,8 @@ fn log_of_abs(z: Complex) -> Term {
     let norm_less_one = (first + (share - 1.0)) + (second - share) + (first_rest + second_rest);
     let ratio = (small / big).unless(big.equals(small), 1.0);
     let is_near_one = big.gt(0.5) & big.lt(2.0);
-    let logarithm = big.unless(is_near_one, 1.0).log() + (ratio * ratio).unless(is_near_one, norm_less_one).log1p() * 0.5;
+    let logarithm =
+        big.unless(is_near_one, 1.0).log() + (ratio * ratio).unless(is_near_one, norm_less_one).log1p() * 0.5;
     logarithm.unless(z.is_infinite(), f64::INFINITY)
 }
 

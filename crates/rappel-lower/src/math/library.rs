@@ -57,7 +57,8 @@ impl Term<'_> {
         };
         let arguments: Values = std::iter::once(&self).chain(others).map(|&term| nearest(term, kind).value).collect();
         let (name, lane) = ([name, suffix].concat(), Type::float(kind));
-        let call = |cx: &mut Lowering, lanes: &[Value]| Ok(cx.call_external(&name, lanes, Some(lane))?.unwrap_or_default());
+        let call =
+            |cx: &mut Lowering, lanes: &[Value]| Ok(cx.call_external(&name, lanes, Some(lane))?.unwrap_or_default());
         nearest(self.build(lane, |cx, _| map_lanes(cx, &arguments, &call)), self.kind())
     }
 }

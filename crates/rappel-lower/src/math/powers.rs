@@ -42,15 +42,17 @@ pub(crate) fn raise(
 ) -> Result<Value> {
     // An `i1` cannot be shifted by one.
     let [power] = evaluate(cx, FastMath::NONE, [power], |[power]| [power.resize(power.width().max(8))])?;
-    let ((turn, carried), (exit, _)) = (cx.new_llvm_block(&[one, base, power].map(|value| cx.ty(value)))?, cx.new_llvm_block(&[])?);
+    let ((turn, carried), (exit, _)) =
+        (cx.new_llvm_block(&[one, base, power].map(|value| cx.ty(value)))?, cx.new_llvm_block(&[])?);
     cx.jump(turn, &[one, base, power])?;
     cx.enter(turn);
     let (result, base, power) = (carried[0], carried[1], carried[2]);
     let (product, square) = (multiply(cx, result, base)?, multiply(cx, base, base)?);
-    let [result, rest, goes_on] = evaluate(cx, FastMath::NONE, [result, product, power], |[result, product, power]| {
-        let rest = power >> 1;
-        [result.unless(power.resize(1), product), rest, rest.differs(0)]
-    })?;
+    let [result, rest, goes_on] =
+        evaluate(cx, FastMath::NONE, [result, product, power], |[result, product, power]| {
+            let rest = power >> 1;
+            [result.unless(power.resize(1), product), rest, rest.differs(0)]
+        })?;
     cx.branch_if(goes_on, (turn, &[result, square, rest]), (exit, &[]))?;
     cx.enter(exit);
     Ok(result)
