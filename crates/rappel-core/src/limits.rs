@@ -29,3 +29,7 @@ pub const VECTOR_ELEMENTS: u64 = 1 << 20;
 
 /// The most rows of an n-D vector, each of which takes its own instructions.
 pub const UNROLLED: usize = 1 << 16;
+
+/// The most elements that one constant may be expanded to where LLVM IR has no short form for it, as for an array
+/// that repeats a value other than zero.
+pub const EXPANDED_ELEMENTS: u64 = 1 << 26;

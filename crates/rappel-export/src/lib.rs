@@ -1,1 +1,28 @@
-//! From MLIR's llvm dialect to LLVM IR.
+//! From MLIR's llvm dialect, and from any dialect that has [`Hooks`], to LLVM IR.
+//!
+//! An [`Exporter`] is shared by threads. Each turns the ops of one body at a time into a [`Unit`], and
+//! [`Exporter::finish`] merges the units. The output is the same bytes on any number of threads.
+
+mod attributes;
+mod builtin;
+mod constants;
+mod driver;
+mod hooks;
+mod ops;
+mod types;
+
+pub use driver::{Export, Exporter, Operands, Options, Scratch, Unit};
+pub use hooks::{Amendment, Hooks};
+/// The model of LLVM IR that hooks fill.
+pub use rappel_llvm as ll;
+
+/// The unit attribute by which an `llvm.mlir.global` allows large dense data to be written as a string of bytes.
+pub const RAW_DATA: &str = "rappel.raw_data";
+
+/// The hooks of the `builtin` and `llvm` dialects.
+pub fn standard_hooks() -> Hooks {
+    let mut hooks = Hooks::default();
+    builtin::register(&mut hooks);
+    ops::register(&mut hooks);
+    hooks
+}

@@ -19,7 +19,7 @@ mod write;
 
 pub use attributes::{Attribute, AttributeKind, Attributes, MemoryAccess};
 pub use context::{Context, Str, Symbol};
-pub use fold::{Unfoldable, evaluate};
+pub use fold::{Unfoldable, constant_of, evaluate};
 pub use function::{Block, Call, Function, Inst, Parameter};
 pub use globals::*;
 pub use instruction::*;

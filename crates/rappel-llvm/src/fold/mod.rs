@@ -43,6 +43,16 @@ pub fn evaluate(llvm: &Context, function: &Function, budget: u64) -> Result<Valu
     Err(Unfoldable::Instruction(function.next_inst()))
 }
 
+/// An operand that LLVM needs to be a constant, if it is one or is computed from constants in a few steps.
+pub fn constant_of(llvm: &Context, function: &Function, value: Value) -> Option<Value> {
+    const STEPS: u64 = 1 << 12;
+    Folder { llvm, locals: Vec::new(), uses: Vec::new(), budget: STEPS * STEPS, is_over_budget: false }.trace(
+        function,
+        value,
+        &mut (0..STEPS),
+    )
+}
+
 /// A constant with some of its parts replaced.
 #[derive(Clone)]
 struct Tree {
@@ -88,6 +98,18 @@ impl Folder<'_> {
                 self.fold(operation, instruction.flags, ty, &operands).map(Tree::from)
             }
         }
+    }
+
+    /// Evaluates just what `value` depends on.
+    fn trace(&mut self, function: &Function, value: Value, steps: &mut std::ops::Range<u64>) -> Option<Value> {
+        let Value::Local { index, .. } = value else { return Some(value) };
+        steps.next()?;
+        let place = function.instructions.binary_search_by_key(&index, |instruction| instruction.local).ok()?;
+        let instruction = &function.instructions[place];
+        let operands = within(&function.operands, &instruction.operands).iter();
+        let operands = operands.map(|&operand| self.trace(function, operand, steps)).collect::<Option<Vec<_>>>()?;
+        let tree = self.instruction(instruction, &operands)?;
+        self.freeze(tree)
     }
 
     fn spend(&mut self, count: u64) -> Option<()> {

@@ -1,0 +1,118 @@
+//! Takes bodies through the hooks, and merges what comes of them.
+
+mod export;
+mod regions;
+
+use std::io::Write;
+
+pub(crate) use export::spellable;
+pub use export::{Export, Operands};
+use rappel_core::prelude::*;
+
+use crate::types::TypeCache;
+use crate::{Hooks, constants, ll, ops};
+
+/// What overrides the module's own attributes.
+#[derive(Clone, Default)]
+pub struct Options {
+    /// In place of `llvm.data_layout` and `dlti.dl_spec`.
+    pub data_layout: Option<String>,
+    /// In place of `llvm.target_triple`.
+    pub target_triple: Option<String>,
+}
+
+/// The export of one module, which all threads share.
+pub struct Exporter<'a> {
+    pub(crate) ctx: &'a Context,
+    pub(crate) module: &'a Module,
+    pub(crate) symbols: &'a Symbols<'a>,
+    pub(crate) hooks: &'a Hooks,
+    pub(crate) options: Options,
+    pub(crate) llvm: ll::Context,
+    id: u32,
+}
+
+/// The buffers and caches of one thread.
+#[derive(Default)]
+pub struct Scratch {
+    /// The exporter whose handles the caches hold.
+    owner: Option<u32>,
+    function: ll::Function,
+    fragment: ll::Fragment,
+    caches: Caches,
+}
+
+#[derive(Default)]
+pub(crate) struct Caches {
+    pub types: TypeCache,
+    pub symbols: HashMap<Name, ll::Symbol>,
+    /// By the dictionary of a parameter.
+    pub parameter_attributes: HashMap<Attr, ll::Attributes>,
+    /// For the body in hand, and for the module's top body.
+    maps: [export::Maps; 2],
+    function_count: u32,
+}
+
+/// The LLVM IR of the ops of one body.
+#[derive(Default)]
+pub struct Unit {
+    pub(crate) fragment: ll::Fragment,
+    /// The constants whose bytes go straight to the output.
+    pub(crate) streamed: Vec<Attr>,
+}
+
+impl<'a> Exporter<'a> {
+    /// `symbols` are the module's. Its ops need not be those that are exported: they may be their sources.
+    pub fn new(module: &'a Module, symbols: &'a Symbols<'a>, hooks: &'a Hooks, options: Options) -> Result<Self> {
+        let ctx = symbols.root().ctx;
+        let root = module.root(ctx);
+        let layout = ops::module::data_layout(root, &options).map_err(|error| root.blame(error))?;
+        Ok(Self { ctx, module, symbols, hooks, options, llvm: ll::Context::new(layout), id: ctx.fresh_id() })
+    }
+
+    /// Exports the outermost ops of `body`, which are items of the module.
+    pub fn unit(&self, scratch: &mut Scratch, body: &Body) -> Result<Unit> {
+        self.unit_of(scratch, body, Body::ROOT)
+    }
+
+    /// Exports the ops of one block as items of the module.
+    pub fn unit_of(&self, scratch: &mut Scratch, body: &Body, block: Block) -> Result<Unit> {
+        let Some(first) = body.first_op(block) else { return Ok(Unit::default()) };
+        self.fill(scratch, body.op(self.ctx, first), &[], |cx| body.ops(block).try_for_each(|item| cx.item(item)))
+    }
+
+    /// Takes the module op itself through the hooks, and writes the whole module. The units are in its order.
+    pub fn finish(&self, mut units: Vec<Unit>, out: &mut dyn Write) -> Result<()> {
+        let root = self.module.root(self.ctx);
+        let last = self.fill(&mut Scratch::default(), root, &units, |cx| {
+            cx.item(root.id)?;
+            ops::module::complete(cx)
+        })?;
+        units.push(last);
+        let streamed = units.iter().flat_map(|unit| &unit.streamed);
+        let streamed: Vec<_> = streamed.filter_map(|&value| constants::raw_bytes(self.ctx, value)).collect();
+        let header = ll::ModuleHeader {
+            source_filename: self.module.source.name().as_bytes(),
+            triple: ops::module::triple(root, &self.options),
+        };
+        let fragments = units.into_iter().map(|unit| unit.fragment).collect();
+        ll::write_module(&self.llvm, header, fragments, &streamed, out)
+            .map_err(|error| Error::new(format_args!("cannot write the output: {error}")))
+    }
+
+    fn fill(
+        &self,
+        scratch: &mut Scratch,
+        op: OpRef,
+        earlier: &[Unit],
+        work: impl FnOnce(&mut Export) -> Result<()>,
+    ) -> Result<Unit> {
+        if scratch.owner != Some(self.id) {
+            *scratch = Scratch { owner: Some(self.id), ..Scratch::default() };
+        }
+        let mut cx = Export::new(self, scratch, op, earlier);
+        let outcome = work(&mut cx);
+        cx.unit.fragment = cx.fragment.take();
+        outcome.map(|()| cx.unit)
+    }
+}

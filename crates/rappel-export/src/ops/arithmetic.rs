@@ -1,0 +1,75 @@
+//! Arithmetic, comparisons and casts.
+
+use rappel_core::prelude::*;
+use rappel_dialects::llvm;
+
+use super::fast_math;
+use crate::ll::{BinaryOp, CastOp, Flags, Operation};
+use crate::{Export, Hooks, ll};
+
+pub(super) fn register(hooks: &mut Hooks) {
+    // Each op has the name of its instruction.
+    macro_rules! table {
+        ($make:expr, $kind:ident { $($($op:ident)+ => |$view:tt| $flags:expr;)* }) => {$($(
+            hooks.add_for(llvm::$op::DEF, |cx| {
+                let $view: llvm::$op = cx.op.view();
+                $make(cx, $kind::$op, $flags)
+            });
+        )+)*};
+    }
+    table!(binary, BinaryOp {
+        Add Sub Mul Shl => |op| overflow(op.overflow);
+        UDiv SDiv LShr AShr => |op| Flags::EXACT.when(op.is_exact);
+        URem SRem And Xor => |_| Flags::NONE;
+        Or => |op| Flags::DISJOINT.when(op.is_disjoint);
+        FAdd FSub FMul FDiv FRem => |op| Flags::fast_math(op.fastmath.bits());
+    });
+    table!(cast, CastOp {
+        Trunc => |op| overflow(op.overflow);
+        ZExt UIToFP => |op| Flags::NNEG.when(op.is_non_negative);
+        SExt SIToFP FPToSI FPToUI FPExt FPTrunc PtrToInt IntToPtr Bitcast AddrSpaceCast => |_| Flags::NONE;
+    });
+    hooks.add(negate);
+    hooks.add(compare_integers);
+    hooks.add(compare_floats);
+    hooks.add(select);
+    hooks.add_for(llvm::Freeze::DEF, |cx| cx.emit(Operation::Freeze, Flags::NONE));
+}
+
+fn overflow(flags: llvm::Overflow) -> Flags {
+    Flags::NSW.when(flags.contains(llvm::Overflow::NSW)) | Flags::NUW.when(flags.contains(llvm::Overflow::NUW))
+}
+
+fn binary(cx: &mut Export, op: BinaryOp, flags: Flags) -> Result<()> {
+    cx.emit(Operation::Binary(op), flags)
+}
+
+fn cast(cx: &mut Export, op: CastOp, flags: Flags) -> Result<()> {
+    let value = cx.value(cx.op.operands()[0]);
+    if value.ty() != cx.result_type()? {
+        return cx.emit_with(Operation::Cast(op), flags, &[value]);
+    }
+    cx.set_result(value);
+    Ok(())
+}
+
+fn negate(cx: &mut Export, op: llvm::FNeg) -> Result<()> {
+    cx.emit(Operation::FNeg, Flags::fast_math(op.fastmath.bits()))
+}
+
+fn compare_integers(cx: &mut Export, op: llvm::ICmp) -> Result<()> {
+    use ll::IntPredicate::*;
+    let predicate = [Eq, Ne, Slt, Sle, Sgt, Sge, Ult, Ule, Ugt, Uge][op.predicate as usize];
+    cx.emit(Operation::ICmp(predicate), Flags::NONE)
+}
+
+fn compare_floats(cx: &mut Export, op: llvm::FCmp) -> Result<()> {
+    use ll::FloatPredicate::*;
+    let predicates = [False, Oeq, Ogt, Oge, Olt, Ole, One, Ord, Ueq, Ugt, Uge, Ult, Ule, Une, Uno, True];
+    cx.emit(Operation::FCmp(predicates[op.predicate as usize]), Flags::fast_math(op.fastmath.bits()))
+}
+
+fn select(cx: &mut Export, op: llvm::Select) -> Result<()> {
+    let ty = cx.result_type()?;
+    cx.emit(Operation::Select, fast_math(cx, op.fastmath, ty))
+}

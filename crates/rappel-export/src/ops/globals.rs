@@ -1,0 +1,127 @@
+//! Variables, aliases, ifuncs, comdats, constructors and destructors.
+
+use rappel_core::prelude::*;
+use rappel_dialects::llvm;
+
+use super::given_alignment;
+use crate::driver::spellable;
+use crate::{Export, Hooks, RAW_DATA, attributes, ll};
+
+/// Smaller data keeps its type even where it need not, for people to read.
+const LEAST_RAW_BYTES: usize = (64 << 10) + 1;
+
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks.add(variable);
+    hooks.add(alias);
+    hooks.add(ifunc);
+    hooks.add(comdat);
+    hooks.add_for(llvm::GlobalCtors::DEF, |cx| {
+        let llvm::GlobalCtors { functions, priorities, data } = cx.op.view();
+        structors(cx, ll::StructorList::Constructors, [functions, priorities, data])
+    });
+    hooks.add_for(llvm::GlobalDtors::DEF, |cx| {
+        let llvm::GlobalDtors { functions, priorities, data } = cx.op.view();
+        structors(cx, ll::StructorList::Destructors, [functions, priorities, data])
+    });
+}
+
+/// The header of a global, from the fields that the ops for all globals have.
+macro_rules! linked {
+    ($cx:ident, $op:ident) => {{
+        $cx.require_module_level()?;
+        ll::GlobalHeader {
+            linkage: ll::Linkage::ALL[$op.linkage as usize],
+            is_dso_local: $op.dso_local,
+            visibility: ll::Visibility::ALL[$op.visibility as usize],
+            unnamed_addr: ll::UnnamedAddr::ALL[$op.unnamed_addr as usize],
+            ..ll::GlobalHeader::named($cx.symbol($op.sym_name)?)
+        }
+    }};
+}
+pub(super) use linked;
+
+/// Adds what only functions and variables have.
+pub(super) fn placed(
+    cx: &Export,
+    header: ll::GlobalHeader,
+    section: Option<Name>,
+    comdat: Option<Attr>,
+    alignment: Option<u64>,
+) -> Result<ll::GlobalHeader> {
+    let comdat = comdat.and_then(|reference| match reference.kind(cx.ctx) {
+        AttrKind::SymbolRef { root, nested } => Some(cx.string(nested.last().copied().unwrap_or(root))),
+        _ => None,
+    });
+    let section = section.filter(|&name| name != Name::EMPTY).map(|name| cx.string(name));
+    Ok(ll::GlobalHeader { section, comdat, alignment: given_alignment(alignment)?, ..header })
+}
+
+fn variable(cx: &mut Export, op: llvm::Global) -> Result<()> {
+    let header = ll::GlobalHeader { is_thread_local: op.thread_local, ..linked!(cx, op) };
+    let list = op.target_specific_attrs.unwrap_or_default().iter().map(|&entry| attributes::passthrough(cx, entry));
+    let mut variable = ll::Variable {
+        attributes: cx.llvm.attributes(&list.collect::<Result<Vec<_>>>()?),
+        header: placed(cx, header, op.section, op.comdat, op.alignment)?,
+        ty: cx.ty(op.ty)?,
+        address_space: op.addr_space,
+        is_constant: op.is_constant,
+        is_externally_initialized: op.externally_initialized,
+        initializer: ll::Initializer::None,
+    };
+    let has_region = cx.body.entry(op.initializer).is_some();
+    variable.initializer = match op.value {
+        _ if op.linkage == llvm::Linkage::ExternWeak => ll::Initializer::None,
+        _ if has_region => ll::Initializer::Value(cx.evaluate(op.initializer)?),
+        Some(value) if stream(cx, &mut variable, value) => ll::Initializer::Streamed,
+        Some(value) => ll::Initializer::Value(cx.constant(variable.ty, value)?),
+        None if op.linkage == llvm::Linkage::External => ll::Initializer::None,
+        None => ll::Initializer::Value(ll::Value::Undef(variable.ty)),
+    };
+    cx.variable = Some(variable);
+    Ok(())
+}
+
+/// Makes the variable an array of bytes, if it allows that and its data is large. LLVM reads those fastest.
+fn stream(cx: &mut Export, variable: &mut ll::Variable, value: Attr) -> bool {
+    let size = cx.op.attr(RAW_DATA).and_then(|_| cx.memory_image(variable.ty, value)).map_or(0, <[u8]>::len);
+    let Some(alignment) = variable.ty.alignment(cx.llvm).filter(|_| size >= LEAST_RAW_BYTES) else { return false };
+    // What LLVM would give so large a variable of the original type.
+    variable.header.alignment =
+        Some(variable.header.alignment.map_or(alignment.preferred.max(16), |given| given.max(alignment.abi)));
+    variable.ty = cx.llvm.array_type(size as u64, ll::Type::I8);
+    cx.unit.streamed.push(value);
+    true
+}
+
+fn alias(cx: &mut Export, op: llvm::Alias) -> Result<()> {
+    let header = ll::GlobalHeader { is_thread_local: op.thread_local, ..linked!(cx, op) };
+    let alias = ll::Alias { header, is_ifunc: false, ty: cx.ty(op.ty)?, target: cx.evaluate(op.initializer)? };
+    cx.fragment.add_alias(cx.llvm, &alias);
+    Ok(())
+}
+
+fn ifunc(cx: &mut Export, op: llvm::IFunc) -> Result<()> {
+    let target = cx.address_of(op.resolver, cx.llvm.pointer_type(op.addr_space))?;
+    let ifunc = ll::Alias { header: linked!(cx, op), is_ifunc: true, ty: cx.ty(op.ty)?, target };
+    cx.fragment.add_alias(cx.llvm, &ifunc);
+    Ok(())
+}
+
+fn comdat(cx: &mut Export, _: llvm::Comdat) -> Result<()> {
+    cx.require_module_level()?;
+    for selector in cx.op.children().filter_map(OpRef::get::<llvm::ComdatSelector>) {
+        let name = cx.llvm.string(spellable(cx.ctx, selector.sym_name)?);
+        cx.fragment.add_comdat(cx.llvm, name, ll::Selection::ALL[selector.kind as usize]);
+    }
+    Ok(())
+}
+
+fn structors(cx: &mut Export, list: ll::StructorList, [functions, priorities, data]: [&[Attr]; 3]) -> Result<()> {
+    cx.require_module_level()?;
+    for ((function, priority), &data) in functions.iter().zip(priorities).zip(data) {
+        let function = cx.symbol(function.as_flat_symbol(cx.ctx).unwrap_or_default())?;
+        let (priority, data) = (priority.as_int(cx.ctx).unwrap_or(0) as i32, cx.constant(ll::Type::PTR, data)?);
+        cx.fragment.add_structor(ll::Structor { list, priority, function, data });
+    }
+    Ok(())
+}
