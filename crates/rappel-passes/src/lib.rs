@@ -1,1 +1,24 @@
 //! Rewriting MLIR in place: canonicalize, cse and their like.
+//!
+//! No pass changes what a program computes, whatever width `index` is later given.
+
+mod canonicalize;
+mod cse;
+mod folds;
+mod rewriter;
+mod symbol_dce;
+mod uses;
+
+use rappel_core::prelude::*;
+
+pub use canonicalize::canonicalize;
+pub use cse::cse;
+pub use folds::{Folded, Folds};
+pub use rewriter::Rewriter;
+pub use symbol_dce::symbol_dce;
+
+/// Makes every location unknown. Errors still point into the source.
+pub fn strip_debuginfo(ctx: &Context, body: &mut Body) {
+    let unknown = ctx.location(Location::Unknown);
+    body.locs_mut().for_each(|loc| loc.spelled = Some(unknown));
+}

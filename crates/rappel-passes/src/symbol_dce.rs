@@ -1,0 +1,74 @@
+//! Removing the private symbols that nothing refers to.
+
+use rappel_core::prelude::*;
+
+/// Keeps what is not a private symbol, and all that it refers to. The module's functions must be parsed.
+pub fn symbol_dce(ctx: &Context, module: &mut Module) {
+    let mut marker = Marker { symbols: module.symbols(ctx), live: default(), pending: default(), seen: default() };
+    let mut candidates = Vec::new();
+    marker.mark(module.op);
+    while let Some(id) = marker.pending.pop() {
+        let op = module.whole(ctx, id);
+        let table = module.top.parent_op(id).unwrap_or(id);
+        if !op.has(Trait::SymbolTable) {
+            marker.mark_references(op, table);
+            op.regions().iter().flat_map(|&region| op.body.blocks(region)).for_each(|block| {
+                op.body.walk(block, &mut |inner| marker.mark_references(op.at(inner), table));
+            });
+            continue;
+        }
+        // A table's own attributes may name a symbol beside it or within it.
+        [table, id].into_iter().for_each(|table| marker.mark_references(op, table));
+        for child in op.children() {
+            let visibility = child.attr("sym_visibility").and_then(Attr::as_string);
+            let is_private = child.has(Trait::Symbol) && visibility.is_some_and(|word| word.is(ctx, "private"));
+            if is_private && child.result_types().is_empty() {
+                candidates.push(child.id)
+            } else {
+                marker.mark(child.id)
+            }
+        }
+    }
+    candidates.retain(|op| !marker.live.contains(op));
+    candidates.into_iter().for_each(|op| module.top.unlink(op));
+}
+
+struct Marker<'a> {
+    symbols: Symbols<'a>,
+    live: HashSet<Op>,
+    pending: Vec<Op>,
+    /// The attributes that have been searched, each with the table that its references were looked up in.
+    seen: HashSet<(Op, Attr)>,
+}
+
+impl Marker<'_> {
+    fn mark(&mut self, symbol: Op) {
+        if self.live.insert(symbol) {
+            self.pending.push(symbol);
+        }
+    }
+
+    fn mark_references(&mut self, op: OpRef, table: Op) {
+        let mut attrs: SmallVec<[Attr; 8]> =
+            op.props().iter().copied().chain([op.body.attrs(op.id)]).flatten().collect();
+        while let Some(attr) = attrs.pop() {
+            match attr.kind(op.ctx) {
+                AttrKind::Int { .. } | AttrKind::Float { .. } => {}
+                _ if !self.seen.insert((table, attr)) => {}
+                AttrKind::Array(items) => attrs.extend_from_slice(items),
+                AttrKind::Dictionary(entries) => attrs.extend(entries.iter().map(|entry| entry.value)),
+                AttrKind::Record { params, .. } => attrs.extend(params.iter().flatten().copied()),
+                AttrKind::Distinct { referenced, .. } => attrs.push(referenced),
+                AttrKind::SymbolRef { root, nested } => {
+                    let mut within = table;
+                    for &name in [root].iter().chain(nested) {
+                        let Some(symbol) = self.symbols.get_in(within, name) else { break };
+                        self.mark(symbol.id);
+                        within = symbol.id;
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+}
