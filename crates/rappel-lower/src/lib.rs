@@ -20,6 +20,7 @@ mod func;
 mod helpers;
 mod index;
 mod math;
+mod memref;
 mod patterns;
 mod types;
 mod ub;
@@ -75,6 +76,7 @@ pub fn patterns() -> Patterns {
     complex::register(&mut table);
     index::register(&mut table);
     math::register(&mut table);
+    memref::register(&mut table);
     ub::register(&mut table);
     cf::register(&mut table);
     func::register(&mut table);

@@ -97,10 +97,8 @@ fn check_cast(cx: &Verifier, op: Cast) -> Result<()> {
         (None, None) => bail!("at least one of the two types must be ranked"),
         (Some(source), Some(result)) if source.layout != result.layout => {
             let (a, b) = (strides_of(cx, from)?, strides_of(cx, to)?);
-            // Nothing ever steps along a dimension of size 1.
-            let stride_agrees =
-                |d: usize| source.shape[d] == 1 || result.shape[d] == 1 || may_be_equal(a.strides[d], b.strides[d]);
-            let agree = may_be_equal(a.offset, b.offset) && (0..source.rank()).all(stride_agrees);
+            let agree =
+                may_be_equal(a.offset, b.offset) && a.strides.iter().zip(&b.strides).all(|(&a, &b)| may_be_equal(a, b));
             ensure!(agree, "the layouts of `{}` and `{}` contradict each other", cx.show(from), cx.show(to));
             Ok(())
         }
@@ -139,7 +137,8 @@ fn check_transpose(cx: &Verifier, op: Transpose) -> Result<()> {
     let mut layout = strides_of(cx, cx.ty(op.source))?;
     layout.strides = op.permute(ctx, &layout.strides);
     let wanted = MemRefType { shape: &op.permute(ctx, source.shape), layout: result.layout, ..source };
-    if wanted != result || strides_of(cx, cx.result_type())? != layout {
+    let hides_a_stride = result.layout.is_none() && layout.strides.contains(&DYNAMIC);
+    if wanted != result || hides_a_stride || strides_of(cx, cx.result_type())? != layout {
         return Err(wrong_result(cx, MemRefType { layout: Some(layout.intern(ctx)), ..wanted }));
     }
     Ok(())

@@ -9,7 +9,7 @@ use rappel_core::declare::Codec;
 use rappel_core::prelude::fields::all_items;
 use rappel_core::prelude::*;
 
-use super::{Shared, check_dynamic_sizes, check_identity_layout, check_shared, has_identity_layout};
+use super::{Shared, check_identity_layout, check_shared, has_identity_layout};
 use super::{may_be_equal, op_name, ranked, strides_of, times, wrong_result};
 use crate::index_list::{self, DYNAMIC_INDEX_LIST};
 
@@ -138,7 +138,7 @@ fn check_expansion(cx: &Verifier, op: ExpandShape) -> Result<()> {
     index_list::check("sizes", given, op.output_shape)?;
     match shape.iter().zip(given).position(|(&size, &given)| size != DYNAMIC && size != given) {
         Some(dim) => bail!("`output_shape` and the result's type disagree on dimension {dim}"),
-        None => check_dynamic_sizes(cx, op.output_shape),
+        None => Ok(()),
     }
 }
 

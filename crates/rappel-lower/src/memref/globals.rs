@@ -1,0 +1,162 @@
+//! Global buffers. One with the identity layout is nested arrays, and any other is one flat array.
+
+use rappel_dialects::llvm::{self, Linkage, NoWrap};
+use rappel_dialects::memref;
+
+use super::allocation::{Extent, UNKNOWN_LAYOUT, at_least_natural};
+use super::{mixed, ranked, replace_with_buffer};
+use crate::prelude::*;
+
+/// From this many bytes on, the exporter is told that it may write a constant as bytes.
+const RAW_DATA_SIZE: usize = 64 << 10;
+/// The most bytes that a sparse or strided initial value is spread over.
+const MOST_SPREAD: u64 = 1 << 28;
+
+pub fn register(table: &mut Patterns) {
+    table.add(lower_global);
+    table.add(lower_get_global);
+}
+
+/// How many elements a global holds, and how many of them lie below its aligned pointer.
+fn measure(cx: &mut Lowering, memref: MemRefType, alignment: Option<i64>) -> Result<Option<(i64, i64)>> {
+    let sizes = mixed(cx, memref.shape, &[]);
+    let Some(extent) = Extent::of(cx, memref, &sizes)? else { return Ok(None) };
+    let padding = extent.padding(cx, alignment)?;
+    let count = cx.add(padding, extent.above)?;
+    let Some(both) = cx.known_int(count).filter(|&count| count >= 0).zip(cx.known_int(padding)) else {
+        bail!("this global has more elements than an `index` can count");
+    };
+    Ok(Some(both))
+}
+
+fn lower_get_global(cx: &mut Lowering, op: memref::GetGlobal) -> Result<Outcome> {
+    let (memref, pointer) = (ranked(cx, cx.result_type()), cx.data_pointer_type(cx.result_type())?);
+    let alignment = cx.symbols.get(op.name).and_then(OpRef::get::<memref::Global>).and_then(|global| global.alignment);
+    let Some((_, padding)) = measure(cx, memref, alignment)? else { return cx.refuse(UNKNOWN_LAYOUT) };
+    let (start, padding) = (cx.shared(llvm::AddressOf { symbol: op.name }, pointer)?, cx.index(padding));
+    let (aligned, sizes) =
+        (cx.offset_address(start, padding, memref.element, NoWrap::NONE)?, mixed(cx, memref.shape, &[]));
+    replace_with_buffer(cx, [start, aligned], sizes)
+}
+
+fn lower_global(cx: &mut Lowering, op: memref::Global) -> Result<Outcome> {
+    let (ctx, memref) = (cx.ctx, ranked(cx, op.ty));
+    if let Err(error) = cx.convert(op.ty) {
+        return if cx.options.is_final { Err(error) } else { Ok(Outcome::Declined) };
+    }
+    let Some((count, padding)) = measure(cx, memref, op.alignment)? else { return cx.refuse(UNKNOWN_LAYOUT) };
+    let shape = if memref.layout.is_none() { memref.shape } else { &[count] };
+    let ty = shape.iter().rev().fold(cx.convert(memref.element)?, |inner, &size| llvm::array(ctx, size as u64, inner));
+    let elements = op.initial_value.filter(|&value| value != Attr::UNIT && count > 0);
+    let value = elements.map(|elements| initial_value(cx, elements, memref, shape, padding)).transpose()?;
+    let initializer = match op.initial_value.is_some() && value.is_none() {
+        true => cx.new_region(llvm::Global::DEF, &[], |cx, _| {
+            cx.emit_as(llvm::Undef {}, ty).and_then(|value| cx.effect(llvm::Return { value: Some(value) }))
+        })?,
+        false => cx.body.new_region(),
+    };
+    // A declaration names a buffer that is defined elsewhere, whatever its visibility.
+    let is_external =
+        op.initial_value.is_none() || op.sym_visibility.is_none_or(|visibility| visibility.is(ctx, "public"));
+    let global = llvm::Global {
+        sym_name: op.sym_name,
+        ty,
+        value,
+        is_constant: op.constant,
+        linkage: if is_external { Linkage::External } else { Linkage::Private },
+        alignment: at_least_natural(cx, op.alignment, memref.element)?,
+        addr_space: memref.space.and_then(|space| space.as_int(ctx)).unwrap_or(0) as u32,
+        initializer,
+        ..default()
+    };
+    let mut state = OpState::of(ctx, global, cx.loc);
+    if cx.options.is_final
+        && value.and_then(|value| stored_bytes(ctx, value)).is_some_and(|bytes| bytes.len() > RAW_DATA_SIZE)
+    {
+        state.set_attr(ctx, "rappel.raw_data", Attr::UNIT)?;
+    }
+    cx.build_state(&mut state)?;
+    cx.replace(&[])
+}
+
+fn stored_bytes(ctx: &Context, elements: Attr) -> Option<&[u8]> {
+    match elements.kind(ctx) {
+        AttrKind::DenseResource { resource, .. } => resource.data(ctx),
+        _ => elements.as_dense(ctx).map(|dense| dense.bytes),
+    }
+}
+
+/// The elements as the llvm dialect takes them, for an array of this shape. Large ones are copied only if they change.
+fn initial_value(cx: &mut Lowering, elements: Attr, memref: MemRefType, shape: &[i64], padding: i64) -> Result<Attr> {
+    let (ctx, element) = (cx.ctx, memref.element);
+    let is_plain = memref.layout.is_none() && !shape.is_empty() && cx.convert(element)? == element;
+    let mut elements = match elements.kind(ctx) {
+        AttrKind::Dense(_) => elements,
+        AttrKind::DenseResource { .. } if is_plain => return Ok(elements),
+        AttrKind::DenseResource { ty, resource } => {
+            let size = element
+                .dense_size(ctx)
+                .zip(ty.element_count(ctx))
+                .and_then(|(size, count)| count.checked_mul(size as u64));
+            let Some(bytes) = resource.data(ctx).filter(|bytes| Some(bytes.len() as u64) == size) else {
+                bail!("the resource `{}` does not hold this global's data", resource.key(ctx).text(ctx));
+            };
+            ctx.dense(ty, bytes.into())
+        }
+        AttrKind::Sparse { ty, indices, values } => match indices.as_dense(ctx).zip(values.as_dense(ctx)) {
+            Some((indices, values)) => densify(ctx, ty, indices, values)?,
+            None => bail!("an initial value of strings has no lowering"),
+        },
+        _ => bail!("an initial value of strings has no lowering"),
+    };
+    if let Some((dense, layout)) = elements.as_dense(ctx).zip(memref.layout.and(memref.strides(ctx))) {
+        let ty = ctx.tensor_type(shape, element);
+        let place = |index| position(index, memref.shape, &layout) + padding;
+        elements = if dense.is_splat(ctx) {
+            ctx.dense(ty, dense.bytes.into())
+        } else {
+            spread(ctx, ty, dense, (0..dense.count(ctx) as i64).map(place))?
+        };
+    }
+    let converted = cx.convert_attr(elements)?;
+    Ok(converted.as_dense(ctx).filter(|_| shape.is_empty()).map_or(converted, |dense| dense.element(ctx, 0)))
+}
+
+/// Where a layout puts the element that has this index in row-major order.
+fn position(mut index: i64, shape: &[i64], layout: &Strides) -> i64 {
+    let mut position = layout.offset;
+    for (size, stride) in shape.iter().zip(&layout.strides).rev() {
+        (position, index) = (position.wrapping_add((index % size).wrapping_mul(*stride)), index / size);
+    }
+    position
+}
+
+fn densify(ctx: &Context, ty: Type, indices: Dense, values: Dense) -> Result<Attr> {
+    let shape = ty.shape(ctx).unwrap_or_default();
+    let coordinate = |index| indices.element(ctx, index).as_int(ctx).unwrap_or(0);
+    let place = |entry| {
+        (0..).zip(shape).fold(0i64, |outer, (dim, &size)| {
+            outer.wrapping_mul(size).wrapping_add(coordinate(entry * shape.len() + dim))
+        })
+    };
+    let count = if indices.is_splat(ctx) { values.count(ctx).min(1) } else { values.count(ctx) };
+    spread(ctx, ty, values, (0..count as usize).map(place))
+}
+
+/// Dense elements of type `ty` that are zero but for `values`, which go to `places`. At one place, the first counts.
+fn spread(ctx: &Context, ty: Type, values: Dense, places: impl Iterator<Item = i64>) -> Result<Attr> {
+    let size = values.element_size(ctx);
+    let Some(length) =
+        ty.element_count(ctx).and_then(|count| count.checked_mul(size as u64)).filter(|&length| length <= MOST_SPREAD)
+    else {
+        bail!("a sparse or strided initial value may take at most {MOST_SPREAD} bytes");
+    };
+    let mut bytes = vec![0; length as usize];
+    for (index, place) in places.collect::<Vec<_>>().into_iter().enumerate().rev() {
+        let Some(cell) = bytes.chunks_exact_mut(size).nth(place as usize) else {
+            bail!("an element of the initial value lies outside the global")
+        };
+        cell.copy_from_slice(values.element_bytes(ctx, index));
+    }
+    Ok(ctx.dense(ty, bytes))
+}
