@@ -11,6 +11,7 @@ pub mod index_list;
 pub mod llvm;
 pub mod math;
 pub mod memref;
+pub mod omp;
 pub mod scf;
 mod structured;
 pub mod ub;
@@ -29,6 +30,7 @@ pub static ALL: &[&Dialect] = &[
     &llvm::DIALECT,
     &math::DIALECT,
     &memref::DIALECT,
+    &omp::DIALECT,
     &scf::DIALECT,
     &ub::DIALECT,
     &vector::DIALECT,

@@ -9,6 +9,7 @@
 //!   two [parts](Lowering::parts). An aggregate is made only where something needs one.
 //! - [Constants](Lowering::constant) cost nothing until they are used, and pure ops that end up unused are dropped.
 
+mod affine;
 pub mod arith;
 mod builtin;
 mod cf;
@@ -22,6 +23,7 @@ mod index;
 mod math;
 mod memref;
 mod patterns;
+mod scf;
 mod types;
 mod ub;
 
@@ -77,6 +79,8 @@ pub fn patterns() -> Patterns {
     index::register(&mut table);
     math::register(&mut table);
     memref::register(&mut table);
+    affine::register(&mut table);
+    scf::register(&mut table);
     ub::register(&mut table);
     cf::register(&mut table);
     func::register(&mut table);

@@ -47,7 +47,7 @@ rappel_core::checked_attrs! {
 
 impl<'a> Parallel<'a> {
     /// The lower bounds and the upper bounds: a map for each counter, and the inputs that those maps share.
-    pub fn bounds(self, ctx: &'a Context) -> [(impl Iterator<Item = AffineMap<'a>>, &'a [Value]); 2] {
+    pub fn bounds(self, ctx: &Context) -> [(impl Iterator<Item = AffineMap<'a>>, &'a [Value]); 2] {
         let (lower, upper) = self.inputs.split_at(self.lower_map.input_count());
         [(self.lower_map, self.lower_groups, lower), (self.upper_map, self.upper_groups, upper)].map(
             |(mut rest, groups, inputs)| {
@@ -60,11 +60,11 @@ impl<'a> Parallel<'a> {
         )
     }
 
-    pub fn steps(self, ctx: &'a Context) -> impl Iterator<Item = i64> {
+    pub fn steps(self, ctx: &Context) -> impl Iterator<Item = i64> {
         self.steps.as_array(ctx).unwrap_or_default().iter().filter_map(|step| step.as_int(ctx))
     }
 
-    pub fn reductions(self, ctx: &'a Context) -> impl Iterator<Item = AtomicRmwKind> {
+    pub fn reductions(self, ctx: &Context) -> impl Iterator<Item = AtomicRmwKind> {
         self.reductions.as_array(ctx).unwrap_or_default().iter().map(|&kind| AtomicRmwKind::decode_attr(ctx, kind))
     }
 }
@@ -148,7 +148,7 @@ fn parse_parallel(p: &mut Parser, state: &mut OpState) -> Result<()> {
     p.attr_dict(state)
 }
 
-fn print_parallel<'a>(p: &mut Printer<'a>, op: Parallel<'a>) {
+fn print_parallel(p: &mut Printer, op: Parallel) {
     let (ctx, whole) = (p.ctx, p.op());
     p.text(" (").values(whole.body.region_arguments(op.body)).text(")");
     for ((maps, inputs), (lead, keyword)) in op.bounds(ctx).into_iter().zip([(" = (", "max("), (" to (", "min(")]) {
@@ -169,7 +169,7 @@ fn print_parallel<'a>(p: &mut Printer<'a>, op: Parallel<'a>) {
     p.attr_dict(&["reductions", "lowerBoundsMap", "lowerBoundsGroups", "upperBoundsMap", "upperBoundsGroups", "steps"]);
 }
 
-fn check_parallel<'a>(cx: &Verifier<'a>, op: Parallel<'a>) -> Result<()> {
+fn check_parallel(cx: &Verifier, op: Parallel) -> Result<()> {
     let (ctx, rank, results) = (cx.ctx, op.steps(cx.ctx).count(), cx.op.result_types());
     let counters: Types = smallvec![Type::INDEX; rank];
     cx.check_types("the body's arguments", cx.body.arguments(only_block(cx, op.body)?), &counters)?;

@@ -106,7 +106,6 @@ fn print_parallel(p: &mut Printer, op: Parallel) {
 fn check_parallel(cx: &Verifier, op: Parallel) -> Result<()> {
     let (rank, results) = (op.steps.len(), cx.op.result_types());
     ensure!(rank > 0, "there must be at least one counter");
-    ensure!(op.lower.len() == rank && op.upper.len() == rank, "each counter must have two bounds and a step");
     ensure!(
         op.steps.iter().all(|&step| constant_of(cx.op, step).is_none_or(|step| step > 0)),
         "the step must be positive"

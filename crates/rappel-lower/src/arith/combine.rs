@@ -7,8 +7,13 @@ use crate::prelude::*;
 
 /// Combines two scalars or vectors of one type with an `arith` op. `Assign` gives `rhs`.
 pub fn combine(cx: &mut Lowering, kind: Kind, lhs: Value, rhs: Value) -> Result<Value> {
-    let def = match kind {
-        Kind::Assign => return Ok(rhs),
+    combiner(kind).map_or(Ok(rhs), |def| cx.emit_state(&mut cx.state(def, &[lhs, rhs], &[cx.ty(lhs)])))
+}
+
+/// The op that [`combine`] builds.
+pub fn combiner(kind: Kind) -> Option<&'static OpDef> {
+    Some(match kind {
+        Kind::Assign => return None,
         Kind::AddF => arith::AddF::DEF,
         Kind::MulF => arith::MulF::DEF,
         Kind::MaximumF => arith::MaximumF::DEF,
@@ -24,8 +29,7 @@ pub fn combine(cx: &mut Lowering, kind: Kind, lhs: Value, rhs: Value) -> Result<
         Kind::MinS => arith::MinSI::DEF,
         Kind::MaxU => arith::MaxUI::DEF,
         Kind::MinU => arith::MinUI::DEF,
-    };
-    cx.emit_state(&mut cx.state(def, &[lhs, rhs], &[cx.ty(lhs)]))
+    })
 }
 
 /// The scalar or vector that [`combine`] leaves any value unchanged with: so `-0.0` for `AddF`, and NaN for `MaxNumF`.

@@ -10,7 +10,7 @@ use rappel_dialects::arith::{self, FastMath};
 use rappel_dialects::llvm::{self, intrinsics as intr};
 
 pub(crate) use self::casts::lower_resize;
-pub use self::combine::{combine, neutral};
+pub use self::combine::{combine, combiner, neutral};
 use crate::elementwise::{add_on_floats, fastmath_of};
 use crate::prelude::*;
 
