@@ -26,6 +26,7 @@ mod patterns;
 mod scf;
 mod types;
 mod ub;
+mod vector;
 
 pub use driver::{Lowering, Request, Requests};
 pub use func::FunctionLike;
@@ -84,5 +85,6 @@ pub fn patterns() -> Patterns {
     ub::register(&mut table);
     cf::register(&mut table);
     func::register(&mut table);
+    vector::register(&mut table);
     table
 }
