@@ -45,6 +45,9 @@ pub(crate) fn convert_parameter(
 ) -> Result<()> {
     let ctx = cx.ctx;
     let wrong = |what| Error::new(format_args!("`{}` must be {what}, not `{}`", name.text(ctx), ctx.show(value)));
+    if name.is(ctx, "llvm.nocapture") {
+        list.push(Attribute::Int("captures", 0));
+    }
     let Some((keyword, kind, _)) = Attribute::lookup(&name.bytes(ctx)["llvm.".len()..]) else { return Ok(()) };
     list.push(match (keyword, kind) {
         _ if !PARAMETER_ATTRIBUTES.contains(&keyword) => return Ok(()),

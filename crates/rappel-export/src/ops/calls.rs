@@ -61,7 +61,7 @@ fn inline_assembly(cx: &mut Export, op: llvm::InlineAsm) -> Result<()> {
         is_intel: op.asm_dialect == Some(llvm::AsmDialect::Intel),
     };
     let mut argument_attributes = Vec::new();
-    for dictionary in op.operand_attrs.unwrap_or_default() {
+    for dictionary in operand_dictionaries(cx.op) {
         let element =
             dictionary.entry(cx.ctx, "elementtype").and_then(Attr::as_type).map(|ty| cx.ty(ty)).transpose()?;
         argument_attributes
@@ -71,6 +71,18 @@ fn inline_assembly(cx: &mut Export, op: llvm::InlineAsm) -> Result<()> {
     let (arguments, result) = (cx.values(op.arguments), cx.result_type()?);
     let (tail, argument_attributes) = (ll::TailCall::ALL[op.tail_call as usize], &argument_attributes[..]);
     emit(cx, ll::Call { tail, argument_attributes, ..ll::Call::new(callee, &arguments, result) })
+}
+
+/// One for each argument of an `llvm.inline_asm`. Where that has no result, MLIR 22 gives the first dictionary to
+/// no argument, so files that were written for it start with a spare one.
+pub(crate) fn operand_dictionaries(op: OpRef<'_>) -> &[Attr] {
+    let (ctx, assembly) = (op.ctx, op.view::<llvm::InlineAsm>());
+    let dictionaries = assembly.operand_attrs.unwrap_or_default();
+    let first_typed = dictionaries.iter().position(|dictionary| dictionary.entry(ctx, "elementtype").is_some());
+    let mut constraints = assembly.constraints.bytes(ctx).split(|&byte| byte == b',');
+    let after_first_indirect = constraints.position(|constraint| constraint.contains(&b'*')).map(|index| index + 1);
+    let has_spare = op.result_types().is_empty() && first_typed.is_some() && first_typed == after_first_indirect;
+    &dictionaries[has_spare.into()..]
 }
 
 /// Makes the call, which gives the result of the op in hand.

@@ -56,6 +56,10 @@ fn common_attributes(cx: &Export, op: llvm::Func) -> Result<Vec<Attribute>> {
     list.extend(op.frame_pointer.map(|kind| cx.llvm.string_attribute("frame-pointer", kind.keyword())));
     let unwind_table = op.uwtable_kind.filter(|&kind| kind != llvm::UnwindTable::None);
     list.extend(unwind_table.map(|kind| Attribute::Int("uwtable", kind as u64)));
+    if let Some(llvm::TargetFeatures { features }) = op.target_features.and_then(|features| features.get(cx.ctx)) {
+        let names: Vec<_> = features.iter().filter_map(|feature| Some(feature.as_string()?.bytes(cx.ctx))).collect();
+        list.push(cx.llvm.string_attribute("target-features", names.join(&b',')));
+    }
     for &entry in op.passthrough.unwrap_or_default() {
         list.push(attributes::passthrough(cx, entry)?);
     }
@@ -101,10 +105,6 @@ fn add_definition_attributes(cx: &Export, op: llvm::Func, list: &mut Vec<Attribu
     let modes = [&streaming[..], &matrix].into_iter().filter_map(|group| group.iter().find(|mode| mode.0));
     list.extend(modes.map(|mode| llvm.string_attribute(mode.1, "")));
 
-    if let Some(llvm::TargetFeatures { features }) = op.target_features.and_then(|features| features.get(ctx)) {
-        let names: Vec<_> = features.iter().filter_map(|feature| Some(feature.as_string()?.bytes(ctx))).collect();
-        list.push(llvm.string_attribute("target-features", names.join(&b',')));
-    }
     if let Some(llvm::VScaleRange { min, max }) = op.vscale_range.and_then(|range| range.get(ctx)) {
         let [min, max] = [min, max].map(|bound| bound.as_int(ctx).unwrap_or(0) as u32);
         list.extend((min != 0).then(|| Attribute::vscale_range(min, max)));

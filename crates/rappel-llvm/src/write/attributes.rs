@@ -47,6 +47,7 @@ impl Writer<'_> {
         let (high, low) = ((encoded >> 32) as u32, encoded as u32);
         match name {
             "uwtable" => self.put(if encoded == 1 { "sync" } else { "async" }),
+            "captures" if encoded == 0 => self.put("none"),
             "allocsize" if low == u32::MAX => self.number(high),
             "allocsize" | "vscale_range" => self.number(high).put(",").number(low),
             "allockind" => {
