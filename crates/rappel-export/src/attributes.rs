@@ -133,7 +133,7 @@ pub(crate) fn passthrough(cx: &Export, entry: Attr) -> Result<Attribute> {
 }
 
 /// In C's notation.
-fn number(text: &str) -> Option<u64> {
+pub(crate) fn number(text: &str) -> Option<u64> {
     let prefixes = [("0x", 16), ("0X", 16), ("0b", 2), ("0B", 2), ("0o", 8), ("0", 8), ("", 10)];
     let split = |(prefix, radix)| Some((text.strip_prefix(prefix).filter(|digits| !digits.is_empty())?, radix));
     let (digits, radix) = prefixes.into_iter().find_map(split)?;

@@ -10,6 +10,7 @@ mod driver;
 mod hooks;
 mod ops;
 mod types;
+mod validate;
 
 pub use driver::{Export, Exporter, Operands, Options, Scratch, Unit};
 pub use hooks::{Amendment, Hooks};

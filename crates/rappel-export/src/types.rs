@@ -5,7 +5,7 @@ use rappel_core::prelude::*;
 use rappel_dialects::llvm;
 
 use crate::driver::spellable;
-use crate::ll;
+use crate::{ll, validate};
 
 /// The widest integer type that LLVM has.
 const WIDEST_INTEGER: u32 = 1 << 23;
@@ -95,11 +95,14 @@ impl TypeCache {
                 parameters: self.parts(ctx, llvm, inputs)?,
                 is_variadic,
             },
-            _ if let Some(llvm::TargetExt { name, types, integers }) = ty.get(ctx) => Target {
-                name: llvm.string(name.bytes(ctx)),
-                types: self.parts(ctx, llvm, types)?,
-                integers: integers.iter().map(|&integer| integer as u32).collect(),
-            },
+            _ if let Some(target @ llvm::TargetExt { name, types, integers }) = ty.get(ctx) => {
+                validate::check_target_type(ctx, target)?;
+                Target {
+                    name: llvm.string(name.bytes(ctx)),
+                    types: self.parts(ctx, llvm, types)?,
+                    integers: integers.iter().map(|&integer| integer as u32).collect(),
+                }
+            }
             _ if ty.is::<llvm::Void>(ctx) => Void,
             _ if ty.is::<llvm::Token>(ctx) => Token,
             _ if ty.is::<llvm::LabelType>(ctx) => Label,

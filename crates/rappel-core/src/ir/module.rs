@@ -80,7 +80,9 @@ impl Module {
     }
 
     pub fn symbols<'a>(&'a self, ctx: &'a Context) -> Symbols<'a> {
-        Symbols::new(self.root(ctx))
+        let mut symbols = Symbols::new(self.root(ctx));
+        symbols.module = Some(self);
+        symbols
     }
 
     pub fn is_stub(&self, item: Op) -> bool {

@@ -1,13 +1,15 @@
 //! Finding ops by their symbol names.
 
-use super::{Attr, AttrKind, HashMap, HashSet, Name, Op, OpRef};
+use super::{Attr, AttrKind, HashMap, HashSet, Module, Name, Op, OpRef};
 use crate::declare::Trait;
 
 /// The symbols of one symbol table, and of the tables directly within it, and so on down.
 ///
-/// A function that is found here may be only a stub: see [`Module`](super::Module).
+/// A function that is found here may be only a stub: see [`Module`].
 pub struct Symbols<'a> {
     root: OpRef<'a>,
+    /// Where the stubs' functions are.
+    pub(super) module: Option<&'a Module>,
     tables: HashSet<Op>,
     symbols: HashMap<(Op, Name), Op>,
 }
@@ -15,7 +17,7 @@ pub struct Symbols<'a> {
 impl<'a> Symbols<'a> {
     /// Where a name is defined twice, the first counts.
     pub fn new(root: OpRef<'a>) -> Self {
-        let mut index = Self { root, tables: HashSet::new(), symbols: HashMap::new() };
+        let mut index = Self { root, module: None, tables: HashSet::new(), symbols: HashMap::new() };
         let mut pending = vec![root];
         while let Some(table) = pending.pop() {
             index.tables.insert(table.id);
@@ -46,6 +48,12 @@ impl<'a> Symbols<'a> {
 
     pub fn get_in(&self, table: Op, name: Name) -> Option<OpRef<'a>> {
         self.symbols.get(&(table, name)).map(|&id| self.root.at(id))
+    }
+
+    /// A symbol that was found here, with all that it holds. `None` for a function that is still text.
+    pub fn whole(&self, symbol: OpRef<'a>) -> Option<OpRef<'a>> {
+        let Some(module) = self.module.filter(|module| module.is_stub(symbol.id)) else { return Some(symbol) };
+        Some(module.whole(symbol.ctx, symbol.id)).filter(|whole| !std::ptr::eq(whole.body, symbol.body))
     }
 
     /// What a symbol reference names, seen from within `table`.

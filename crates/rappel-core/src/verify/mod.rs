@@ -83,6 +83,14 @@ impl<'a> Verifier<'a> {
         self.symbols.get_in(self.table, name)
     }
 
+    /// As [`Verifier::symbol`], with a function's body. A body that is still text is an error, so that the caller
+    /// starts over and parses everything first.
+    pub fn whole_symbol(&self, name: Name) -> Result<Option<OpRef<'a>>> {
+        let whole = self.symbol(name).map(|symbol| self.symbols.whole(symbol));
+        ensure!(!matches!(whole, Some(None)), "the body of `@{}` has not been parsed", name.text(self.ctx));
+        Ok(whole.flatten())
+    }
+
     /// As [`Verifier::symbol`], for a reference that may be nested.
     pub fn resolve(&self, reference: Attr) -> Option<OpRef<'a>> {
         self.symbols.resolve_in(self.table, reference)

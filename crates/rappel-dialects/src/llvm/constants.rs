@@ -220,15 +220,10 @@ fn symbol_is_function(cx: &Verifier, op: DsoLocalEquivalent) -> Result<()> {
 
 fn block_is_tagged(cx: &Verifier, op: BlockAddress) -> Result<()> {
     let BlockAddressAttr { function, tag } = op.block.get(cx.ctx).unwrap_or_default();
-    let name = function.text(cx.ctx);
-    let Some(func) = cx.symbol(function).filter(|symbol| symbol.is::<Func>()) else {
-        bail!("there is no `llvm.func` `@{name}`")
-    };
-    let own = cx.ancestors().find(|outer| outer.is::<Func>() && outer.symbol_name() == Some(function));
-    let func = own.unwrap_or(func);
-    // The body of another function may be out of sight, on another thread.
-    let is_stub = func.body.entry(func.regions()[0]).is_some() && func.children().next().is_none();
+    let own = cx.ancestors().find(|outer| outer.has(Trait::Function) && outer.symbol_name() == Some(function));
+    let (name, symbol) = (function.text(cx.ctx), if own.is_some() { own } else { cx.whole_symbol(function)? });
+    let Some(func) = symbol.filter(|symbol| symbol.is::<Func>()) else { bail!("there is no `llvm.func` `@{name}`") };
     let is_tagged = func.children().filter_map(OpRef::get::<BlockTag>).any(|op| op.tag == tag);
-    ensure!(is_stub || is_tagged, "no block of `@{name}` has the tag `{}`", cx.show(tag));
+    ensure!(is_tagged, "no block of `@{name}` has the tag `{}`", cx.show(tag));
     Ok(())
 }

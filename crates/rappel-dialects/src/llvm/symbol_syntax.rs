@@ -85,11 +85,21 @@ pub fn parse_func(p: &mut Parser, state: &mut OpState) -> Result<()> {
         linkage,
         visibility,
         cconv,
-        body: p.function_body(state, &signature.arguments)?,
+        body: parse_body(p, state, &signature.arguments)?,
         ..default()
     };
     state.fill(ctx, func);
     Ok(())
+}
+
+/// Empty braces declare the function, unless its arguments have names.
+fn parse_body<'a>(p: &mut Parser<'a>, state: &OpState, arguments: &[Argument<'a>]) -> Result<Region> {
+    let start = p.loc();
+    if arguments.iter().all(|argument| argument.name.name.is_empty()) && p.eat("{") && p.eat("}") {
+        return Ok(p.body.new_region());
+    }
+    p.rewind(start);
+    p.function_body(state, arguments)
 }
 
 pub fn print_func(p: &mut Printer, op: Func) {

@@ -115,6 +115,7 @@ impl<'a> Export<'a> {
         let hooks = self.exporter.hooks;
         let Some(hook) = hooks.converter(op.def()) else { return Err(no_hook(op)) };
         let first = self.function.next_inst().0;
+        self.caches.validator.check(self.exporter.symbols, self.llvm, op)?;
         hook(self)?;
         ensure!(!self.has_missed_value.get(), "an operand has no value in the LLVM function that this op went into");
         for &attribute in op.discardable_attrs() {

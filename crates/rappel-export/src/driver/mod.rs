@@ -10,7 +10,7 @@ pub use export::{Export, Operands};
 use rappel_core::prelude::*;
 
 use crate::types::TypeCache;
-use crate::{Hooks, constants, ll, ops};
+use crate::{Hooks, constants, ll, ops, validate};
 
 /// What overrides the module's own attributes.
 #[derive(Clone, Default)]
@@ -45,6 +45,7 @@ pub struct Scratch {
 #[derive(Default)]
 pub(crate) struct Caches {
     pub types: TypeCache,
+    validator: validate::Validator,
     pub symbols: HashMap<Name, ll::Symbol>,
     /// By the dictionary of a parameter.
     pub parameter_attributes: HashMap<Attr, ll::Attributes>,
@@ -66,6 +67,7 @@ impl<'a> Exporter<'a> {
     pub fn new(module: &'a Module, symbols: &'a Symbols<'a>, hooks: &'a Hooks, options: Options) -> Result<Self> {
         let ctx = symbols.root().ctx;
         let root = module.root(ctx);
+        validate::check_module(symbols)?;
         let layout = ops::module::data_layout(root, &options).map_err(|error| root.blame(error))?;
         Ok(Self { ctx, module, symbols, hooks, options, llvm: ll::Context::new(layout), id: ctx.fresh_id() })
     }

@@ -37,7 +37,7 @@ pub(crate) fn fast_math(cx: &Export, flags: llvm::FastMath, ty: ll::Type) -> ll:
 
 /// An alignment in bytes, if one is given. Zero stands for none.
 #[inline]
-fn given_alignment(alignment: Option<u64>) -> Result<Option<u64>> {
+pub(crate) fn given_alignment(alignment: Option<u64>) -> Result<Option<u64>> {
     let Some(bytes @ 1..) = alignment else { return Ok(None) };
     ensure!(bytes.is_power_of_two() && bytes <= 1 << 32, "an alignment is a power of two up to 2^32, unlike {bytes}");
     Ok(alignment)

@@ -192,6 +192,7 @@ impl<'d> Compiler<'d> {
             self.expect(">(");
             Element::Custom(directive, self.slots())
         } else if self.eat("struct(params)") {
+            self.used.extend((0..self.attrs.len()).map(Slot::Attr));
             Element::Struct((0..self.attrs.len()).collect())
         } else if self.eat("struct(") {
             Element::Struct(
