@@ -3,11 +3,13 @@
 //! Each command first tries the fast way, which skips function bodies and then handles them in parallel. On any
 //! error it starts over in order, so that the error reported is real, and the same on every run.
 
+mod compile;
 mod items;
 mod transform;
 
 use std::sync::Arc;
 
+pub use compile::{Options, compile, translate};
 use rappel_core::prelude::*;
 use rappel_core::source::Source;
 use rappel_core::text::{Order, parse_module};

@@ -1,0 +1,125 @@
+//! From text to LLVM IR. Each item goes through every stage while it is in the cache, and is then dropped.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use rappel_core::prelude::*;
+use rappel_core::source::Source;
+use rappel_core::text::{Order, parse_module};
+use rappel_core::verify::{Walker, verify_top};
+use rappel_dialects::dlti;
+use rappel_export::{Exporter, Hooks, Scratch, Unit};
+use rappel_llvm::DataLayout;
+use rappel_lower::{Lowering, Patterns, Requests};
+
+use super::items::map_items;
+
+#[derive(Clone, Default)]
+pub struct Options {
+    /// In place of the width that the module or the data layout gives.
+    pub index_width: Option<u32>,
+    pub data_layout: Option<String>,
+    pub target_triple: Option<String>,
+    pub bare_pointers: bool,
+    pub c_interface: bool,
+}
+
+impl Options {
+    /// How the module is lowered. An error has no place.
+    pub fn lowering(&self, module: OpRef) -> Result<rappel_lower::Options> {
+        let layout = self.data_layout.as_deref().map(DataLayout::parse).transpose().map_err(Error::new)?;
+        let index_width =
+            self.index_width.or(dlti::index_width(module)).or(layout.map(|layout| layout.pointer(0).bits));
+        let Self { bare_pointers, c_interface, .. } = *self;
+        Ok(rappel_lower::Options { index_width: index_width.unwrap_or(64), bare_pointers, c_interface, ..default() })
+    }
+
+    fn export(&self) -> rappel_export::Options {
+        rappel_export::Options { data_layout: self.data_layout.clone(), target_triple: self.target_triple.clone() }
+    }
+}
+
+/// Lowers a file and writes its LLVM IR. Nothing is written unless the file is sound.
+pub fn compile(ctx: &Context, source: &Arc<Source>, options: &Options, out: &mut dyn Write) -> Result<()> {
+    Stages { ctx, patterns: &rappel_lower::patterns(), hooks: &rappel_export::standard_hooks(), options }
+        .run(source, out)
+}
+
+/// As [`compile`], for a file that needs no lowering.
+pub fn translate(ctx: &Context, source: &Arc<Source>, options: &Options, out: &mut dyn Write) -> Result<()> {
+    Stages { ctx, patterns: &Patterns::default(), hooks: &rappel_export::standard_hooks(), options }.run(source, out)
+}
+
+struct Stages<'a> {
+    ctx: &'a Context,
+    patterns: &'a Patterns,
+    hooks: &'a Hooks,
+    options: &'a Options,
+}
+
+/// What one thread reuses from item to item.
+struct Worker<'a> {
+    body: Body,
+    walker: Walker,
+    lowering: Lowering<'a>,
+    scratch: Scratch,
+}
+
+impl Stages<'_> {
+    fn run(&self, source: &Arc<Source>, out: &mut dyn Write) -> Result<()> {
+        let mut has_started_writing = false;
+        let fast = parse_module(self.ctx, source.clone(), Order::Skipping).and_then(|module| {
+            self.export(&module, |exporter, units| {
+                has_started_writing = true;
+                exporter.finish(units, out)
+            })
+        });
+        if fast.is_ok() || has_started_writing {
+            return fast;
+        }
+        let module = parse_module(self.ctx, source.clone(), Order::Sequential)?;
+        self.export(&module, |exporter, units| exporter.finish(units, out))
+    }
+
+    fn export(&self, module: &Module, finish: impl FnOnce(&Exporter, Vec<Unit>) -> Result<()>) -> Result<()> {
+        let (ctx, symbols, items) = (self.ctx, module.symbols(self.ctx), module.items());
+        verify_top(ctx, module, &symbols)?;
+        self.refuse_loose_computation(module, &items)?;
+        let options = rappel_lower::Options { is_final: true, ..self.options.lowering(module.root(ctx))? };
+        let exporter = Exporter::new(module, &symbols, self.hooks, self.options.export())?;
+        let new_worker = || Worker {
+            body: default(),
+            walker: default(),
+            lowering: Lowering::new(self.patterns, &options, &symbols),
+            scratch: default(),
+        };
+        let done = map_items(&items, new_worker, |worker, item| {
+            let op = module.load(ctx, item, &mut worker.body)?;
+            if module.is_stub(item) {
+                worker.walker.verify_item(&symbols, worker.body.op(ctx, op))?;
+            }
+            let requests = worker.lowering.run(&mut worker.body)?;
+            Ok((exporter.unit(&mut worker.scratch, &worker.body)?, requests))
+        })?;
+
+        let (mut units, mut requests, mut scratch) =
+            (Vec::with_capacity(done.len()), Requests::default(), Scratch::default());
+        for (unit, asked) in done {
+            units.push(unit);
+            requests.add(asked);
+        }
+        for body in requests.bodies() {
+            units.push(exporter.unit(&mut scratch, body)?);
+        }
+        finish(&exporter, units)
+    }
+
+    fn refuse_loose_computation(&self, module: &Module, items: &[Op]) -> Result<()> {
+        let computes =
+            |op: &OpRef| !op.result_types().is_empty() || (self.patterns.covers(op.def()) && !op.has(Trait::Symbol));
+        match items.iter().map(|&item| module.top.op(self.ctx, item)).find(computes) {
+            Some(op) => Err(op.error("this computes outside any function, where nothing would run it")),
+            None => Ok(()),
+        }
+    }
+}

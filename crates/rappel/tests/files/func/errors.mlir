@@ -1,0 +1,52 @@
+// RUN: rappel compile %s --split-input-file --verify-diagnostics
+
+// expected-error @+1 {{must be `private`}}
+func.func @f()
+
+// -----
+
+func.func @f() {
+  // expected-error @+1 {{there is no function `@g`}}
+  call @g() : () -> ()
+  return
+}
+
+// -----
+
+func.func @f(%x: i8) -> i1 {
+  // expected-error @+1 {{#0 must be `i1`}}
+  return %x : i8
+}
+
+// -----
+
+// expected-error @+1 {{bufferize the file}}
+func.func private @f(tensor<1xf32>)
+
+// -----
+
+// expected-error @+1 {{a bare pointer cannot stand for `memref<?xf32>`}}
+func.func private @f(memref<?xf32>) attributes {llvm.bareptr}
+
+// -----
+
+// expected-error @+1 {{a variadic function cannot have a C wrapper}}
+func.func private @f(i32) attributes {func.varargs = true, llvm.emit_c_interface}
+
+// -----
+
+// expected-error @+1 {{cannot have `internal` linkage}}
+func.func private @f() attributes {llvm.linkage = #llvm.linkage<internal>}
+
+// -----
+
+// expected-error @+1 {{lowered code calls `@malloc`}}
+func.func private @malloc(f32)
+func.func @f(%m: memref<*xf32>) -> memref<*xf32> {
+  return %m : memref<*xf32>
+}
+
+// -----
+
+// expected-error @+1 {{outside any function}}
+%one = arith.constant 1 : i8
