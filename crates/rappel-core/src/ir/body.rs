@@ -590,6 +590,13 @@ impl Body {
         self.ops[op.index()].attrs = dictionary;
     }
 
+    /// Adds or replaces an attribute that the op does not declare.
+    pub fn set_discardable_attr(&mut self, ctx: &Context, op: Op, attr: super::NamedAttr) {
+        let others = self.op(ctx, op).discardable_attrs().iter().copied().filter(|other| other.name != attr.name);
+        let mut entries: Vec<_> = others.chain([attr]).collect();
+        self.set_attrs(op, Some(ctx.dictionary(&mut entries)));
+    }
+
     pub fn set_loc(&mut self, op: Op, loc: Loc) {
         self.ops[op.index()].loc = loc;
     }

@@ -7,7 +7,10 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::{Arc, Mutex};
 use std::{panic, ptr};
 
-use libc::{SIG_DFL, SIG_IGN, SIGABRT, SIGBUS, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ, sighandler_t};
+use libc::{
+    SIG_DFL, SIG_IGN, SIGABRT, SIGBUS, SIGFPE, SIGHUP, SIGILL, SIGINT, SIGPIPE, SIGQUIT, SIGSEGV, SIGTERM, SIGTRAP,
+    SIGXFSZ, sighandler_t,
+};
 use rappel_core::diagnostic::Error;
 use rappel_core::ir::{Loc, Module};
 use rappel_core::source::Source;
@@ -36,6 +39,20 @@ pub fn prepare() {
         log(crash_report(panic, source.as_ref().ok().and_then(|source| source.as_deref()), Module::item_in_hand()));
         exit_now(PANIC_STATUS)
     }));
+}
+
+/// From here on a fault is the user's program's, whose output so far is not to be lost with it.
+pub fn prepare_for_program() {
+    handle(SIGPIPE, SIG_DFL);
+    for signal in [SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP] {
+        // SAFETY: zeros are a valid `sigaction`. The other stack lets the handler run after an overflow.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            action.sa_sigaction = on_program_fault as extern "C" fn(c_int) as sighandler_t;
+            action.sa_flags = libc::SA_ONSTACK | libc::SA_RESETHAND | libc::SA_NODEFER;
+            libc::sigaction(signal, &action, ptr::null_mut());
+        }
+    }
 }
 
 pub fn remove_on_exit(temporary: &Path) {
@@ -84,6 +101,14 @@ extern "C" fn on_interrupt(signal: c_int) {
     handle(signal, SIG_DFL);
     // SAFETY: it has no preconditions.
     unsafe { libc::raise(signal) };
+}
+
+extern "C" fn on_program_fault(signal: c_int) {
+    // SAFETY: the signal comes from this thread's own code, and a second fault in here only ends the process.
+    unsafe {
+        libc::fflush(ptr::null_mut());
+        libc::raise(signal);
+    }
 }
 
 extern "C" fn on_lost_input(_: c_int) {

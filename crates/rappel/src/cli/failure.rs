@@ -89,6 +89,15 @@ impl Failure {
     }
 }
 
+impl From<rappel_exec::Error> for Failure {
+    fn from(error: rappel_exec::Error) -> Self {
+        match error {
+            rappel_exec::Error::Unresolved(_) => Self::Other(format!("{error}; name the library with --shared-libs")),
+            _ => Self::new(error),
+        }
+    }
+}
+
 /// Writes to standard error. If that fails, nobody is left to tell.
 pub fn log(text: impl AsRef<[u8]>) {
     let _ = io::stderr().write_all(text.as_ref());

@@ -1,23 +1,32 @@
 //! The command line.
 
 mod accidents;
+mod compile;
 mod expectations;
 mod failure;
 mod input;
+mod invocation;
 mod opt;
 mod output;
+mod pass_flags;
+mod run;
 mod session;
+mod target;
 
 use std::process::ExitCode;
 
-use clap::{ColorChoice, CommandFactory, Parser, Subcommand};
+use clap::error::{ContextKind, ErrorKind};
+use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 
-use failure::{ErrorFormat, Outcome};
+use self::failure::{ErrorFormat, Failure, Outcome};
+use crate::{passes, pipeline, reference};
 
 /// Compiles MLIR to LLVM IR, and runs it.
+///
+/// Called through a link named mlir-opt, mlir-translate or mlir-runner, it is that tool.
 #[derive(Parser)]
-#[command(name = "rappel", version, args_override_self = true)]
+#[command(name = "rappel", version, propagate_version = true, args_override_self = true)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -31,22 +40,59 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Compile MLIR to LLVM IR, an object file or a C header
+    Compile(compile::Compile),
+    /// Compile MLIR in memory and call its `main`
+    Run(run::Run),
     /// Check MLIR, run passes on it and print it, as mlir-opt does
     Opt(opt::Opt),
+    /// Turn the llvm dialect into LLVM IR, as mlir-translate does
+    Translate(compile::Translate),
+    /// Print the reference of an op, of a dialect, or of all
+    Ops {
+        /// Such as arith.addi or memref
+        name: Option<String>,
+    },
     /// Print a script with which a shell completes rappel's commands and flags
     Completions { shell: Shell },
 }
 
 pub fn main() -> ExitCode {
     accidents::prepare();
-    let cli = Cli::parse();
+    let command = Cli::command();
+    let words = invocation::normalize(&command, std::env::args_os());
+    let cli = match command.try_get_matches_from(words).and_then(|matches| Cli::from_arg_matches(&matches)) {
+        Ok(cli) => cli,
+        Err(error) => return explain_usage(&error),
+    };
     let outcome = match &cli.command {
+        Command::Compile(compile) => compile.execute(),
+        Command::Run(run) => run.execute(),
         Command::Opt(opt) => opt.execute(),
+        Command::Translate(translate) => translate.execute(),
+        Command::Ops { name } => print_reference(name.as_deref()),
         Command::Completions { shell } => print_completions(*shell),
     };
-    outcome
-        .inspect_err(|failure| failure.report(cli.error_format, cli.color))
-        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    let Err(failure) = outcome else { return ExitCode::SUCCESS };
+    failure.report(cli.error_format, cli.color);
+    ExitCode::FAILURE
+}
+
+/// Prints the help, the version, or what is wrong with the command line.
+fn explain_usage(error: &clap::Error) -> ExitCode {
+    let unknown = error.get(ContextKind::InvalidArg).filter(|_| error.kind() == ErrorKind::UnknownArgument);
+    let flag = unknown.map(ToString::to_string).unwrap_or_default();
+    match flag.strip_prefix("--").filter(|name| passes::is_upstreams(name)).map(passes::find) {
+        Some(Err(lacking)) => Failure::new(lacking).report(ErrorFormat::Human, ColorChoice::Auto),
+        _ => _ = error.print(),
+    }
+    if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}
+
+fn print_reference(name: Option<&str>) -> Outcome {
+    let ctx = pipeline::context(false);
+    let text = name.map_or_else(|| Ok(reference::of_all(&ctx)), |name| reference::of(&ctx, name));
+    output::write("-".as_ref(), text.map_err(Failure::new)?.as_bytes())
 }
 
 fn print_completions(shell: Shell) -> Outcome {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
-use rappel_core::diagnostic::{Error, Result};
+use rappel_core::diagnostic::Error;
 use rappel_core::ir::Context;
 use rappel_core::limits;
 use rappel_core::source::Source;
@@ -73,7 +73,7 @@ impl Input {
 
 impl Output {
     /// Writes what `convert` makes of the input, or of each of its parts.
-    pub fn fill(&self, source: &Arc<Source>, convert: impl Fn(&Arc<Source>, &mut dyn Write) -> Result<()>) -> Outcome {
+    pub fn fill(&self, source: &Arc<Source>, convert: impl Fn(&Arc<Source>, &mut dyn Write) -> Outcome) -> Outcome {
         output::write_with(&self.path, |out| {
             let mut errors = Vec::new();
             for (index, part) in self.parts(source).iter().enumerate() {
@@ -81,10 +81,21 @@ impl Output {
                 if index > 0 {
                     writeln!(out, "{}", self.output_split_marker).map_err(Failure::new)?;
                 }
-                errors.extend(self.faults(part, convert(part, out).err()).into_iter().map(|e| (part.clone(), e)));
+                let error = match convert(part, out) {
+                    Err(Failure::Input(mut found)) => found.pop().map(|(_, error)| error),
+                    outcome => outcome.map(|()| None)?,
+                };
+                errors.extend(self.faults(part, error).into_iter().map(|error| (part.clone(), error)));
             }
             if errors.is_empty() { Ok(()) } else { Err(Failure::Input(errors)) }
         })
+    }
+
+    /// Drops what was made of one part. If that is the only one, the end of the process does so sooner.
+    pub fn discard<T>(&self, made: T) {
+        if self.split_input_file.is_none() {
+            std::mem::forget(made);
+        }
     }
 
     fn faults(&self, part: &Source, error: Option<Error>) -> Vec<Error> {

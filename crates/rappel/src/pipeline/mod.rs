@@ -14,7 +14,7 @@ use rappel_core::prelude::*;
 use rappel_core::source::Source;
 use rappel_core::text::{Order, parse_module};
 use rappel_core::verify::verify_module;
-pub use transform::{convert, for_each_body};
+pub use transform::{convert, convert_chosen, for_each_body};
 
 pub fn context(allow_unregistered: bool) -> Context {
     let mut ctx = Context::default();

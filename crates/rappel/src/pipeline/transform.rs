@@ -7,8 +7,22 @@ use super::items::map_items;
 
 /// Lowers the ops that `patterns` covers, and leaves casts at the seams with the others.
 pub fn convert(ctx: &Context, module: &Module, patterns: &Patterns, options: &rappel_lower::Options) -> Result<Module> {
+    convert_chosen(ctx, module, patterns, options, &|_| true)
+}
+
+/// As [`convert`], for some of the module's items.
+pub fn convert_chosen(
+    ctx: &Context,
+    module: &Module,
+    patterns: &Patterns,
+    options: &rappel_lower::Options,
+    is_chosen: &(dyn Fn(OpRef) -> bool + Sync),
+) -> Result<Module> {
     let symbols = module.symbols(ctx);
     let lower = |lowering: &mut Lowering, body: &mut Body| {
+        if !body.ops(Body::ROOT).any(|item| is_chosen(body.op(ctx, item))) {
+            return Ok(Vec::new());
+        }
         let is_module = |&op: &Op| body.def(op).traits.has(Trait::SymbolTable) && body.def(op).dialect() != "llvm";
         match body.first_op(Body::ROOT).filter(is_module).filter(|&op| body.next_op(op).is_none()) {
             Some(nested) => {

@@ -1,0 +1,187 @@
+//! A header that declares a module's functions to C and C++: the C wrappers, and the public functions that need none.
+
+use std::fmt::Write;
+
+use rappel_core::prelude::*;
+use rappel_dialects::{func, llvm};
+use rappel_lower::{FunctionLike, Options};
+
+const START: &str = "// Written by `rappel compile --emit c-header`. Offsets and strides count elements.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern \"C\" {
+#endif
+";
+const END: &str = "\n#ifdef __cplusplus\n}\n#endif\n";
+
+/// What cannot name a function in a header for both languages.
+const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept \
+    const consteval constexpr constinit const_cast continue decltype default delete do double dynamic_cast else enum \
+    explicit export extern false float for friend goto if inline int long main mutable namespace new noexcept not not_eq \
+    nullptr operator or or_eq private protected public register reinterpret_cast requires restrict return short signed \
+    sizeof static static_assert static_cast struct switch template this thread_local throw true try typedef typeid \
+    typename typeof union unsigned using virtual void volatile wchar_t while xor xor_eq";
+
+/// Parameter attributes that make LLVM pass a value in another way than C does.
+const OTHER_PASSING: [&str; 6] = ["llvm.byval", "llvm.byref", "llvm.sret", "llvm.inreg", "llvm.inalloca", "llvm.nest"];
+
+struct Header<'a> {
+    ctx: &'a Context,
+    options: &'a Options,
+    structs: String,
+    defined: HashSet<String>,
+}
+
+/// A function that C cannot call gets a comment that says why.
+pub fn of(ctx: &Context, module: &Module, options: &Options) -> String {
+    let (mut header, mut prototypes) =
+        (Header { ctx, options, structs: String::new(), defined: HashSet::new() }, String::new());
+    for op in module.root(ctx).children().filter(|op| op.is::<func::Func>()) {
+        let name = op.symbol_name().unwrap_or_default().bytes(ctx).escape_ascii();
+        let _ = match header.prototype(op) {
+            Ok(None) => Ok(()),
+            Ok(Some(prototype)) => writeln!(prototypes, "\n{prototype}"),
+            Err(why) => writeln!(prototypes, "\n// @{name} is left out: {}.", why.message().as_bytes().escape_ascii()),
+        };
+    }
+    [START, &header.structs, &prototypes, END].concat()
+}
+
+impl Header<'_> {
+    /// `None` if the function is not meant for C.
+    fn prototype(&mut self, op: OpRef) -> Result<Option<String>> {
+        let (ctx, function) = (self.ctx, FunctionLike::of(self.ctx, op));
+        let is_bare = self.options.bare_pointers || op.attr("llvm.bareptr").is_some();
+        let is_variadic = op.attr("func.varargs") == Some(true.into());
+        let is_wrapped =
+            (self.options.c_interface || op.attr("llvm.emit_c_interface").is_some()) && !is_bare && !is_variadic;
+        let is_public = function.visibility.is_none_or(|visibility| visibility.is(ctx, "public"));
+        if !is_wrapped && (!is_public || function.name.is(ctx, "main")) {
+            return Ok(None);
+        }
+        let name = format!("{}{}", if is_wrapped { "_mlir_ciface_" } else { "" }, function.name.text(ctx));
+        ensure!(is_c_name(&name), "its name is not one that C and C++ allow");
+        ensure!(op.attr("CConv").is_none() && !is_variadic, "it does not have the plain C calling convention");
+
+        let (mut parameters, mut result) = (Vec::new(), "void".to_owned());
+        let needs_wrapper =
+            || Error::new("it needs a C wrapper, which `--c-interface` or `llvm.emit_c_interface` gives");
+        match *function.results {
+            [] => {}
+            [ty] if is_bare && ty.is_memref(ctx) => result = self.data_pointer(ty)?,
+            // LLVM leaves the other bits of the register undefined, where C would expect zeros.
+            [Type::I1] => result = "uint8_t /* only the lowest bit counts */".into(),
+            [ty] if !ty.is_memref(ctx) && ty.complex_part(ctx).is_none() => result = self.scalar(ty)?,
+            _ if !is_wrapped => return Err(needs_wrapper()),
+            [ty] => parameters.push(format!("{} *result", self.stored(ty)?)),
+            ref types => {
+                let fields = types.iter().enumerate().map(|(index, &ty)| Ok(format!("{} r{index}", self.stored(ty)?)));
+                let fields = fields.collect::<Result<Vec<_>>>()?;
+                parameters.push(format!("{} *results", self.define(format!("{name}_results"), &fields)));
+            }
+        }
+        for (index, &ty) in function.inputs.iter().enumerate() {
+            let attrs = ctx.attrs_of_parameter(function.arg_attrs, index);
+            if let Some(attr) =
+                OTHER_PASSING.iter().find(|name| attrs.and_then(|attrs| attrs.entry(ctx, name)).is_some())
+            {
+                bail!("an argument has `{attr}`");
+            }
+            parameters.push(match ty.complex_part(ctx) {
+                // LLVM passes the two parts as two arguments, which is not how C passes a struct.
+                Some(part) => format!("{0} arg{index}_re, {0} arg{index}_im", self.scalar(part)?),
+                None if !ty.is_memref(ctx) => declaration(&self.scalar(ty)?, &format!("arg{index}")),
+                None if is_bare => format!("{}arg{index}", self.data_pointer(ty)?),
+                None if is_wrapped => format!("{} *arg{index}", self.stored(ty)?),
+                None => return Err(needs_wrapper()),
+            });
+        }
+        let parameters = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
+        let signature = ctx.show(ctx.function_type(function.inputs, function.results)).to_string();
+        let duty = if op.body.entry(function.body).is_some() { "" } else { ", for C to define" };
+        Ok(Some(format!(
+            "// {}{duty}\n{}({parameters});",
+            signature.as_bytes().escape_ascii(),
+            declaration(&result, &name)
+        )))
+    }
+
+    /// A type that C and LLVM pass alike.
+    fn scalar(&self, ty: Type) -> Result<String> {
+        let ctx = self.ctx;
+        let width = if ty == Type::INDEX { Some(self.options.index_width) } else { ty.integer_width(ctx) };
+        Ok(match (ty, width) {
+            (_, Some(1)) => "bool".into(),
+            (_, Some(width @ (8 | 16 | 32 | 64))) => {
+                format!("{}int{width}_t", if ty.is_unsigned(ctx) { "u" } else { "" })
+            }
+            (Type::F16, _) => "_Float16".into(),
+            (Type::F32, _) => "float".into(),
+            (Type::F64, _) => "double".into(),
+            _ if llvm::is_pointer(ctx, ty) || ty.as_function(ctx).is_some() => "void *".into(),
+            _ => bail!("C has no type like `{}`", ctx.show(ty)),
+        })
+    }
+
+    /// A type as it lies in memory.
+    fn stored(&mut self, ty: Type) -> Result<String> {
+        let (ctx, index) = (self.ctx, self.scalar(Type::INDEX)?);
+        let suffix = if index == "int64_t" { String::new() } else { format!("_index{}", self.options.index_width) };
+        Ok(match ty.kind(ctx) {
+            TypeKind::Complex(part) => {
+                let part = self.scalar(part)?;
+                self.define(format!("complex_{part}"), &[format!("{part} re"), format!("{part} im")])
+            }
+            TypeKind::UnrankedMemRef { .. } => {
+                self.define(format!("unranked_memref{suffix}"), &[format!("{index} rank"), "void *descriptor".into()])
+            }
+            TypeKind::MemRef(memref) => {
+                let (pointer, rank) = (self.data_pointer(ty)?, memref.rank());
+                let mut fields =
+                    vec![format!("{pointer}allocated"), format!("{pointer}aligned"), format!("{index} offset")];
+                fields.extend(
+                    ["sizes", "strides"].iter().filter(|_| rank > 0).map(|list| format!("{index} {list}[{rank}]")),
+                );
+                let element = pointer.trim_end_matches(" *").trim_end_matches("_t").replace(" **", "_pointer");
+                self.define(format!("memref_{rank}d_{}{suffix}", element.trim_start_matches('_')), &fields)
+            }
+            TypeKind::Float(kind) if matches!(kind.width(), 8 | 16) && ty != Type::F16 => {
+                format!("uint{}_t", kind.width())
+            }
+            _ => self.scalar(ty)?,
+        })
+    }
+
+    /// The pointer to a memref's elements, which is to `void` if C has no type for them.
+    fn data_pointer(&mut self, memref: Type) -> Result<String> {
+        let element = memref.element_or_self(self.ctx);
+        Ok(declaration(&self.stored(element).unwrap_or("void".into()), "*"))
+    }
+
+    /// The guard lets several headers be included together.
+    fn define(&mut self, name: String, fields: &[String]) -> String {
+        if self.defined.insert(name.clone()) {
+            let fields: String = fields.iter().map(|field| format!("  {field};\n")).collect();
+            let guard = format!("RAPPEL_HAS_{name}");
+            let _ = write!(
+                self.structs,
+                "\n#ifndef {guard}\n#define {guard}\ntypedef struct {name} {{\n{fields}}} {name};\n#endif\n"
+            );
+        }
+        name
+    }
+}
+
+fn declaration(ty: &str, name: &str) -> String {
+    format!("{ty}{}{name}", if ty.ends_with('*') { "" } else { " " })
+}
+
+fn is_c_name(name: &str) -> bool {
+    name.starts_with(|first: char| !first.is_ascii_digit())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        && !RESERVED.split(' ').any(|word| word == name)
+}

@@ -1,0 +1,53 @@
+//! Turns a command line written for MLIR's tools into one of `rappel`'s own.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use clap::{ArgAction, Command};
+
+use crate::passes::truth;
+
+/// A name of the binary, and the words that it stands for.
+const TOOLS: [(&str, &[&str]); 4] = [
+    ("mlir-opt", &["opt"]),
+    ("mlir-translate", &["translate"]),
+    ("mlir-runner", &["run", "--entry-point-result=f32"]),
+    ("mlir-cpu-runner", &["run", "--entry-point-result=f32"]),
+];
+
+pub fn normalize(rappel: &Command, mut words: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let program = words.next().unwrap_or_default();
+    let name = Path::new(&program).file_name().unwrap_or_default().to_string_lossy();
+    let is_version = |suffix: &str| suffix.chars().all(|c| c.is_ascii_digit() || "-._".contains(c));
+    let tool = TOOLS.iter().find(|(tool, _)| name.strip_prefix(tool).is_some_and(is_version));
+    let implied = tool.into_iter().flat_map(|(_, words)| words.iter().map(OsString::from));
+
+    let (mut normal, mut command, mut words) = (vec!["rappel".into()], rappel, implied.chain(words));
+    for word in words.by_ref() {
+        command = command.find_subcommand(&word).unwrap_or(command);
+        match word.to_str() {
+            Some("--") => {
+                normal.push(word);
+                break;
+            }
+            Some(flag) if flag.len() > 1 && flag.starts_with('-') => {
+                normal.extend(respell(command, flag).map(Into::into))
+            }
+            _ => normal.push(word),
+        }
+    }
+    normal.extend(words);
+    normal
+}
+
+/// Any flag may have one dash or two, and a switch may be given `true` or `false`. One that is off is dropped.
+fn respell(command: &Command, word: &str) -> Option<String> {
+    let flag = word.strip_prefix("--").unwrap_or(&word[1..]);
+    let (name, value) = flag.split_once('=').unwrap_or((flag, ""));
+    let is_switch = |arg: &clap::Arg| arg.get_long() == Some(name) && matches!(arg.get_action(), ArgAction::SetTrue);
+    match truth(value).filter(|_| command.get_arguments().any(is_switch)) {
+        Some(is_on) => is_on.then(|| format!("--{name}")),
+        None if name.len() == 1 || name.len() == 2 && name.starts_with('O') => Some(format!("-{flag}")),
+        None => Some(format!("--{flag}")),
+    }
+}

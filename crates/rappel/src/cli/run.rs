@@ -1,0 +1,117 @@
+//! `rappel run`: compile into this process, and call a function.
+
+use std::ffi::{CString, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use rappel_exec::{Entry, Jit, JitOptions, Module, Returned, Scalar};
+
+use super::accidents;
+use super::compile::Abi;
+use super::failure::{Failure, Outcome};
+use super::session::Input;
+use super::target::{Effort, load_llvm};
+use crate::pipeline;
+
+/// MLIR's libraries whose functions are built in.
+const BUILT_IN: [&str; 3] = ["libmlir_runner_utils", "libmlir_c_runner_utils", "libmlir_float16_utils"];
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    input: Input,
+    /// The function to call
+    #[arg(short = 'e', long = "entry", value_name = "NAME", default_value = "main")]
+    entry: String,
+    /// Check that the function returns this, and print it [default: an i32 is the exit status, others are printed]
+    #[arg(long, value_name = "TYPE")]
+    entry_point_result: Option<ResultType>,
+    /// Libraries that define what the program calls. Rappel's runtime is built in
+    #[arg(long, value_name = "FILES", value_delimiter = ',')]
+    shared_libs: Vec<PathBuf>,
+    #[command(flatten)]
+    effort: Effort,
+    /// Arguments for a function that takes C's argc and argv
+    #[arg(last = true)]
+    arguments: Vec<OsString>,
+    #[command(flatten)]
+    abi: Abi,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ResultType {
+    Void,
+    I32,
+    I64,
+    F32,
+    F64,
+}
+
+impl Run {
+    /// Returns only if the program cannot be started.
+    pub fn execute(&self) -> Outcome {
+        self.input.process(|ctx, source| {
+            let mut ir = Vec::new();
+            pipeline::compile(ctx, source, &self.abi.options(), &mut ir).map_err(Failure::within(source))?;
+            load_llvm()?;
+            let mut module = Module::parse(&ir)?;
+            let entry = module.entry(&self.entry)?;
+            self.check(&entry)?;
+            let shared_libraries = self.shared_libs.iter().filter(|path| !is_built_in(path)).cloned().collect();
+            let jit =
+                Jit::new(module, &JitOptions { level: self.effort.level(), shared_libraries, symbols: Vec::new() })?;
+            let arguments =
+                [source.name().as_bytes()].into_iter().chain(self.arguments.iter().map(|word| word.as_bytes()));
+            let arguments: Vec<_> = arguments.filter_map(|word| CString::new(word).ok()).collect();
+            jit.address(&self.entry)?;
+            accidents::prepare_for_program();
+            // SAFETY: running the user's program is what the user asks for.
+            let status = unsafe {
+                jit.construct()?;
+                let status = self.conclude(&entry, jit.call(&entry, &arguments)?);
+                jit.destruct().map(|()| status)?
+            };
+            // The code stays in place, for the program's other threads and for its handlers of the exit.
+            std::process::exit(status)
+        })
+    }
+
+    fn check(&self, entry: &Entry) -> Outcome {
+        let (name, result) = (&self.entry, entry.result);
+        let wanted = self.entry_point_result.map_or(result, |ty| match ty {
+            ResultType::Void => Scalar::Void,
+            ResultType::I32 => Scalar::I32,
+            ResultType::I64 => Scalar::I64,
+            ResultType::F32 => Scalar::F32,
+            ResultType::F64 => Scalar::F64,
+        });
+        if wanted != result {
+            return Err(Failure::new(format_args!(
+                "`@{name}` returns {result}, not {wanted}: pass --entry-point-result={result}"
+            )));
+        }
+        if !entry.takes_arguments && !self.arguments.is_empty() {
+            return Err(Failure::new(format_args!("`@{name}` takes no arguments")));
+        }
+        Ok(())
+    }
+
+    /// Prints the result, unless it is the exit status.
+    fn conclude(&self, entry: &Entry, returned: Returned) -> i32 {
+        // SAFETY: each format takes its argument. C's stream keeps the line in order with the program's output.
+        match returned {
+            Returned::Nothing => {}
+            Returned::Integer(status) if entry.result == Scalar::I32 && self.entry_point_result.is_none() => {
+                return status as i32;
+            }
+            Returned::Integer(value) => _ = unsafe { libc::printf(c"%lld\n".as_ptr(), value) },
+            Returned::Float(value) => _ = unsafe { libc::printf(c"%e\n".as_ptr(), value) },
+        }
+        0
+    }
+}
+
+fn is_built_in(library: &Path) -> bool {
+    library.file_prefix().is_some_and(|name| BUILT_IN.iter().any(|known| name == *known)) && !library.exists()
+}

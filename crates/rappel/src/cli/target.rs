@@ -1,0 +1,77 @@
+//! The flags that choose a machine, and the set-up of libLLVM.
+
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::os::fd::{AsFd, AsRawFd};
+
+use clap::Args;
+use rappel_exec::{Level, Machine};
+
+use super::accidents;
+use super::failure::{Failure, Outcome, log};
+
+#[derive(Args)]
+#[command(next_help_heading = "Code generation (needs libLLVM)")]
+pub struct Target {
+    /// The target's triple, such as aarch64-linux-gnu. It gives the data layout, and so the width of `index`
+    #[arg(long = "target", value_name = "TRIPLE", conflicts_with = "data_layout")]
+    pub triple: Option<String>,
+    /// The processor, such as skylake, or `native` [default: the target's baseline]
+    #[arg(long, value_name = "NAME")]
+    cpu: Option<String>,
+    #[command(flatten)]
+    effort: Effort,
+}
+
+#[derive(Args)]
+pub struct Effort {
+    /// How hard LLVM optimises
+    #[arg(short = 'O', value_name = "LEVEL", default_value = "0", value_parser = ["0", "1", "2", "3"])]
+    level: String,
+}
+
+impl Effort {
+    pub fn level(&self) -> Level {
+        [Level::O0, Level::O1, Level::O2, Level::O3][self.level.parse().unwrap_or(0)]
+    }
+}
+
+impl Target {
+    /// Whether the flags ask for a change that only LLVM can make to LLVM IR.
+    pub fn changes_ir(&self) -> bool {
+        self.cpu.is_some() || self.effort.level() != Level::O0
+    }
+
+    /// The machine that the flags name. Without `--target`, it is for `module_triple` or else for this one.
+    pub fn machine(&self, module_triple: Option<&str>) -> Outcome<Machine> {
+        load_llvm()?;
+        let (triple, cpu) = (self.triple.as_deref().or(module_triple), self.cpu.as_deref());
+        let target = rappel_exec::Target { triple, cpu, features: None, level: self.effort.level() };
+        let Some(cpu) = cpu else { return Ok(Machine::new(target)?) };
+        // LLVM's C API tells of an unknown processor only by a warning, and goes on.
+        let (machine, warning) = capturing_stderr(|| Machine::new(target)).map_err(Failure::new)?;
+        let machine = machine?;
+        if warning.is_empty() {
+            return Ok(machine);
+        }
+        Err(Failure::new(format_args!("LLVM knows no processor `{cpu}` for {}", machine.triple())))
+    }
+}
+
+pub fn load_llvm() -> Outcome {
+    Ok(rappel_exec::on_fatal_error(|message| {
+        log(format!("error: LLVM cannot go on: {}\n", message.trim_end()));
+        accidents::exit_now(1)
+    })?)
+}
+
+fn capturing_stderr<T>(work: impl FnOnce() -> T) -> io::Result<(T, Vec<u8>)> {
+    // SAFETY: both descriptors are open, and standard error stays so.
+    let redirect = |file: &File| unsafe { libc::dup2(file.as_raw_fd(), libc::STDERR_FILENO) };
+    let (original, mut capture) = (io::stderr().as_fd().try_clone_to_owned()?.into(), tempfile::tempfile()?);
+    redirect(&capture);
+    let (result, mut text) = (work(), Vec::new());
+    redirect(&original);
+    capture.rewind()?;
+    capture.read_to_end(&mut text).map(|_| (result, text))
+}

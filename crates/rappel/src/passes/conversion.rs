@@ -1,0 +1,77 @@
+//! Conversion passes: each turns on some of the lowering's patterns, and neighbours share one walk.
+
+use rappel_core::prelude::*;
+use rappel_dialects::dlti;
+
+use super::{Action, Step};
+use crate::pipeline;
+
+/// Which patterns a pass turns on. A name is that of a dialect, a group of patterns or an op, and `*` is all.
+pub struct Selection {
+    pub names: &'static [&'static str],
+    pub except: &'static [&'static str],
+}
+
+impl Step {
+    fn selection(&self) -> Option<&Selection> {
+        if let Action::Convert(selection) = &self.pass.action { Some(selection) } else { None }
+    }
+
+    fn converts_all(&self) -> bool {
+        self.selection().is_some_and(|selection| selection.names == ["*"])
+    }
+
+    fn selects(&self, group: &str, def: &OpDef) -> bool {
+        let is_named = |names: &[&str]| names.iter().any(|&name| name == "*" || name == group || name == def.name);
+        let filter = self.options.text("filter-dialects").filter(|list| !list.is_empty());
+        self.selection().is_some_and(|selection| is_named(selection.names) && !is_named(selection.except))
+            && filter.is_none_or(|list| list.split(',').any(|dialect| dialect.trim() == group))
+    }
+
+    /// The width that the pass gives `index`, with 0 for the module's own. `None` if any width suits it.
+    fn index_width(&self) -> Option<u32> {
+        let decides = self.converts_all() || self.pass.options.iter().any(|option| option.name == "index-bitwidth");
+        decides.then(|| self.options.number("index-bitwidth").unwrap_or(0))
+    }
+
+    /// Whether one walk for both does what this pass would do after `earlier`.
+    fn can_join(&self, earlier: &Self) -> bool {
+        let comes_too_late = earlier.converts_all() || earlier.pass.name == self.pass.name;
+        self.index_width().zip(earlier.index_width()).is_none_or(|(width, other)| width == other)
+            && (self.options.is_empty() || !comes_too_late)
+    }
+}
+
+/// How many of the first steps are conversions that can share a walk.
+pub fn shared_walk<'a>(steps: impl Iterator<Item = &'a Step>) -> usize {
+    let mut walk = Vec::new();
+    for step in steps {
+        if step.selection().is_none() || !walk.iter().all(|&earlier| step.can_join(earlier)) {
+            break;
+        }
+        walk.push(step);
+    }
+    walk.len()
+}
+
+pub fn run(
+    ctx: &Context,
+    module: &Module,
+    walk: &[Step],
+    is_chosen: &(dyn Fn(OpRef) -> bool + Sync),
+) -> Result<Module> {
+    let mut patterns = rappel_lower::patterns();
+    patterns.retain(|group, def| group == "builtin" || walk.iter().any(|step| step.selects(group, def)));
+    let is_set = |name| walk.iter().any(|step| step.options.flag(name) == Some(true));
+    let defaults = rappel_lower::Options::default();
+    let given_width = walk.iter().find_map(Step::index_width).filter(|&width| width != 0);
+    let options = rappel_lower::Options {
+        index_width: given_width.or_else(|| dlti::index_width(module.root(ctx))).unwrap_or(defaults.index_width),
+        bare_pointers: is_set("use-bare-ptr-memref-call-conv"),
+        aligned_alloc: is_set("use-aligned-alloc"),
+        generic_allocators: is_set("use-generic-functions"),
+        reassociate_reductions: is_set("reassociate-fp-reductions"),
+        ..defaults
+    };
+    pipeline::convert_chosen(ctx, module, &patterns, &options, is_chosen)
+}

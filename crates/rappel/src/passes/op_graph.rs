@@ -1,0 +1,97 @@
+//! A module as a Graphviz graph: a node for each op and block argument, and a frame around each block.
+
+use std::fmt::Write;
+
+use rappel_core::prelude::*;
+
+use super::Options;
+
+struct Graph<'a> {
+    module: &'a Module,
+    options: &'a Options,
+    nodes: String,
+    /// Kept apart, because an edge within a frame would pull its nodes into that frame.
+    edges: String,
+}
+
+pub fn draw(ctx: &Context, module: &Module, options: &Options) -> String {
+    let mut graph = Graph { module, options, nodes: String::new(), edges: String::new() };
+    graph.op(module.root(ctx), 0);
+    format!("digraph G {{\nnode [shape=box];\n{}{}}}\n", graph.nodes, graph.edges)
+}
+
+impl Graph<'_> {
+    /// `body` tells apart the ids of different bodies.
+    fn op(&mut self, op: OpRef, body: usize) {
+        let node = format!("op{body}_{}", op.id.index());
+        let _ = writeln!(self.nodes, "{node} [label=\"{}\"];", self.label(op));
+        if self.shows("print-data-flow-edges") {
+            for &operand in op.operands() {
+                let _ = match op.definition_of(operand) {
+                    Some(source) => writeln!(self.edges, "op{body}_{} -> {node};", source.id.index()),
+                    None => writeln!(self.edges, "argument{body}_{} -> {node};", operand.index()),
+                };
+            }
+        }
+        if self.options.flag("print-control-flow-edges") == Some(true) {
+            let is_item = op.body.parent_op(op.id).is_none_or(|parent| body == 0 && parent == self.module.op);
+            let targets = op.successors().iter().filter_map(|&block| op.body.first_op(block));
+            for next in op.body.next_op(op.id).into_iter().chain(targets).filter(|_| !is_item) {
+                let _ = writeln!(self.edges, "{node} -> op{body}_{} [style=dashed];", next.index());
+            }
+        }
+        for block in op.regions().iter().flat_map(|&region| op.body.blocks(region)) {
+            self.block(op, block, body);
+        }
+    }
+
+    fn block(&mut self, owner: OpRef, block: Block, body: usize) {
+        let _ =
+            writeln!(self.nodes, "subgraph cluster{body}_{} {{\nlabel=\"{}\";", block.index(), escaped(&owner.name()));
+        for (index, &argument) in owner.body.arguments(block).iter().enumerate() {
+            let ty = escaped(&self.clipped(owner.ctx, owner.body.ty(argument).into()));
+            let _ = writeln!(
+                self.nodes,
+                "argument{body}_{} [shape=ellipse, label=\"arg{index}: {ty}\"];",
+                argument.index()
+            );
+        }
+        for op in owner.body.ops(block) {
+            if body == 0 && self.module.is_stub(op) {
+                self.op(self.module.whole(owner.ctx, op), op.index() + 1);
+            } else {
+                self.op(owner.at(op), body);
+            }
+        }
+        self.nodes.push_str("}\n");
+    }
+
+    fn label(&self, op: OpRef) -> String {
+        let (ctx, mut lines) = (op.ctx, vec![op.name().into_owned()]);
+        if self.shows("print-result-types") && !op.result_types().is_empty() {
+            let types: Vec<_> = op.result_types().iter().map(|&ty| self.clipped(ctx, ty.into())).collect();
+            lines[0] += &format!(" : {}", types.join(", "));
+        }
+        if self.shows("print-attrs") {
+            let fields = op.def().attrs.iter().zip(op.props()).filter(|_| op.is_registered());
+            let declared =
+                fields.filter_map(|(field, &slot)| Some((field.name.into(), field.unless_default(ctx, slot)?)));
+            let others = op.discardable_attrs().iter().map(|attr| (attr.name.text(ctx), attr.value));
+            lines.extend(declared.chain(others).map(|(name, value)| format!("{name}: {}", self.clipped(ctx, value))));
+        }
+        escaped(&lines.join("\n"))
+    }
+
+    fn shows(&self, option: &str) -> bool {
+        self.options.flag(option) != Some(false)
+    }
+
+    fn clipped(&self, ctx: &Context, attr: Attr) -> String {
+        let (text, most) = (ctx.show(attr).to_string(), self.options.number("max-label-len").unwrap_or(20));
+        text.char_indices().nth(most as usize).map_or(text.clone(), |(end, _)| format!("{}…", &text[..end]))
+    }
+}
+
+fn escaped(label: &str) -> String {
+    label.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n")
+}
