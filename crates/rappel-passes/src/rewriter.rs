@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use rappel_core::prelude::*;
-use rappel_dialects::{arith, index};
+use rappel_dialects::{arith, index, vector};
 
 use crate::Folded;
 use crate::uses::{UseLists, User};
@@ -49,6 +49,11 @@ impl Signature {
 /// Whether the regions of `op` may use no value from outside. An unknown op might be so.
 pub(crate) fn is_isolated(op: OpRef) -> bool {
     op.has(Trait::Isolated) || !op.is_registered()
+}
+
+/// Whether an op means something else where it stands than it would alone.
+pub(crate) fn is_masked(op: OpRef) -> bool {
+    op.parent().is_some_and(OpRef::is::<vector::Mask>)
 }
 
 /// Whether `op` writes to no memory and has no other effect.

@@ -56,7 +56,7 @@ fn fold_bitcast(rw: &mut Rewriter, op: arith::Bitcast) -> Folded {
     fold_lanes(rw, &[op.value], |x| {
         let mut bytes = Vec::new();
         x[0].append_bytes(ctx, &mut bytes);
-        Some(ctx.number_from_bytes(ty, &bytes))
+        ty.is_scalar(ctx).then(|| ctx.number_from_bytes(ty, &bytes))
     })
 }
 
