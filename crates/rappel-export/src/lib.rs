@@ -6,8 +6,12 @@
 mod attributes;
 mod builtin;
 mod constants;
+mod debug_info;
+mod dlti;
 mod driver;
 mod hooks;
+mod intrinsics;
+mod metadata;
 mod ops;
 mod types;
 mod validate;
@@ -25,5 +29,8 @@ pub fn standard_hooks() -> Hooks {
     let mut hooks = Hooks::default();
     builtin::register(&mut hooks);
     ops::register(&mut hooks);
+    intrinsics::register(&mut hooks);
+    debug_info::register(&mut hooks);
+    metadata::module::register(&mut hooks);
     hooks
 }

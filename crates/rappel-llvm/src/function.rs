@@ -23,7 +23,7 @@ pub struct Function {
     pub personality: Option<Value>,
     /// The block that new instructions are appended to.
     pub position: Block,
-    /// The debug location that new instructions and phis get.
+    /// The debug location that new instructions get.
     pub location: Option<Node>,
     id: u32,
     pub(crate) local_count: u32,
@@ -31,6 +31,7 @@ pub struct Function {
     pub(crate) instructions: Vec<Instruction>,
     pub(crate) operands: Vec<Value>,
     pub(crate) edges: Vec<Edge>,
+    pub(crate) phi_locations: Vec<Option<Node>>,
     pub(crate) attachments: Vec<Attachment>,
     pub(crate) calls: Vec<CallShape>,
     pub(crate) argument_attributes: Vec<Attributes>,
@@ -81,7 +82,8 @@ pub(crate) struct BlockData {
     last: Link,
     /// The phis' own values, among the operands.
     pub phis: Range<u32>,
-    pub phi_location: Option<Node>,
+    /// Empty, or one for each phi.
+    pub phi_locations: Range<u32>,
     pub first_edge: Link,
     last_edge: Link,
     pub tag: Option<u32>,
@@ -156,6 +158,7 @@ impl Function {
             instructions: emptied(&mut self.instructions),
             operands: emptied(&mut self.operands),
             edges: emptied(&mut self.edges),
+            phi_locations: emptied(&mut self.phi_locations),
             attachments: emptied(&mut self.attachments),
             calls: emptied(&mut self.calls),
             argument_attributes: emptied(&mut self.argument_attributes),
@@ -198,10 +201,14 @@ impl Function {
         within(&self.operands, &self.blocks[block.0 as usize].phis)
     }
 
-    /// Goes on in `block`, whose phis get the current location.
+    /// Goes on in `block`.
     pub fn enter(&mut self, block: Block) {
         self.position = block;
-        self.blocks[block.0 as usize].phi_location = self.location;
+    }
+
+    /// Gives each phi of the current block its debug location.
+    pub fn locate_phis(&mut self, locations: &[Option<Node>]) {
+        self.blocks[self.position.0 as usize].phi_locations = append(&mut self.phi_locations, locations.iter().copied());
     }
 
     /// The block for the current block's terminator to name, so as to reach `target` with a value for each phi.

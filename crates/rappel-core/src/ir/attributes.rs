@@ -279,6 +279,11 @@ impl Default for Attr {
 impl Attr {
     pub const UNIT: Self = Self(handle(1));
 
+    /// A number that no other attribute of the context has. It may differ from run to run.
+    pub fn number(self) -> u32 {
+        self.0.get()
+    }
+
     #[inline]
     pub(crate) fn small_int(ty: Type, value: i32) -> Self {
         let value = value as u32 & ((1 << SMALL_INT_BITS) - 1);

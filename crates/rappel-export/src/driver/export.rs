@@ -7,7 +7,7 @@ use rappel_core::prelude::*;
 
 use super::{Caches, Exporter, Scratch, Unit};
 use crate::types::TypeCache;
-use crate::{Amendment, ll};
+use crate::{Amendment, debug_info, ll, metadata};
 
 /// A short list of LLVM values, on the stack.
 pub type Operands = SmallVec<[ll::Value; 8]>;
@@ -92,6 +92,8 @@ impl<'a> Export<'a> {
     /// Exports an op that is directly in the module, or the module itself.
     pub(super) fn item(&mut self, id: Op) -> Result<()> {
         self.discard_function();
+        self.caches.debug.start_item();
+        self.caches.intrinsics.used = None;
         self.convert(id)?;
         if self.keeps_function {
             self.fragment.add_function(self.llvm, self.function);
@@ -116,7 +118,11 @@ impl<'a> Export<'a> {
         let Some(hook) = hooks.converter(op.def()) else { return Err(no_hook(op)) };
         let first = self.function.next_inst().0;
         self.caches.validator.check(self.exporter.symbols, self.llvm, op)?;
+        if self.keeps_function {
+            debug_info::locate(self)?;
+        }
         hook(self)?;
+        metadata::annotate(self)?;
         ensure!(!self.has_missed_value.get(), "an operand has no value in the LLVM function that this op went into");
         for &attribute in op.discardable_attrs() {
             if let Some(amend) = hooks.amender(attribute.name.bytes(self.ctx)) {

@@ -8,9 +8,11 @@ use std::io::Write;
 pub(crate) use export::spellable;
 pub use export::{Export, Operands};
 use rappel_core::prelude::*;
+use rappel_dialects::llvm::debug_info::LineTables;
+use rappel_dialects::llvm::debug_info::dwarf::EmissionKind;
 
 use crate::types::TypeCache;
-use crate::{Hooks, constants, ll, ops, validate};
+use crate::{Hooks, constants, debug_info, intrinsics, ll, metadata, ops, validate};
 
 /// What overrides the module's own attributes.
 #[derive(Clone, Default)]
@@ -19,6 +21,8 @@ pub struct Options {
     pub data_layout: Option<String>,
     /// In place of `llvm.target_triple`.
     pub target_triple: Option<String>,
+    /// Whether functions that have no debug information get line tables.
+    pub line_tables: bool,
 }
 
 /// The export of one module, which all threads share.
@@ -29,6 +33,7 @@ pub struct Exporter<'a> {
     pub(crate) hooks: &'a Hooks,
     pub(crate) options: Options,
     pub(crate) llvm: ll::Context,
+    line_tables: Option<LineTables<'a>>,
     id: u32,
 }
 
@@ -49,6 +54,9 @@ pub(crate) struct Caches {
     pub symbols: HashMap<Name, ll::Symbol>,
     /// By the dictionary of a parameter.
     pub parameter_attributes: HashMap<Attr, ll::Attributes>,
+    pub intrinsics: intrinsics::Callees,
+    pub metadata: metadata::Cache,
+    pub debug: debug_info::State,
     /// For the body in hand, and for the module's top body.
     maps: [export::Maps; 2],
     function_count: u32,
@@ -60,6 +68,7 @@ pub struct Unit {
     pub(crate) fragment: ll::Fragment,
     /// The constants whose bytes go straight to the output.
     pub(crate) streamed: Vec<Attr>,
+    debug_roots: Vec<debug_info::Root>,
 }
 
 impl<'a> Exporter<'a> {
@@ -69,7 +78,8 @@ impl<'a> Exporter<'a> {
         let root = module.root(ctx);
         validate::check_module(symbols)?;
         let layout = ops::module::data_layout(root, &options).map_err(|error| root.blame(error))?;
-        Ok(Self { ctx, module, symbols, hooks, options, llvm: ll::Context::new(layout), id: ctx.fresh_id() })
+        let line_tables = options.line_tables.then(|| LineTables::new(ctx, &module.source, root.loc(), EmissionKind::Full));
+        Ok(Self { ctx, module, symbols, hooks, options, llvm: ll::Context::new(layout), line_tables, id: ctx.fresh_id() })
     }
 
     /// Exports the outermost ops of `body`, which are items of the module.
@@ -80,16 +90,24 @@ impl<'a> Exporter<'a> {
     /// Exports the ops of one block as items of the module.
     pub fn unit_of(&self, scratch: &mut Scratch, body: &Body, block: Block) -> Result<Unit> {
         let Some(first) = body.first_op(block) else { return Ok(Unit::default()) };
+        let located = self.line_tables.as_ref().map(|tables| {
+            let mut copy = body.clone();
+            body.ops(block).for_each(|item| tables.add(&mut copy, item));
+            copy
+        });
+        let body = located.as_ref().unwrap_or(body);
         self.fill(scratch, body.op(self.ctx, first), &[], |cx| body.ops(block).try_for_each(|item| cx.item(item)))
     }
 
     /// Takes the module op itself through the hooks, and writes the whole module. The units are in its order.
     pub fn finish(&self, mut units: Vec<Unit>, out: &mut dyn Write) -> Result<()> {
         let root = self.module.root(self.ctx);
-        let last = self.fill(&mut Scratch::default(), root, &units, |cx| {
+        let mut last = self.fill(&mut Scratch::default(), root, &units, |cx| {
             cx.item(root.id)?;
-            ops::module::complete(cx)
+            metadata::module::complete(cx, ops::module::triple(root, &self.options))
         })?;
+        let roots: Vec<_> = units.iter().flat_map(|unit| &unit.debug_roots).copied().collect();
+        debug_info::define_nodes(self.ctx, &self.llvm, &roots, &mut last.fragment)?;
         units.push(last);
         let streamed = units.iter().flat_map(|unit| &unit.streamed);
         let streamed: Vec<_> = streamed.filter_map(|&value| constants::raw_bytes(self.ctx, value)).collect();
@@ -115,6 +133,7 @@ impl<'a> Exporter<'a> {
         let mut cx = Export::new(self, scratch, op, earlier);
         let outcome = work(&mut cx);
         cx.unit.fragment = cx.fragment.take();
+        cx.unit.debug_roots = std::mem::take(&mut cx.caches.debug.roots);
         outcome.map(|()| cx.unit)
     }
 }

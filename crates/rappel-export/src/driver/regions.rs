@@ -4,7 +4,7 @@ use rappel_core::limits;
 use rappel_core::prelude::*;
 
 use super::Export;
-use crate::ll;
+use crate::{debug_info, ll};
 
 impl<'a> Export<'a> {
     /// Makes [`Export::function`] the function that the op in hand defines, as yet a declaration with no parameters.
@@ -84,6 +84,7 @@ impl<'a> Export<'a> {
         for (index, block) in order.into_iter().enumerate() {
             if index > 0 {
                 self.function.enter(self.block(block)?);
+                debug_info::locate_phis(self, block)?;
             }
             self.is_in_dead_code = was_dead || index >= live_count;
             body.ops(block).try_for_each(|op| self.convert(op))?;

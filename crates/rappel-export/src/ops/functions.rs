@@ -5,7 +5,7 @@ use rappel_dialects::llvm;
 
 use super::globals::{linked, placed};
 use crate::ll::Attribute;
-use crate::{Export, Hooks, Operands, attributes, ll};
+use crate::{Export, Hooks, Operands, attributes, debug_info, ll};
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.add(function);
@@ -16,6 +16,7 @@ fn function(cx: &mut Export, op: llvm::Func) -> Result<()> {
     let (header, result) = (linked!(cx, op), cx.ty(signature.result)?);
     cx.start_function(header.name, result)?;
     cx.function.header = placed(cx, header, op.section.filter(|_| is_definition), op.comdat, op.alignment)?;
+    debug_info::enter_function(cx, is_definition)?;
     cx.function.result_attributes = cx.result_attributes(op.res_attrs)?;
     cx.function.is_variadic = signature.is_variadic;
     cx.function.convention = ll::Convention(op.cconv as u16);

@@ -12,7 +12,7 @@ mod values;
 use rappel_core::prelude::*;
 use rappel_dialects::llvm;
 
-use crate::{Amendment, Export, Hooks, attributes, ll};
+use crate::{Amendment, Export, Hooks, attributes, ll, metadata};
 
 pub(crate) fn register(hooks: &mut Hooks) {
     arithmetic::register(hooks);
@@ -27,7 +27,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
 }
 
 fn amend(cx: &mut Export, amendment: Amendment) -> Result<()> {
-    if cx.is_root() { module::amend(cx, amendment.attribute) } else { Ok(()) }
+    if cx.is_root() { module::amend(cx, amendment.attribute) } else { metadata::amend(cx, amendment) }
 }
 
 /// The flags for an instruction that gives a value of type `ty`. Only floats can have any.

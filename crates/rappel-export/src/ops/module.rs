@@ -1,12 +1,17 @@
 //! The llvm dialect's attributes on the module.
 
 use rappel_core::prelude::*;
+use rappel_dialects::dlti::Spec;
 
-use crate::{Export, Options, ll};
+use crate::{Export, Options, dlti, ll, metadata};
 
 pub(crate) fn data_layout(root: OpRef, options: &Options) -> Result<ll::DataLayout> {
     let own = root.attr("llvm.data_layout").and_then(Attr::as_string).map(|text| text.text(root.ctx));
-    ll::DataLayout::parse(options.data_layout.as_deref().or(own.as_deref()).unwrap_or_default()).map_err(Error::new)
+    let text = match (options.data_layout.as_deref().or(own.as_deref()), Spec::of(root)) {
+        (None, Some(spec)) => &dlti::layout_string(root.ctx, spec)?,
+        (text, _) => text.unwrap_or_default(),
+    };
+    ll::DataLayout::parse(text).map_err(Error::new)
 }
 
 pub(crate) fn triple<'a>(root: OpRef<'a>, options: &'a Options) -> &'a [u8] {
@@ -20,16 +25,5 @@ pub(super) fn amend(cx: &mut Export, NamedAttr { name, value }: NamedAttr) -> Re
         let lines: Vec<_> = lines.ok_or_else(|| Error::new("`llvm.module_asm` must be an array of strings"))?;
         lines.into_iter().for_each(|line| cx.fragment.add_assembly(cx.llvm, line.bytes(cx.ctx)));
     }
-    Ok(())
-}
-
-/// Adds what every module needs, after all hooks have run.
-pub(crate) fn complete(cx: &mut Export) -> Result<()> {
-    // LLVM drops the debug information of a module that does not state its version.
-    const KEY: &str = "Debug Info Version";
-    if !cx.has_module_flag(KEY) {
-        let behavior = rappel_dialects::llvm::FlagBehavior::Warning as i32;
-        cx.fragment.add_module_flag(cx.llvm, behavior, KEY.as_bytes(), ll::Value::i32(3).into());
-    }
-    Ok(())
+    metadata::module::amend(cx, NamedAttr { name, value })
 }

@@ -131,7 +131,8 @@ impl Writer<'_> {
                 w.put(", %").label(edge.from).put(" ]");
             });
             // LLVM cannot read an attachment after a phi that has no inputs.
-            if let Some(location) = block.phi_location.filter(|_| block.first_edge.is_some()) {
+            let location = within(&function.phi_locations, &block.phi_locations).get(column);
+            if let Some(&Some(location)) = location.filter(|_| block.first_edge.is_some()) {
                 self.attachment(", ", "dbg", location);
             }
             self.put("\n");

@@ -5,6 +5,8 @@ use rappel_core::declare::Codec;
 use rappel_core::prelude::*;
 
 use super::rules::*;
+use crate::llvm::call_syntax::Bundles;
+use crate::llvm::calls::check_bundles;
 use crate::llvm::debug_info::{AnyExpression, Expression, Label, LocalVariable};
 use crate::llvm::is_compatible_outside;
 
@@ -13,6 +15,8 @@ ops! {
     Assume<'a> = "llvm.intr.assume" {
         operands { condition: I1, bundle_operands[*]: Compatible }
         attrs { bundle_sizes as "op_bundle_sizes": &'a [i32], bundle_tags as "op_bundle_tags": Option<&'a [Attr]> }
+        syntax (parse_assume, print_assume)
+        verify has_valid_bundles
     }
 
     /// Gives `value`, which is likely to be `expected`.
@@ -118,6 +122,25 @@ pub struct LocationExpression;
 rappel_core::field_types! {
     LocationExpression => Option<Attr>, AnyExpression::CODEC, |_, attr| Some(Some(attr)),
     |expression, ctx| expression.or_else(|| Some(Expression::default().intern(ctx)));
+}
+
+/// `%condition ["tag"(%a : type)] : i1`
+fn parse_assume(p: &mut Parser, state: &mut OpState) -> Result<()> {
+    let (condition, bundles, ty) = (p.operand()?, Bundles::parse(p)?, p.colon_type()?);
+    let condition = p.resolve(condition, ty)?;
+    p.attr_dict(state)?;
+    let (bundle_operands, bundle_sizes) = (&bundles.operands[..], &bundles.sizes[..]);
+    state.fill(p.ctx, Assume { condition, bundle_operands, bundle_sizes, bundle_tags: bundles.tags() });
+    Ok(())
+}
+
+fn print_assume(p: &mut Printer, op: Assume) {
+    Bundles::print(p.text(" ").value(op.condition), op.bundle_operands, op.bundle_sizes, op.bundle_tags);
+    p.text(" : i1").attr_dict(&["op_bundle_sizes", "op_bundle_tags"]);
+}
+
+fn has_valid_bundles(_: &Verifier, op: Assume) -> Result<()> {
+    check_bundles(op.bundle_operands, op.bundle_sizes, op.bundle_tags)
 }
 
 fn gives_llvm_type(cx: &Verifier, _: ()) -> Result<()> {

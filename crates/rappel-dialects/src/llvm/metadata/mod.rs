@@ -36,7 +36,7 @@ attributes! {
     TbaaRoot = "llvm.tbaa_root" {
         params { id: Option<Name> }
         alias "tbaa_root"
-        format "(`<` struct(params)^ `>`)?"
+        format "(`<` struct($id)^ `>`)?"
     }
 
     /// A member of a type for alias analysis, or the parent of a scalar type.

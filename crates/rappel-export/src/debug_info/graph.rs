@@ -1,0 +1,150 @@
+//! Converts every node of debug information that the module reaches, once, after its functions are exported.
+//!
+//! What a recursive type's stub stands for depends on the way by which it is first reached. So one thread walks the
+//! attributes, in the module's order and without recursion. The nodes are then checked and written in parallel.
+
+use rappel_core::prelude::*;
+use rappel_dialects::llvm::debug_info::{self as di, CompileUnit, CompositeType, Subprogram};
+use crate::ll::{self, Fragment, Metadata, Node};
+use rayon::prelude::*;
+
+use super::{identity, node_for, nodes, rules};
+
+/// An attribute that an item of the module names directly.
+#[derive(Clone, Copy)]
+pub(crate) struct Root {
+    pub(super) attr: Attr,
+    pub(super) loc: Loc,
+    pub(super) user: User,
+}
+
+/// Roots are walked in this order, which is MLIR's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum User {
+    Function,
+    Global,
+    Instruction,
+}
+
+pub(super) struct Graph<'a> {
+    pub ctx: &'a Context,
+    pub llvm: &'a ll::Context,
+    /// By [`identity`].
+    nodes: HashMap<Attr, Node>,
+    /// Children first, each with the place of the root that led to it.
+    order: Vec<(Attr, Loc)>,
+    /// For a parent and its child: the enclosing attribute that the child stands for.
+    bindings: HashMap<(Attr, Attr), Attr>,
+    /// The attributes being walked, by `recId`.
+    open: HashMap<Attr, Attr>,
+    /// The variables that each compile unit lists.
+    globals: HashMap<Attr, Vec<Metadata<'static>>>,
+}
+
+enum Step {
+    Enter { parent: Attr, attr: Attr },
+    Leave(Attr),
+}
+
+/// Defines the nodes that `roots` name, and lists the compile units in `fragment`.
+pub(crate) fn define_nodes(ctx: &Context, llvm: &ll::Context, roots: &[Root], fragment: &mut Fragment) -> Result<()> {
+    let mut graph =
+        Graph { ctx, llvm, nodes: default(), order: default(), bindings: default(), open: default(), globals: default() };
+    let (mut steps, mut described) = (Vec::new(), HashSet::new());
+    for user in [User::Function, User::Global, User::Instruction] {
+        for &Root { attr, loc, .. } in roots.iter().filter(|root| root.user == user) {
+            graph.walk(attr, loc, &mut steps)?;
+            if user == User::Global {
+                graph.list_global(attr);
+            } else if user == User::Function && attr.get(ctx).is_some_and(rules::is_definition) {
+                ensure!(described.insert(identity(ctx, attr)), at loc, "another function has the same subprogram");
+            }
+        }
+    }
+    for &(unit, _) in graph.order.iter().filter(|(attr, _)| attr.is::<CompileUnit>(ctx)) {
+        fragment.add_named_metadata(llvm.string("llvm.dbg.cu"), graph.node(unit));
+    }
+    let define = |&(attr, loc): &(Attr, Loc)| match rules::check(ctx, attr).and_then(|()| nodes::define(&graph, attr)) {
+        Ok(()) => None,
+        Err(error) => Some(Error::new(format_args!("{}, in `{}`", error.message(), ctx.show(attr))).at(loc)),
+    };
+    graph.order.par_iter().with_min_len(256).find_map_first(define).map_or(Ok(()), Err)
+}
+
+/// The `recId` of an attribute, and whether it is a stub.
+fn recursion(ctx: &Context, attr: Attr) -> Option<(Attr, bool)> {
+    match attr.kind(ctx) {
+        AttrKind::Record { def, params: &[Some(id), is_stub, ..] } if def == CompositeType::DEF || def == Subprogram::DEF => {
+            Some((id, is_stub.is_some()))
+        }
+        _ => None,
+    }
+}
+
+impl Graph<'_> {
+    fn walk(&mut self, root: Attr, loc: Loc, steps: &mut Vec<Step>) -> Result<()> {
+        let ctx = self.ctx;
+        steps.push(Step::Enter { parent: root, attr: root });
+        while let Some(step) = steps.pop() {
+            match step {
+                Step::Enter { attr, .. } if self.nodes.contains_key(&identity(ctx, attr)) => {}
+                Step::Enter { parent, attr } => {
+                    if let Some((id, is_stub)) = recursion(ctx, attr) {
+                        if let Some(&whole) = self.open.get(&id) {
+                            self.bindings.insert((parent, attr), whole);
+                            continue;
+                        }
+                        ensure!(!is_stub, at loc, "`{}` is not within an attribute that has its `recId`", ctx.show(attr));
+                        self.open.insert(id, attr);
+                    }
+                    steps.push(Step::Leave(attr));
+                    for param in ctx.record_params(attr).iter().rev().flatten() {
+                        let children = param.as_array(ctx).unwrap_or(std::slice::from_ref(param)).iter().rev();
+                        let children = children.filter(|&&child| di::is_node(ctx, child) && !child.is::<di::NullType>(ctx));
+                        steps.extend(children.map(|&child| Step::Enter { parent: attr, attr: child }));
+                    }
+                }
+                Step::Leave(attr) => {
+                    recursion(ctx, attr).map(|(id, _)| self.open.remove(&id));
+                    self.nodes.entry(identity(ctx, attr)).or_insert_with(|| {
+                        self.order.push((attr, loc));
+                        node_for(ctx, self.llvm, attr)
+                    });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// MLIR's compile unit has no list of globals. It is made from the scopes of the variables.
+    fn list_global(&mut self, expression: Attr) {
+        let ctx = self.ctx;
+        let unit_of = |scope: Attr| scope.get::<Subprogram>(ctx)?.compile_unit;
+        let find_unit = || {
+            let scope = expression.get::<di::GlobalVariableExpression>(ctx)?.var.get::<di::GlobalVariable>(ctx)?.scope?;
+            match (scope.get::<di::SourceModule>(ctx), scope.get::<di::CommonBlock>(ctx)) {
+                (Some(module), _) => module.scope,
+                (_, Some(block)) => unit_of(block.scope),
+                _ => unit_of(scope).or(Some(scope)),
+            }
+        };
+        if let Some(unit) = find_unit().filter(|unit| unit.is::<CompileUnit>(ctx)) {
+            let node = self.node(expression);
+            self.globals.entry(identity(ctx, unit)).or_default().push(node.into());
+        }
+    }
+
+    pub fn globals_of(&self, unit: Attr) -> &[Metadata<'static>] {
+        self.globals.get(&identity(self.ctx, unit)).map_or(&[], Vec::as_slice)
+    }
+
+    /// `None` for what is not a node.
+    pub fn node(&self, attr: Attr) -> Option<Node> {
+        self.nodes.get(&identity(self.ctx, attr)).copied()
+    }
+
+    pub fn child(&self, parent: Attr, child: Attr) -> Option<Node> {
+        let whole = recursion(self.ctx, child).and_then(|_| self.bindings.get(&(parent, child)));
+        self.node(whole.copied().unwrap_or(child))
+    }
+}
