@@ -47,9 +47,11 @@ fn named_part(ctx: &Context, Entry { key, value }: Entry) -> Result<Option<Strin
         "dlti.global_memory_space" => unless_zero('G'),
         "dlti.stack_alignment" => unless_zero('S'),
         "dlti.legal_int_widths" => value.as_i32_array(ctx).map(|widths| Some(format!("n{}", joined(widths)))),
-        "dlti.function_pointer_alignment" => value.get(ctx).map(|FunctionPointerAlignment { alignment, function_dependent }| {
-            (alignment != 0).then(|| format!("F{}{alignment}", if function_dependent { 'n' } else { 'i' }))
-        }),
+        "dlti.function_pointer_alignment" => {
+            value.get(ctx).map(|FunctionPointerAlignment { alignment, function_dependent }| {
+                (alignment != 0).then(|| format!("F{}{alignment}", if function_dependent { 'n' } else { 'i' }))
+            })
+        }
         _ => bail!("LLVM's data layout has no place for `{key}`"),
     };
     part.map_or_else(|| bail!("`{}` cannot be the value of `{key}`", ctx.show(value)), Ok)

@@ -208,7 +208,8 @@ impl Function {
 
     /// Gives each phi of the current block its debug location.
     pub fn locate_phis(&mut self, locations: &[Option<Node>]) {
-        self.blocks[self.position.0 as usize].phi_locations = append(&mut self.phi_locations, locations.iter().copied());
+        self.blocks[self.position.0 as usize].phi_locations =
+            append(&mut self.phi_locations, locations.iter().copied());
     }
 
     /// The block for the current block's terminator to name, so as to reach `target` with a value for each phi.

@@ -1,10 +1,10 @@
 //! DWARF expressions, in the subset that LLVM takes.
 
+use crate::ll::{self, Metadata, Node, NodeSpec};
 use rappel_core::prelude::*;
 use rappel_dialects::llvm::debug_info::dwarf::{ENCODINGS, OPERATIONS};
 use rappel_dialects::llvm::debug_info::expression::CONVERT;
 use rappel_dialects::llvm::debug_info::{self as di, Expression, Operation};
-use crate::ll::{self, Metadata, Node, NodeSpec};
 
 /// `DW_OP_LLVM_fragment(offset, size)`: the expression describes just these bits of the variable.
 const FRAGMENT: u32 = 0x1000;
@@ -53,9 +53,36 @@ pub(super) fn convert(ctx: &Context, llvm: &ll::Context, attr: Option<Attr>, var
 fn arity(name: &str) -> Option<usize> {
     let name = name.trim_start_matches("DW_OP_");
     Some(match name {
-        "deref" | "xderef" | "plus" | "minus" | "mul" | "div" | "mod" | "and" | "or" | "xor" | "not" | "neg" | "abs"
-        | "shl" | "shr" | "shra" | "eq" | "ne" | "gt" | "ge" | "lt" | "le" | "dup" | "over" | "swap" | "rot" | "lit0"
-        | "stack_value" | "push_object_address" | "LLVM_implicit_pointer" => 0,
+        "deref"
+        | "xderef"
+        | "plus"
+        | "minus"
+        | "mul"
+        | "div"
+        | "mod"
+        | "and"
+        | "or"
+        | "xor"
+        | "not"
+        | "neg"
+        | "abs"
+        | "shl"
+        | "shr"
+        | "shra"
+        | "eq"
+        | "ne"
+        | "gt"
+        | "ge"
+        | "lt"
+        | "le"
+        | "dup"
+        | "over"
+        | "swap"
+        | "rot"
+        | "lit0"
+        | "stack_value"
+        | "push_object_address"
+        | "LLVM_implicit_pointer" => 0,
         "constu" | "consts" | "plus_uconst" | "deref_size" | "regx" | "LLVM_tag_offset" | "LLVM_entry_value"
         | "LLVM_arg" => 1,
         "bregx" | "LLVM_convert" | "LLVM_fragment" | "LLVM_extract_bits_sext" | "LLVM_extract_bits_zext" => 2,

@@ -3,9 +3,9 @@
 //! What a recursive type's stub stands for depends on the way by which it is first reached. So one thread walks the
 //! attributes, in the module's order and without recursion. The nodes are then checked and written in parallel.
 
+use crate::ll::{self, Fragment, Metadata, Node};
 use rappel_core::prelude::*;
 use rappel_dialects::llvm::debug_info::{self as di, CompileUnit, CompositeType, Subprogram};
-use crate::ll::{self, Fragment, Metadata, Node};
 use rayon::prelude::*;
 
 use super::{identity, node_for, nodes, rules};
@@ -48,8 +48,15 @@ enum Step {
 
 /// Defines the nodes that `roots` name, and lists the compile units in `fragment`.
 pub(crate) fn define_nodes(ctx: &Context, llvm: &ll::Context, roots: &[Root], fragment: &mut Fragment) -> Result<()> {
-    let mut graph =
-        Graph { ctx, llvm, nodes: default(), order: default(), bindings: default(), open: default(), globals: default() };
+    let mut graph = Graph {
+        ctx,
+        llvm,
+        nodes: default(),
+        order: default(),
+        bindings: default(),
+        open: default(),
+        globals: default(),
+    };
     let (mut steps, mut described) = (Vec::new(), HashSet::new());
     for user in [User::Function, User::Global, User::Instruction] {
         for &Root { attr, loc, .. } in roots.iter().filter(|root| root.user == user) {
@@ -74,7 +81,9 @@ pub(crate) fn define_nodes(ctx: &Context, llvm: &ll::Context, roots: &[Root], fr
 /// The `recId` of an attribute, and whether it is a stub.
 fn recursion(ctx: &Context, attr: Attr) -> Option<(Attr, bool)> {
     match attr.kind(ctx) {
-        AttrKind::Record { def, params: &[Some(id), is_stub, ..] } if def == CompositeType::DEF || def == Subprogram::DEF => {
+        AttrKind::Record { def, params: &[Some(id), is_stub, ..] }
+            if def == CompositeType::DEF || def == Subprogram::DEF =>
+        {
             Some((id, is_stub.is_some()))
         }
         _ => None,
@@ -100,7 +109,8 @@ impl Graph<'_> {
                     steps.push(Step::Leave(attr));
                     for param in ctx.record_params(attr).iter().rev().flatten() {
                         let children = param.as_array(ctx).unwrap_or(std::slice::from_ref(param)).iter().rev();
-                        let children = children.filter(|&&child| di::is_node(ctx, child) && !child.is::<di::NullType>(ctx));
+                        let children =
+                            children.filter(|&&child| di::is_node(ctx, child) && !child.is::<di::NullType>(ctx));
                         steps.extend(children.map(|&child| Step::Enter { parent: attr, attr: child }));
                     }
                 }
@@ -121,7 +131,8 @@ impl Graph<'_> {
         let ctx = self.ctx;
         let unit_of = |scope: Attr| scope.get::<Subprogram>(ctx)?.compile_unit;
         let find_unit = || {
-            let scope = expression.get::<di::GlobalVariableExpression>(ctx)?.var.get::<di::GlobalVariable>(ctx)?.scope?;
+            let scope =
+                expression.get::<di::GlobalVariableExpression>(ctx)?.var.get::<di::GlobalVariable>(ctx)?.scope?;
             match (scope.get::<di::SourceModule>(ctx), scope.get::<di::CommonBlock>(ctx)) {
                 (Some(module), _) => module.scope,
                 (_, Some(block)) => unit_of(block.scope),

@@ -1,10 +1,10 @@
 //! From MLIR's locations to LLVM's: a line and a column within a scope, and the call that this was inlined through.
 
+use crate::ll::{self, Metadata, Node, NodeSpec};
 use rappel_core::limits::NESTING;
 use rappel_core::prelude::*;
 use rappel_core::source::Source;
 use rappel_dialects::llvm::debug_info as di;
-use crate::ll::{self, Metadata, Node, NodeSpec};
 
 use super::graph::{Root, User};
 use super::{column_or_zero, identity, node_for, rules};
@@ -102,7 +102,9 @@ impl<'a> Converter<'a> {
 
     /// The node for a fused location that names its scope.
     pub fn scoped_location(&mut self, location: Attr) -> Result<Option<Node>> {
-        let Some(Location::Fused { metadata: Some(scope), .. }) = location.as_location(self.ctx) else { return Ok(None) };
+        let Some(Location::Fused { metadata: Some(scope), .. }) = location.as_location(self.ctx) else {
+            return Ok(None);
+        };
         let scope = Some(scope).filter(|&scope| di::is_local_scope(self.ctx, scope));
         let position = if scope.is_some() { self.within_function(location, scope)? } else { None };
         Ok(position.map(|position| self.state.place(position).node))
@@ -112,12 +114,21 @@ impl<'a> Converter<'a> {
         let position = self.convert(location, scope, None, 0)?;
         if let (Some(position), Some(own)) = (position, self.state.subprogram) {
             let is_own = self.state.place(position).outermost == identity(self.ctx, own);
-            ensure!(is_own, "the location lies in another subprogram than the function's, and is not inlined into that");
+            ensure!(
+                is_own,
+                "the location lies in another subprogram than the function's, and is not inlined into that"
+            );
         }
         Ok(position)
     }
 
-    fn convert(&mut self, attr: Attr, scope: Option<Attr>, inlined_at: Option<Position>, depth: u32) -> Result<Option<Position>> {
+    fn convert(
+        &mut self,
+        attr: Attr,
+        scope: Option<Attr>,
+        inlined_at: Option<Position>,
+        depth: u32,
+    ) -> Result<Option<Position>> {
         self.parts += 1;
         ensure!(depth <= NESTING, "the location is nested more than {NESTING} deep, which is the limit");
         ensure!(self.parts <= MOST_PARTS, "the location has more than {MOST_PARTS} parts, which is the limit");
@@ -131,10 +142,12 @@ impl<'a> Converter<'a> {
         let position = match location {
             Some(Location::Named { child: Some(child), .. }) => self.convert(child, scope, inlined_at, depth + 1)?,
             // A callee that has no scope of its own is shown as its caller.
-            Some(Location::CallSite { callee, caller }) => match self.convert(caller, scope, inlined_at, depth + 1)?.or(inlined_at) {
-                call @ Some(_) => self.convert(callee, None, call, depth + 1)?.or(call),
-                None => None,
-            },
+            Some(Location::CallSite { callee, caller }) => {
+                match self.convert(caller, scope, inlined_at, depth + 1)?.or(inlined_at) {
+                    call @ Some(_) => self.convert(callee, None, call, depth + 1)?.or(call),
+                    None => None,
+                }
+            }
             Some(Location::Fused { locations: &[first, ref rest @ ..], metadata }) => {
                 let scope = metadata.filter(|&scope| di::is_local_scope(self.ctx, scope)).or(scope);
                 let mut merged = self.convert(first, scope, inlined_at, depth + 1)?;
@@ -150,7 +163,13 @@ impl<'a> Converter<'a> {
         Ok(position)
     }
 
-    pub(super) fn position(&mut self, line: u32, column: u32, scope: Attr, inlined_at: Option<Position>) -> Result<Position> {
+    pub(super) fn position(
+        &mut self,
+        line: u32,
+        column: u32,
+        scope: Attr,
+        inlined_at: Option<Position>,
+    ) -> Result<Position> {
         let (column, call) = (column_or_zero(column), inlined_at.map(|call| self.state.place(call)));
         let (owner, depth) = (self.owner(scope)?, call.map_or(0, |call| call.depth + 1));
         ensure!(depth <= NESTING, "the location is inlined more than {NESTING} deep, which is the limit");

@@ -19,8 +19,11 @@ pub(crate) use self::locations::{Converter, State};
 use crate::{Export, Hooks, ll};
 
 pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.add(|cx: &mut Export, op: DbgDeclare| describe(cx, ll::RecordKind::Declare, op.value, op.variable, op.expression));
-    hooks.add(|cx: &mut Export, op: DbgValue| describe(cx, ll::RecordKind::Value, op.value, op.variable, op.expression));
+    hooks.add(|cx: &mut Export, op: DbgDeclare| {
+        describe(cx, ll::RecordKind::Declare, op.value, op.variable, op.expression)
+    });
+    hooks
+        .add(|cx: &mut Export, op: DbgValue| describe(cx, ll::RecordKind::Value, op.value, op.variable, op.expression));
     hooks.add(label);
 }
 
@@ -95,7 +98,11 @@ fn describe(cx: &mut Export, kind: ll::RecordKind, value: Value, attr: Attr, exp
     let is_inlined = state.current.is_some_and(|position| state.place(position).inlined_at.is_some());
     if variable.arg != 0 && !is_inlined && state.subprogram.is_some() {
         let own = (variable.name, variable.line);
-        ensure!(*state.parameters.entry(variable.arg).or_insert(own) == own, "another variable has `arg = {}` too", variable.arg);
+        ensure!(
+            *state.parameters.entry(variable.arg).or_insert(own) == own,
+            "another variable has `arg = {}` too",
+            variable.arg
+        );
     }
     let expression = match (expression, state.empty_expression) {
         (None, Some(empty)) => empty,

@@ -1,9 +1,9 @@
 //! The fields of the LLVM node that each `#llvm.di_*` attribute becomes.
 
-use rappel_core::prelude::*;
-use rappel_dialects::llvm::debug_info::dwarf::{self, EmissionKind, Vocabulary};
-use rappel_dialects::llvm::debug_info as di;
 use crate::ll::{Metadata, NodeSpec};
+use rappel_core::prelude::*;
+use rappel_dialects::llvm::debug_info as di;
+use rappel_dialects::llvm::debug_info::dwarf::{self, EmissionKind, Vocabulary};
 
 use super::graph::Graph;
 use super::{column_or_zero, expression, rules};
@@ -43,7 +43,8 @@ impl<'a> Fields<'a> {
             self.tag(ty.tag).text("name", ty.name).required("baseType", ty.base_type);
             self.number("size", ty.size_in_bits).number("align", ty.align_in_bits).number("offset", ty.offset_in_bits);
             self.number("flags", if rules::tag_name(ty.tag) == "variable" { STATIC_MEMBER } else { 0 });
-            self.list.extend(ty.dwarf_address_space.map(|space| ("dwarfAddressSpace", Metadata::Unsigned(space.into()))));
+            self.list
+                .extend(ty.dwarf_address_space.map(|space| ("dwarfAddressSpace", Metadata::Unsigned(space.into()))));
             self.node("extraData", ty.extra_data);
             ("DIDerivedType", false)
         } else if let Some(ty) = attr.get::<di::SubroutineType>(ctx) {
@@ -52,7 +53,9 @@ impl<'a> Fields<'a> {
             ("DISubroutineType", false)
         } else if let Some(ty) = attr.get::<di::CompositeType>(ctx) {
             self.tag(ty.tag).text("name", ty.name).node("scope", ty.scope).place(ty.file, ty.line);
-            self.node("baseType", ty.base_type).number("size", ty.size_in_bits).number("align", ty.align_in_bits as u32);
+            self.node("baseType", ty.base_type)
+                .number("size", ty.size_in_bits)
+                .number("align", ty.align_in_bits as u32);
             self.number("flags", ty.flags).nodes("elements", ty.elements);
             self.computed("dataLocation", ty.data_location)?.computed("associated", ty.associated)?;
             self.computed("allocated", ty.allocated)?.computed("rank", ty.rank)?;
@@ -78,18 +81,22 @@ impl<'a> Fields<'a> {
         if let Some(function) = attr.get::<di::Subprogram>(ctx) {
             self.text("name", function.name).text("linkageName", function.linkage_name).node("scope", function.scope);
             self.place(function.file, function.line).node("type", function.ty).number("scopeLine", function.scope_line);
-            self.put("spFlags", Metadata::Unsigned(function.subprogram_flags.into())).node("unit", function.compile_unit);
+            self.put("spFlags", Metadata::Unsigned(function.subprogram_flags.into()))
+                .node("unit", function.compile_unit);
             self.nodes("retainedNodes", function.retained_nodes).nodes("annotations", function.annotations);
             ("DISubprogram", rules::is_definition(function))
         } else if let Some(block) = attr.get::<di::LexicalBlock>(ctx) {
-            self.node("scope", block.scope).place(block.file, block.line).number("column", column_or_zero(block.column));
+            self.node("scope", block.scope)
+                .place(block.file, block.line)
+                .number("column", column_or_zero(block.column));
             ("DILexicalBlock", true)
         } else if let Some(block) = attr.get::<di::LexicalBlockFile>(ctx) {
             self.node("scope", block.scope).node("file", block.file);
             self.put("discriminator", Metadata::Unsigned(block.discriminator.into()));
             ("DILexicalBlockFile", true)
         } else if let Some(di::File { name, directory }) = attr.get(ctx) {
-            self.put("filename", Metadata::String(name.bytes(ctx))).put("directory", Metadata::String(directory.bytes(ctx)));
+            self.put("filename", Metadata::String(name.bytes(ctx)))
+                .put("directory", Metadata::String(directory.bytes(ctx)));
             ("DIFile", false)
         } else if let Some(space) = attr.get::<di::Namespace>(ctx) {
             self.text("name", space.name).required("scope", space.scope).flag("exportSymbols", space.export_symbols);
@@ -130,7 +137,9 @@ impl<'a> Fields<'a> {
             ("DILocalVariable", false)
         } else if let Some(variable) = attr.get::<di::GlobalVariable>(ctx) {
             self.text("name", variable.name).text("linkageName", variable.linkage_name).node("scope", variable.scope);
-            self.place(Some(variable.file), variable.line).node("type", variable.ty).flag("isLocal", variable.is_local_to_unit);
+            self.place(Some(variable.file), variable.line)
+                .node("type", variable.ty)
+                .flag("isLocal", variable.is_local_to_unit);
             self.put("isDefinition", Metadata::Bool(variable.is_defined)).number("align", variable.align_in_bits);
             ("DIGlobalVariable", true)
         } else if let Some(di::GlobalVariableExpression { var, expr }) = attr.get(ctx) {
@@ -148,7 +157,9 @@ impl<'a> Fields<'a> {
         } else {
             // The two kinds of subrange have the same parameters.
             let is_generic = attr.is::<di::GenericSubrange>(ctx);
-            for (name, &bound) in ["count", "lowerBound", "upperBound", "stride"].into_iter().zip(ctx.record_params(attr)) {
+            for (name, &bound) in
+                ["count", "lowerBound", "upperBound", "stride"].into_iter().zip(ctx.record_params(attr))
+            {
                 match bound.and_then(|bound| bound.as_int(ctx)) {
                     Some(number) if !is_generic => self.put(name, Metadata::Int(number)),
                     _ if bound.is_some_and(|bound| di::is_variable(ctx, bound)) => self.node(name, bound),

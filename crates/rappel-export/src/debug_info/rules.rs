@@ -1,8 +1,8 @@
 //! What LLVM's verifier asks of each node of debug information.
 
 use rappel_core::prelude::*;
-use rappel_dialects::llvm::debug_info::dwarf::{SubprogramFlags, TAGS};
 use rappel_dialects::llvm::debug_info as di;
+use rappel_dialects::llvm::debug_info::dwarf::{SubprogramFlags, TAGS};
 
 const RESERVED: u32 = 1 << 4;
 const VECTOR: u32 = 1 << 11;
@@ -33,18 +33,36 @@ pub(super) fn is_definition(function: di::Subprogram) -> bool {
 pub(super) fn check(ctx: &Context, attr: Attr) -> Result<()> {
     if let Some(ty) = attr.get::<di::DerivedType>(ctx) {
         let tag = check_tag(ty.tag, DERIVED_TAGS)?;
-        ensure!(ty.dwarf_address_space.is_none() || POINTER_TAGS.contains(&tag), "only a pointer or a reference has an address space");
-        let takes_any_node = !matches!(tag, "ptr_to_member_type" | "template_alias" | "member" | "variable" | "inheritance");
-        ensure!(takes_any_node || ty.extra_data.is_none_or(|data| di::is_type(ctx, data)), "`extraData` must be a type");
+        ensure!(
+            ty.dwarf_address_space.is_none() || POINTER_TAGS.contains(&tag),
+            "only a pointer or a reference has an address space"
+        );
+        let takes_any_node =
+            !matches!(tag, "ptr_to_member_type" | "template_alias" | "member" | "variable" | "inheritance");
+        ensure!(
+            takes_any_node || ty.extra_data.is_none_or(|data| di::is_type(ctx, data)),
+            "`extraData` must be a type"
+        );
     } else if let Some(function) = attr.get::<di::Subprogram>(ctx) {
         ensure!(function.file.is_some() || function.line == 0, "a line needs a file");
-        ensure!(is_definition(function) == function.compile_unit.is_some(), "a `Definition`, and only that, must have a `compileUnit`");
-        let is_retainable = |node: &Attr| node.is::<di::LocalVariable>(ctx) || node.is::<di::Label>(ctx) || node.is::<di::ImportedEntity>(ctx);
-        ensure!(function.retained_nodes.iter().all(is_retainable), "only local variables, labels and imports can be retained");
+        ensure!(
+            is_definition(function) == function.compile_unit.is_some(),
+            "a `Definition`, and only that, must have a `compileUnit`"
+        );
+        let is_retainable = |node: &Attr| {
+            node.is::<di::LocalVariable>(ctx) || node.is::<di::Label>(ctx) || node.is::<di::ImportedEntity>(ctx)
+        };
+        ensure!(
+            function.retained_nodes.iter().all(is_retainable),
+            "only local variables, labels and imports can be retained"
+        );
     } else if let Some(variable) = attr.get::<di::LocalVariable>(ctx) {
         check_local(ctx, variable.scope)?;
         ensure!(variable.arg <= u16::MAX.into(), "`arg` can be at most {}", u16::MAX);
-        ensure!(!variable.ty.is_some_and(|ty| ty.is::<di::SubroutineType>(ctx)), "a variable cannot have a function's type");
+        ensure!(
+            !variable.ty.is_some_and(|ty| ty.is::<di::SubroutineType>(ctx)),
+            "a variable cannot have a function's type"
+        );
     } else if let Some(ty) = attr.get::<di::CompositeType>(ctx) {
         check_composite(ctx, ty)?;
     } else if let Some(di::LexicalBlock { scope, .. }) = attr.get(ctx) {
@@ -61,17 +79,32 @@ pub(super) fn check(ctx: &Context, attr: Attr) -> Result<()> {
         check_tag(tag, &["imported_module", "imported_declaration"])?;
     } else if let Some(di::Subrange { count, upper_bound, .. }) = attr.get(ctx) {
         ensure!(count.is_none() || upper_bound.is_none(), "there cannot be both a `count` and an `upperBound`");
-        ensure!(count.and_then(|count| count.as_int(ctx)).is_none_or(|count| count >= -1), "`count` must be at least -1");
+        ensure!(
+            count.and_then(|count| count.as_int(ctx)).is_none_or(|count| count >= -1),
+            "`count` must be at least -1"
+        );
     } else if let Some(range) = attr.get::<di::GenericSubrange>(ctx) {
-        ensure!(range.count.is_none() || range.upper_bound.is_none(), "there cannot be both a `count` and an `upperBound`");
+        ensure!(
+            range.count.is_none() || range.upper_bound.is_none(),
+            "there cannot be both a `count` and an `upperBound`"
+        );
         let is_computed = |bound: &Attr| di::is_variable(ctx, *bound) || bound.is::<di::Expression>(ctx);
-        ensure!([range.lower_bound, range.stride].iter().all(is_computed), "`lowerBound` and `stride` must be variables or expressions");
+        ensure!(
+            [range.lower_bound, range.stride].iter().all(is_computed),
+            "`lowerBound` and `stride` must be variables or expressions"
+        );
     } else if let Some(variable) = attr.get::<di::GlobalVariable>(ctx) {
-        ensure!(!variable.is_defined || !variable.ty.is::<di::NullType>(ctx), "a variable that is defined must have a type");
+        ensure!(
+            !variable.is_defined || !variable.ty.is::<di::NullType>(ctx),
+            "a variable that is defined must have a type"
+        );
     } else if let Some(module) = attr.get::<di::SourceModule>(ctx) {
         ensure!(module.name.unwrap_or_default() != Name::EMPTY, "a module must have a name");
     } else if let Some(unit) = attr.get::<di::CompileUnit>(ctx) {
-        ensure!(unit.file.get::<di::File>(ctx).is_some_and(|file| file.name != Name::EMPTY), "the file must have a name");
+        ensure!(
+            unit.file.get::<di::File>(ctx).is_some_and(|file| file.name != Name::EMPTY),
+            "the file must have a name"
+        );
     }
     Ok(())
 }

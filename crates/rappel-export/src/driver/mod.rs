@@ -78,8 +78,18 @@ impl<'a> Exporter<'a> {
         let root = module.root(ctx);
         validate::check_module(symbols)?;
         let layout = ops::module::data_layout(root, &options).map_err(|error| root.blame(error))?;
-        let line_tables = options.line_tables.then(|| LineTables::new(ctx, &module.source, root.loc(), EmissionKind::Full));
-        Ok(Self { ctx, module, symbols, hooks, options, llvm: ll::Context::new(layout), line_tables, id: ctx.fresh_id() })
+        let line_tables =
+            options.line_tables.then(|| LineTables::new(ctx, &module.source, root.loc(), EmissionKind::Full));
+        Ok(Self {
+            ctx,
+            module,
+            symbols,
+            hooks,
+            options,
+            llvm: ll::Context::new(layout),
+            line_tables,
+            id: ctx.fresh_id(),
+        })
     }
 
     /// Exports the outermost ops of `body`, which are items of the module.

@@ -74,7 +74,9 @@ fn convert(cx: &mut Export, intrinsic: &'static Intrinsic) -> Result<()> {
             "res_attrs" => site.result_attributes = cx.result_attributes(Some(value))?,
             "alignment" => site.align(cx, given_alignment(Some(u32::decode(ctx, value).into()))?),
             "rounding" => site.add_mode(cx, "round.", intrinsics::RoundingMode::decode_attr(ctx, value).keyword()),
-            "exceptions" => site.add_mode(cx, "fpexcept.", intrinsics::ExceptionBehavior::decode_attr(ctx, value).keyword()),
+            "exceptions" => {
+                site.add_mode(cx, "fpexcept.", intrinsics::ExceptionBehavior::decode_attr(ctx, value).keyword())
+            }
             "scope" => site.add_metadata(ctx, ll::Value::Node(metadata::alias_scopes(ctx, cx.llvm, &[value]))),
             // It comes before the pointer.
             "size" => site.insert_constant(cx, site.values.len() - 1, value)?,
@@ -118,7 +120,9 @@ fn call_by_name(cx: &mut Export, op: llvm::CallIntrinsic) -> Result<()> {
         cx.set_result(value);
         return Ok(());
     }
-    let Some(intrinsic) = Intrinsic::called(stem) else { bail!("`{name}` is not an intrinsic of LLVM that can be called here") };
+    let Some(intrinsic) = Intrinsic::called(stem) else {
+        bail!("`{name}` is not an intrinsic of LLVM that can be called here")
+    };
     let given = site.callee(cx, intrinsic)?.result;
     ensure!(given == result, "`{name}` gives `{}`, not `{}`", given.show(cx.llvm), result.show(cx.llvm));
     site.call(cx, intrinsic)
@@ -217,7 +221,8 @@ fn is_result_used(cx: &mut Export) -> bool {
     let (body, op) = (cx.body, cx.op);
     let used = cx.caches.intrinsics.used.get_or_insert_with(|| {
         let mut used = HashSet::new();
-        let function = std::iter::successors(Some(op), |op| op.parent()).find(|op| op.has(Trait::Isolated)).unwrap_or(op);
+        let function =
+            std::iter::successors(Some(op), |op| op.parent()).find(|op| op.has(Trait::Isolated)).unwrap_or(op);
         for block in function.regions().iter().flat_map(|&region| body.blocks(region)) {
             body.walk(block, &mut |op| used.extend(body.operands(op)));
         }

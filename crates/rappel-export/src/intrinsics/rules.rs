@@ -31,26 +31,34 @@ pub(super) fn check(cx: &Export, intrinsic: &Intrinsic, site: &Site, result: ll:
 /// The check for the intrinsic of this name.
 pub(super) fn of(name: &str) -> Option<Check> {
     Some(match name {
-        "bswap" | "vp.bswap" => |call| require(call.width(call.result) % 16 == 0, "swapping bytes takes a multiple of 16 bits"),
+        "bswap" | "vp.bswap" => {
+            |call| require(call.width(call.result) % 16 == 0, "swapping bytes takes a multiple of 16 bits")
+        }
         "scmp" | "ucmp" => |call| require(call.width(call.result) >= 2, "the result must have at least 2 bits"),
         "stepvector" => |call| require(call.width(call.result) >= 8, "the elements must have at least 8 bits"),
-        "vp.trunc" | "vp.fptrunc" | "experimental.constrained.fptrunc" => {
-            |call| require(call.width(call.result) < call.width(call.ty(0)), "the result must be narrower than the operand")
-        }
-        "vp.zext" | "vp.sext" | "vp.fpext" | "experimental.constrained.fpext" => {
-            |call| require(call.width(call.result) > call.width(call.ty(0)), "the result must be wider than the operand")
-        }
+        "vp.trunc" | "vp.fptrunc" | "experimental.constrained.fptrunc" => |call| {
+            require(call.width(call.result) < call.width(call.ty(0)), "the result must be narrower than the operand")
+        },
+        "vp.zext" | "vp.sext" | "vp.fpext" | "experimental.constrained.fpext" => |call| {
+            require(call.width(call.result) > call.width(call.ty(0)), "the result must be wider than the operand")
+        },
         "smul.fix" | "smul.fix.sat" | "sdiv.fix" | "sdiv.fix.sat" => {
             |call| require(call.number(2) < call.width(call.result), "the scale must be less than the operands' width")
         }
         "umul.fix" | "umul.fix.sat" | "udiv.fix" | "udiv.fix.sat" => {
             |call| require(call.number(2) <= call.width(call.result), "the scale must be at most the operands' width")
         }
-        "experimental.get.vector.length" => |call| require(call.number(1) as i64 > 0, "the vector factor must be positive"),
+        "experimental.get.vector.length" => {
+            |call| require(call.number(1) as i64 > 0, "the vector factor must be positive")
+        }
         "vector.insert" => |call| call.is_part(call.ty(1), call.ty(0), call.number(2)),
         "vector.extract" => |call| call.is_part(call.result, call.ty(0), call.number(1)),
-        "vector.splice.left" => |call| require(call.number(2) < call.count(call.result), "the offset must lie within the vector"),
-        "vector.splice.right" => |call| require(call.number(2) <= call.count(call.result), "the offset must lie within the vector"),
+        "vector.splice.left" => {
+            |call| require(call.number(2) < call.count(call.result), "the offset must lie within the vector")
+        }
+        "vector.splice.right" => {
+            |call| require(call.number(2) <= call.count(call.result), "the offset must lie within the vector")
+        }
         "vector.partial.reduce.add" | "vector.partial.reduce.fadd" => |call| {
             let divides = call.count(call.ty(1)).is_multiple_of(call.count(call.result));
             require(divides, "the input's length must be a multiple of the accumulator's")
@@ -65,19 +73,27 @@ pub(super) fn of(name: &str) -> Option<Check> {
         "matrix.multiply" => multiplies_matrices,
         "ptrmask" => mask_has_index_width,
         "lifetime.start" | "lifetime.end" => |call| {
-            let is_slot = call.source(0).is_some_and(OpRef::is::<llvm::Alloca>) || matches!(call.site.values[0], ll::Value::Poison(_));
+            let is_slot = call.source(0).is_some_and(OpRef::is::<llvm::Alloca>)
+                || matches!(call.site.values[0], ll::Value::Poison(_));
             require(is_slot, "only the result of an `llvm.alloca` has a lifetime")
         },
-        "stackprotector" => |call| require(call.source(1).is_some_and(OpRef::is::<llvm::Alloca>), "the slot must be an `llvm.alloca`"),
+        "stackprotector" => {
+            |call| require(call.source(1).is_some_and(OpRef::is::<llvm::Alloca>), "the slot must be an `llvm.alloca`")
+        }
         "localescape" => escapes_static_slots,
         "threadlocal.address" => |call| {
             let global = call.addressed(0).and_then(|global| global.attr("thread_local_"));
             require(global.is_some(), "the operand must be the address of a thread-local global")
         },
         "init.trampoline" => |call| {
-            require(call.addressed(1).is_some_and(|op| op.has(Trait::Function)), "argument #1 must be the address of a function")
+            require(
+                call.addressed(1).is_some_and(|op| op.has(Trait::Function)),
+                "argument #1 must be the address of a function",
+            )
         },
-        "coro.id" => |call| require(!call.site.values[3].is_local(), "the last argument must be null or the address of a constant"),
+        "coro.id" => |call| {
+            require(!call.site.values[3].is_local(), "the last argument must be null or the address of a constant")
+        },
         "assume" => |call| call.site.bundles.iter().try_for_each(|(tag, operands)| call.is_assumption(*tag, operands)),
         _ if name.ends_with("element.unordered.atomic") => copies_aligned_elements,
         _ => return None,
@@ -93,13 +109,19 @@ fn multiplies_matrices(call: &Call) -> Result<()> {
     call.is_matrix(call.ty(0), 2, 3)?;
     call.is_matrix(call.ty(1), 3, 4)?;
     call.is_matrix(call.result, 2, 4)?;
-    require((0..2).all(|index| call.lane(call.ty(index)) == call.lane(call.result)), "the matrices must have one element type")
+    require(
+        (0..2).all(|index| call.lane(call.ty(index)) == call.lane(call.result)),
+        "the matrices must have one element type",
+    )
 }
 
 fn mask_has_index_width(call: &Call) -> Result<()> {
     let llvm = call.cx.llvm;
     let bits = llvm.layout.pointer(call.lane(call.result).address_space(llvm).unwrap_or(0)).index_bits;
-    ensure!(call.width(call.ty(1)) == u64::from(bits), "the mask must have {bits} bits, as an index of this pointer does");
+    ensure!(
+        call.width(call.ty(1)) == u64::from(bits),
+        "the mask must have {bits} bits, as an index of this pointer does"
+    );
     Ok(())
 }
 
@@ -112,7 +134,8 @@ fn escapes_static_slots(call: &Call) -> Result<()> {
     require(!earlier.any(is_repeat), "a function can call `llvm.localescape` only once")?;
     let is_static = |index| {
         let slot = call.source(index).and_then(OpRef::get::<llvm::Alloca>);
-        slot.is_some_and(|slot| !call.cx.value(slot.count).is_local() && !slot.inalloca) || call.site.values[index].is_zero()
+        slot.is_some_and(|slot| !call.cx.value(slot.count).is_local() && !slot.inalloca)
+            || call.site.values[index].is_zero()
     };
     require((0..call.site.values.len()).all(is_static), "only an `llvm.alloca` of constant size can escape")
 }
@@ -120,8 +143,14 @@ fn escapes_static_slots(call: &Call) -> Result<()> {
 fn copies_aligned_elements(call: &Call) -> Result<()> {
     let (llvm, size) = (call.cx.llvm, call.number(3));
     require(size.is_power_of_two(), "the element size must be a power of two")?;
-    let is_enough = |attribute: &ll::Attribute| matches!(*attribute, ll::Attribute::Int("align", bytes) if bytes >= size);
-    let is_aligned = |index| call.site.argument_attributes.get(index).is_some_and(|set: &ll::Attributes| set.items(llvm).iter().any(is_enough));
+    let is_enough =
+        |attribute: &ll::Attribute| matches!(*attribute, ll::Attribute::Int("align", bytes) if bytes >= size);
+    let is_aligned = |index| {
+        call.site
+            .argument_attributes
+            .get(index)
+            .is_some_and(|set: &ll::Attributes| set.items(llvm).iter().any(is_enough))
+    };
     let mut pointers = (0..2).filter(|&index| call.ty(index).address_space(llvm).is_some());
     require(pointers.all(is_aligned), "each pointer must have an `llvm.align` of at least the element size")
 }
@@ -169,18 +198,25 @@ impl<'a> Call<'a> {
         ensure!(position.is_multiple_of(count), "the position must be a multiple of the part's length, {count}");
         // How many elements a scalable vector has is known only at run time.
         let is_comparable = self.is_scalable(part) == self.is_scalable(whole);
-        require(!is_comparable || position.saturating_add(count) <= self.count(whole), "the part must lie within the vector")
+        require(
+            !is_comparable || position.saturating_add(count) <= self.count(whole),
+            "the part must lie within the vector",
+        )
     }
 
     /// `rows` and `columns` are the indices of arguments.
     fn is_matrix(&self, vector: ll::Type, rows: usize, columns: usize) -> Result<()> {
         let (rows, columns, count) = (self.number(rows), self.number(columns), self.count(vector));
-        ensure!(rows.checked_mul(columns) == Some(count), "a matrix of {rows} by {columns} cannot have {count} elements");
+        ensure!(
+            rows.checked_mul(columns) == Some(count),
+            "a matrix of {rows} by {columns} cannot have {count} elements"
+        );
         Ok(())
     }
 
     fn is_strided(&self, matrix: ll::Type, stride: usize) -> Result<()> {
-        let is_short = matches!(self.site.values[stride], ll::Value::Int(..)) && self.number(stride) < self.number(stride + 2);
+        let is_short =
+            matches!(self.site.values[stride], ll::Value::Int(..)) && self.number(stride) < self.number(stride + 2);
         require(!is_short, "the stride must be at least the number of rows")?;
         require(self.width(self.ty(stride)) <= 64, "the stride must have at most 64 bits")?;
         self.is_matrix(matrix, stride + 2, stride + 3)
@@ -197,7 +233,9 @@ impl<'a> Call<'a> {
             (b"separate_storage", _) => (operands.len() == 2 && operands.iter().all(is_pointer), "two pointers"),
             (b"align", _) => (is_located(2), "a pointer, an alignment and perhaps an offset"),
             (b"dereferenceable", _) => (is_located(1), "a pointer and a size"),
-            (_, Some((_, ll::AttributeKind::Int, _))) => (matches!(operands, [_, ll::Value::Int(..)]), "a value and a constant"),
+            (_, Some((_, ll::AttributeKind::Int, _))) => {
+                (matches!(operands, [_, ll::Value::Int(..)]), "a value and a constant")
+            }
             (b"nofree", _) | (_, Some((_, _, false))) => (operands.len() == 1, "one operand"),
             (_, Some(_)) => (operands.is_empty(), "no operands"),
             (_, None) => bail!("`{}` is not an attribute of LLVM, so it cannot be assumed", tag.escape_ascii()),

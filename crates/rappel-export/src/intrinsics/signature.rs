@@ -95,8 +95,15 @@ impl Intrinsic {
 
     fn compile(name: &str, signature: &str) -> Self {
         let (results, parameters) = signature.split_once("<-").expect("a signature has an arrow");
-        let items = |text: &str| text.split_whitespace().filter(|&word| word != "...").flat_map(Item::compile).collect();
-        Self { name: name.into(), results: items(results), parameters: items(parameters), is_variadic: signature.ends_with("..."), check: rules::of(name) }
+        let items =
+            |text: &str| text.split_whitespace().filter(|&word| word != "...").flat_map(Item::compile).collect();
+        Self {
+            name: name.into(),
+            results: items(results),
+            parameters: items(parameters),
+            is_variadic: signature.ends_with("..."),
+            check: rules::of(name),
+        }
     }
 
     fn items(&self) -> impl Iterator<Item = &Item> {
@@ -105,7 +112,12 @@ impl Intrinsic {
 
     /// Checks the arguments of a call, and gives the overloads and the result type that follow from them. `result`
     /// counts only where the signature leaves it open.
-    pub fn resolve(&self, ctx: &Context, arguments: &[Type], result: Option<Type>) -> Result<(Overloads, Option<Type>)> {
+    pub fn resolve(
+        &self,
+        ctx: &Context,
+        arguments: &[Type],
+        result: Option<Type>,
+    ) -> Result<(Overloads, Option<Type>)> {
         let (name, wanted, given) = (&self.name, self.parameters.len(), arguments.len());
         let is_enough = given == wanted || (self.is_variadic && given > wanted);
         ensure!(is_enough, "`llvm.{name}` takes {wanted} arguments, but is given {given}");
@@ -113,7 +125,8 @@ impl Intrinsic {
             0 | 1 => result.as_slice(),
             _ => result.and_then(|ty| llvm::struct_fields(ctx, ty)).unwrap_or_default(),
         };
-        let results = results.iter().copied().chain(std::iter::repeat_with(|| llvm::void(ctx))).take(self.results.len());
+        let results =
+            results.iter().copied().chain(std::iter::repeat_with(|| llvm::void(ctx))).take(self.results.len());
         let typed: SmallVec<[_; 8]> = self.items().zip(results.chain(arguments.iter().copied())).collect();
         let place = |index: usize| match index.checked_sub(self.results.len()) {
             Some(index) => format!("argument #{index} of `llvm.{name}`"),
@@ -133,7 +146,13 @@ impl Intrinsic {
         for (index, &(item, ty)) in typed.iter().enumerate() {
             let wanted = item.rule.apply(ctx, &overloads)?;
             let is_implied = index < self.results.len() && !matches!(item.rule, Rule::Free { .. });
-            ensure!(is_implied || is_same(ctx, ty, wanted), "{} must be `{}`, not `{}`", place(index), ctx.show(wanted), ctx.show(ty));
+            ensure!(
+                is_implied || is_same(ctx, ty, wanted),
+                "{} must be `{}`, not `{}`",
+                place(index),
+                ctx.show(wanted),
+                ctx.show(ty)
+            );
             fields.extend((index < self.results.len()).then_some(wanted));
         }
         Ok((overloads, if fields.len() > 1 { Some(llvm::literal_struct(ctx, &fields)) } else { fields.pop() }))
@@ -142,7 +161,8 @@ impl Intrinsic {
 
 /// Whether LLVM, whose integers have no sign, takes two types for the same.
 fn is_same(ctx: &Context, a: Type, b: Type) -> bool {
-    let signless = |ty: Type| ty.lane(ctx).integer_width(ctx).map_or(ty, |width| ty.with_element(ctx, ctx.integer_type(width)));
+    let signless =
+        |ty: Type| ty.lane(ctx).integer_width(ctx).map_or(ty, |width| ty.with_element(ctx, ctx.integer_type(width)));
     a == b || signless(a) == signless(b)
 }
 
@@ -196,12 +216,16 @@ impl Rule {
     fn apply(self, ctx: &Context, overloads: &[Type]) -> Result<Type> {
         Ok(match self {
             Self::Fixed(make) => make(ctx),
-            Self::Free { variable, shaped_as: Some(other), .. } => overloads[other].with_element(ctx, overloads[variable].lane(ctx)),
+            Self::Free { variable, shaped_as: Some(other), .. } => {
+                overloads[other].with_element(ctx, overloads[variable].lane(ctx))
+            }
             Self::Free { variable, .. } | Self::Same(variable) => overloads[variable],
             Self::Lane(variable) => overloads[variable].lane(ctx),
             Self::Mask(variable) => overloads[variable].with_element(ctx, Type::I1),
             Self::Part(variable, count) => match overloads[variable].as_vector(ctx) {
-                Some(whole) if whole.shape[0] % count == 0 => VectorType { shape: &[whole.shape[0] / count], ..whole }.intern(ctx),
+                Some(whole) if whole.shape[0] % count == 0 => {
+                    VectorType { shape: &[whole.shape[0] / count], ..whole }.intern(ctx)
+                }
                 _ => bail!("`{}` cannot be split into {count} equal parts", ctx.show(overloads[variable])),
             },
         })

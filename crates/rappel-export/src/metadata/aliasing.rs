@@ -1,8 +1,10 @@
 //! What an access says about the memory that it touches: access groups, alias scopes and types.
 
-use rappel_core::prelude::*;
-use rappel_dialects::llvm::metadata::{AliasScope, AliasScopeDomain, TbaaMember, TbaaRoot, TbaaTag, TbaaTypeDescriptor};
 use crate::ll::{self, Metadata, Node, NodeSpec, Value};
+use rappel_core::prelude::*;
+use rappel_dialects::llvm::metadata::{
+    AliasScope, AliasScopeDomain, TbaaMember, TbaaRoot, TbaaTag, TbaaTypeDescriptor,
+};
 
 /// The nodes that a thread has converted. All threads give an attribute the same node.
 #[derive(Default)]
@@ -37,7 +39,14 @@ pub(crate) fn alias_scopes(ctx: &Context, llvm: &ll::Context, scopes: &[Attr]) -
 }
 
 /// A node that starts with its name or, if it has none, with itself.
-fn identified(ctx: &Context, llvm: &ll::Context, attr: Attr, name: Option<Name>, parent: Option<Node>, description: Option<Name>) -> Node {
+fn identified(
+    ctx: &Context,
+    llvm: &ll::Context,
+    attr: Attr,
+    name: Option<Name>,
+    parent: Option<Node>,
+    description: Option<Name>,
+) -> Node {
     let (node, _) = llvm.claim(attr.number().into());
     let text = |text: Name| Metadata::String(text.bytes(ctx));
     let operands = [Some(name.map_or(node.into(), text)), parent.map(Metadata::Node), description.map(text)];
@@ -68,7 +77,9 @@ impl Aliasing {
         while !ty.is::<TbaaRoot>(ctx) && !self.scalars.contains(&ty) {
             chain.push(ty);
             let [TbaaMember { ty: parent, offset: 0 }] = members(ctx, ty)[..] else {
-                bail!("the `access_type` of a `tbaa` tag must be a scalar: it and its parents have one member, at offset 0")
+                bail!(
+                    "the `access_type` of a `tbaa` tag must be a scalar: it and its parents have one member, at offset 0"
+                )
             };
             ty = parent;
         }

@@ -1,8 +1,8 @@
 //! Loop annotations, as the lists of hints that `!llvm.loop` holds.
 
+use crate::ll::{Metadata, Node, NodeSpec, Value};
 use rappel_core::prelude::*;
 use rappel_dialects::llvm::metadata::loops::*;
-use crate::ll::{Metadata, Node, NodeSpec, Value};
 
 use super::aliasing::access_group;
 use crate::debug_info::Converter;

@@ -17,7 +17,9 @@ type Attach = fn(&mut Export, Attr) -> Result<()>;
 
 /// By the name of the attribute, on any op that declares it.
 const ATTRIBUTES: &[(&str, Attach)] = &[
-    ("access_groups", |cx, list| attach_list(cx, "llvm.access.group", list, |_, llvm, groups| aliasing::access_groups(llvm, groups))),
+    ("access_groups", |cx, list| {
+        attach_list(cx, "llvm.access.group", list, |_, llvm, groups| aliasing::access_groups(llvm, groups))
+    }),
     ("alias_scopes", |cx, list| attach_list(cx, "alias.scope", list, alias_scopes)),
     ("noalias_scopes", |cx, list| attach_list(cx, "noalias", list, alias_scopes)),
     ("tbaa", attach_type),
@@ -89,7 +91,12 @@ fn attach_tuple(cx: &mut Export, kind: &'static str, operands: &[Metadata]) -> R
     attach(cx, kind, cx.llvm.tuple(operands))
 }
 
-fn attach_list(cx: &mut Export, kind: &'static str, list: Attr, convert: fn(&Context, &ll::Context, &[Attr]) -> Node) -> Result<()> {
+fn attach_list(
+    cx: &mut Export,
+    kind: &'static str,
+    list: Attr,
+    convert: fn(&Context, &ll::Context, &[Attr]) -> Node,
+) -> Result<()> {
     let Some(items @ [_, ..]) = list.as_array(cx.ctx) else { return Ok(()) };
     let node = cx.caches.metadata.aliasing.cached(list, |_| Ok(convert(cx.ctx, cx.llvm, items)))?;
     attach(cx, kind, node)
@@ -162,7 +169,9 @@ pub(crate) fn amend(cx: &mut Export, Amendment { attribute, instructions }: Amen
         return Ok(());
     }
     let convert = |tag: &Attr| match tag.get(ctx) {
-        Some(MmraTag { prefix, suffix }) => Ok(llvm.tuple(&[prefix, suffix].map(|text| Metadata::String(text.bytes(ctx))))),
+        Some(MmraTag { prefix, suffix }) => {
+            Ok(llvm.tuple(&[prefix, suffix].map(|text| Metadata::String(text.bytes(ctx)))))
+        }
         None => bail!("`llvm.mmra` must be {} or an array of those", MmraTag::WHAT),
     };
     let tags = attribute.value.as_array(ctx).unwrap_or(std::slice::from_ref(&attribute.value));
@@ -173,7 +182,10 @@ pub(crate) fn amend(cx: &mut Export, Amendment { attribute, instructions }: Amen
     };
     let Some(inst) = instructions.last().map(ll::Inst) else { return Ok(()) };
     use ll::Operation::*;
-    let is_access = matches!(cx.function.operation_mut(inst), Load(_) | Store(_) | AtomicRmw(..) | CmpXchg(..) | Fence(..) | Call(_));
+    let is_access = matches!(
+        cx.function.operation_mut(inst),
+        Load(_) | Store(_) | AtomicRmw(..) | CmpXchg(..) | Fence(..) | Call(_)
+    );
     ensure!(is_access && !cx.op.has(Trait::Pure), "only an op that touches memory can have `llvm.mmra`");
     attach(cx, "mmra", node)
 }

@@ -68,10 +68,11 @@ fn check_flag(behavior: FlagBehavior, key: &str, value: Metadata) -> Result<()> 
 fn call_graph(cx: &mut Export, entries: &[Attr]) -> Result<Node> {
     let (ctx, llvm, mut edges) = (cx.ctx, cx.llvm, Vec::new());
     for llvm::CgProfileEntry { from, to, count } in entries.iter().filter_map(|entry| entry.get(ctx)) {
-        let mut address = |name: Option<Name>| match name.filter(|&name| cx.lookup(name).is_some_and(|op| op.has(Trait::Function))) {
-            Some(name) => cx.symbol(name).map(|symbol| llvm.function_address(symbol).into()),
-            None => Ok(Metadata::Null),
-        };
+        let mut address =
+            |name: Option<Name>| match name.filter(|&name| cx.lookup(name).is_some_and(|op| op.has(Trait::Function))) {
+                Some(name) => cx.symbol(name).map(|symbol| llvm.function_address(symbol).into()),
+                None => Ok(Metadata::Null),
+            };
         edges.push(llvm.tuple(&[address(from)?, address(to)?, ll::Value::i64(count as i64).into()]).into());
     }
     let node = llvm.reserve();
@@ -117,7 +118,12 @@ pub(crate) fn complete(cx: &mut Export, triple: &[u8]) -> Result<()> {
     // LLVM drops the debug information of a module that does not state its version.
     for (key, value, is_wanted) in [("Debug Info Version", 3, true), ("CodeView", 1, wants_code_view)] {
         if is_wanted && !cx.has_module_flag(key) {
-            cx.fragment.add_module_flag(cx.llvm, FlagBehavior::Warning as i32, key.as_bytes(), ll::Value::i32(value).into());
+            cx.fragment.add_module_flag(
+                cx.llvm,
+                FlagBehavior::Warning as i32,
+                key.as_bytes(),
+                ll::Value::i32(value).into(),
+            );
         }
     }
     Ok(())

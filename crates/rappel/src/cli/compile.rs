@@ -66,6 +66,9 @@ pub struct Abi {
     /// Give every function a C wrapper, _mlir_ciface_NAME
     #[arg(long, conflicts_with = "bare_pointers")]
     c_interface: bool,
+    /// Give line tables to the functions that have no debug information
+    #[arg(short = 'g', long)]
+    line_tables: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -91,6 +94,7 @@ impl Abi {
             data_layout: self.data_layout.clone(),
             bare_pointers: self.bare_pointers,
             c_interface: self.c_interface,
+            line_tables: self.line_tables,
             ..Options::default()
         }
     }

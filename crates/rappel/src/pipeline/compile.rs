@@ -22,6 +22,8 @@ pub struct Options {
     pub target_triple: Option<String>,
     pub bare_pointers: bool,
     pub c_interface: bool,
+    /// Whether functions that have no debug information get line tables.
+    pub line_tables: bool,
 }
 
 impl Options {
@@ -35,7 +37,11 @@ impl Options {
     }
 
     fn export(&self) -> rappel_export::Options {
-        rappel_export::Options { data_layout: self.data_layout.clone(), target_triple: self.target_triple.clone() }
+        rappel_export::Options {
+            data_layout: self.data_layout.clone(),
+            target_triple: self.target_triple.clone(),
+            line_tables: self.line_tables,
+        }
     }
 }
 
