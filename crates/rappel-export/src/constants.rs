@@ -54,17 +54,24 @@ impl Export<'_> {
         }
     }
 
-    /// The address of a symbol, as a pointer of type `ty`.
-    pub fn address_of(&mut self, name: Name, ty: ll::Type) -> Result<ll::Value> {
+    /// The address of a symbol that an attribute names, as a pointer of type `ty`.
+    fn address_of(&mut self, name: Name, ty: ll::Type) -> Result<ll::Value> {
         let (symbol, llvm) = (self.symbol(name)?, self.llvm);
-        // The data layout decides where functions are, whatever type the op gives their address.
-        if ty != llvm.code_pointer && self.lookup(name).is_some_and(|op| op.has(Trait::Function)) {
-            let (operation, operands) =
-                (ll::Operation::Cast(ll::CastOp::AddrSpaceCast), [llvm.function_address(symbol)]);
-            let cast = ll::ConstantKind::Expression { operation, flags: ll::Flags::NONE, operands: operands.into() };
-            return Ok(llvm.constant(ty, cast));
+        let space = |op: OpRef| match (op.get::<llvm::Global>(), op.get::<llvm::Alias>(), op.get::<llvm::IFunc>()) {
+            (Some(global), ..) => Some(global.addr_space),
+            (_, Some(alias), _) => llvm::address_space(op.ctx, op.body.ty(alias.aliasee(op)?)),
+            (.., None) if !op.has(Trait::Function) => None,
+            _ => Some(llvm.layout.program_space),
+        };
+        let Some(space) = self.lookup(name).and_then(space) else {
+            bail!("`{}` is not a function or a global of this module", self.ctx.show(self.ctx.symbol_ref(name)))
+        };
+        let address = ll::Value::Symbol(llvm.pointer_type(space), symbol);
+        if address.ty() == ty {
+            return Ok(address);
         }
-        Ok(ll::Value::Symbol(ty, symbol))
+        let (operation, flags) = (ll::Operation::Cast(ll::CastOp::AddrSpaceCast), ll::Flags::NONE);
+        Ok(llvm.constant(ty, ll::ConstantKind::Expression { operation, flags, operands: [address].into() }))
     }
 
     /// `copies` is how often the arrays around this one repeat it.

@@ -65,7 +65,6 @@ pub struct Alias {
 /// A function that runs when the program starts or ends.
 #[derive(Clone, Copy)]
 pub struct Structor {
-    pub list: StructorList,
     pub priority: i32,
     pub function: Symbol,
     /// A global that must be kept for the function to run, or null.

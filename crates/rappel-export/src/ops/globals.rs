@@ -101,7 +101,7 @@ fn alias(cx: &mut Export, op: llvm::Alias) -> Result<()> {
 }
 
 fn ifunc(cx: &mut Export, op: llvm::IFunc) -> Result<()> {
-    let target = cx.address_of(op.resolver, cx.llvm.pointer_type(op.addr_space))?;
+    let target = cx.llvm.function_address(cx.symbol(op.resolver)?);
     let ifunc = ll::Alias { header: linked!(cx, op), is_ifunc: true, ty: cx.ty(op.ty)?, target };
     cx.fragment.add_alias(cx.llvm, &ifunc);
     Ok(())
@@ -118,10 +118,27 @@ fn comdat(cx: &mut Export, _: llvm::Comdat) -> Result<()> {
 
 fn structors(cx: &mut Export, list: ll::StructorList, [functions, priorities, data]: [&[Attr]; 3]) -> Result<()> {
     cx.require_module_level()?;
+    let mut entries = Vec::new();
     for ((function, priority), &data) in functions.iter().zip(priorities).zip(data) {
-        let function = cx.symbol(function.as_flat_symbol(cx.ctx).unwrap_or_default())?;
-        let (priority, data) = (priority.as_int(cx.ctx).unwrap_or(0) as i32, cx.constant(ll::Type::PTR, data)?);
-        cx.fragment.add_structor(ll::Structor { list, priority, function, data });
+        entries.push(ll::Structor {
+            function: cx.symbol(function.as_flat_symbol(cx.ctx).unwrap_or_default())?,
+            priority: priority.as_int(cx.ctx).unwrap_or(0) as i32,
+            data: if is_always_linked(cx, data) {
+                ll::Value::Zero(ll::Type::PTR)
+            } else {
+                cx.constant(ll::Type::PTR, data)?
+            },
+        });
     }
+    cx.fragment.add_structors(list, entries);
     Ok(())
+}
+
+/// A constructor runs only if the linker keeps its data. Data that the linker cannot drop is as good as none.
+fn is_always_linked(cx: &Export, data: Attr) -> bool {
+    let global = data.as_flat_symbol(cx.ctx).and_then(|name| cx.lookup(name));
+    global.and_then(|global| Some((global.body, global.get::<llvm::Global>()?))).is_some_and(|(body, op)| {
+        let is_defined = op.value.is_some() || body.entry(op.initializer).is_some();
+        op.comdat.is_none() && (op.linkage.is_local() || (op.linkage == llvm::Linkage::External && is_defined))
+    })
 }

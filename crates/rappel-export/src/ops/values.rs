@@ -12,7 +12,7 @@ pub(super) fn register(hooks: &mut Hooks) {
     constant(hooks, llvm::Poison::DEF, |_, ty| Ok(ll::Value::Poison(ty)));
     constant(hooks, llvm::Zero::DEF, |cx, ty| Ok(cx.llvm.zero(ty)));
     constant(hooks, llvm::NoneToken::DEF, |_, ty| Ok(ll::Value::Zero(ty)));
-    constant(hooks, llvm::AddressOf::DEF, |cx, ty| cx.address_of(cx.op.view::<llvm::AddressOf>().symbol, ty));
+    constant(hooks, llvm::AddressOf::DEF, address_of);
     constant(hooks, llvm::DsoLocalEquivalent::DEF, local_equivalent);
     constant(hooks, llvm::BlockAddress::DEF, block_address);
     hooks.add_for(llvm::ExtractElement::DEF, |cx| cx.emit(Operation::ExtractElement, Flags::NONE));
@@ -32,6 +32,10 @@ fn constant(
         let ty = cx.result_type()?;
         make(cx, ty).map(|value| cx.set_result(value))
     });
+}
+
+fn address_of(cx: &mut Export, ty: ll::Type) -> Result<ll::Value> {
+    Ok(ll::Value::Symbol(ty, cx.symbol(cx.op.view::<llvm::AddressOf>().symbol)?))
 }
 
 fn local_equivalent(cx: &mut Export, ty: ll::Type) -> Result<ll::Value> {

@@ -47,7 +47,8 @@ pub(super) fn check_inline_asm(cx: &mut Checker, op: llvm::InlineAsm) -> Result<
         "the constraints have {outputs} outputs, and the result must be nothing for 0, a value for 1, and else a struct"
     );
     let passed = constraints.iter().filter(|constraint| constraint.role != Role::Clobber && !is_result(constraint));
-    let (wanted, found, attrs) = (passed.clone().count(), op.arguments.len(), op.operand_attrs.unwrap_or_default());
+    let (wanted, found, attrs) =
+        (passed.clone().count(), op.arguments.len(), crate::ops::calls::operand_dictionaries(cx.op));
     ensure!(wanted == found, "the constraints describe {wanted} operands, but there are {found}");
     ensure!(attrs.len() <= found, "`operand_attrs` has {} entries for {found} operands", attrs.len());
     for (index, (constraint, &argument)) in passed.zip(op.arguments).enumerate() {

@@ -32,7 +32,7 @@ impl Writer<'_> {
             Value::Int(Type::I1, 0) => self.put("false"),
             Value::Int(Type::I1, _) => self.put("true"),
             Value::Int(_, number) => self.number(number),
-            Value::Float(ty, bits) => self.float(ty, bits.into()),
+            Value::Float(ty, bits) => self.float(ty.float_kind(llvm).unwrap_or_default(), bits.into()),
             Value::Zero(ty) => self.put(match ty.kind(llvm) {
                 TypeKind::Pointer(_) => "null",
                 TypeKind::Token => "none",
@@ -51,7 +51,7 @@ impl Writer<'_> {
     fn constant(&mut self, ty: Type, kind: &ConstantKind) -> &mut Self {
         match *kind {
             ConstantKind::BigInt(ref number) => self.big_int(number),
-            ConstantKind::WideFloat(bits) => self.float(ty, bits),
+            ConstantKind::WideFloat(bits) => self.float(ty.float_kind(self.llvm).unwrap_or_default(), bits),
             ConstantKind::Aggregate(ref parts) => {
                 let [open, close] = self.brackets(ty);
                 self.put(open).typed_list(parts).put(close)
@@ -103,7 +103,23 @@ impl Writer<'_> {
             return self.put("c").quoted(bytes);
         }
         let ([open, close], size) = (self.brackets(ty), (bytes.len() / count as usize).max(1));
-        self.put(open).list(bytes.chunks_exact(size), |w, bytes| _ = w.ty(part).put(" ").data(part, bytes)).put(close)
+        let (parts, spelled) = (bytes.chunks_exact(size), part.text(llvm));
+        let bits = |bytes: &[u8]| bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        self.put(open);
+        // The type is looked at once for all the common numbers.
+        match *part.kind(llvm) {
+            TypeKind::Integer(width @ 2..=64) => {
+                let unused = 64 - width;
+                self.list(parts, |w, bytes| {
+                    _ = w.put(spelled).put(" ").number((bits(bytes) as i64) << unused >> unused)
+                })
+            }
+            TypeKind::Float(kind) if size <= 8 => {
+                self.list(parts, |w, bytes| _ = w.put(spelled).put(" ").float(kind, bits(bytes).into()))
+            }
+            _ => self.list(parts, |w, bytes| _ = w.put(spelled).put(" ").data(part, bytes)),
+        }
+        .put(close)
     }
 
     /// Past 128 bits, in hexadecimal, which takes linear time to write and to read.
@@ -115,9 +131,9 @@ impl Writer<'_> {
         number.to_signed_bytes_be().into_iter().fold(self, |w, byte| w.hex(byte.into(), 2))
     }
 
-    fn float(&mut self, ty: Type, bits: u128) -> &mut Self {
+    fn float(&mut self, kind: FloatKind, bits: u128) -> &mut Self {
         let (low, high) = (bits as u64, (bits >> 64) as u64);
-        match ty.float_kind(self.llvm).unwrap_or_default() {
+        match kind {
             FloatKind::Half => self.put("0xH").hex(low, 4),
             FloatKind::BFloat => self.put("0xR").hex(low, 4),
             FloatKind::Float => self.double(widen(low as u32)),

@@ -4,7 +4,7 @@ use super::function::Numbering;
 use super::{Hole, Text, Writer};
 use crate::{
     Alias, Attributes, Context, Function, GlobalHeader, Initializer, Linkage, Metadata, Node, Selection, Str, Structor,
-    Symbol, Type, Value, Variable,
+    StructorList, Symbol, Type, Value, Variable,
 };
 
 /// Some of a module's functions and globals, as text, and what they ask of the module as a whole.
@@ -17,7 +17,7 @@ pub struct Fragment {
     pub(super) named_metadata: Vec<(Str, Option<Node>)>,
     /// Each with its key.
     pub(super) module_flags: Vec<(Str, Node)>,
-    pub(super) structors: Vec<Structor>,
+    pub(super) structors: Vec<(StructorList, Vec<Structor>)>,
     numbering: Numbering,
 }
 
@@ -87,8 +87,9 @@ impl Fragment {
         Writer::new(llvm, &mut self.text).put("module asm ").quoted(line).put("\n");
     }
 
-    pub fn add_structor(&mut self, structor: Structor) {
-        self.structors.push(structor);
+    /// Appends to a list, which exists even if it gets no entry.
+    pub fn add_structors(&mut self, list: StructorList, entries: Vec<Structor>) {
+        self.structors.push((list, entries));
     }
 
     /// Appends to the list `!name`, which exists even if it gets no node.

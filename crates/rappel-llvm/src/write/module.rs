@@ -70,13 +70,15 @@ fn add_requests(llvm: &Context, fragments: &[Fragment], taken: &mut HashSet<Symb
 
 fn add_structors(llvm: &Context, fragments: &[Fragment], shared: &mut Fragment) {
     for &list in StructorList::ALL {
-        let structors = fragments.iter().flat_map(|fragment| &fragment.structors).filter(|entry| entry.list == list);
+        let mut parts = fragments.iter().flat_map(|fragment| &fragment.structors).filter(|part| part.0 == list);
         let entry_type = llvm.struct_type(&[Type::I32, llvm.code_pointer, Type::PTR]);
-        let entries: Vec<Value> = structors
+        let entries: Vec<Value> = parts
+            .clone()
+            .flat_map(|part| &part.1)
             .map(|entry| vec![Value::i32(entry.priority), llvm.function_address(entry.function), entry.data])
             .map(|fields| llvm.aggregate(entry_type, fields))
             .collect();
-        if !entries.is_empty() {
+        if parts.next().is_some() {
             let header =
                 GlobalHeader { linkage: Linkage::Appending, ..GlobalHeader::named(llvm.symbol(list.keyword())) };
             let ty = llvm.array_type(entries.len() as u64, entry_type);

@@ -21,7 +21,7 @@ impl Type {
     }
 
     #[inline]
-    fn text(self, llvm: &Context) -> &[u8] {
+    pub(super) fn text(self, llvm: &Context) -> &[u8] {
         let entry = llvm.types.get(self.0);
         entry.text.get_or_init(|| Writer::render(llvm, |w| w.spell_type(&entry.kind)))
     }

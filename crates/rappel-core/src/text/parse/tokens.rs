@@ -108,6 +108,8 @@ impl<'a> Parser<'a> {
     #[inline]
     pub fn at(&self, punctuation: &str) -> bool {
         match punctuation.as_bytes() {
+            // `{-#` opens the file's resources, never a region or a dictionary.
+            b"{" => self.peek() == b'{' && !self.text[self.position..].starts_with(b"{-#"),
             &[byte] => self.peek() == byte,
             bytes => self.text[self.position..].starts_with(bytes),
         }
