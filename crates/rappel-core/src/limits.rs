@@ -27,6 +27,9 @@ pub const STACK_SIZE: usize = 256 << 20;
 /// The most elements of a vector that is taken apart or rearranged element by element.
 pub const VECTOR_ELEMENTS: u64 = 1 << 20;
 
+/// The most products in one `vector.contract`, which is unrolled.
+pub const VECTOR_TERMS: u64 = 1 << 22;
+
 /// The most rows of an n-D vector, each of which takes its own instructions.
 pub const UNROLLED: usize = 1 << 16;
 

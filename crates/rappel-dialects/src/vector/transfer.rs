@@ -79,6 +79,8 @@ fn parse_tail(p: &mut Parser, state: &mut OpState) -> Result<Tail> {
     state.props[MAP] = Some(map);
     let map = map.as_affine_map(ctx).unwrap_or_default();
     state.props[IN_BOUNDS].get_or_insert_with(|| ctx.array(&vec![false.into(); map.results.len()]));
+    let (count, rank) = (map.results.len(), vector_of(ctx, vector).rank());
+    ensure!(mask.is_none() || count == rank, at loc, "with a mask, the permutation map must have {rank} results, not {count}");
     let mask = mask.map(|mask| p.resolve(mask, mask_type(ctx, vector, map))).transpose()?;
     Ok(Tail { base, vector, mask })
 }

@@ -97,29 +97,35 @@ impl<'a> Nest<'a> {
         Ok(last.filter(|&index| self.extents[index].0 > 1).or(contiguous).or(last).unwrap_or(self.extents.len() - 1))
     }
 
+    /// All loops but `along`, the result's first, and their extents.
+    fn unrolled_loops(&self, kept: &[usize], along: usize) -> Result<(Loops, Numbers)> {
+        let others = (0..self.extents.len()).filter(|index| !kept.contains(index));
+        let loops: Loops = kept.iter().copied().chain(others).filter(|&index| index != along).collect();
+        let sizes: Numbers = loops.iter().map(|&index| self.extents[index].0).collect();
+        let steps = sizes.iter().fold(1, |steps: u64, &size| steps.saturating_mul(size as u64));
+        let (terms, most) = (steps.saturating_mul(self.extents[along].0 as u64), limits::VECTOR_TERMS);
+        ensure!(terms <= most, "this op combines more than {most} terms, which is the limit");
+        Ok((loops, sizes))
+    }
+
     /// `kept` has the loop that runs along each of the result's dimensions.
     fn accumulate(&mut self, cx: &mut Lowering<'a>, acc: Option<Value>, kept: &[usize]) -> Result<Value> {
         let (ctx, to, along) = (cx.ctx, Shape::of_result(cx)?, self.lane_loop(kept)?);
         self.check_extents(ctx, to.ty, kept)?;
         let lanes = Shape::of(cx, vector::vector_with(ctx, [self.extents[along]], to.element))?;
-        let others = (0..self.extents.len()).filter(|index| !kept.contains(index));
-        let unrolled: Loops = kept.iter().copied().chain(others).filter(|&index| index != along).collect();
-        let sizes: Numbers = unrolled.iter().map(|&index| self.extents[index].0).collect();
-        let (steps, most) =
-            (sizes.iter().fold(1, |steps: u64, &size| steps.saturating_mul(size as u64)), limits::VECTOR_ELEMENTS);
-        let work = steps.saturating_mul(lanes.length as u64);
-        ensure!(
-            work <= 16 * most && steps <= most,
-            "this op takes more than {most} steps or {} products, which is the limit",
-            16 * most
-        );
+        let (unrolled, sizes) = self.unrolled_loops(kept, along)?;
+        let steps: i64 = sizes.iter().product();
         let keeps_lanes = kept.last() == Some(&along);
         let outputs = to.row_count() * if keeps_lanes { 1 } else { to.length as usize };
         let (each, mut acc, mut results) =
             (steps as usize / outputs, acc.map(|acc| Rows::of(cx, acc)).transpose()?, Values::new());
+        // A contraction adds its sum to the accumulator, and for floats that order shows. As in MLIR, one that
+        // is masked or gives a scalar starts with the accumulator.
+        let sums_first = self.factors.len() == 2 && (each > 1 || !keeps_lanes) && !kept.is_empty() && self.mask.is_none() && to.element.is_float();
         for output in 0..outputs {
             let first = |acc: &mut Rows| if keeps_lanes { acc.row(cx, output) } else { acc.element(cx, output as i64) };
             let mut sum = acc.as_mut().map(first).transpose()?;
+            let deferred = sum.take_if(|_| sums_first);
             for step in output * each..(output + 1) * each {
                 let mut place = Numbers::from_elem(0, self.extents.len());
                 unrolled.iter().zip(position(step, &sizes)).for_each(|(&index, at)| place[index] = at);
@@ -133,6 +139,9 @@ impl<'a> Nest<'a> {
                 } else {
                     self.reduce(cx, &factors, mask, sum)?
                 });
+            }
+            if let (Some(acc), Some(terms)) = (deferred, sum) {
+                sum = Some(combine(cx, self.kind, acc, terms)?);
             }
             results.extend(sum);
         }

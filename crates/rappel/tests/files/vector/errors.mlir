@@ -325,3 +325,12 @@ func.func @f(%i: index, %v: vector<4xf32>, %m: memref<?x8xf32>) {
   vector.transfer_write %v, %m[%i, %i] {permutation_map = affine_map<(i, j) -> (0)>} : vector<4xf32>, memref<?x8xf32>
   return
 }
+
+// -----
+
+func.func @f(%f: f32, %i: index, %k: vector<4xi1>, %m: memref<?x8xf32>) {
+  vector.transfer_read %m[%i, %i], %f, %k {permutation_map = affine_map<(i, j) -> (j, i)>}
+    // expected-error @+1 {{the permutation map must have 1 results}}
+    : memref<?x8xf32>, vector<4xf32>
+  return
+}

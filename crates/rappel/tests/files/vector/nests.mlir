@@ -21,34 +21,38 @@ func.func @main() {
   %2 = vector.mask %cube { vector.contract #times_transposed %a, %a, %ones : vector<2x3xf32>, vector<2x3xf32> into vector<2x2xf32> } : vector<2x2x3xi1> -> vector<2x2xf32>
   // CHECK-NEXT: ( ( 6, 15 ), ( 1, 1 ) )
   vector.print %2 : vector<2x2xf32>
+  %large = arith.constant dense<[[33554432.0, -33554432.0], [33554432.0, 33554432.0]]> : vector<2x2xf32>
+  %3 = vector.contract #times_transposed %large, %ones, %ones : vector<2x2xf32>, vector<2x2xf32> into vector<2x2xf32>
+  // CHECK-NEXT: ( ( 1, 1 ), ( 6.71089e+07, 6.71089e+07 ) )
+  vector.print %3 : vector<2x2xf32>
   %bytes = arith.constant dense<[-100, 100]> : vector<2xi8>
   %five = arith.constant 5 : i32
-  %3 = vector.contract #dot %bytes, %bytes, %five : vector<2xi8>, vector<2xi8> into i32
+  %4 = vector.contract #dot %bytes, %bytes, %five : vector<2xi8>, vector<2xi8> into i32
   // CHECK-NEXT: 20005
-  vector.print %3 : i32
+  vector.print %4 : i32
 
-  %4 = vector.outerproduct %pair, %row : vector<2xf32>, vector<3xf32>
+  %5 = vector.outerproduct %pair, %row : vector<2xf32>, vector<3xf32>
   // CHECK-NEXT: ( ( 10, 5, 20 ), ( 20, 10, 40 ) )
-  vector.print %4 : vector<2x3xf32>
-  %5 = vector.mask %mask { vector.outerproduct %pair, %row, %a : vector<2xf32>, vector<3xf32> } : vector<2x3xi1> -> vector<2x3xf32>
-  // CHECK-NEXT: ( ( 11, 7, 3 ), ( 4, 5, 6 ) )
   vector.print %5 : vector<2x3xf32>
-  %6 = vector.outerproduct %row, %two, %row {kind = #vector.kind<mul>} : vector<3xf32>, f32
+  %6 = vector.mask %mask { vector.outerproduct %pair, %row, %a : vector<2xf32>, vector<3xf32> } : vector<2x3xi1> -> vector<2x3xf32>
+  // CHECK-NEXT: ( ( 11, 7, 3 ), ( 4, 5, 6 ) )
+  vector.print %6 : vector<2x3xf32>
+  %7 = vector.outerproduct %row, %two, %row {kind = #vector.kind<mul>} : vector<3xf32>, f32
   // CHECK-NEXT: ( 2, 0.5, 8 )
-  vector.print %6 : vector<3xf32>
-  %7 = vector.fma %a, %a, %a : vector<2x3xf32>
+  vector.print %7 : vector<3xf32>
+  %8 = vector.fma %a, %a, %a : vector<2x3xf32>
   // CHECK-NEXT: ( ( 2, 6, 12 ), ( 20, 30, 42 ) )
-  vector.print %7 : vector<2x3xf32>
+  vector.print %8 : vector<2x3xf32>
 
-  %8 = vector.multi_reduction <add>, %a, %row [0] : vector<2x3xf32> to vector<3xf32>
+  %9 = vector.multi_reduction <add>, %a, %row [0] : vector<2x3xf32> to vector<3xf32>
   // CHECK-NEXT: ( 6, 7.5, 11 )
-  vector.print %8 : vector<3xf32>
-  %9 = vector.multi_reduction <mul>, %a, %two [0, 1] : vector<2x3xf32> to f32
+  vector.print %9 : vector<3xf32>
+  %10 = vector.multi_reduction <mul>, %a, %two [0, 1] : vector<2x3xf32> to f32
   // CHECK-NEXT: 1440
-  vector.print %9 : f32
-  %10 = vector.mask %mask { vector.multi_reduction <add>, %a, %pair [1] : vector<2x3xf32> to vector<2xf32> } : vector<2x3xi1> -> vector<2xf32>
+  vector.print %10 : f32
+  %11 = vector.mask %mask { vector.multi_reduction <add>, %a, %pair [1] : vector<2x3xf32> to vector<2xf32> } : vector<2x3xi1> -> vector<2xf32>
   // CHECK-NEXT: ( 13, 20 )
-  vector.print %10 : vector<2xf32>
+  vector.print %11 : vector<2xf32>
 
   %across:2 = vector.scan <add>, %a, %pair {inclusive = false, reduction_dim = 1} : vector<2x3xf32>, vector<2xf32>
   // CHECK-NEXT: ( ( 10, 11, 13 ), ( 20, 24, 29 ) )
