@@ -121,7 +121,11 @@ impl<'a> Nest<'a> {
             (steps as usize / outputs, acc.map(|acc| Rows::of(cx, acc)).transpose()?, Values::new());
         // A contraction adds its sum to the accumulator, and for floats that order shows. As in MLIR, one that
         // is masked or gives a scalar starts with the accumulator.
-        let sums_first = self.factors.len() == 2 && (each > 1 || !keeps_lanes) && !kept.is_empty() && self.mask.is_none() && to.element.is_float();
+        let sums_first = self.factors.len() == 2
+            && (each > 1 || !keeps_lanes)
+            && !kept.is_empty()
+            && self.mask.is_none()
+            && to.element.is_float();
         for output in 0..outputs {
             let first = |acc: &mut Rows| if keeps_lanes { acc.row(cx, output) } else { acc.element(cx, output as i64) };
             let mut sum = acc.as_mut().map(first).transpose()?;
