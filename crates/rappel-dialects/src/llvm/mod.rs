@@ -45,6 +45,7 @@ pub static DIALECT: Dialect = Dialect {
     ops: OPS,
     types: &[TYPES],
     attributes: ATTRIBUTES,
+    allows_unknown_ops: true,
     verify_attribute: Some(discardable::check_attribute),
     verify_parameter_attribute: Some(discardable::check_parameter),
     ..Dialect::EMPTY

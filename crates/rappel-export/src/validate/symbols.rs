@@ -32,6 +32,8 @@ pub(super) fn check_func(cx: &mut Checker, op: llvm::Func) -> Result<()> {
     ensure!(is_linkable, "a function with a body cannot be `{}`", op.linkage.keyword());
     ensure!(!(is_intrinsic && is_defined), "names that start with `llvm.` are LLVM's own, and cannot be defined");
     if !is_intrinsic {
+        // A declaration may return an opaque struct, though nothing can call it.
+        let result = result.filter(|ty| !ty.is::<llvm::Struct>(ctx));
         inputs.iter().chain(&result).try_for_each(|&ty| check_is_plain(ctx, ty))?;
     }
     check_convention(ctx, op)?;

@@ -77,7 +77,7 @@ impl Checker<'_> {
         } else if let Some(target) = ty.get::<llvm::TargetExt>(ctx) {
             Facts::of_target(target.name.bytes(ctx))
         } else {
-            let is_unsized = !is_value(ctx, ty) || ty.is::<llvm::Token>(ctx) || ty.is::<llvm::Struct>(ctx);
+            let is_unsized = !is_value(ctx, ty) || ty.is::<llvm::Token>(ctx);
             Facts { is_unsized, ..default() }
         };
         self.scratch.facts[ty.index()] = Some(facts);
@@ -95,6 +95,9 @@ impl Checker<'_> {
 #[inline]
 fn is_value(ctx: &Context, ty: Type) -> bool {
     let TypeKind::Record { def, .. } = ty.kind(ctx) else { return true };
+    if def == llvm::Struct::DEF {
+        return llvm::struct_body(ctx, ty).is_some();
+    }
     ![llvm::Void::DEF, llvm::Function::DEF, llvm::LabelType::DEF, llvm::MetadataType::DEF].contains(&def)
 }
 
