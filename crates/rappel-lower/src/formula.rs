@@ -100,7 +100,7 @@ operators! {
     Sub sub Sub FSub;
     Mul mul Mul FMul;
     Div div SDiv FDiv;
-    Rem rem SRem FRem;
+    Rem rem SRem;
     BitAnd bitand And;
     BitOr bitor Or;
     BitXor bitxor Xor;

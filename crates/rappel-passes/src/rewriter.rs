@@ -245,7 +245,7 @@ impl Rewriter<'_> {
         let ty = value.ty(self.ctx).unwrap_or_default();
         let built = match (self.op().def().dialect(), ty) {
             ("index", Type::INDEX) => self.build(index::Constant { value }, ty),
-            ("index", Type::I1) => self.build(index::BoolConstant { value: value == true.into() }, ty),
+            ("index", Type::I1) => self.build(index::BoolConstant { value }, ty),
             _ => self.build(arith::Constant { value }, ty),
         };
         let shared = self.share_constant(self.body.defining_op(built).unwrap_or_default());

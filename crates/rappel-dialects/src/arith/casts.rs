@@ -145,7 +145,7 @@ fn keeps_shape(cx: &Verifier, (): ()) -> Result<()> {
             a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b || [*a, *b].contains(&DYNAMIC))
         }
         (TypeKind::MemRef(_), _) | (_, TypeKind::MemRef(_)) => false,
-        _ => true,
+        _ => from.is_scalar(cx.ctx) == to.is_scalar(cx.ctx),
     };
     ensure!(is_kept, "`{}` and `{}` may differ only in their element type", cx.show(from), cx.show(to));
     Ok(())

@@ -21,6 +21,8 @@ checked_attrs! {
     /// An integer of type `index`.
     IndexAttr = Codec::new("an `index`", |ctx, attr| matches!(attr.kind(ctx), AttrKind::Int { ty: Type::INDEX, .. }))
         .spelled(|p| p.attr_of_type(Type::INDEX), |p, attr| _ = p.attr_without_type(attr));
+    /// An `i1`, which may also be spelled as a number.
+    BoolAttr = bool::CODEC.spelled(|p| p.attr_of_type(Type::I1), |p, attr| _ = p.attr(attr));
 }
 
 #[allow(non_upper_case_globals)]
@@ -117,7 +119,7 @@ ops! {
 
     /// `true` or `false`.
     BoolConstant = "index.bool.constant" {
-        attrs { value: bool }
+        attrs { value: BoolAttr }
         results { result: I1 }
         traits [Pure, ConstantLike]
         format "attr-dict $value"

@@ -91,13 +91,13 @@ fn lower_scaling(cx: &mut Lowering, op: Parts, apply: for<'f> fn(Term<'f>, Term<
         let wide =
             [to, value.kind()].into_iter().fold(FloatKind::F64, |a, b| if b.width() > a.width() { b } else { a });
         let (value, scale) = (nearest(value, wide), nearest(nearest(scale, FloatKind::F8E8M0FNU), wide));
-        [convert(apply(spread(value, scale), spread(scale, value)), to, rounding_of(op))]
+        [convert(apply(value, spread(scale, value)), to, rounding_of(op))]
     })
 }
 
 /// Repeats a scalar in each element, if the other term is a vector of such.
 fn spread<'f>(term: Term<'f>, other: Term<'f>) -> Term<'f> {
-    if term.ty == other.ty || term.ty != term.lane() {
+    if term.ty == other.ty {
         return term;
     }
     other.build(other.lane(), |cx, ty| {

@@ -11,7 +11,7 @@ use rappel_dialects::llvm::{self, intrinsics as intr};
 
 pub(crate) use self::casts::lower_resize;
 pub use self::combine::{combine, combiner, neutral};
-use crate::elementwise::{add_on_floats, fastmath_of};
+use crate::elementwise::{add_on_floats, fastmath_of, replace_by};
 use crate::prelude::*;
 
 pub fn register(table: &mut Patterns) {
@@ -24,15 +24,15 @@ pub fn register(table: &mut Patterns) {
         (arith::SubF::DEF, llvm::FSub::DEF),
         (arith::MulF::DEF, llvm::FMul::DEF),
         (arith::DivF::DEF, llvm::FDiv::DEF),
-        (arith::RemF::DEF, llvm::FRem::DEF),
         (arith::NegF::DEF, llvm::FNeg::DEF),
-        (arith::MaximumF::DEF, intr::Maximum::DEF),
-        (arith::MinimumF::DEF, intr::Minimum::DEF),
         (arith::MaxNumF::DEF, intr::MaxNum::DEF),
         (arith::MinNumF::DEF, intr::MinNum::DEF),
     ] {
         add_on_floats(table, def, move |cx, op| rename_float_op(cx, op, target));
     }
+    add_on_floats(table, arith::RemF::DEF, |cx, op| replace_by(cx, op, |[lhs, rhs]| [lhs.fmod(rhs)]));
+    add_on_floats(table, arith::MaximumF::DEF, |cx, op| replace_by(cx, op, |[lhs, rhs]| [lhs.maximum(rhs)]));
+    add_on_floats(table, arith::MinimumF::DEF, |cx, op| replace_by(cx, op, |[lhs, rhs]| [lhs.minimum(rhs)]));
     add_on_floats(table, arith::CmpF::DEF, |cx, op| lower_cmpf(cx, op.view()));
 }
 

@@ -35,12 +35,17 @@ pub(crate) fn convert(value: Term, to: FloatKind, mode: RoundingMode) -> Term {
     } else if from.width() == 16 || (from == FloatKind::F32 && to == FloatKind::F8E8M0FNU) {
         // `round` needs a source that reaches at least as low as the target.
         convert(widen(value), to, mode)
-    } else if mode == RoundingMode::ToNearestEven && is_native(to) && (from.width() <= 64 || to.width() > 16) {
-        // From a wider type to a 16-bit one, LLVM would call functions that few C runtimes have.
+    } else if mode == RoundingMode::ToNearestEven && llvm_narrows(from, to) {
         value.cast(llvm::FPTrunc::DEF, Type::float(to))
     } else {
         round(value, to, mode)
     }
+}
+
+/// For the other casts to 16 bits, LLVM calls functions that a runtime may lack, or that round twice.
+fn llvm_narrows(from: FloatKind, to: FloatKind) -> bool {
+    use FloatKind::*;
+    matches!((from, to), (_, F32 | F64 | F80) | (F32, F16 | BF16) | (F64, F16))
 }
 
 /// The `f32` that equals a value of a format that is stored as an integer.

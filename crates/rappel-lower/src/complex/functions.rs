@@ -3,10 +3,13 @@
 //! No step overflows, underflows or cancels on the way to a result that the type can hold. Branch cuts, and the signs
 //! of zeros on them, are those of C.
 
-use std::f64::consts::LN_2;
+use std::f64::consts::{LN_2, PI};
 
 use super::number::Complex;
 use crate::formula::Term;
+
+/// These add up to π in `f128`.
+const PI_TERMS: [f64; 3] = [-2.9947698097183397e-33, 1.2246467991473532e-16, PI];
 
 /// A positive number as a product of two, so that it can be beyond its type's range until it is scaled down.
 #[derive(Clone, Copy)]
@@ -159,6 +162,12 @@ pub(super) fn atan2<'f>(y: Complex<'f>, x: Complex<'f>) -> Complex<'f> {
     let lesser = minus.unless(norm_gap.gt(0.0), plus).abs();
     let excess = norm_gap.abs() / lesser / lesser;
     let logarithm = excess.log1p().unless(excess.is_infinite(), norm_gap.abs().log() - lesser.log() * 2.0);
-    let turn = Complex { re: (plus * sqrt(plus * minus).conj()).angle(), im: (logarithm * 0.25).copysign(norm_gap) };
+    // The doubled angle is accurate even when it is tiny, and the rough one tells which half to take.
+    let half = ((x.re * y.re + x.im * y.im) * 2.0).atan2(x.norm() - y.norm()) * 0.5;
+    let sum_of_squares = Complex { im: (x.re * x.im + y.re * y.im) * 2.0, ..plus * minus };
+    let gap = (plus * sqrt(sum_of_squares).conj()).angle() - half;
+    let pi = PI_TERMS.into_iter().fold(size.like(0.0), |sum, term| sum + term);
+    let angle = half.unless(gap.abs().gt(1.0), half + pi.copysign(gap));
+    let turn = Complex { re: angle, im: (logarithm * 0.25).copysign(norm_gap) };
     turn.unless(x.im.equals(0.0) & y.im.equals(0.0), Complex { re: y.re.atan2(x.re), im: size.like(0.0) })
 }

@@ -1,6 +1,6 @@
 //! The real functions of the C library, as methods of a term.
 
-use rappel_dialects::llvm::intrinsics as intr;
+use rappel_dialects::llvm::{self, intrinsics as intr};
 
 use crate::arith::rounding::nearest;
 use crate::elementwise::map_lanes;
@@ -38,6 +38,27 @@ impl Term<'_> {
 
     pub fn fma(self, factor: Self, addend: Self) -> Self {
         self.apply(intr::Fma::DEF, &[factor, addend])
+    }
+
+    pub fn fmod(self, divisor: Self) -> Self {
+        self.call("fmod", Some(llvm::FRem::DEF), &[divisor])
+    }
+
+    pub fn maximum(self, other: Self) -> Self {
+        self.extreme(intr::Maximum::DEF, other, (self, other))
+    }
+
+    pub fn minimum(self, other: Self) -> Self {
+        self.extreme(intr::Minimum::DEF, other, (other, self))
+    }
+
+    /// Gives `other` if the pair ascends, or NaN if either is. LLVM's x86 back end fails on wide types.
+    fn extreme(self, intrinsic: &'static OpDef, other: Self, (first, second): (Self, Self)) -> Self {
+        if self.width() <= 64 {
+            return self.apply(intrinsic, &[other]);
+        }
+        let ascends = first.lt(second) | (first.equals(second) & first.bits().lt(0));
+        self.unless(ascends | other.is_nan(), other)
     }
 
     pub fn is_infinite(self) -> Self {

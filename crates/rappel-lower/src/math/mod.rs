@@ -68,9 +68,7 @@ pub fn register(table: &mut Patterns) {
     add_on_floats(table, math::Atan2::DEF, |cx, op| replace_by(cx, op, |[y, x]| [y.atan2(x)]));
     add_on_floats(table, math::PowF::DEF, |cx, op| replace_by(cx, op, |[x, y]| [x.pow(y)]));
     add_on_floats(table, math::Sincos::DEF, |cx, op| replace_by(cx, op, |[x]| [x.sin(), x.cos()]));
-    add_on_floats(table, math::ClampF::DEF, |cx, op| {
-        replace_by(cx, op, |[x, min, max]| [x.apply(intr::Minimum::DEF, &[max]).apply(intr::Maximum::DEF, &[min])])
-    });
+    add_on_floats(table, math::ClampF::DEF, |cx, op| replace_by(cx, op, |[x, min, max]| [x.minimum(max).maximum(min)]));
     add_by_rows(table, math::IsNormal::DEF, |cx, op| replace_by(cx, op, |[x]| [is_normal(x)]));
     add_by_rows(table, math::FPowI::DEF, |cx, op| replace_by(cx, op, |[x, n]| [powers::float_power(x, n)]));
     add_by_rows(table, math::IPowI::DEF, powers::lower_integer_power);
