@@ -25,6 +25,8 @@ pub(crate) struct Entry {
     group: &'static str,
     def: &'static OpDef,
     pub pattern: Arc<Pattern>,
+    /// See [`Patterns::finish_with`].
+    pub finishes: bool,
 }
 
 /// Patterns by op kind. Of several for one kind, the one added last is tried first.
@@ -33,6 +35,7 @@ pub struct Patterns {
     by_op: Vec<Vec<Entry>>,
     group: Option<&'static str>,
     pub(crate) type_rules: Vec<Arc<TypeRule>>,
+    pub(crate) finishers: Option<Box<Patterns>>,
 }
 
 impl Patterns {
@@ -97,6 +100,13 @@ impl Patterns {
         self.by_op.iter_mut().for_each(|entries| entries.retain(|entry| keep(entry.group, entry.def)));
     }
 
+    /// Lets `finishers` lower the ops that some patterns build, though the source's own ops of those kinds are left.
+    /// So a pass that converts one dialect to llvm leaves no ops of a third behind.
+    pub fn finish_with(&mut self, finishers: Self, finishes: impl Fn(&str, &'static OpDef) -> bool) {
+        self.by_op.iter_mut().flatten().for_each(|entry| entry.finishes = finishes(entry.group, entry.def));
+        self.finishers = Some(Box::new(finishers));
+    }
+
     #[inline]
     pub fn covers(&self, def: &OpDef) -> bool {
         !self.of(def).is_empty()
@@ -111,6 +121,11 @@ impl Patterns {
         if self.by_op.len() <= def.index() {
             self.by_op.resize_with(def.index() + 1, Vec::new);
         }
-        self.by_op[def.index()].push(Entry { group: self.group.unwrap_or(def.dialect()), def, pattern });
+        self.by_op[def.index()].push(Entry {
+            group: self.group.unwrap_or(def.dialect()),
+            def,
+            pattern,
+            finishes: false,
+        });
     }
 }

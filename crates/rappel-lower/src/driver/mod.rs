@@ -40,6 +40,8 @@ pub struct Lowering<'a> {
     op: Op,
     /// Ops from this index on were built here.
     source_ops: usize,
+    /// The patterns that come first for what the source op in hand builds.
+    finishers: Option<&'a Patterns>,
     values: values::ValueMap,
     flow: blocks::Flow,
     scope: constants::Scope,
@@ -63,6 +65,7 @@ impl<'a> Lowering<'a> {
             carries_unranked: None,
             op: Op::default(),
             source_ops: 0,
+            finishers: None,
             values: default(),
             flow: default(),
             scope: default(),
@@ -145,7 +148,8 @@ impl<'a> Lowering<'a> {
 
     /// Lowers an op that is not linked, or else links it.
     fn lower_op(&mut self, op: Op) -> Result<()> {
-        let entries = self.patterns.of(self.body.def(op));
+        let (def, is_built, finishers) = (self.body.def(op), op.index() >= self.source_ops, self.finishers);
+        let entries = finishers.filter(|table| is_built && table.covers(def)).unwrap_or(self.patterns).of(def);
         if entries.is_empty() || !self.is_convertible(op) {
             return self.keep(op);
         }
@@ -153,10 +157,13 @@ impl<'a> Lowering<'a> {
         let mut outcome = Outcome::Declined;
         for entry in entries.iter().rev() {
             if outcome == Outcome::Declined {
+                if !is_built {
+                    self.finishers = self.patterns.finishers.as_deref().filter(|_| entry.finishes);
+                }
                 outcome = (entry.pattern)(self, state.parts(self.ctx))?;
             }
         }
-        self.op = outer;
+        (self.op, self.finishers) = (outer, finishers);
         if outcome == Outcome::Declined { self.keep(op) } else { Ok(()) }
     }
 

@@ -6,6 +6,9 @@ use rappel_dialects::dlti;
 use super::{Action, Step};
 use crate::pipeline;
 
+/// The dialects whose ops can be lowered anywhere, whatever becomes of the control flow around them.
+const COMPUTATION: [&str; 7] = ["arith", "complex", "index", "math", "memref", "ub", "vector"];
+
 /// Which patterns a pass turns on. A name is that of a dialect, a group of patterns or an op, and `*` is all.
 pub struct Selection {
     pub names: &'static [&'static str],
@@ -61,7 +64,11 @@ pub fn run(
     is_chosen: &(dyn Fn(OpRef) -> bool + Sync),
 ) -> Result<Module> {
     let mut patterns = rappel_lower::patterns();
+    let mut finishers = patterns.clone();
+    finishers.retain(|group, _| COMPUTATION.contains(&group));
     patterns.retain(|group, def| group == "builtin" || walk.iter().any(|step| step.selects(group, def)));
+    let final_steps = || walk.iter().filter(|step| step.pass.name.ends_with("-to-llvm"));
+    patterns.finish_with(finishers, |group, def| final_steps().any(|step| step.selects(group, def)));
     let is_set = |name| walk.iter().any(|step| step.options.flag(name) == Some(true));
     let defaults = rappel_lower::Options::default();
     let given_width = walk.iter().find_map(Step::index_width).filter(|&width| width != 0);

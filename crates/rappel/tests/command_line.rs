@@ -1,0 +1,184 @@
+//! What a file test cannot show: the binary's other names, its environment, and failures of the machine.
+
+use std::ffi::CString;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Read};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use tempfile::TempDir;
+
+const RAPPEL: &str = env!("CARGO_BIN_EXE_rappel");
+const HALF: &str = "func.func @main() -> f32 {\n  %x = arith.constant 0.5 : f32\n  return %x : f32\n}\n";
+
+/// A folder that holds `in.mlir`.
+struct Folder(TempDir);
+
+impl Folder {
+    fn with(input: impl AsRef<[u8]>) -> Self {
+        let folder = Self(TempDir::new().unwrap());
+        fs::write(folder.path("in.mlir"), input).unwrap();
+        folder
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    fn names(&self) -> Vec<String> {
+        let name = |entry: std::io::Result<fs::DirEntry>| entry.unwrap().file_name().into_string().unwrap();
+        let mut names: Vec<_> = fs::read_dir(&self.0).unwrap().map(name).collect();
+        names.sort();
+        names
+    }
+
+    fn rappel(&self, words: &str) -> Command {
+        let mut command = Command::new(RAPPEL);
+        command.args(words.split(' ')).current_dir(&self.0).env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE");
+        command
+    }
+
+    /// A process that has opened `out.mlir`, and is stuck in a write to standard error before its second part.
+    fn stuck_midway() -> (Self, Child, impl Read) {
+        let part: String = (0..20_000).map(|index| format!("func.func private @f{index}()\n")).collect();
+        let folder = Self::with(format!("{part}// -----\n{part}"));
+        let mut command = folder.rappel("opt in.mlir -o out.mlir --split-input-file --cse --mlir-print-ir-after-all");
+        let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+        let mut stderr = BufReader::new(child.stderr.take().unwrap());
+        stderr.read_line(&mut String::new()).unwrap();
+        assert_eq!(folder.names().len(), 2);
+        (folder, child, stderr)
+    }
+}
+
+fn printed(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn complaint(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    String::from_utf8(output.stderr).unwrap()
+}
+
+#[test]
+fn answers_to_the_names_of_mlirs_tools() {
+    let folder = Folder::with(HALF);
+    printed(folder.rappel("in.mlir -convert-to-llvm -o low.mlir").arg0("/usr/bin/mlir-opt-22"));
+    assert!(printed(folder.rappel("-mlir-to-llvmir low.mlir").arg0("mlir-translate")).contains("define float @main"));
+    for runner in ["mlir-runner-22.1", "mlir-cpu-runner"] {
+        assert_eq!(printed(folder.rappel("low.mlir -O3").arg0(runner)), "5.000000e-01\n");
+    }
+    let folder = Folder::with("func.func @main() { return }");
+    assert!(complaint(folder.rappel("in.mlir").arg0("mlir-runner")).contains("returns void, not f32"));
+    printed(folder.rappel("in.mlir -e main -entry-point-result=void").arg0("mlir-runner"));
+}
+
+#[test]
+fn colour_follows_the_flag_and_the_environment() {
+    let folder = Folder::with("}");
+    let is_coloured = |command: &mut Command| complaint(command).contains('\x1b');
+    assert!(!is_coloured(&mut folder.rappel("opt in.mlir")));
+    assert!(is_coloured(&mut folder.rappel("opt in.mlir --color always")));
+    assert!(is_coloured(folder.rappel("opt in.mlir").env("CLICOLOR_FORCE", "1")));
+    assert!(!is_coloured(folder.rappel("opt in.mlir").env("CLICOLOR_FORCE", "1").env("NO_COLOR", "1")));
+}
+
+#[test]
+fn only_running_and_code_generation_need_llvm() {
+    let folder = Folder::with(HALF);
+    printed(folder.rappel("compile in.mlir").env("RAPPEL_LIBLLVM", "/absent"));
+    for words in ["run in.mlir", "compile in.mlir -o out.o"] {
+        assert!(complaint(folder.rappel(words).env("RAPPEL_LIBLLVM", "/absent")).contains("apt install libllvm22"));
+    }
+}
+
+#[test]
+fn bytecode_is_refused_with_advice() {
+    assert!(complaint(&mut Folder::with(b"ML\xEFR\x0d").rappel("opt in.mlir")).contains("turn it into text"));
+}
+
+#[test]
+fn an_error_leaves_the_old_output_whole() {
+    let folder = Folder::with(format!("{HALF}}}"));
+    fs::write(folder.path("out.ll"), "old").unwrap();
+    assert!(complaint(&mut folder.rappel("compile in.mlir -o out.ll")).starts_with("in.mlir:"));
+    assert_eq!((folder.read("out.ll"), folder.names().len()), ("old".into(), 2));
+}
+
+#[test]
+fn output_keeps_links_and_permissions_and_may_replace_the_input() {
+    let folder = Folder::with(HALF);
+    fs::set_permissions(folder.path("in.mlir"), fs::Permissions::from_mode(0o600)).unwrap();
+    symlink("in.mlir", folder.path("link")).unwrap();
+    printed(&mut folder.rappel("opt in.mlir -o link"));
+    assert!(folder.path("link").is_symlink() && folder.read("in.mlir").starts_with("module {"));
+    assert_eq!(fs::metadata(folder.path("in.mlir")).unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[test]
+fn pipes_and_devices_are_written_directly() {
+    let folder = Folder::with(HALF);
+    assert!(printed(&mut folder.rappel("compile in.mlir -o /dev/stdout")).contains("@main"));
+    let pipe = CString::new(folder.path("pipe").as_os_str().as_bytes()).unwrap();
+    // SAFETY: the path is a C string.
+    assert_eq!(unsafe { libc::mkfifo(pipe.as_ptr(), 0o600) }, 0);
+    let mut writer = folder.rappel("compile in.mlir -o pipe").spawn().unwrap();
+    assert!(folder.read("pipe").contains("@main") && writer.wait().unwrap().success());
+}
+
+#[test]
+fn output_that_cannot_be_written_is_an_error() {
+    let folder = Folder::with(HALF);
+    assert!(complaint(&mut folder.rappel("compile in.mlir -o absent/out.ll")).contains("cannot write absent/out.ll"));
+    if Path::new("/dev/full").exists() {
+        let full = File::create("/dev/full").unwrap();
+        assert!(complaint(folder.rappel("compile in.mlir").stdout(full)).contains("No space left"));
+    }
+    let mut limited = folder.rappel("compile in.mlir -o out.ll");
+    let limit = libc::rlimit { rlim_cur: 10, rlim_max: 10 };
+    // SAFETY: `setrlimit` may be called between `fork` and `exec`.
+    unsafe {
+        limited.pre_exec(move || {
+            libc::setrlimit(libc::RLIMIT_FSIZE, &limit);
+            Ok(())
+        })
+    };
+    assert!(complaint(&mut limited).contains("cannot write out.ll: File too large"));
+    assert_eq!(folder.names(), ["in.mlir"]);
+}
+
+#[test]
+fn a_closed_pipe_ends_it_quietly() {
+    let (folder, (reader, writer)) = (Folder::with(HALF), std::io::pipe().unwrap());
+    drop(reader);
+    let output = folder.rappel("compile in.mlir").stdout(writer).output().unwrap();
+    assert!(output.stderr.is_empty() && output.status.signal().is_none());
+}
+
+#[test]
+fn an_interrupt_leaves_no_file() {
+    let (folder, mut child, _stderr) = Folder::stuck_midway();
+    // SAFETY: it has no preconditions.
+    unsafe { libc::kill(child.id() as i32, libc::SIGTERM) };
+    assert_eq!(child.wait().unwrap().signal(), Some(libc::SIGTERM));
+    assert_eq!(folder.names(), ["in.mlir"]);
+}
+
+#[test]
+fn an_input_that_shrinks_is_an_error() {
+    let (folder, mut child, stderr) = Folder::stuck_midway();
+    File::create(folder.path("in.mlir")).unwrap();
+    assert!(std::io::read_to_string(stderr).unwrap().ends_with("was cut short while it was being read\n"));
+    assert_eq!(child.wait().unwrap().code(), Some(1));
+    assert_eq!(folder.names(), ["in.mlir"]);
+}
