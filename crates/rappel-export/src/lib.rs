@@ -12,6 +12,7 @@ mod driver;
 mod hooks;
 mod intrinsics;
 mod metadata;
+mod omp;
 mod ops;
 mod types;
 mod validate;
@@ -24,7 +25,7 @@ pub use rappel_llvm as ll;
 /// The unit attribute by which an `llvm.mlir.global` allows large dense data to be written as a string of bytes.
 pub const RAW_DATA: &str = "rappel.raw_data";
 
-/// The hooks of the `builtin` and `llvm` dialects.
+/// The hooks of the `builtin`, `llvm` and `omp` dialects.
 pub fn standard_hooks() -> Hooks {
     let mut hooks = Hooks::default();
     builtin::register(&mut hooks);
@@ -32,5 +33,6 @@ pub fn standard_hooks() -> Hooks {
     intrinsics::register(&mut hooks);
     debug_info::register(&mut hooks);
     metadata::module::register(&mut hooks);
+    omp::register(&mut hooks);
     hooks
 }

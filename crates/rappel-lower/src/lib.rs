@@ -22,6 +22,7 @@ mod helpers;
 mod index;
 mod math;
 mod memref;
+mod omp;
 mod patterns;
 mod scf;
 mod types;
@@ -31,6 +32,7 @@ mod vector;
 pub use driver::{Lowering, Request, Requests};
 pub use func::FunctionLike;
 pub use helpers::{Descriptor, IntOp};
+pub use omp::{THREADS, register_threads};
 pub use patterns::{Outcome, Patterns};
 
 /// What a file of patterns needs in scope.
@@ -81,6 +83,7 @@ pub fn patterns() -> Patterns {
     math::register(&mut table);
     memref::register(&mut table);
     affine::register(&mut table);
+    omp::register(&mut table);
     scf::register(&mut table);
     ub::register(&mut table);
     cf::register(&mut table);

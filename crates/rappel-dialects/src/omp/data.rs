@@ -11,7 +11,7 @@ ops! {
     Private = "omp.private" {
         attrs { sym_name: Name, ty as "type": Type, sharing as "data_sharing_type": Is<DataSharing> }
         regions { init, copy, dealloc }
-        traits [Isolated]
+        traits [Isolated, Symbol]
         format "$sharing custom<Symbol>($sym_name) `:` $ty (`init` $init^)? (`copy` $copy^)? (`dealloc` $dealloc^)? attr-dict"
         verify_regions check_private
     }

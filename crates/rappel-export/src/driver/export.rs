@@ -138,9 +138,14 @@ impl<'a> Export<'a> {
     }
 
     /// The module's op of this name, if it has one. In a pipeline that lowers on the way, that is the op before
-    /// lowering, and a function has no body there.
+    /// lowering, unless it has a [substitute](Exporter::substitute), and a function has no body there.
     pub fn lookup(&self, name: Name) -> Option<OpRef<'a>> {
-        self.exporter.symbols.get(name)
+        self.exporter.substitutes.get(&name).copied().or_else(|| self.exporter.symbols.get(name))
+    }
+
+    /// The module that is being exported.
+    pub fn root(&self) -> OpRef<'a> {
+        self.exporter.symbols.root()
     }
 
     /// The LLVM type for a type of the llvm dialect, or for a built-in one that LLVM has.

@@ -34,6 +34,7 @@ pub struct Exporter<'a> {
     pub(crate) options: Options,
     pub(crate) llvm: ll::Context,
     line_tables: Option<LineTables<'a>>,
+    substitutes: HashMap<Name, OpRef<'a>>,
     id: u32,
 }
 
@@ -88,8 +89,14 @@ impl<'a> Exporter<'a> {
             options,
             llvm: ll::Context::new(layout),
             line_tables,
+            substitutes: default(),
             id: ctx.fresh_id(),
         })
+    }
+
+    /// Makes hooks find `lowered` in place of the module's op of that name, so that they can export its regions.
+    pub fn substitute(&mut self, lowered: OpRef<'a>) {
+        self.substitutes.extend(lowered.symbol_name().map(|name| (name, lowered)));
     }
 
     /// Exports the outermost ops of `body`, which are items of the module.

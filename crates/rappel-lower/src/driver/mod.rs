@@ -37,6 +37,8 @@ pub struct Lowering<'a> {
     pub(crate) is_bare_function: bool,
     /// Whether an unranked memref may outlive a turn of a loop in this body, once someone has asked.
     pub(crate) carries_unranked: Option<bool>,
+    /// Whether the position is within a parallel loop that was given to a team of threads.
+    pub(crate) is_threaded: bool,
     op: Op,
     /// Ops from this index on were built here.
     source_ops: usize,
@@ -63,6 +65,7 @@ impl<'a> Lowering<'a> {
             converted: Vec::new(),
             is_bare_function: false,
             carries_unranked: None,
+            is_threaded: false,
             op: Op::default(),
             source_ops: 0,
             finishers: None,

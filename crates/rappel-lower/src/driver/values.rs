@@ -181,7 +181,7 @@ impl Lowering<'_> {
 
     /// The value with its source type, as one value of the output.
     #[inline]
-    pub(super) fn source_value(&mut self, value: Value) -> Result<Value> {
+    pub fn source_value(&mut self, value: Value) -> Result<Value> {
         let ty = self.ty(value);
         let actual = match self.values.get(value) {
             Mapping::Is(actual) => actual,

@@ -66,6 +66,9 @@ pub struct Abi {
     /// Give every function a C wrapper, _mlir_ciface_NAME
     #[arg(long, conflicts_with = "bare_pointers")]
     c_interface: bool,
+    /// Run scf.parallel, scf.forall and affine.parallel on threads; link the result with libomp
+    #[arg(long)]
+    openmp: bool,
     /// Give line tables to the functions that have no debug information
     #[arg(short = 'g', long)]
     line_tables: bool,
@@ -94,6 +97,7 @@ impl Abi {
             data_layout: self.data_layout.clone(),
             bare_pointers: self.bare_pointers,
             c_interface: self.c_interface,
+            openmp: self.openmp,
             line_tables: self.line_tables,
             ..Options::default()
         }

@@ -2,6 +2,7 @@
 
 use rappel_core::prelude::*;
 use rappel_dialects::dlti;
+use rappel_lower::THREADS;
 
 use super::{Action, Step};
 use crate::pipeline;
@@ -66,6 +67,9 @@ pub fn run(
     let mut patterns = rappel_lower::patterns();
     let mut finishers = patterns.clone();
     finishers.retain(|group, _| COMPUTATION.contains(&group));
+    if let Some(step) = walk.iter().find(|step| step.selection().is_some_and(|own| own.names == [THREADS])) {
+        rappel_lower::register_threads(&mut patterns, step.options.number("num-threads").filter(|&count| count != 0));
+    }
     patterns.retain(|group, def| group == "builtin" || walk.iter().any(|step| step.selects(group, def)));
     let final_steps = || walk.iter().filter(|step| step.pass.name.ends_with("-to-llvm"));
     patterns.finish_with(finishers, |group, def| final_steps().any(|step| step.selects(group, def)));

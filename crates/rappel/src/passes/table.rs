@@ -22,8 +22,10 @@ pub static PASSES: &[Pass] = &[
         "Lowers affine.linearize_index and affine.delinearize_index",
         converts(&["affine.linearize_index", "affine.delinearize_index"]),
     ),
-    pass("scf-forall-to-for", "Lowers scf.forall to loops", converts(&["scf.forall"])),
+    pass("scf-forall-to-for", "Lowers scf.forall to scf.parallel", converts(&["scf.forall"])),
     pass("convert-scf-to-cf", "Lowers scf to branches", converts(&["scf"])).with(&[ROLLBACK]),
+    pass("convert-scf-to-openmp", "Runs scf.parallel and scf.forall on threads", converts(&[rappel_lower::THREADS]))
+        .with(&[option("num-threads", Number)]),
     pass("lower-vector-mask", "Lowers vector.mask, with the op in it", converts(&["vector.mask"])),
     pass(
         "lower-vector-multi-reduction",
@@ -82,6 +84,7 @@ pub static PASSES: &[Pass] = &[
         .with(&[INDEX_WIDTH, option("use-bare-ptr-memref-call-conv", Flag)]),
     pass("convert-index-to-llvm", "Lowers index", converts(&["index"])).with(&[INDEX_WIDTH]),
     pass("convert-math-to-llvm", "Lowers math", converts(&["math"])).with(&[no_effect("approximate-log1p", Flag)]),
+    pass("convert-openmp-to-llvm", "Gives omp ops the llvm dialect's types", converts(&["omp"])),
     pass("convert-ub-to-llvm", "Lowers ub", converts(&["ub"])).with(&[INDEX_WIDTH]),
     pass("convert-vector-to-llvm", "Lowers vector", converts(&["vector"])).with(&[
         option("reassociate-fp-reductions", Flag),

@@ -24,6 +24,8 @@ pub struct Options {
     pub c_interface: bool,
     /// Whether functions that have no debug information get line tables.
     pub line_tables: bool,
+    /// Run parallel loops on threads.
+    pub openmp: bool,
 }
 
 impl Options {
@@ -47,8 +49,11 @@ impl Options {
 
 /// Lowers a file and writes its LLVM IR. Nothing is written unless the file is sound.
 pub fn compile(ctx: &Context, source: &Arc<Source>, options: &Options, out: &mut dyn Write) -> Result<()> {
-    Stages { ctx, patterns: &rappel_lower::patterns(), hooks: &rappel_export::standard_hooks(), options }
-        .run(source, out)
+    let mut patterns = rappel_lower::patterns();
+    if options.openmp {
+        rappel_lower::register_threads(&mut patterns, None);
+    }
+    Stages { ctx, patterns: &patterns, hooks: &rappel_export::standard_hooks(), options }.run(source, out)
 }
 
 /// As [`compile`], for a file that needs no lowering.
@@ -92,7 +97,11 @@ impl Stages<'_> {
         verify_top(ctx, module, &symbols)?;
         self.refuse_loose_computation(module, &items)?;
         let options = rappel_lower::Options { is_final: true, ..self.options.lowering(module.root(ctx))? };
-        let exporter = Exporter::new(module, &symbols, self.hooks, self.options.export())?;
+        let recipes = self.lower_recipes(module, &items, Lowering::new(self.patterns, &options, &symbols))?;
+        let mut exporter = Exporter::new(module, &symbols, self.hooks, self.options.export())?;
+        for body in &recipes {
+            body.ops(Body::ROOT).for_each(|recipe| exporter.substitute(body.op(ctx, recipe)));
+        }
         let new_worker = || Worker {
             body: default(),
             walker: default(),
@@ -118,6 +127,20 @@ impl Stages<'_> {
             units.push(exporter.unit(&mut scratch, body)?);
         }
         finish(&exporter, units)
+    }
+
+    /// Lowers the symbols whose regions are exported where they are used, such as `omp.declare_reduction`.
+    fn lower_recipes(&self, module: &Module, items: &[Op], mut lowering: Lowering) -> Result<Vec<Body>> {
+        let is_recipe = |&&item: &&Op| {
+            let op = module.top.op(self.ctx, item);
+            op.has(Trait::Isolated) && !op.has(Trait::Function) && self.patterns.covers(op.def())
+        };
+        let lower = |&item| {
+            let mut body = Body::default();
+            module.load(self.ctx, item, &mut body)?;
+            lowering.run(&mut body).map(|_| body)
+        };
+        items.iter().filter(is_recipe).map(lower).collect()
     }
 
     fn refuse_loose_computation(&self, module: &Module, items: &[Op]) -> Result<()> {

@@ -1,0 +1,71 @@
+//! Regions that become functions, and the values that they take along.
+
+use rappel_core::prelude::*;
+
+use super::build::{field, load, size_of, store, types_of};
+use crate::{Export, ll};
+
+/// What a region uses of the function around it, as the fields of a struct. Constants need no field.
+pub(super) struct Captures {
+    values: Vec<Value>,
+    pub ty: ll::Type,
+}
+
+impl Captures {
+    /// Finds what `region` uses from outside. The values `also` are captured whether it uses them or not.
+    pub fn of(cx: &Export, region: Region, also: impl IntoIterator<Item = Value>) -> Result<Self> {
+        let (body, mut values) = (cx.body, Vec::from_iter(also));
+        let mut inside: HashSet<Block> = body.blocks(region).collect();
+        for block in body.blocks(region) {
+            body.walk(block, &mut |op| {
+                inside.extend(body.regions(op).iter().flat_map(|&region| body.blocks(region)));
+                values.extend(body.operands(op));
+            });
+        }
+        let mut seen = HashSet::new();
+        let is_outside = |value| body.defining_block(value).is_none_or(|block| !inside.contains(&block));
+        values.retain(|&value| is_outside(value) && seen.insert(value) && cx.value(value).is_local());
+        let ty = cx.llvm.struct_type(&types_of(&cx.values(&values)));
+        size_of(cx, ty).map(|_| Self { values, ty })
+    }
+
+    pub fn store(&self, cx: &mut Export, address: ll::Value) {
+        for (index, &value) in self.values.iter().enumerate() {
+            let address = field(cx, self.ty, address, 0, index);
+            store(cx, cx.value(value), address);
+        }
+    }
+
+    /// Within the outlined function: makes each captured value stand for its copy.
+    pub fn bind(&self, cx: &mut Export, address: ll::Value) {
+        for (index, &value) in self.values.iter().enumerate() {
+            let address = field(cx, self.ty, address, 0, index);
+            let copy = load(cx, self.ty.part(cx.llvm, index as u64).unwrap_or_default(), address);
+            cx.bind(value, copy);
+        }
+    }
+}
+
+/// Makes a function that is compiled like the one in hand and returns zero or nothing. Gives its address.
+pub(super) fn outline<'a>(
+    cx: &mut Export<'a>,
+    parameters: &[ll::Type],
+    result: ll::Type,
+    fill: impl FnOnce(&mut Export<'a>, &[ll::Value]) -> Result<()>,
+) -> Result<ll::Value> {
+    let llvm = cx.llvm;
+    let name = llvm.fresh_symbol(cx.op.name_bytes());
+    let is_about_the_target = |attribute: &ll::Attribute| matches!(attribute, ll::Attribute::String(..));
+    let attributes: Vec<_> = cx.function.attributes.items(llvm).iter().copied().filter(is_about_the_target).collect();
+    let personality = cx.function.personality;
+    cx.outline(name, result, |cx| {
+        cx.function.header.linkage = ll::Linkage::Internal;
+        (cx.function.attributes, cx.function.personality) = (llvm.attributes(&attributes), personality);
+        let parameters: Vec<_> = parameters.iter().map(|&ty| cx.function.add_parameter(ty, default())).collect();
+        cx.function.new_block([]);
+        fill(cx, &parameters)?;
+        let zero = (result != ll::Type::VOID).then(|| llvm.zero(result));
+        cx.function.push(ll::Operation::Ret, ll::Flags::NONE, ll::Type::VOID, zero.as_slice());
+        Ok(llvm.function_address(name))
+    })
+}

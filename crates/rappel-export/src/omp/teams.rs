@@ -1,0 +1,98 @@
+//! Starting a team, and giving regions to single threads of it.
+
+use rappel_core::prelude::*;
+use rappel_dialects::omp::{self, ProcBind};
+
+use super::build::{Thread, address, inline, load, resize, select, size_constant, slot, when};
+use super::loops::{Loop, share_evenly};
+use super::outline::{Captures, outline};
+use super::variables::with_variables;
+use crate::Export;
+use crate::ll::{self, Flags, Operation, Type, Value};
+
+pub(super) fn parallel(cx: &mut Export) -> Result<()> {
+    let op: omp::Parallel = cx.op.view();
+    let captures = Captures::of(cx, op.body, op.private.iter().chain(op.reduction).copied())?;
+    let routine = outline(cx, &[Type::PTR; 3], Type::VOID, |cx, parameters| {
+        captures.bind(cx, parameters[2]);
+        let thread = Thread { ident: super::build::ident(cx), id: load(cx, Type::I32, parameters[0]) };
+        with_variables(cx, Some(thread), |cx, arguments| inline(cx, op.body, arguments).map(drop))
+    })?;
+    let (thread, memory) = (Thread::current(cx), slot(cx, captures.ty)?);
+    captures.store(cx, memory);
+    if op.num_threads.or(op.condition).is_some() {
+        // Asking for no threads leaves the number to the runtime.
+        let asked = op.num_threads.map_or(Value::i32(0), |count| resize(cx, cx.value(count), Type::I32));
+        let count = op.condition.map_or(asked, |condition| select(cx, cx.value(condition), asked, Value::i32(1)));
+        thread.call(cx, "__kmpc_push_num_threads", &[count]);
+    }
+    if let Some(policy) = op.proc_bind {
+        let number = match policy {
+            ProcBind::Primary | ProcBind::Master => 2,
+            ProcBind::Close => 3,
+            ProcBind::Spread => 4,
+        };
+        thread.call(cx, "__kmpc_push_proc_bind", &[Value::i32(number)]);
+    }
+    let signature = cx.llvm.function_type(Type::VOID, &[Type::PTR, Type::I32, routine.ty()], true);
+    let fork = cx.declare(cx.llvm.symbol("__kmpc_fork_call"), signature);
+    let arguments = [thread.ident, Value::i32(1), routine, memory];
+    cx.function.call(ll::Call { variadic: Some(signature), ..ll::Call::new(fork, &arguments, Type::VOID) });
+    Ok(())
+}
+
+/// The sections are the rounds of a loop.
+pub(super) fn sections(cx: &mut Export) -> Result<()> {
+    let (op, thread) = (cx.op.view::<omp::Sections>(), Thread::current(cx));
+    let pieces: Vec<_> = cx.op.children().filter(|child| child.is::<omp::Section>()).map(|child| child.id).collect();
+    let run_one = &mut |cx: &mut Export, number| {
+        let (owner, after) = (cx.op, cx.function.new_block([]));
+        let blocks: Vec<_> = pieces.iter().map(|_| cx.function.new_block([])).collect();
+        let cases = blocks.iter().zip(0..).flat_map(|(&block, case)| [Value::i64(case), Value::Block(block)]);
+        let operands: Vec<_> = [number, Value::Block(after)].into_iter().chain(cases).collect();
+        cx.function.push(Operation::Switch, Flags::NONE, Type::VOID, &operands);
+        for (&piece, block) in pieces.iter().zip(blocks) {
+            cx.function.enter(block);
+            cx.convert(piece)?;
+            cx.function.jump(after, &[]);
+        }
+        cx.op = owner;
+        cx.function.enter(after);
+        Ok(())
+    };
+    with_variables(cx, Some(thread), |cx, arguments| {
+        cx.body.region_arguments(op.body).iter().zip(arguments).for_each(|(&name, &value)| cx.bind(name, value));
+        let all = Loop::counting(Value::i64(pieces.len() as i64));
+        share_evenly(cx, thread, all.rounds, &mut |cx, rounds| all.run(cx, rounds, None, run_one))
+    })?;
+    if !op.nowait {
+        thread.barrier(cx);
+    }
+    Ok(())
+}
+
+pub(super) fn section(cx: &mut Export) -> Result<()> {
+    let outer = cx.op.parent().map_or(&[][..], |sections| cx.body.region_arguments(sections.regions()[0]));
+    inline(cx, cx.op.regions()[0], &cx.values(outer)).map(drop)
+}
+
+pub(super) fn single(cx: &mut Export) -> Result<()> {
+    let (op, thread) = (cx.op.view::<omp::Single>(), Thread::current(cx));
+    let is_chosen = thread.ask(cx, "__kmpc_single", &[], Type::I32);
+    when(cx, is_chosen, |cx| {
+        with_variables(cx, None, |cx, arguments| inline(cx, op.body, arguments).map(drop))?;
+        thread.call(cx, "__kmpc_end_single", &[]);
+        Ok(())
+    })?;
+    let functions = op.copyprivate_syms.and_then(|symbols| symbols.as_array(cx.ctx)).unwrap_or_default();
+    for (&variable, function) in op.copyprivate.iter().zip(functions) {
+        let Some(name) = function.as_flat_symbol(cx.ctx) else { bail!("a copy function must be in this module") };
+        let (copy, variable) = (cx.llvm.function_address(cx.symbol(name)?), address(cx, variable)?);
+        // This waits for the team too.
+        thread.call(cx, "__kmpc_copyprivate", &[size_constant(cx, 0), variable, copy, is_chosen]);
+    }
+    if !op.nowait && functions.is_empty() {
+        thread.barrier(cx);
+    }
+    Ok(())
+}
