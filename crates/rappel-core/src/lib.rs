@@ -10,6 +10,7 @@ pub mod limits;
 pub mod source;
 pub mod text;
 pub mod verify;
+mod word;
 
 /// What a dialect, a pass or a lowering needs in scope.
 pub mod prelude {

@@ -64,7 +64,7 @@ impl EnumDef {
     }
 
     pub fn case(&self, keyword: &[u8]) -> Option<u64> {
-        self.cases.iter().find(|case| case.0.as_bytes() == keyword).map(|case| case.1)
+        self.cases.iter().find(|case| crate::word::same(case.0.as_bytes(), keyword)).map(|case| case.1)
     }
 }
 

@@ -97,7 +97,7 @@ impl AttrField {
     }
 
     #[inline]
-    pub fn may_be_absent(&self) -> bool {
+    pub const fn may_be_absent(&self) -> bool {
         self.codec.is_optional || self.default.is_some()
     }
 

@@ -10,7 +10,7 @@ use super::constraints::{Source, TypeRule};
 use super::{AttrField, Trait, Traits};
 use crate::diagnostic::Result;
 use crate::ensure;
-use crate::ir::{Body, Context, OpRef, OpState, Parts, Type};
+use crate::ir::{Attr, Body, Context, OpRef, OpState, Parts, Type};
 use crate::text::format::{Directive, Format};
 use crate::text::{Parser, Printer};
 use crate::verify::Verifier;
@@ -47,6 +47,8 @@ pub struct OpDef {
     pub region_shape: Shape,
     pub successor_shape: Shape,
     prop_count: usize,
+    /// A bit for each attribute that must be there.
+    required_attrs: u64,
     cache: &'static OpCache,
 }
 
@@ -160,6 +162,7 @@ impl OpDef {
             region_shape: NONE,
             successor_shape: NONE,
             prop_count: 0,
+            required_attrs: 0,
             cache,
         }
     }
@@ -172,6 +175,11 @@ impl OpDef {
         let is_ambiguous = self.operand_shape.is_ambiguous() && !self.traits.has(Trait::SameVariadicSize);
         let segments = if is_ambiguous || self.traits.has(Trait::Segmented) { self.operands.len() } else { 0 };
         self.prop_count = self.attrs.len() + segments;
+        let mut index = 0;
+        while index < self.attrs.len() {
+            self.required_attrs |= (!self.attrs[index].may_be_absent() as u64) << index;
+            index += 1;
+        }
         self
     }
 
@@ -196,10 +204,21 @@ impl OpDef {
         self.prop_count > self.attrs.len()
     }
 
+    #[inline]
+    pub(crate) fn check_required_attrs(&self, props: &[Option<Attr>]) -> Result<()> {
+        let mut rest = self.required_attrs;
+        while rest != 0 {
+            let index = rest.trailing_zeros() as usize;
+            ensure!(props[index].is_some(), "the attribute `{}` is missing", self.attrs[index].name);
+            rest &= rest - 1;
+        }
+        Ok(())
+    }
+
     /// The slot of a declared attribute, by its name in MLIR.
     #[inline]
     pub fn attr_index(&self, name: &[u8]) -> Option<usize> {
-        self.attrs.iter().position(|field| field.name.as_bytes() == name)
+        self.attrs.iter().position(|field| crate::word::same(field.name.as_bytes(), name))
     }
 
     /// Panics if the declaration's format is malformed.
@@ -240,6 +259,17 @@ impl OpDef {
 }
 
 impl Shape {
+    #[inline]
+    pub(crate) fn is_fixed(self) -> bool {
+        self.varying == 0
+    }
+
+    /// Checks that `count` items can be shared out among the groups, whose arities are given.
+    #[inline]
+    pub(crate) fn check(self, groups: impl Iterator<Item = Arity> + Clone, count: usize, noun: &str) -> Result<()> {
+        if self.is_fixed() && count == self.groups as usize { Ok(()) } else { Arity::check_count(groups, count, noun) }
+    }
+
     pub(crate) const fn is_ambiguous(self) -> bool {
         self.varying.count_ones() > 1
     }

@@ -1,6 +1,6 @@
 //! Attributes. Equal attributes have equal handles.
 //!
-//! Types, strings and small integers are the bulk of them, so their handles hold the value itself.
+//! Types, strings, symbols and small integers are the bulk of them, so their handles hold the value itself.
 
 use std::num::NonZeroU32;
 
@@ -104,6 +104,8 @@ const PAYLOAD: u32 = (1 << PAYLOAD_BITS) - 1;
 const INTERNED: u32 = 0;
 const TYPE: u32 = 1;
 const STRING: u32 = 2;
+/// Within a string's payload: it is `@name` and not `"name"`.
+const SYMBOL: u32 = 1 << (PAYLOAD_BITS - 1);
 /// Three bits of a fixed type's handle, then the value.
 const SMALL_INT: u32 = 3;
 const SMALL_INT_BITS: u32 = 27;
@@ -113,12 +115,19 @@ impl Context {
     pub fn attr(&self, kind: AttrKind) -> Attr {
         match kind {
             AttrKind::Type(ty) => ty.into(),
+            AttrKind::SymbolRef { root, nested: [] } => Attr(Attr::from(root).0 | SYMBOL),
+            AttrKind::DenseArray { element: Type::I32, bytes: [] } => Attr::NO_I32S,
             AttrKind::String(text) | AttrKind::TypedString { text, ty: Type::NONE } => text.into(),
             AttrKind::Int { ty, value } if ty.index() <= Type::INDEX.index() && fits_in_handle(value) => {
                 Attr::small_int(ty, value as i32)
             }
             _ => self.intern_attr(kind),
         }
+    }
+
+    pub(super) fn intern_fixed_attrs(&self) {
+        self.intern_attr(AttrKind::Unit);
+        self.intern_attr(AttrKind::DenseArray { element: Type::I32, bytes: &[] });
     }
 
     fn intern_attr(&self, kind: AttrKind) -> Attr {
@@ -284,6 +293,14 @@ impl Attr {
         self.0.get()
     }
 
+    /// The sizes of the operand bundles of nearly every call.
+    const NO_I32S: Self = Self(handle(2));
+
+    
+
+    pub(crate) fn from_number(number: u32) -> Option<Self> { NonZeroU32::new(number).map(Self)
+    }
+
     #[inline]
     pub(crate) fn small_int(ty: Type, value: i32) -> Self {
         let value = value as u32 & ((1 << SMALL_INT_BITS) - 1);
@@ -301,6 +318,9 @@ impl Attr {
         match self.0.get() >> PAYLOAD_BITS {
             INTERNED => *ctx.attrs.get(payload),
             TYPE => AttrKind::Type(Type(handle(payload))),
+            STRING if payload & SYMBOL != 0 => {
+                AttrKind::SymbolRef { root: Name(handle(payload ^ SYMBOL)), nested: &[] }
+            }
             STRING => AttrKind::String(Name(handle(payload))),
             _ => AttrKind::Int { ty: Type(handle(payload >> SMALL_INT_BITS)), value: self.small_value().into() },
         }
@@ -383,7 +403,7 @@ impl Attr {
     /// A string without a type.
     #[inline]
     pub fn as_string(self) -> Option<Name> {
-        (self.0.get() >> PAYLOAD_BITS == STRING).then(|| Name(handle(self.0.get() & PAYLOAD)))
+        (self.0.get() & !(SYMBOL - 1) == STRING << PAYLOAD_BITS).then(|| Name(handle(self.0.get() & PAYLOAD)))
     }
 
     #[inline]

@@ -6,6 +6,7 @@
 use std::num::NonZeroU32;
 use std::ops::Range;
 
+use super::op_state::copied;
 use super::{Attr, Context, Loc, OpRef, OpState, Parts, Type};
 use crate::declare::OpDef;
 
@@ -64,11 +65,16 @@ struct List {
 }
 
 impl List {
-    #[inline]
+    #[inline(always)]
     fn append<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> Self {
         let start = pool.len() as u32;
-        // Most lists have one or two items, for which a call to `memcpy` costs more than the loop.
-        pool.extend(items.iter().copied());
+        // Most lists have one or two items, for which a call to `memcpy` costs more than pushing.
+        match *items {
+            [] => {}
+            [only] => pool.push(only),
+            [first, second] => pool.extend([first, second]),
+            _ => pool.extend_from_slice(items),
+        }
         Self { start, len: items.len() as u32 }
     }
 
@@ -410,16 +416,17 @@ impl Body {
     }
 
     /// What it would take to make `op` again. The regions are the op's own, not copies.
+    #[inline]
     pub fn state(&self, op: Op) -> OpState {
         OpState {
             def: self.def(op),
             loc: self.loc(op),
-            operands: self.operands(op).into(),
-            results: self.result_types(op).into(),
-            props: self.props(op).into(),
+            operands: copied(self.operands(op)),
+            results: copied(self.result_types(op)),
+            props: copied(self.props(op)),
             attrs: self.attrs(op),
-            regions: self.regions(op).into(),
-            successors: self.successors(op).into(),
+            regions: copied(self.regions(op)),
+            successors: copied(self.successors(op)),
         }
     }
 

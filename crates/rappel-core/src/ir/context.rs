@@ -11,6 +11,7 @@ use super::types::TypeEntry;
 use super::{AttrKind, HashMap};
 use crate::builtin;
 use crate::declare::{Dialect, OpDef, RecordDef};
+use crate::word::{Word, same};
 
 pub struct Context {
     pub(super) names: Interner<&'static [u8]>,
@@ -21,7 +22,7 @@ pub struct Context {
     resources: boxcar::Vec<(Name, OnceLock<Vec<u8>>)>,
     resource_keys: Mutex<HashMap<(u32, Name), Resource>>,
     dialects: Vec<&'static Dialect>,
-    ops: HashMap<&'static [u8], &'static OpDef>,
+    ops: HashMap<Word<'static>, &'static OpDef>,
     type_defs: HashMap<&'static [u8], &'static RecordDef>,
     attr_defs: HashMap<&'static [u8], &'static RecordDef>,
     /// Whether ops, types and attributes of dialects that are not registered may be parsed.
@@ -55,7 +56,8 @@ impl Default for Context {
         };
         ctx.name("");
         ctx.intern_fixed_types();
-        ctx.attr(AttrKind::Unit);
+        ctx.intern_fixed_attrs();
+        ctx.intern_fixed_exprs();
         ctx.register(&builtin::DIALECT);
         ctx
     }
@@ -68,7 +70,7 @@ impl Context {
         };
         self.dialects.retain(|known| known.name != dialect.name);
         self.dialects.push(dialect);
-        self.ops.extend(dialect.op_defs().map(|def| (def.name.as_bytes(), def)));
+        self.ops.extend(dialect.op_defs().map(|def| (Word(def.name.as_bytes()), def)));
         self.type_defs.extend(records(dialect.types));
         self.attr_defs.extend(records(dialect.attributes));
     }
@@ -80,12 +82,13 @@ impl Context {
     /// The dialect that a name such as `llvm` or `llvm.noalias` belongs to.
     pub fn dialect_of(&self, name: &[u8]) -> Option<&'static Dialect> {
         let prefix = name.split(|&byte| byte == b'.').next()?;
-        self.dialects.iter().copied().find(|dialect| dialect.name.as_bytes() == prefix)
+        self.dialects.iter().copied().find(|dialect| same(dialect.name.as_bytes(), prefix))
     }
 
     #[inline]
     pub fn op_def(&self, name: &[u8]) -> Option<&'static OpDef> {
-        self.ops.get(name).copied()
+        let ops: &HashMap<Word, _> = &self.ops;
+        ops.get(&Word(name)).copied()
     }
 
     pub fn type_def(&self, name: &[u8]) -> Option<&'static RecordDef> {
@@ -101,7 +104,7 @@ impl Context {
     }
 
     fn intern_name(&self, text: &[u8]) -> Name {
-        Name(handle(self.names.intern(hash_of(text), text, |a, b| a == b, |text, arena| arena.copy(text))))
+        Name(handle(self.names.intern(hash_of(Word(text)), text, |a, b| same(a, b), |text, arena| arena.copy(text))))
     }
 
     /// A number that this context has not given before.
@@ -135,7 +138,7 @@ impl Name {
     }
 
     pub fn is(self, ctx: &Context, text: &str) -> bool {
-        self.bytes(ctx) == text.as_bytes()
+        same(self.bytes(ctx), text.as_bytes())
     }
 }
 

@@ -27,6 +27,7 @@ pub use location::{Loc, Location};
 pub use module::Module;
 pub(crate) use module::{Detached, ExternalResource};
 pub use op_ref::OpRef;
+pub(crate) use op_state::filled;
 pub use op_state::{OpState, Parts};
 pub use symbols::Symbols;
 pub use types::{DYNAMIC, MemRefType, Signedness, Strides, Type, TypeKind, VectorType};

@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::{SmallVec, smallvec};
 
 use super::{Attr, Block, Body, Context, Loc, NamedAttr, Region, Type, Value};
-use crate::declare::{Arity, Declared, OpDef, View};
+use crate::declare::{Declared, OpDef, View};
 use crate::diagnostic::Result;
 use crate::{bail, ensure};
 
@@ -17,22 +17,41 @@ pub struct OpState {
     pub operands: SmallVec<[Value; 8]>,
     pub results: SmallVec<[Type; 4]>,
     /// See [`Body::props`]. An attribute that has its default value may be `None`.
-    pub props: SmallVec<[Option<Attr>; 12]>,
+    pub props: SmallVec<[Option<Attr>; 24]>,
     /// The dictionary of attributes that the op does not declare.
     pub attrs: Option<Attr>,
     pub regions: SmallVec<[Region; 4]>,
     pub successors: SmallVec<[Block; 4]>,
 }
 
+/// `smallvec![item; count]`, without a loop or a call where it fits on the stack.
+#[inline(always)]
+pub(crate) fn filled<T: Copy, const N: usize>(item: T, count: usize) -> SmallVec<[T; N]> {
+    if count <= N { SmallVec::from_buf_and_len([item; N], count) } else { smallvec![item; count] }
+}
+
+/// `SmallVec::from_slice`, which calls `memcpy` even for the one or two items that are usual.
+#[inline(always)]
+pub(super) fn copied<T: Copy + Default, const N: usize>(items: &[T]) -> SmallVec<[T; N]> {
+    let mut buffer = [T::default(); N];
+    match *items {
+        [] => {}
+        [only] => buffer[0] = only,
+        [first, second] => [buffer[0], buffer[1]] = [first, second],
+        _ => return SmallVec::from_slice(items),
+    }
+    SmallVec::from_buf_and_len(buffer, items.len())
+}
+
 impl OpState {
-    #[inline]
+    #[inline(always)]
     pub fn new(def: &'static OpDef, loc: Loc) -> Self {
         Self {
             def,
             loc,
             operands: SmallVec::new(),
             results: SmallVec::new(),
-            props: smallvec![None; def.prop_count()],
+            props: filled(None, def.prop_count()),
             attrs: None,
             regions: SmallVec::new(),
             successors: SmallVec::new(),
@@ -57,7 +76,7 @@ impl OpState {
     /// Appends the operands of the group at `index` of the declaration.
     #[inline]
     pub fn push_group(&mut self, index: usize, values: &[Value]) {
-        self.operands.extend(values.iter().copied());
+        values.iter().for_each(|&value| self.operands.push(value));
         self.set_group_size(index, values.len());
     }
 
@@ -129,9 +148,7 @@ impl OpState {
     /// Checks that the op has the parts that it declares, which is what reading it as a struct relies on.
     pub fn check_shape(&self) -> Result<()> {
         let def = self.def;
-        for (field, _) in def.attrs.iter().zip(&self.props).filter(|(_, slot)| slot.is_none()) {
-            ensure!(field.may_be_absent(), "the attribute `{}` is missing", field.name);
-        }
+        def.check_required_attrs(&self.props)?;
         if def.has_segments() {
             let sizes =
                 self.props[def.attrs.len()..].iter().map(|size| size.map_or(0, |size| size.small_value() as usize));
@@ -141,11 +158,11 @@ impl OpState {
             let (total, count) = (sizes.sum::<usize>(), self.operands.len());
             ensure!(total == count, "`operandSegmentSizes` adds up to {total}, but there are {count} operands");
         } else {
-            Arity::check_count(def.operands.iter().map(|group| group.arity), self.operands.len(), "operand")?;
+            def.operand_shape.check(def.operands.iter().map(|group| group.arity), self.operands.len(), "operand")?;
         }
-        Arity::check_count(def.results.iter().map(|group| group.arity), self.results.len(), "result")?;
-        Arity::check_count(def.regions.iter().map(|group| group.arity), self.regions.len(), "region")?;
-        Arity::check_count(def.successors.iter().map(|group| group.arity), self.successors.len(), "successor")
+        def.result_shape.check(def.results.iter().map(|group| group.arity), self.results.len(), "result")?;
+        def.region_shape.check(def.regions.iter().map(|group| group.arity), self.regions.len(), "region")?;
+        def.successor_shape.check(def.successors.iter().map(|group| group.arity), self.successors.len(), "successor")
     }
 }
 

@@ -10,12 +10,56 @@ use crate::{bail, ensure};
 impl Verifier<'_> {
     pub(super) fn check_declaration(&self) -> Result<()> {
         let (def, parts) = (self.op.def(), self.op.parts());
+        if !self.has_plainly_right_types(&parts) {
+            self.check_groups(&parts)?;
+        }
+        if def.parents.is_empty()
+            && parts.regions.is_empty()
+            && parts.successors.is_empty()
+            && !def.traits.has(Trait::Terminator)
+            && !def.traits.has(Trait::Symbol)
+        {
+            return if def.traits.has(Trait::Elementwise) { self.check_elementwise() } else { Ok(()) };
+        }
+        self.check_structure(&parts)
+    }
+
+    /// The quick test for ops whose every group is one value, as most are.
+    #[inline]
+    fn has_plainly_right_types(&self, parts: &Parts) -> bool {
+        let (def, results) = (parts.def, self.op.result_types());
+        if !def.operand_shape.is_fixed() || !def.result_shape.is_fixed() {
+            return false;
+        }
+        let holds = |group: &TypeGroup, ty: Type| match group.rule {
+            TypeRule::Is(_, test) => test(self.ctx, ty),
+            TypeRule::Exactly(make) => make(self.ctx) == ty,
+            TypeRule::Derived(derivation, source) => {
+                let source = match source {
+                    Source::Operand(index) => Some(self.ty(parts.operands[index])),
+                    Source::Result(index) => Some(results[index]),
+                    Source::Attr(index) => parts.props[index].and_then(|attr| attr.ty(self.ctx)),
+                };
+                source.and_then(|source| derivation.apply(self.ctx, source)) == Some(ty)
+            }
+        };
+        def.operands.iter().zip(parts.operands).all(|(group, &value)| holds(group, self.ty(value)))
+            && def.results.iter().zip(results).all(|(group, &ty)| holds(group, ty))
+    }
+
+    fn check_groups(&self, parts: &Parts) -> Result<()> {
+        let def = parts.def;
         for (index, group) in def.operands.iter().enumerate() {
-            self.check_group(&parts, group, parts.operand_group(index).iter().map(|&value| self.ty(value)))?;
+            self.check_group(parts, group, parts.operand_group(index).iter().map(|&value| self.ty(value)))?;
         }
         for (index, group) in def.results.iter().enumerate() {
-            self.check_group(&parts, group, self.op.result_group(index).iter().copied())?;
+            self.check_group(parts, group, self.op.result_group(index).iter().copied())?;
         }
+        Ok(())
+    }
+
+    fn check_structure(&self, parts: &Parts) -> Result<()> {
+        let def = parts.def;
         if !def.parents.is_empty() {
             let is_allowed = self.parent().is_some_and(|parent| def.parents.contains(&parent.def().name));
             ensure!(is_allowed, "this op must be directly within `{}`", def.parents.join("` or `"));
@@ -30,7 +74,7 @@ impl Verifier<'_> {
             self.check_symbol()?;
         }
         if !parts.successors.is_empty() && def.successors[0].operands.is_some() {
-            self.check_branch(&parts)?;
+            self.check_branch(parts)?;
         }
         if parts.regions.is_empty() { Ok(()) } else { self.check_region_shapes() }
     }
@@ -116,8 +160,15 @@ impl Verifier<'_> {
         Error::new(format_args!("`{}` must have {reason}{wanted}, but it is `{}`", group.name, self.show(found)))
     }
 
+    #[inline]
     fn check_elementwise(&self) -> Result<()> {
-        let (ctx, results) = (self.ctx, self.op.result_types());
+        let results = self.op.result_types();
+        let is_uniform = matches!(results, &[only] if self.op.operand_types().all(|ty| ty == only));
+        if is_uniform { Ok(()) } else { self.check_shapes_agree(results) }
+    }
+
+    fn check_shapes_agree(&self, results: &[Type]) -> Result<()> {
+        let ctx = self.ctx;
         let is_shaped = |ty: &Type| ty.lane(ctx) != *ty;
         let mut shaped = self.op.operand_types().chain(results.iter().copied()).filter(is_shaped);
         let Some(first) = shaped.next() else { return Ok(()) };

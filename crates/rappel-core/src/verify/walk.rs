@@ -115,7 +115,7 @@ impl Walker {
                         self.check_use(op, index, value, is_reachable)?;
                     }
                 }
-                if !op.successors().is_empty() && body.next_op(id).is_some() {
+                if !op.def().successors.is_empty() && !op.successors().is_empty() && body.next_op(id).is_some() {
                     return Err(op.error("an op that branches must be the last of its block"));
                 }
                 self.op(&Verifier { op, ..*owner }, module)?;

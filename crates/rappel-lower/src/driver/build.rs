@@ -17,13 +17,13 @@ impl Lowering<'_> {
     /// Builds an op with these result types.
     pub fn build<'o>(&mut self, op: impl Declared<'o>, results: &[Type]) -> Result<Values> {
         let mut state = OpState::of(self.ctx, op, self.loc);
-        state.results.extend_from_slice(results);
+        results.iter().for_each(|&ty| state.results.push(ty));
         self.build_state(&mut state)
     }
 
     /// Builds an op that has no result.
     pub fn effect<'o>(&mut self, op: impl Declared<'o>) -> Result<()> {
-        self.build(op, &[]).map(drop)
+        self.place(&mut OpState::of(self.ctx, op, self.loc)).map(drop)
     }
 
     /// Builds an op whose one result has the type that its declaration implies.
@@ -61,10 +61,11 @@ impl Lowering<'_> {
     }
 
     /// The state of an op of this kind at the current location, for a pattern that comes from a table.
+    #[inline]
     pub fn state(&self, def: &'static OpDef, operands: &[Value], results: &[Type]) -> OpState {
         let mut state = OpState::new(def, self.loc);
-        state.operands.extend(operands.iter().copied());
-        state.results.extend(results.iter().copied());
+        operands.iter().for_each(|&operand| state.operands.push(operand));
+        results.iter().for_each(|&ty| state.results.push(ty));
         state
     }
 

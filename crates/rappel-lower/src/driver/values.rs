@@ -103,11 +103,15 @@ impl Lowering<'_> {
     }
 
     /// The same bits as a value of `ty`. Both types must convert to the same one, as `index` and `i64` may.
+    #[inline]
     pub fn as_type(&mut self, value: Value, ty: Type) -> Result<Value> {
         if self.ty(value) == ty {
             return Ok(value);
         }
-        let mapping = self.mapping_as(value, ty)?;
+        let mapping = match self.values.get(value) {
+            Mapping::Is(actual) if ty == Type::INDEX && self.ty(actual) == self.index_type() => Mapping::Is(actual),
+            _ => self.mapping_as(value, ty)?,
+        };
         Ok(self.stand_in(ty, mapping))
     }
 
@@ -228,7 +232,7 @@ impl Lowering<'_> {
     /// parts of a complex number, or the values of a type that converts to several. Any other is its own one part.
     pub fn parts(&mut self, value: Value) -> Result<Values> {
         if let Mapping::Parts { start, count } = self.values.get(value) {
-            return Ok(self.values.parts[start as usize..][..count as usize].into());
+            return Ok(Values::from_slice(&self.values.parts[start as usize..][..count as usize]));
         }
         let (ty, converted) = (self.ty(value), self.conversion(self.ty(value))?);
         if matches!(converted.split, Split::Whole) || self.constant_of(value).is_some() {

@@ -54,13 +54,28 @@ pub struct IntegerSet<'a> {
     pub constraints: &'a [(Expr, bool)],
 }
 
+/// How many of the first dimensions have fixed handles.
+const FIXED_DIMS: u32 = 8;
+
 fn gcd(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { gcd(b, a % b) }
 }
 
 impl Context {
+    pub(super) fn intern_fixed_exprs(&self) {
+        (0..FIXED_DIMS).for_each(|position| _ = self.intern_expr(ExprKind::Dim(position)));
+    }
+
     /// Interns an expression as it is. [`Expr::combine`] simplifies as MLIR does.
+    #[inline]
     pub fn expr(&self, kind: ExprKind) -> Expr {
+        match kind {
+            ExprKind::Dim(position @ ..FIXED_DIMS) => Expr(handle(position + 1)),
+            _ => self.intern_expr(kind),
+        }
+    }
+
+    fn intern_expr(&self, kind: ExprKind) -> Expr {
         let store = |kind, _: &mut _| match kind {
             ExprKind::Constant(value) => ExprEntry { kind, depth: 0, has_dims: false, divisor: value.unsigned_abs() },
             ExprKind::Dim(_) => ExprEntry { kind, depth: 0, has_dims: true, divisor: 1 },

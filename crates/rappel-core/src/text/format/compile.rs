@@ -2,7 +2,7 @@
 
 use super::{Directive, Element, Format, Inference, SYMBOL, Slot};
 use crate::declare::constraints::{Derivation, Source, TypeRule};
-use crate::declare::{AttrField, OpDef, RecordDef, Trait};
+use crate::declare::{Arity, AttrField, OpDef, RecordDef, Trait};
 
 struct Compiler<'d> {
     name: &'static str,
@@ -23,16 +23,47 @@ impl Format {
             .filter(|&index| compiler.used.contains(&Slot::Attr(index)))
             .map(|index| 1 << index)
             .sum();
-        Self { elements, inferences: plan_inferences(def, compiler.used), spelled_attrs }
+        Self {
+            for_parsing: for_parsing(&elements, Some(def)),
+            elements,
+            inferences: plan_inferences(def, compiler.used),
+            spelled_attrs,
+        }
     }
 
     pub(crate) fn of_record(def: &RecordDef, text: &'static str) -> Self {
         let spelled = &def.params[..def.params.len() - usize::from(def.traits.has(Trait::Typed))];
-        Self {
-            elements: Compiler::new(def.name, None, spelled, text).whole(),
-            inferences: Vec::new(),
-            spelled_attrs: 0,
+        let elements = Compiler::new(def.name, None, spelled, text).whole();
+        Self { for_parsing: for_parsing(&elements, None), elements, inferences: Vec::new(), spelled_attrs: 0 }
+    }
+}
+
+fn for_parsing(elements: &[Element], op: Option<&OpDef>) -> Vec<Element> {
+    let single = |slot: Slot| op.filter(|def| slot.arity(def) == Arity::One).map(|def| slot.span_index(def));
+    let simplify = |element: &Element| match *element {
+        Element::Space | Element::Newline => None,
+        Element::Slot(slot @ Slot::Operands(_)) => Some(single(slot).map_or(Element::Slot(slot), Element::OneOperand)),
+        Element::Slot(slot @ (Slot::OperandTypes(_) | Slot::ResultTypes(_))) => {
+            Some(single(slot).map_or(Element::Slot(slot), Element::OneType))
         }
+        Element::Optional { ref then, ref otherwise, .. } => Some(Element::Optional {
+            anchors: Vec::new(),
+            then: for_parsing(then, op),
+            otherwise: for_parsing(otherwise, op),
+        }),
+        Element::Clauses(ref clauses) => {
+            Some(Element::Clauses(clauses.iter().map(|clause| (Vec::new(), for_parsing(&clause.1, op))).collect()))
+        }
+        _ => Some(element.clone()),
+    };
+    elements.iter().filter_map(simplify).collect()
+}
+
+impl Inference {
+    fn new(def: &OpDef, target: Slot, rule: TypeRule) -> Self {
+        let is_single = |slot: &Slot| !matches!(slot, Slot::Attr(_)) && slot.arity(def) == Arity::One;
+        let source = rule.same_as().map(Slot::types_of).filter(|source| is_single(source) && is_single(&target));
+        Self { target, rule, shortcut: source.map(|source| (source.span_index(def), target.span_index(def))) }
     }
 }
 
@@ -53,9 +84,9 @@ fn plan_inferences(def: &OpDef, mut known: Vec<Slot>) -> Vec<Inference> {
                 .find(|(other, group)| is_known(*other) && group.rule.same_as() == Some(own))
                 .map(|&(other, _)| TypeRule::Derived(Derivation::Same, other)),
         };
-        let next = unknown.iter().find_map(|&&(own, group)| {
-            Some(Inference { target: Slot::types_of(own), rule: rule_for(own, group.rule)? })
-        });
+        let next = unknown
+            .iter()
+            .find_map(|&&(own, group)| Some(Inference::new(def, Slot::types_of(own), rule_for(own, group.rule)?)));
         let next =
             next.unwrap_or_else(|| panic!("the format of {} leaves the type of `{}` open", def.name, first.name));
         known.push(next.target);

@@ -26,6 +26,8 @@ use crate::diagnostic::Result;
 
 pub struct Format {
     elements: Vec<Element>,
+    /// The same without spacing, and with the simplest slots worked out.
+    for_parsing: Vec<Element>,
     /// The types that the syntax leaves out, in an order in which each can be worked out.
     inferences: Vec<Inference>,
     /// A bit for each attribute that has its own place in the syntax.
@@ -50,12 +52,16 @@ pub struct Directive {
     pub print: fn(&mut Printer, &[Slot]),
 }
 
+#[derive(Clone)]
 enum Element {
     Punctuation(&'static str),
     Keyword(&'static str),
     Space,
     Newline,
     Slot(Slot),
+    /// For parsing: a slot that holds just one, by its [span](Slot::span_index).
+    OneOperand(usize),
+    OneType(usize),
     QualifiedAttr(usize),
     /// Sets a unit attribute, and has no text.
     Flag(usize),
@@ -77,6 +83,8 @@ enum Element {
 struct Inference {
     target: Slot,
     rule: crate::declare::constraints::TypeRule,
+    /// The spans of the source and of the target, where each is just one type.
+    shortcut: Option<(usize, usize)>,
 }
 
 static SYMBOL: Directive = Directive {

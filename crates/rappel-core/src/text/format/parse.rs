@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::compile::ALL;
 use super::{Element, Format, Inference, Slot};
 use crate::declare::constraints::TypeRule;
 use crate::declare::{Arity, AttrField, OpDef, RecordDef};
 use crate::diagnostic::Result;
-use crate::ir::{Attr, Block, Loc, OpState, Region, Type};
+use crate::ir::{Attr, Block, Loc, OpState, Region, Type, filled};
 use crate::text::{Parser, Use};
 use crate::{bail, builtin, ensure};
 
@@ -29,7 +29,7 @@ pub struct Parsed<'a, 's> {
 impl<'a, 's> Parsed<'a, 's> {
     #[inline]
     fn new(state: &'s mut OpState, fields: &'static [AttrField]) -> Self {
-        let spans = smallvec![(0, 0); 2 * state.def.operands.len() + state.def.results.len()];
+        let spans = filled((0, 0), 2 * state.def.operands.len() + state.def.results.len());
         Self {
             state,
             fields,
@@ -43,13 +43,7 @@ impl<'a, 's> Parsed<'a, 's> {
 
     #[inline]
     fn span_index(&self, slot: Slot) -> usize {
-        let groups = self.state.def.operands.len();
-        match slot {
-            Slot::Operands(index) => index,
-            Slot::OperandTypes(index) => groups + index,
-            Slot::ResultTypes(index) => 2 * groups + index,
-            _ => panic!("{slot:?} of {} holds neither values nor types", self.state.def.name),
-        }
+        slot.span_index(self.state.def)
     }
 
     #[inline]
@@ -135,6 +129,17 @@ impl<'a, 's> Parsed<'a, 's> {
 }
 
 impl Slot {
+    /// Its place in [`Parsed::spans`].
+    #[inline]
+    pub(super) fn span_index(self, def: &OpDef) -> usize {
+        match self {
+            Self::Operands(index) => index,
+            Self::OperandTypes(index) => def.operands.len() + index,
+            Self::ResultTypes(index) => 2 * def.operands.len() + index,
+            _ => panic!("{self:?} of {} holds neither values nor types", def.name),
+        }
+    }
+
     #[inline]
     pub(super) fn arity(self, def: &OpDef) -> Arity {
         match self {
@@ -152,11 +157,14 @@ impl Format {
     pub(crate) fn parse_op(&self, p: &mut Parser, state: &mut OpState) -> Result<()> {
         let def = state.def;
         let mut parsed = Parsed::new(state, def.attrs);
-        parsed.sequence(p, &self.elements)?;
-        for (field, slot) in def.attrs.iter().zip(&parsed.state.props) {
-            ensure!(slot.is_some() || field.may_be_absent(), "the attribute `{}` is missing", field.name);
+        parsed.sequence(p, &self.for_parsing)?;
+        def.check_required_attrs(&parsed.state.props)?;
+        for inference in &self.inferences {
+            match inference.shortcut {
+                Some((from, to)) => parsed.spans[to] = parsed.spans[from],
+                None => parsed.infer(p, inference)?,
+            }
         }
-        self.inferences.iter().try_for_each(|inference| parsed.infer(p, inference))?;
         parsed.finish(p)
     }
 
@@ -165,8 +173,8 @@ impl Format {
             return Ok(());
         }
         let mut state = OpState::new(&builtin::UNREGISTERED, Loc::UNKNOWN);
-        state.props = smallvec![None; params.len()];
-        Parsed::new(&mut state, def.params).sequence(p, &self.elements)?;
+        state.props = filled(None, params.len());
+        Parsed::new(&mut state, def.params).sequence(p, &self.for_parsing)?;
         for ((param, field), &slot) in params.iter_mut().zip(def.params).zip(&state.props) {
             *param = field.unless_default(p.ctx, slot);
         }
@@ -205,6 +213,14 @@ impl<'a> Parsed<'a, '_> {
                 Element::Space | Element::Newline => {}
                 Element::Punctuation(text) => p.expect(text)?,
                 Element::Keyword(text) => p.expect_keyword(text)?,
+                Element::OneOperand(span) => {
+                    self.spans[span] = (self.uses.len() as u32, self.uses.len() as u32 + 1);
+                    self.uses.push(p.operand()?);
+                }
+                Element::OneType(span) => {
+                    self.spans[span] = (self.types.len() as u32, self.types.len() as u32 + 1);
+                    self.types.push(p.ty()?);
+                }
                 Element::Slot(slot) => self.slot(p, slot)?,
                 Element::QualifiedAttr(index) => self.field(p, index, |p| p.attr())?,
                 Element::Flag(index) => self.state.props[index] = Some(Attr::UNIT),
@@ -219,7 +235,8 @@ impl<'a> Parsed<'a, '_> {
                 Element::AttrDict { has_keyword: true } => p.attr_dict_with_keyword(self.state)?,
                 Element::Custom(directive, ref slots) => (directive.parse)(p, self, slots)?,
                 Element::Optional { ref then, ref otherwise, .. } => {
-                    if !self.optional(p, then)? {
+                    let is_absent = matches!(then[0], Element::Keyword(text) | Element::Punctuation(text) if p.peek() != text.as_bytes()[0]);
+                    if (is_absent || !self.optional(p, then)?) && !otherwise.is_empty() {
                         self.sequence(p, otherwise)?;
                     }
                 }
@@ -233,25 +250,23 @@ impl<'a> Parsed<'a, '_> {
     /// Reads a group if its first element is there.
     #[inline]
     fn optional(&mut self, p: &mut Parser<'a>, elements: &[Element]) -> Result<bool> {
-        let first =
-            elements.iter().position(|element| !matches!(element, Element::Space | Element::Newline)).unwrap_or(0);
         let start = p.loc();
-        let is_there = match elements[first] {
+        let is_there = match elements[0] {
             Element::Punctuation(text) => p.eat(text),
             Element::Keyword(text) => p.eat_keyword(text),
             Element::Slot(Slot::Regions(_)) if !p.at("{") => false,
             Element::Slot(Slot::Attr(index)) | Element::QualifiedAttr(index) => {
-                let found = !b":%),".contains(&p.peek()) && self.sequence(p, &elements[first..=first]).is_ok();
+                let found = !b":%),".contains(&p.peek()) && self.sequence(p, &elements[..1]).is_ok();
                 if !found {
                     self.state.props[index] = None;
                     p.rewind(start);
                 }
                 found
             }
-            _ => self.sequence(p, &elements[first..=first]).map(|()| p.loc() != start)?,
+            _ => self.sequence(p, &elements[..1]).map(|()| p.loc() != start)?,
         };
         if is_there {
-            self.sequence(p, &elements[first + 1..])?;
+            self.sequence(p, &elements[1..])?;
         }
         Ok(is_there)
     }
@@ -277,8 +292,9 @@ impl<'a> Parsed<'a, '_> {
             p.separated(|p| {
                 let (loc, name) = (p.loc(), p.word()?);
                 // They nearly always come in order.
-                let found =
-                    (next..indices.len()).chain(0..next).find(|&at| fields[indices[at]].name.as_bytes() == name);
+                let found = (next..indices.len())
+                    .chain(0..next)
+                    .find(|&at| crate::word::same(fields[indices[at]].name.as_bytes(), name));
                 let Some(at) = found else { bail!(at loc, "there is no parameter `{}` here", name.escape_ascii()) };
                 ensure!(self.state.props[indices[at]].is_none(), at loc, "`{}` is given twice", name.escape_ascii());
                 next = at + 1;
@@ -329,11 +345,12 @@ impl<'a> Parsed<'a, '_> {
     }
 
     #[inline]
-    fn infer(&mut self, p: &Parser, &Inference { target, rule }: &Inference) -> Result<()> {
+    fn infer(&mut self, p: &Parser, &Inference { target, rule, .. }: &Inference) -> Result<()> {
         let (ctx, def, start) = (p.ctx, self.state.def, self.types.len());
+
         let count = if let Slot::OperandTypes(index) = target { self.span(Slot::Operands(index)).len() } else { 1 };
         match rule {
-            TypeRule::Exactly(make) => self.types.resize(start + count, make(ctx)),
+            TypeRule::Exactly(make) => (0..count).for_each(|_| self.types.push(make(ctx))),
             TypeRule::Derived(derivation, source) => {
                 let source = Slot::types_of(source);
                 let derive = |ty: Option<Type>| match ty.and_then(|ty| derivation.apply(ctx, ty)) {
@@ -348,7 +365,8 @@ impl<'a> Parsed<'a, '_> {
                         Slot::Attr(_) => self.attr(source).and_then(|attr| attr.ty(ctx)),
                         _ => self.types(source).first().copied(),
                     };
-                    self.types.resize(start + count, derive(ty)?);
+                    let derived = derive(ty)?;
+                    (0..count).for_each(|_| self.types.push(derived));
                 }
             }
             TypeRule::Is(..) => {}

@@ -62,7 +62,7 @@ impl Subject<'_> {
                 Element::Punctuation(text) | Element::Keyword(text) => _ = p.text(text),
                 Element::Space => _ = p.text(" "),
                 Element::Newline => _ = p.newline(),
-                Element::Flag(_) => {}
+                Element::Flag(_) | Element::OneOperand(_) | Element::OneType(_) => {}
                 Element::Slot(slot) => self.slot(p, slot),
                 Element::QualifiedAttr(index) => self.field(p, index, |p, attr| _ = p.attr(attr)),
                 Element::FunctionalType(inputs, results) => {

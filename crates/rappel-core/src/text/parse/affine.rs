@@ -16,15 +16,16 @@ struct Inputs<'a> {
     /// Whether they are values, `%i` and `symbol(%n)`, which need no declaration.
     are_values: bool,
     few: SmallVec<[(&'a [u8], u32, ExprKind); 8]>,
-    others: HashMap<(&'a [u8], u32), ExprKind>,
+    others: Option<HashMap<(&'a [u8], u32), ExprKind>>,
     dims: SmallVec<[Use<'a>; 8]>,
     symbols: SmallVec<[Use<'a>; 2]>,
 }
 
 impl<'a> Inputs<'a> {
     fn find(&self, input: Use<'a>) -> Option<ExprKind> {
-        let among_few = self.few.iter().find(|known| (known.0, known.1) == (input.name, input.number));
-        among_few.map(|known| known.2).or_else(|| self.others.get(&(input.name, input.number)).copied())
+        let among_few = self.few.iter().find(|known| crate::word::same(known.0, input.name) && known.1 == input.number);
+        let among_others = || self.others.as_ref()?.get(&(input.name, input.number)).copied();
+        among_few.map(|known| known.2).or_else(among_others)
     }
 
     fn add(&mut self, input: Use<'a>, is_symbol: bool) -> ExprKind {
@@ -38,7 +39,7 @@ impl<'a> Inputs<'a> {
         if self.few.len() < self.few.inline_size() {
             self.few.push((input.name, input.number, kind));
         } else {
-            self.others.insert((input.name, input.number), kind);
+            self.others.get_or_insert_default().insert((input.name, input.number), kind);
         }
         kind
     }

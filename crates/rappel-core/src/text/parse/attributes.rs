@@ -32,7 +32,7 @@ impl Parser<'_> {
             }
             b'"' => Ok(ctx.attr(AttrKind::TypedString { text: p.string()?, ty: p.type_after(ty, Type::NONE)? })),
             b'[' => Ok(ctx.array(&p.list::<_, SmallVec<[Attr; 8]>>("[", "]", Self::attr)?)),
-            b'{' => Ok(ctx.dictionary(&mut p.entries()?)),
+            b'{' => p.dictionary(),
             b'@' => p.symbol_ref(),
             b'#' => p.dialect_attr(ty),
             _ => p.keyword_attr(ty),
@@ -104,6 +104,17 @@ impl Parser<'_> {
         Ok(attr)
     }
 
+    fn dictionary(&mut self) -> Result<Attr> {
+        self.recall(self.position, |p| Ok(p.ctx.dictionary(&mut p.entries()?)))
+    }
+
+    fn op_attrs(&mut self, state: &mut OpState) -> Result<()> {
+        let entries = if self.at("{") { self.dictionary()? } else { return Err(self.expected("`{`")) };
+        state
+            .add_attrs(self.ctx, entries.as_dictionary(self.ctx).unwrap_or_default())
+            .map_err(|error| error.at(state.loc))
+    }
+
     /// `{name = value, …}`, in the order written.
     pub fn entries(&mut self) -> Result<Entries> {
         let (mut entries, mut many_names) = (Entries::new(), HashSet::new());
@@ -125,19 +136,12 @@ impl Parser<'_> {
     /// An op's attribute dictionary, if one is next.
     #[inline]
     pub fn attr_dict(&mut self, state: &mut OpState) -> Result<()> {
-        if self.at("{") {
-            state.add_attrs(self.ctx, &self.entries()?).map_err(|error| error.at(state.loc))
-        } else {
-            Ok(())
-        }
+        if self.at("{") { self.op_attrs(state) } else { Ok(()) }
     }
 
     /// `attributes {…}`, if that is next.
     pub fn attr_dict_with_keyword(&mut self, state: &mut OpState) -> Result<()> {
-        if self.eat_keyword("attributes") {
-            state.add_attrs(self.ctx, &self.entries()?).map_err(|error| error.at(state.loc))?;
-        }
-        Ok(())
+        if self.eat_keyword("attributes") { self.op_attrs(state) } else { Ok(()) }
     }
 }
 

@@ -1,6 +1,6 @@
 //! What starts with `!` or `#`: aliases, and the types and attributes of dialects.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
 use super::Parser;
 use crate::declare::{EnumDef, Enumeration, RecordDef, RecordSyntax, Trait};
@@ -116,7 +116,7 @@ impl Parser<'_> {
 
     fn record(&mut self, def: &'static RecordDef, is_type: bool, ty: Option<Type>, is_enclosed: bool) -> Result<Attr> {
         let ctx = self.ctx;
-        let mut params: SmallVec<[Option<Attr>; 20]> = smallvec![None; def.params.len()];
+        let mut params: SmallVec<[Option<Attr>; 20]> = crate::ir::filled(None, def.params.len());
         let mut made = None;
         match def.syntax {
             RecordSyntax::Custom { parse, .. } => made = Some(parse(self)?),

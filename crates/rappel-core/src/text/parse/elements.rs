@@ -3,6 +3,8 @@
 //! A literal's type follows it. So the literal is skipped, the type is read, and then the literal goes straight
 //! into bytes.
 
+use rayon::prelude::*;
+
 use super::Parser;
 use crate::diagnostic::{Error, Result};
 use crate::ir::{Attr, AttrKind, DYNAMIC, Loc, Name, Type};
@@ -40,6 +42,9 @@ impl Parser<'_> {
             };
             position += length;
             position = match self.text[position] {
+                b'"' if position == start && self.at("\"0x") => {
+                    self.end_of_hex().map_or_else(|| self.scan_string(position).map(|end| end.0), Ok)?
+                }
                 b'"' => self.scan_string(position)?.0,
                 b'/' => self.end_of_line(position),
                 _ => break,
@@ -148,11 +153,29 @@ impl Parser<'_> {
         Ok(())
     }
 
+    /// Just past the next quote, which ends a hex string since that has no escapes.
+    fn end_of_hex(&self) -> Option<usize> {
+        let end = self.position + 1 + memchr::memchr(b'"', &self.text[self.position + 1..])?;
+        (self.text[end - 1] != b'\\').then_some(end + 1)
+    }
+
     /// `"0x…"`, as bytes.
     pub(super) fn hex_string(&mut self) -> Result<Vec<u8>> {
-        let (loc, text) = (self.loc(), self.string_bytes()?);
-        let bytes = const_hex::decode(&text).ok().filter(|_| text.starts_with(b"0x"));
-        bytes.ok_or_else(|| Error::new("expected `0x` and then pairs of hex digits").at(loc))
+        const CHUNK: usize = 1 << 17;
+        let malformed = |p: &Self| p.error("expected a string of `0x` and then pairs of hex digits");
+        let end = self.at("\"0x").then(|| self.end_of_hex()).flatten().ok_or_else(|| malformed(self))?;
+        let digits = &self.text[self.position + 3..end - 1];
+        let mut bytes = vec![0; digits.len() / 2];
+        let decode = |(digits, bytes): (&[u8], &mut [u8])| const_hex::decode_to_slice(digits, bytes).is_ok();
+        let is_valid = match bytes.len() > CHUNK && digits.len().is_multiple_of(2) {
+            true => digits.par_chunks(2 * CHUNK).zip(bytes.par_chunks_mut(CHUNK)).all(decode),
+            false => decode((digits, &mut bytes)),
+        };
+        if !is_valid {
+            return Err(malformed(self));
+        }
+        self.advance_to(end);
+        Ok(bytes)
     }
 
     fn hex_literal(&mut self, ty: Type, size: usize) -> Result<Attr> {

@@ -4,6 +4,7 @@ use std::ops::Deref;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Parser;
+use super::repeats::Spellings;
 use crate::builtin::ModuleOp;
 use crate::diagnostic::Result;
 use crate::ir::{Attr, AttrKind, Block, Body, Context, Detached, ExternalResource, HashMap, Loc, Module, OpState};
@@ -26,7 +27,8 @@ pub fn parse_module(ctx: &Context, source: Arc<Source>, order: Order) -> Result<
         !text.starts_with(b"ML\xEFR"),
         "this is MLIR bytecode; turn it into text first, with `mlir-opt FILE -o FILE.mlir`"
     );
-    let mut definitions = Definitions { file: ctx.fresh_id(), ..Definitions::default() };
+    let mut definitions =
+        Definitions { file: ctx.fresh_id(), spellings: Spellings::for_text(text.len()), ..Definitions::default() };
     let mut p = Parser::new(ctx, text, 0, Access::Growing(&mut definitions), Body::default());
     p.skipped = (order == Order::Skipping).then(Vec::new);
     let (region, block) = p.body.new_region_with_block(&[], Loc::UNKNOWN);
@@ -68,6 +70,7 @@ pub(super) struct Alias {
 #[derive(Default)]
 pub(crate) struct Definitions {
     pub(super) file: u32,
+    pub(super) spellings: Spellings,
     /// By name, with the sigil. A type goes as the attribute that holds it.
     aliases: HashMap<smallvec::SmallVec<[u8; 24]>, Alias>,
     /// By number: the distinct attribute, and what it refers to.
@@ -137,8 +140,10 @@ impl Parser<'_> {
         let shown = name.escape_ascii();
         ensure!(!name.contains(&b'.'), at loc, "an alias cannot have a `.` in its name: that is for dialects");
         self.expect("=")?;
-        self.extent = Extent::default();
+        // What is recalled is not measured.
+        (self.extent, self.may_recall) = (Extent::default(), false);
         let value = if name[0] == b'!' { self.ty()?.into() } else { self.attr()? };
+        self.may_recall = true;
         // These are printed and exported once, however often they are used.
         let is_shared = match value.kind(ctx) {
             AttrKind::Record { def, .. } => def.alias.is_some(),

@@ -10,6 +10,7 @@ mod file;
 mod locations;
 mod ops;
 mod regions;
+mod repeats;
 mod skip;
 mod tokens;
 mod types;
@@ -48,6 +49,7 @@ pub struct Parser<'a> {
     /// `None` if function bodies are read in place.
     skipped: Option<Vec<(Op, Skipped)>>,
     just_skipped: Option<Skipped>,
+    may_recall: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -62,12 +64,13 @@ impl<'a> Parser<'a> {
             depth: 0,
             extent: file::Extent::default(),
             definitions,
-            scopes: values::Scopes::default(),
+            scopes: values::Scopes::new(),
             blocks: regions::BlockNames::default(),
             default_dialect: "builtin",
             enclosing: Vec::new(),
             skipped: None,
             just_skipped: None,
+            may_recall: true,
         };
         parser.advance_to(start);
         parser

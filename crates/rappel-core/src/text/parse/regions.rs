@@ -23,7 +23,7 @@ impl<'a> Argument<'a> {
 }
 
 /// The blocks of the innermost region, and where each was first named.
-pub(super) type BlockNames<'a> = HashMap<&'a [u8], (Block, Loc)>;
+pub(super) type BlockNames<'a> = HashMap<crate::word::Word<'a>, (Block, Loc)>;
 
 impl<'a> Parser<'a> {
     /// `%name`, with a location if one follows. Its type may be set later.
@@ -84,7 +84,7 @@ impl<'a> Parser<'a> {
     pub(super) fn check_blocks_are_defined(&self) -> Result<()> {
         let undefined = self.blocks.iter().filter(|(_, (block, _))| self.body.region_of(*block).is_none());
         match undefined.min_by_key(|(_, (_, loc))| loc.offset()) {
-            Some((name, &(_, loc))) => bail!(at loc, "there is no block `^{}` in this region", name.escape_ascii()),
+            Some((name, &(_, loc))) => bail!(at loc, "there is no block `^{}` in this region", name.0.escape_ascii()),
             None => Ok(()),
         }
     }
@@ -137,7 +137,7 @@ impl<'a> Parser<'a> {
             return Err(self.expected("a block such as `^bb1`"));
         }
         let (loc, name) = (self.loc(), self.suffix()?);
-        Ok(self.blocks.entry(name).or_insert_with(|| (self.body.new_block(), loc)).0)
+        Ok(self.blocks.entry(crate::word::Word(name)).or_insert_with(|| (self.body.new_block(), loc)).0)
     }
 
     /// `^name` or `^name(%a, %b : type, type)`.

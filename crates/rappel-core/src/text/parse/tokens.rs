@@ -11,6 +11,7 @@ const WORD: u8 = 2;
 /// What may follow `%`, `^`, `#` or `!`.
 const SUFFIX: u8 = 4;
 const BLANK: u8 = 8;
+const SLASH: u8 = 16;
 
 static CLASSES: [u8; 256] = {
     let (mut classes, mut byte) = ([0; 256], 0);
@@ -19,6 +20,7 @@ static CLASSES: [u8; 256] = {
             b'a'..=b'z' | b'A'..=b'Z' | b'_' => WORD_START | WORD | SUFFIX,
             b'0'..=b'9' | b'$' | b'.' => WORD | SUFFIX,
             b'-' => SUFFIX,
+            b'/' => SLASH,
             b' ' | b'\t' | b'\n' | b'\r' | 0u8 => BLANK,
             _ => 0,
         };
@@ -76,27 +78,28 @@ impl<'a> Parser<'a> {
         self.byte_at(self.position)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn end_of(&self, mut position: usize, belongs: impl Fn(u8) -> bool) -> usize {
-        while position < self.text.len() && belongs(self.text[position]) {
+        while self.text.get(position).is_some_and(|&byte| belongs(byte)) {
             position += 1;
         }
         position
     }
 
     /// Ends the current token at `end`, and skips blanks and comments.
-    #[inline]
+    #[inline(always)]
     pub(super) fn advance_to(&mut self, end: usize) {
         self.previous_end = end;
-        self.position = self.end_of(end, |byte| is(BLANK, byte));
-        if self.peek() == b'/' {
-            self.skip_comments();
+        // Nearly every token is followed by one space or by none.
+        self.position = end + usize::from(self.byte_at(end) == b' ');
+        if is(BLANK | SLASH, self.peek()) {
+            self.skip_blanks();
         }
     }
 
-    #[cold]
-    fn skip_comments(&mut self) {
-        while self.at("//") {
+    fn skip_blanks(&mut self) {
+        self.position = self.end_of(self.position, |byte| is(BLANK, byte));
+        while self.text.get(self.position) == Some(&b'/') && self.at("//") {
             self.position = self.end_of(self.end_of_line(self.position), |byte| is(BLANK, byte));
         }
     }
@@ -105,18 +108,21 @@ impl<'a> Parser<'a> {
         memchr::memchr2(b'\n', b'\r', &self.text[position..]).map_or(self.text.len(), |length| position + length)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn at(&self, punctuation: &str) -> bool {
         match punctuation.as_bytes() {
             // `{-#` opens the file's resources, never a region or a dictionary.
             b"{" => self.peek() == b'{' && !self.text[self.position..].starts_with(b"{-#"),
             &[byte] => self.peek() == byte,
-            bytes => self.text[self.position..].starts_with(bytes),
+            bytes => self
+                .text
+                .get(self.position..self.position + bytes.len())
+                .is_some_and(|next| crate::word::same(next, bytes)),
         }
     }
 
     /// Consumes the punctuation if it is next.
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, punctuation: &str) -> bool {
         let found = self.at(punctuation);
         if found {
@@ -125,7 +131,7 @@ impl<'a> Parser<'a> {
         found
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect(&mut self, punctuation: &str) -> Result<()> {
         if self.eat(punctuation) { Ok(()) } else { Err(self.missing(punctuation)) }
     }
@@ -136,7 +142,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The next bare word, which is empty if there is none.
-    #[inline]
+    #[inline(always)]
     pub fn peek_word(&self) -> &'a [u8] {
         let end = if starts_word(self.peek()) { self.end_of(self.position + 1, continues_word) } else { self.position };
         &self.text[self.position..end]
@@ -157,14 +163,14 @@ impl<'a> Parser<'a> {
         Ok(word)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn at_keyword(&self, keyword: &str) -> bool {
         Some(&self.peek()) == keyword.as_bytes().first()
             && self.at(keyword)
             && !continues_word(self.byte_at(self.position + keyword.len()))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat_keyword(&mut self, keyword: &str) -> bool {
         let found = self.at_keyword(keyword);
         if found {

@@ -52,23 +52,29 @@ impl<'a> Parser<'a> {
     }
 
     pub fn at_type(&self) -> bool {
+        if matches!(self.peek(), b'(' | b'!') {
+            return true;
+        }
         let word = self.peek_word();
-        matches!(self.peek(), b'(' | b'!')
-            || fixed_type(word).is_some()
-            || Self::compound_type(word).is_some()
-            || integer_spelling(word).is_some()
+        fixed_type(word).is_some() || Self::compound_type(word).is_some() || integer_spelling(word).is_some()
     }
 
+    #[inline]
     pub fn ty(&mut self) -> Result<Type> {
         let word = self.peek_word();
-        if let Some(ty) = fixed_type(word) {
-            self.consume(word);
-            return Ok(ty);
-        }
+        let Some(ty) = fixed_type(word) else { return self.other_type(word) };
+        self.consume(word);
+        Ok(ty)
+    }
+
+    fn other_type(&mut self, word: &[u8]) -> Result<Type> {
         if let Some(read) = Self::compound_type(word) {
             let loc = self.loc();
-            self.consume(word);
-            return self.nested(|p| p.enclosed("<", ">", read)).map_err(|error| error.at(loc));
+            let attr = self.recall(self.position + word.len(), |p| {
+                p.consume(word);
+                p.enclosed("<", ">", read).map(Attr::from)
+            });
+            return attr.map(|attr| attr.as_type().unwrap_or_default()).map_err(|error| error.at(loc));
         }
         if let Some((sign, digits)) = integer_spelling(word) {
             let width = String::from_utf8_lossy(digits).parse().ok().filter(|&width| width <= limits::INTEGER_WIDTH);
@@ -79,7 +85,10 @@ impl<'a> Parser<'a> {
             return Ok(self.ctx.ty(TypeKind::Integer { width, sign }));
         }
         match self.peek() {
-            b'!' => self.nested(Self::dialect_type),
+            b'!' => {
+                let open = self.position + 1 + self.peek_suffix()?.len();
+                Ok(self.recall(open, |p| p.dialect_type().map(Attr::from))?.as_type().unwrap_or_default())
+            }
             b'(' => self.nested(Self::function_type).map(|(inputs, results)| self.ctx.function_type(&inputs, &results)),
             _ => Err(self.expected("a type")),
         }

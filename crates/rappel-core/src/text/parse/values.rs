@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::Parser;
 use crate::diagnostic::{Error, Result};
 use crate::ir::{Body, HashMap, Loc, Type, Value, Values};
+use crate::word::Word;
 use crate::{bail, ensure};
 
 /// A value's name as it was written, before its type is known.
@@ -28,17 +29,21 @@ struct Binding {
 
 /// Where a name's binding is kept. Most names are small numbers, which need no hashing.
 #[derive(Clone, Copy)]
-enum Key<'a> {
-    Number(usize),
-    Name(&'a [u8]),
+enum Key {
+    Number(u32),
+    Name(u32),
 }
 
 #[derive(Default)]
 pub(super) struct Scopes<'a> {
     numbered: Vec<Binding>,
-    named: HashMap<&'a [u8], Binding>,
+    /// Whether a number has gone past `numbered`, which then stops growing.
+    hashes_numbers: bool,
+    /// Where in `named` a name's binding is.
+    places: HashMap<Word<'a>, u32>,
+    named: Vec<Binding>,
     /// Each definition in the open regions, and the binding that it hides.
-    defined: Vec<(Key<'a>, Binding)>,
+    defined: Vec<(Key, Binding)>,
     isolation: u32,
     /// By name and isolation: the result numbers used so far, their placeholders and places.
     early_uses: HashMap<(&'a [u8], u32), HashMap<u32, (Value, Loc)>>,
@@ -46,24 +51,22 @@ pub(super) struct Scopes<'a> {
 }
 
 impl<'a> Scopes<'a> {
-    #[inline]
-    fn key(name: &'a [u8]) -> Key<'a> {
+    #[inline(always)]
+    fn number(name: &[u8]) -> Option<usize> {
         match name {
-            [b'0'] => Key::Number(0),
-            [b'1'..=b'9', ..] if name.len() <= 6 => {
-                Key::Number(name.iter().fold(0, |n, digit| n * 10 + usize::from(digit - b'0')))
+            [b'0'] => Some(0),
+            [b'1'..=b'9', ..] if name.len() <= 7 => {
+                Some(name.iter().fold(0, |n, digit| n * 10 + usize::from(digit - b'0')))
             }
-            _ => Key::Name(name),
+            _ => None,
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn get(&self, name: &'a [u8]) -> Option<Binding> {
-        let binding = match Self::key(name) {
-            Key::Number(number) if number < self.numbered.len() && self.numbered[number].count > 0 => {
-                &self.numbered[number]
-            }
-            _ => self.named.get(name)?,
+        let binding = match Self::number(name).and_then(|number| self.numbered.get(number)) {
+            Some(binding) if binding.count > 0 => binding,
+            _ => &self.named[*self.places.get(&Word(name))? as usize],
         };
         Some(*binding).filter(|binding| binding.count > 0 && binding.isolation == self.isolation)
     }
@@ -71,15 +74,20 @@ impl<'a> Scopes<'a> {
     /// Binds a name and gives what it stood for.
     #[inline]
     fn bind(&mut self, name: &'a [u8], binding: Binding) -> Binding {
-        // A table as long as any number that a small function mentions would cost quadratic time.
-        let key = match Self::key(name) {
-            Key::Number(number) if number > 2 * self.defined.len() + 1024 && number >= self.numbered.len() => {
-                Key::Name(name)
+        let key = match Self::number(name) {
+            Some(number) if number < self.numbered.len() => Key::Number(number as u32),
+            // A table as long as any number that a small function mentions would cost quadratic time.
+            Some(number) if number <= 2 * self.defined.len() + 256 && !self.hashes_numbers => {
+                self.numbered.resize(2 * number + 64, Binding::default());
+                Key::Number(number as u32)
             }
-            Key::Number(_) if !self.named.is_empty() && self.named.get(name).is_some_and(|old| old.count > 0) => {
-                Key::Name(name)
+            number => {
+                self.hashes_numbers |= number.is_some();
+                Key::Name(*self.places.entry(Word(name)).or_insert_with(|| {
+                    self.named.push(Binding::default());
+                    self.named.len() as u32 - 1
+                }))
             }
-            key => key,
         };
         let hidden = std::mem::replace(self.slot(key), binding);
         self.defined.push((key, hidden));
@@ -87,15 +95,20 @@ impl<'a> Scopes<'a> {
     }
 
     #[inline]
-    fn slot(&mut self, key: Key<'a>) -> &mut Binding {
+    fn slot(&mut self, key: Key) -> &mut Binding {
         match key {
-            Key::Name(name) => self.named.entry(name).or_default(),
-            Key::Number(number) => {
-                if number >= self.numbered.len() {
-                    self.numbered.resize(2 * number + 64, Binding::default());
-                }
-                &mut self.numbered[number]
-            }
+            Key::Number(number) => &mut self.numbered[number as usize],
+            Key::Name(place) => &mut self.named[place as usize],
+        }
+    }
+
+    /// With room for a small function.
+    pub(super) fn new() -> Self {
+        Self {
+            places: HashMap::with_capacity(28),
+            named: Vec::with_capacity(32),
+            defined: Vec::with_capacity(64),
+            ..Self::default()
         }
     }
 
@@ -130,7 +143,7 @@ impl<'a> Scopes<'a> {
 
 impl<'a> Parser<'a> {
     /// `%name` or `%name#1`.
-    #[inline]
+    #[inline(always)]
     pub fn operand(&mut self) -> Result<Use<'a>> {
         if self.peek() != b'%' {
             return Err(self.expected("a value such as `%0`"));
@@ -151,7 +164,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The value that a name stands for, which must have this type.
-    #[inline]
+    #[inline(always)]
     pub fn resolve(&mut self, operand: Use<'a>, ty: Type) -> Result<Value> {
         let value = match self.scopes.get(operand.name) {
             Some(binding) if operand.number < binding.count => {
