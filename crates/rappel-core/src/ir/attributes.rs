@@ -296,9 +296,8 @@ impl Attr {
     /// The sizes of the operand bundles of nearly every call.
     const NO_I32S: Self = Self(handle(2));
 
-    
-
-    pub(crate) fn from_number(number: u32) -> Option<Self> { NonZeroU32::new(number).map(Self)
+    pub(crate) fn from_number(number: u32) -> Option<Self> {
+        NonZeroU32::new(number).map(Self)
     }
 
     #[inline]
