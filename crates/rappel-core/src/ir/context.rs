@@ -27,6 +27,8 @@ pub struct Context {
     attr_defs: HashMap<&'static [u8], &'static RecordDef>,
     /// Whether ops, types and attributes of dialects that are not registered may be parsed.
     pub allow_unregistered: bool,
+    /// The same for types and attributes alone.
+    pub allow_foreign_attributes: bool,
 }
 
 /// An interned string of bytes, which need not be UTF-8.
@@ -53,6 +55,7 @@ impl Default for Context {
             type_defs: HashMap::new(),
             attr_defs: HashMap::new(),
             allow_unregistered: false,
+            allow_foreign_attributes: false,
         };
         ctx.name("");
         ctx.intern_fixed_types();

@@ -135,7 +135,7 @@ impl Compile {
         } else if format.is_some() {
             load_llvm()?;
         }
-        self.input.process(|ctx, source| {
+        self.input.process_leniently(|ctx, source| {
             self.output.fill(source, |part, out| match format {
                 Some(format) => self.through_llvm(ctx, part, &options, format, out),
                 None if emit == Emit::Llvm => {

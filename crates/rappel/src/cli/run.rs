@@ -51,7 +51,7 @@ enum ResultType {
 impl Run {
     /// Returns only if the program cannot be started.
     pub fn execute(&self) -> Outcome {
-        self.input.process(|ctx, source| {
+        self.input.process_leniently(|ctx, source| {
             let mut ir = Vec::new();
             pipeline::compile(ctx, source, &self.abi.options(), &mut ir).map_err(Failure::within(source))?;
             load_llvm()?;

@@ -57,13 +57,30 @@ pub struct Output {
 impl Input {
     /// Reads the input and calls `work` on a thread whose stack suits the deepest input.
     pub fn process<T: Send>(&self, work: impl FnOnce(&Context, &Arc<Source>) -> Outcome<T> + Send) -> Outcome<T> {
+        self.process_in(pipeline::context(self.allow_unregistered_dialect), work)
+    }
+
+    /// As [`Input::process`], but lets through the foreign attributes that front ends leave behind.
+    pub fn process_leniently<T: Send>(
+        &self,
+        work: impl FnOnce(&Context, &Arc<Source>) -> Outcome<T> + Send,
+    ) -> Outcome<T> {
+        let mut ctx = pipeline::context(self.allow_unregistered_dialect);
+        ctx.allow_foreign_attributes = true;
+        self.process_in(ctx, work)
+    }
+
+    fn process_in<T: Send>(
+        &self,
+        ctx: Context,
+        work: impl FnOnce(&Context, &Arc<Source>) -> Outcome<T> + Send,
+    ) -> Outcome<T> {
         let source = input::read(&self.path)?;
         accidents::working_on(&source);
         let is_serial = self.mlir_disable_threading || source.text().len() < PARALLEL_SIZE;
         let threads = self.threads.map_or(usize::from(is_serial), usize::from);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(limits::STACK_SIZE).build();
         let pool = pool.map_err(|error| Failure::new(format_args!("cannot start threads: {error}")))?;
-        let ctx = pipeline::context(self.allow_unregistered_dialect);
         let outcome = pool.install(|| work(&ctx, &source));
         // The process is about to end, which frees these sooner.
         std::mem::forget((pool, ctx));

@@ -63,7 +63,7 @@ impl Parser<'_> {
             return self.record(def, is_type, ty, true).map(Named::Known).map_err(|error| error.at(loc));
         }
         ensure!(
-            ctx.allow_unregistered,
+            ctx.allow_unregistered || ctx.allow_foreign_attributes,
             at loc,
             "`{}` is of a dialect that is not registered; --allow-unregistered-dialect lets it through",
             spelled()
