@@ -37,6 +37,8 @@ pub struct Lowering<'a> {
     pub(crate) is_bare_function: bool,
     /// Whether an unranked memref may outlive a turn of a loop in this body, once someone has asked.
     pub(crate) carries_unranked: Option<bool>,
+    /// The values that the body's ops take, once someone has asked.
+    used: Option<HashSet<Value>>,
     /// Whether the position is within a parallel loop that was given to a team of threads.
     pub(crate) is_threaded: bool,
     op: Op,
@@ -65,6 +67,7 @@ impl<'a> Lowering<'a> {
             converted: Vec::new(),
             is_bare_function: false,
             carries_unranked: None,
+            used: None,
             is_threaded: false,
             op: Op::default(),
             source_ops: 0,
@@ -84,7 +87,7 @@ impl<'a> Lowering<'a> {
             return Ok(Vec::new());
         }
         std::mem::swap(&mut self.body, body);
-        (self.source_ops, self.carries_unranked) = (self.body.op_count(), None);
+        (self.source_ops, self.carries_unranked, self.used) = (self.body.op_count(), None, None);
         self.values.reset(self.body.value_count());
         self.flow.reset();
         self.scope = default();
@@ -163,11 +166,27 @@ impl<'a> Lowering<'a> {
                 if !is_built {
                     self.finishers = self.patterns.finishers.as_deref().filter(|_| entry.finishes);
                 }
-                outcome = (entry.pattern)(self, state.parts(self.ctx))?;
+                outcome = match (entry.pattern)(self, state.parts(self.ctx)) {
+                    Err(_) if !is_built && self.is_unused_scalable(op) => Outcome::Replaced,
+                    outcome => outcome?,
+                };
             }
         }
         (self.op, self.finishers) = (outer, finishers);
         if outcome == Outcome::Declined { self.keep(op) } else { Ok(()) }
+    }
+
+    /// Whether the op only makes a vector that LLVM has no type for, and that nothing uses. MLIR drops it too.
+    #[cold]
+    fn is_unused_scalable(&mut self, op: Op) -> bool {
+        let &[ty] = self.body.result_types(op) else { return false };
+        let has_no_type =
+            ty.as_vector(self.ctx).is_some_and(|vector| vector.scalable.iter().rev().skip(1).any(|&flag| flag));
+        if !has_no_type || !self.body.def(op).traits.has(Trait::Pure) {
+            return false;
+        }
+        let used = self.used.get_or_insert_with(|| self.body.all_operands_mut().iter().copied().collect());
+        !used.contains(&self.body.result(op, 0))
     }
 
     /// A conversion pass leaves ops on tensors and foreign types alone, unless they only hold regions or branch.

@@ -3,7 +3,8 @@
 
 func.func @f(%f: f32) {
   // expected-error @+1 {{only the last dimension may be scalable}}
-  vector.broadcast %f : f32 to vector<[4]x2xf32>
+  %0 = vector.broadcast %f : f32 to vector<[4]x2xf32>
+  vector.print %0 : vector<[4]x2xf32>
   return
 }
 

@@ -46,3 +46,10 @@ func.func @product(%v: vector<[4]xi32>) -> i32 {
   %0 = vector.reduction <mul>, %v : vector<[4]xi32> into i32
   return %0 : i32
 }
+
+// CHECK-LABEL: @unused_vector_that_llvm_lacks(
+// CHECK-NEXT: ret void
+func.func @unused_vector_that_llvm_lacks(%v: vector<[4]xf32>) {
+  %0 = vector.outerproduct %v, %v : vector<[4]xf32>, vector<[4]xf32>
+  return
+}
