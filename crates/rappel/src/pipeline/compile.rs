@@ -7,10 +7,10 @@ use rappel_core::prelude::*;
 use rappel_core::source::Source;
 use rappel_core::text::{Order, parse_module};
 use rappel_core::verify::{Walker, verify_top};
-use rappel_dialects::dlti;
+use rappel_dialects::{dlti, memref};
 use rappel_export::{Exporter, Hooks, Scratch, Unit};
 use rappel_llvm::DataLayout;
-use rappel_lower::{Lowering, Patterns, Requests};
+use rappel_lower::{Lowering, Patterns, Request, Requests};
 
 use super::items::map_items;
 
@@ -113,7 +113,11 @@ impl Stages<'_> {
             if module.is_stub(item) {
                 worker.walker.verify_item(&symbols, worker.body.op(ctx, op))?;
             }
-            let requests = worker.lowering.run(&mut worker.body)?;
+            let requests = worker.lowering.run(&mut worker.body).or_else(|error| {
+                module.load(ctx, item, &mut worker.body)?;
+                worker.lowering = Lowering::new(self.patterns, &options, &symbols);
+                lower_without_idle_buffers(&mut worker.lowering, &mut worker.body, error)
+            })?;
             Ok((exporter.unit(&mut worker.scratch, &worker.body)?, requests))
         })?;
 
@@ -151,4 +155,17 @@ impl Stages<'_> {
             None => Ok(()),
         }
     }
+}
+
+/// A buffer that nothing reads needs no layout. So if `error` is about an allocation, those go and the body is tried again.
+fn lower_without_idle_buffers(lowering: &mut Lowering, body: &mut Body, error: Error) -> Result<Vec<Request>> {
+    let is_blamed = |op| {
+        [memref::Alloc::DEF, memref::Alloca::DEF].contains(&body.def(op))
+            && body.loc(op).offset() == error.loc().offset()
+    };
+    if !(0..body.op_count()).map(Op::from_index).any(is_blamed) {
+        return Err(error);
+    }
+    rappel_passes::canonicalize(lowering.ctx, body, &rappel_passes::Folds::standard());
+    lowering.run(body)
 }

@@ -11,6 +11,7 @@ func.func @f(%m: memref<f32>, %i: index) {
 func.func @f(%i: index) {
   // expected-error @+1 {{not all known}}
   %0 = memref.alloc()[%i] : memref<4xf32, strided<[?]>>
+  memref.prefetch %0[%i], read, locality<0>, data : memref<4xf32, strided<[?]>>
   return
 }
 
@@ -27,5 +28,13 @@ func.func @f(%m: memref<i300>, %x: i300) {
 func.func @f(%m: memref<i32>, %x: i32) {
   // expected-error @+1 {{has no meaning}}
   %0 = memref.atomic_rmw maxnumf %x, %m[] : (i32, memref<i32>) -> i32
+  return
+}
+
+// -----
+
+func.func @buffer_that_nothing_reads_needs_no_layout(%i: index, %x: f32) {
+  %0 = memref.alloc() : memref<4xf32, affine_map<(i) -> (i mod 2)>>
+  memref.store %x, %0[%i] : memref<4xf32, affine_map<(i) -> (i mod 2)>>
   return
 }
