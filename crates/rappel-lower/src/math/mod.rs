@@ -13,6 +13,8 @@ use crate::elementwise::{add_by_rows, add_on_floats, replace_by};
 use crate::formula::Term;
 use crate::prelude::*;
 
+type Function = fn(Term) -> Term;
+
 /// The ops that a processor can do, on any vector.
 const INSTRUCTIONS: [(&OpDef, &OpDef); 9] = [
     (math::AbsF::DEF, intr::FAbs::DEF),
@@ -26,7 +28,7 @@ const INSTRUCTIONS: [(&OpDef, &OpDef); 9] = [
     (math::Trunc::DEF, intr::Trunc::DEF),
 ];
 
-const FUNCTIONS: [(&OpDef, fn(Term) -> Term); 23] = [
+const FUNCTIONS: [(&OpDef, Function); 23] = [
     (math::Acos::DEF, |x| x.acos()),
     (math::Acosh::DEF, |x| x.acosh()),
     (math::Asin::DEF, |x| x.asin()),
@@ -52,7 +54,7 @@ const FUNCTIONS: [(&OpDef, fn(Term) -> Term); 23] = [
     (math::Tanh::DEF, |x| x.tanh()),
 ];
 
-const CLASSES: [(&OpDef, fn(Term) -> Term); 3] = [
+const CLASSES: [(&OpDef, Function); 3] = [
     (math::IsFinite::DEF, |x| x.abs().lt(f64::INFINITY)),
     (math::IsInf::DEF, |x| x.is_infinite()),
     (math::IsNaN::DEF, |x| x.is_nan()),
