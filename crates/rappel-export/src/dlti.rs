@@ -5,8 +5,9 @@ use rappel_dialects::dlti::{Entry, FunctionPointerAlignment, Spec};
 use rappel_dialects::llvm;
 
 pub(crate) fn layout_string(ctx: &Context, spec: Spec) -> Result<String> {
-    let mut parts = Vec::new();
-    for entry in spec.entries.iter().filter_map(|entry| entry.get::<Entry>(ctx)) {
+    let (mut entries, mut parts): (Vec<Entry>, _) = (spec.entries.iter().filter_map(|entry| entry.get(ctx)).collect(), Vec::new());
+    entries.sort_by_key(|entry| entry.key.as_type().is_some());
+    for entry in entries {
         parts.extend(match entry.key.as_type() {
             Some(ty) => type_part(ctx, ty, entry)?,
             None => named_part(ctx, entry)?,

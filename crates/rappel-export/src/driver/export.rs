@@ -38,7 +38,7 @@ pub struct Export<'a> {
     /// How many regions are being exported.
     pub(super) depth: u32,
     /// Dominance does not hold in a block that nothing reaches, so a value there may have no definition yet.
-    pub(super) is_in_dead_code: bool,
+    pub(crate) is_in_dead_code: bool,
     /// Within an outlined function: the bindings that it replaced.
     pub(super) replaced: Option<Vec<(Value, Option<ll::Value>)>>,
     has_missed_value: Cell<bool>,

@@ -182,9 +182,16 @@ impl<'a> Call<'a> {
         matches!(vector.kind(self.cx.llvm), ll::TypeKind::Vector { is_scalable: true, .. })
     }
 
-    /// The op that gives an operand.
+    /// The op that gives an operand, past the casts that export to nothing.
     fn source(&self, index: usize) -> Option<OpRef<'a>> {
-        self.cx.op.definition_of(*self.cx.op.operands().get(index)?)
+        let (cx, mut value) = (self.cx, *self.cx.op.operands().get(index)?);
+        loop {
+            let source = cx.op.definition_of(value)?;
+            match *source.operands() {
+                [input] if cx.value(input) == cx.value(value) && !cx.is_in_dead_code => value = input,
+                _ => return Some(source),
+            }
+        }
     }
 
     /// The global whose address an operand is.

@@ -35,7 +35,7 @@ const GROUPS: [(&RecordDef, &str, &[Hint]); 9] = [
     ]),
     (LoopInterleave::DEF, "llvm.loop.interleave.", &[Number("count")]),
     (LoopUnroll::DEF, "llvm.loop.unroll.", &[
-        Switch, Number("count"), Mark("runtime.disable"), Mark("full"),
+        Switch, Number("count"), Bool("runtime.disable"), Mark("full"),
         Followup("unrolled"), Followup("remainder"), Followup("all"),
     ]),
     (LoopUnrollAndJam::DEF, "llvm.loop.unroll_and_jam.", &[
