@@ -5,7 +5,8 @@ use rappel_dialects::dlti::{Entry, FunctionPointerAlignment, Spec};
 use rappel_dialects::llvm;
 
 pub(crate) fn layout_string(ctx: &Context, spec: Spec) -> Result<String> {
-    let (mut entries, mut parts): (Vec<Entry>, _) = (spec.entries.iter().filter_map(|entry| entry.get(ctx)).collect(), Vec::new());
+    let (mut entries, mut parts): (Vec<Entry>, _) =
+        (spec.entries.iter().filter_map(|entry| entry.get(ctx)).collect(), Vec::new());
     entries.sort_by_key(|entry| entry.key.as_type().is_some());
     for entry in entries {
         parts.extend(match entry.key.as_type() {

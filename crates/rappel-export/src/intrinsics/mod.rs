@@ -123,9 +123,22 @@ fn call_by_name(cx: &mut Export, op: llvm::CallIntrinsic) -> Result<()> {
     let Some(intrinsic) = Intrinsic::called(stem) else {
         bail!("`{name}` is not an intrinsic of LLVM that can be called here")
     };
-    let given = site.callee(cx, intrinsic)?.result;
-    ensure!(given == result, "`{name}` gives `{}`, not `{}`", given.show(cx.llvm), result.show(cx.llvm));
+    site.check_result(cx, intrinsic)?;
     site.call(cx, intrinsic)
+}
+
+/// Checks an `llvm.call` of a function that is declared under the name of an intrinsic.
+#[inline]
+pub(crate) fn check_plain_call(cx: &mut Export, op: llvm::Call) -> Result<()> {
+    let stem = op.callee.and_then(|name| name.bytes(cx.ctx).strip_prefix(b"llvm."));
+    let Some(intrinsic) = stem.and_then(|stem| Intrinsic::called(str::from_utf8(stem).ok()?)) else { return Ok(()) };
+    let site = Site {
+        bundles: &bundles(cx, op.bundle_tags, op.bundle_sizes, op.bundle_operands),
+        argument_attributes: cx.each_parameter_attributes(op.arg_attrs)?,
+        ..Site::of(cx, op.arguments)
+    };
+    let result = site.check_result(cx, intrinsic)?;
+    rules::check(cx, intrinsic, &site, result)
 }
 
 impl Site<'_> {
@@ -186,6 +199,13 @@ impl Site<'_> {
         };
         cx.caches.intrinsics.known.insert(key, callee);
         Ok(callee)
+    }
+
+    /// The result's type, which must be the one that the op in hand states.
+    fn check_result(&self, cx: &mut Export, intrinsic: &'static Intrinsic) -> Result<ll::Type> {
+        let (name, given, stated) = (&intrinsic.name, self.callee(cx, intrinsic)?.result, cx.result_type()?);
+        ensure!(given == stated, "`llvm.{name}` gives `{}`, not `{}`", given.show(cx.llvm), stated.show(cx.llvm));
+        Ok(given)
     }
 
     fn call(&self, cx: &mut Export, intrinsic: &'static Intrinsic) -> Result<()> {

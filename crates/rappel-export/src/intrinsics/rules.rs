@@ -80,6 +80,23 @@ pub(super) fn of(name: &str) -> Option<Check> {
         "stackprotector" => {
             |call| require(call.source(1).is_some_and(OpRef::is::<llvm::Alloca>), "the slot must be an `llvm.alloca`")
         }
+        "va_start" => {
+            |call| require(call.cx.function.is_variadic, "only a variadic function has arguments to start at")
+        }
+        "thread.pointer" => |call| {
+            let is_global = call.result.address_space(call.cx.llvm) == Some(call.cx.llvm.layout.global_space);
+            require(is_global, "the result must be in the address space of globals")
+        },
+        "get.dynamic.area.offset" => |call| {
+            let layout = &call.cx.llvm.layout;
+            let is_as_wide = call.width(call.result) == layout.pointer(layout.alloca_space).bits.into();
+            require(is_as_wide, "the result must be as wide as a pointer to the stack")
+        },
+        "preserve.array.access.index" | "preserve.struct.access.index" => |call| {
+            let is_typed =
+                call.has_attribute(0, |attribute| matches!(attribute, ll::Attribute::Type("elementtype", _)));
+            require(is_typed, "the pointer must have an `llvm.elementtype`")
+        },
         "localescape" => escapes_static_slots,
         "threadlocal.address" => |call| {
             let global = call.addressed(0).and_then(|global| global.attr("thread_local_"));
@@ -163,6 +180,10 @@ impl<'a> Call<'a> {
     /// A constant argument. A negative one is huge.
     fn number(&self, index: usize) -> u64 {
         if let ll::Value::Int(_, value) = self.site.values[index] { value as u64 } else { 0 }
+    }
+
+    fn has_attribute(&self, index: usize, test: impl Fn(ll::Attribute) -> bool) -> bool {
+        self.site.argument_attributes.get(index).is_some_and(|set| set.items(self.cx.llvm).iter().copied().any(test))
     }
 
     fn lane(&self, ty: ll::Type) -> ll::Type {

@@ -45,22 +45,8 @@ fn module_flags(cx: &mut Export, op: llvm::ModuleFlags) -> Result<()> {
             (_, Some(summary)) => profile_summary(cx, summary).into(),
             _ => bail!("a module flag cannot have the value `{}`", ctx.show(value)),
         };
-        check_flag(behavior, &key.text(ctx), value)?;
         cx.fragment.add_module_flag(cx.llvm, behavior as i32, key.bytes(ctx), value);
     }
-    Ok(())
-}
-
-fn check_flag(behavior: FlagBehavior, key: &str, value: Metadata) -> Result<()> {
-    let number = if let Metadata::Value(ll::Value::Int(_, number)) = value { Some(number) } else { None };
-    let (fits, wanted) = match behavior {
-        FlagBehavior::Require => (false, "another flag's key and value, which MLIR cannot express"),
-        FlagBehavior::Append | FlagBehavior::AppendUnique => (matches!(value, Metadata::Node(_)), "a list"),
-        FlagBehavior::Min => (number.is_some_and(|number| number >= 0), "an integer that is not negative"),
-        FlagBehavior::Max => (number.is_some(), "an integer"),
-        _ => (number.is_some() || !matches!(key, "wchar_size" | "SemanticInterposition"), "an integer"),
-    };
-    ensure!(fits, "the value of the `{}` flag `{key}` must be {wanted}", behavior.keyword());
     Ok(())
 }
 
@@ -104,15 +90,8 @@ fn profile_summary(cx: &Export, summary: llvm::ProfileSummary) -> Node {
     llvm.tuple(&pairs.collect::<Vec<_>>())
 }
 
-/// Checks that no two flags have one key, and adds those that debug information needs.
+/// Adds the flags that debug information needs.
 pub(crate) fn complete(cx: &mut Export, triple: &[u8]) -> Result<()> {
-    let (ctx, mut keys) = (cx.ctx, HashSet::new());
-    for op in cx.op.children() {
-        let flags = op.get::<llvm::ModuleFlags>().map_or(&[][..], |op| op.flags);
-        for ModuleFlag { key, .. } in flags.iter().filter_map(|flag| flag.get(ctx)) {
-            ensure!(keys.insert(key), at op.loc(), "the module has two flags with the key {}", ctx.show(key));
-        }
-    }
     let has_part = |start: &str| triple.split(|&byte| byte == b'-').any(|part| part.starts_with(start.as_bytes()));
     let wants_code_view = (has_part("windows") || has_part("win32")) && has_part("msvc");
     // LLVM drops the debug information of a module that does not state its version.

@@ -4,7 +4,7 @@ use rappel_core::prelude::*;
 use rappel_dialects::llvm;
 
 use super::fast_math;
-use crate::{Export, Hooks, Operands, attributes, ll};
+use crate::{Export, Hooks, Operands, attributes, intrinsics, ll};
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.add(call);
@@ -30,6 +30,7 @@ macro_rules! emit_call {
 }
 
 fn call(cx: &mut Export, op: llvm::Call) -> Result<()> {
+    intrinsics::check_plain_call(cx, op)?;
     let flags = attributes::flags([
         (op.convergent, "convergent"),
         (op.no_unwind, "nounwind"),

@@ -128,3 +128,20 @@ llvm.func @misstated_result_is_used(%x: i32) -> i64 {
   %0 = "llvm.intr.abs"(%x) <{is_int_min_poison = false}> : (i32) -> i64
   llvm.return %0 : i64
 }
+
+// -----
+
+llvm.func @fixed_arguments(%list: !llvm.ptr) {
+  // expected-error @+1 {{only a variadic function has arguments to start at}}
+  llvm.intr.vastart %list : !llvm.ptr
+  llvm.return
+}
+
+// -----
+
+llvm.func @llvm.sqrt.i32(i32) -> i32
+llvm.func @declared_by_hand(%x: i32) {
+  // expected-error @+1 {{argument #0 of `llvm.sqrt` must be a float}}
+  %0 = llvm.call @llvm.sqrt.i32(%x) : (i32) -> i32
+  llvm.return
+}

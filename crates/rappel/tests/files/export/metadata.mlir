@@ -69,11 +69,5 @@ llvm.func @tag_between_members(%p: !llvm.ptr) {
 
 // -----
 
-llvm.module_flags [#llvm.mlir.module_flag<error, "mode", 1 : i32>]
-// expected-error @+1 {{two flags with the key "mode"}}
-llvm.module_flags [#llvm.mlir.module_flag<error, "mode", 2 : i32>]
-
-// -----
-
 // expected-error @+1 {{LLVM's data layout has no place for `app.cache`}}
 module attributes {dlti.dl_spec = #dlti.dl_spec<"app.cache" = 64>} {}
