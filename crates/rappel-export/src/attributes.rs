@@ -95,6 +95,21 @@ const PARAMETER_ATTRIBUTES: &[&str] = &[
     "zeroext",
 ];
 
+/// The set for a function or a variable. LLVM would write bitcode that it cannot read back if a string held a zero.
+pub(crate) fn checked(llvm: &ll::Context, list: &[Attribute]) -> Result<ll::Attributes> {
+    for attribute in list {
+        if let Attribute::String(key, value) = *attribute {
+            let (key, value) = (llvm.bytes(key), llvm.bytes(value));
+            ensure!(
+                !key.contains(&0) && !value.contains(&0),
+                "the attribute `{}` holds a zero byte",
+                key.escape_ascii()
+            );
+        }
+    }
+    Ok(llvm.attributes(list))
+}
+
 /// Those of these attributes that are set.
 pub(crate) fn flags<const N: usize>(table: [(bool, &'static str); N]) -> impl Iterator<Item = Attribute> {
     table.into_iter().filter_map(|(is_set, name)| is_set.then_some(Attribute::Flag(name)))

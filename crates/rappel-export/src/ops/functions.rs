@@ -26,7 +26,7 @@ fn function(cx: &mut Export, op: llvm::Func) -> Result<()> {
     if is_definition {
         add_definition_attributes(cx, op, &mut list);
     }
-    cx.function.attributes = cx.llvm.attributes(&list);
+    cx.function.attributes = attributes::checked(cx.llvm, &list)?;
 
     let (mut sets, mut parameters) = (cx.each_parameter_attributes(op.arg_attrs)?.into_iter(), Operands::new());
     for &input in signature.inputs {

@@ -60,7 +60,7 @@ fn variable(cx: &mut Export, op: llvm::Global) -> Result<()> {
     let header = ll::GlobalHeader { is_thread_local: op.thread_local, ..linked!(cx, op) };
     let list = op.target_specific_attrs.unwrap_or_default().iter().map(|&entry| attributes::passthrough(cx, entry));
     let mut variable = ll::Variable {
-        attributes: cx.llvm.attributes(&list.collect::<Result<Vec<_>>>()?),
+        attributes: attributes::checked(cx.llvm, &list.collect::<Result<Vec<_>>>()?)?,
         header: placed(cx, header, op.section, op.comdat, op.alignment)?,
         ty: cx.ty(op.ty)?,
         address_space: op.addr_space,
@@ -94,7 +94,8 @@ fn stream(cx: &mut Export, variable: &mut ll::Variable, value: Attr) -> bool {
 }
 
 fn alias(cx: &mut Export, op: llvm::Alias) -> Result<()> {
-    let header = ll::GlobalHeader { is_thread_local: op.thread_local, ..linked!(cx, op) };
+    // `dso_local` only allows optimisations, and MLIR 22 leaves it off an alias.
+    let header = ll::GlobalHeader { is_thread_local: op.thread_local, is_dso_local: false, ..linked!(cx, op) };
     let alias = ll::Alias { header, is_ifunc: false, ty: cx.ty(op.ty)?, target: cx.evaluate(op.initializer)? };
     cx.fragment.add_alias(cx.llvm, &alias);
     Ok(())
@@ -118,6 +119,8 @@ fn comdat(cx: &mut Export, _: llvm::Comdat) -> Result<()> {
 
 fn structors(cx: &mut Export, list: ll::StructorList, [functions, priorities, data]: [&[Attr]; 3]) -> Result<()> {
     cx.require_module_level()?;
+    let name = list.keyword();
+    ensure!(cx.lookup(cx.ctx.name(name)).is_none(), "this makes `@{name}`, which the module also defines itself");
     let mut entries = Vec::new();
     for ((function, priority), &data) in functions.iter().zip(priorities).zip(data) {
         entries.push(ll::Structor {

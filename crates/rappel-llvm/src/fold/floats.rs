@@ -31,6 +31,13 @@ pub(super) fn fold(llvm: &Context, operation: Operation, ty: Type, operands: &[V
     }
 }
 
+pub(super) fn nan(llvm: &Context, ty: Type) -> Option<Value> {
+    fn bits<F: Float>() -> Option<u128> {
+        Some(F::NAN.to_bits())
+    }
+    Some(llvm.from_bits(ty, in_format!(ty.float_kind(llvm)?, bits())?))
+}
+
 fn from_float<F: Float + FloatConvert<Quad>>(
     llvm: &Context,
     operation: Operation,

@@ -34,7 +34,8 @@ pub(super) fn fold(llvm: &Context, operation: Operation, ty: Type, operands: &[V
     }
 }
 
-/// An `undef` operand may be taken for any value. Unless every result is then possible, it is taken for zero.
+/// An `undef` operand may be taken for any value. Unless every result is then possible, it is taken for one
+/// that settles the result, or else for zero.
 fn undefined(llvm: &Context, operation: Operation, ty: Type, operands: &[Value]) -> Option<Value> {
     use {BinaryOp::*, CastOp::*, Operation::*};
     match operation {
@@ -44,6 +45,7 @@ fn undefined(llvm: &Context, operation: Operation, ty: Type, operands: &[Value])
             Some(Value::Undef(ty))
         }
         Binary(Or) => Some(llvm.int(ty, -1)),
+        Binary(FAdd | FSub | FMul | FDiv | FRem) => floats::nan(llvm, ty),
         _ => {
             let chosen = |&operand| if let Value::Undef(ty) = operand { llvm.zero(ty) } else { operand };
             fold(llvm, operation, ty, &operands.iter().map(chosen).collect::<Vec<_>>())

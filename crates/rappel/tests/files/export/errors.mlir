@@ -69,3 +69,14 @@ llvm.fence acquire
 
 // expected-error @+1 {{`@missing` is not a function or a global of this module}}
 llvm.mlir.global @pointer(@missing) : !llvm.ptr
+
+// -----
+
+llvm.mlir.global appending @llvm.global_dtors() : !llvm.array<0 x struct<(i32, ptr, ptr)>>
+// expected-error @+1 {{which the module also defines itself}}
+llvm.mlir.global_dtors dtors = [], priorities = [], data = []
+
+// -----
+
+// expected-error @+1 {{the attribute `key` holds a zero byte}}
+llvm.func @f() attributes {passthrough = [["key", "a\00b"]]}

@@ -62,3 +62,11 @@ llvm.mlir.global @relative() : i32 {
   %short = llvm.trunc %distance : i64 to i32
   llvm.return %short : i32
 }
+
+// CHECK: @plus_undefined = global double 0x7FF8000000000000
+llvm.mlir.global @plus_undefined() : f64 {
+  %one = llvm.mlir.constant(1.0) : f64
+  %any = llvm.mlir.undef : f64
+  %sum = llvm.fadd %one, %any : f64
+  llvm.return %sum : f64
+}
