@@ -10,7 +10,7 @@ mod table;
 use rappel_core::prelude::*;
 use rappel_dialects::llvm::{self, intrinsics};
 
-use self::signature::Intrinsic;
+pub(crate) use self::signature::Intrinsic;
 use crate::ops::calls::bundles;
 use crate::ops::{fast_math, given_alignment};
 use crate::{Export, Hooks, Operands, ll, metadata};

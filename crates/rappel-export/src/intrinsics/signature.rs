@@ -20,13 +20,13 @@ use rappel_dialects::llvm;
 use super::rules::{self, Check};
 use super::table::SIGNATURES;
 
-pub(super) struct Intrinsic {
+pub(crate) struct Intrinsic {
     /// Without `llvm.`.
     pub name: String,
     results: Vec<Item>,
-    pub parameters: Vec<Item>,
+    pub(super) parameters: Vec<Item>,
     pub is_variadic: bool,
-    pub check: Option<Check>,
+    pub(super) check: Option<Check>,
 }
 
 #[derive(Clone, Copy)]
@@ -72,7 +72,7 @@ fn element(ctx: &Context, ty: Type) -> Type {
 }
 
 /// The types that the variables of a signature stand for.
-pub(super) type Overloads = SmallVec<[Type; 3]>;
+pub(crate) type Overloads = SmallVec<[Type; 3]>;
 
 impl Intrinsic {
     /// The intrinsic of just this name, which has no `llvm.` and no types.

@@ -84,6 +84,7 @@ pub(super) fn check_global(cx: &mut Checker, op: llvm::Global) -> Result<()> {
     ensure!(is_data, "a global cannot have the type `{}`", ctx.show(op.ty));
     let returned = cx.op.terminator_of(op.initializer).and_then(|last| cx.op.definition_of(*last.operands().first()?));
     ensure!(returned.is_none() || is_defined, "an `extern_weak` global cannot have an initializer");
+    op.value.map_or(Ok(()), |value| check_rank(ctx, value, op.ty))?;
     if op.linkage == Linkage::Common {
         ensure!(!op.is_constant, "a `common` global cannot be `constant`");
         let value = op.value.or(returned.and_then(OpRef::constant_value));
@@ -105,6 +106,15 @@ pub(super) fn check_global(cx: &mut Checker, op: llvm::Global) -> Result<()> {
         }
         _ => Ok(()),
     }
+}
+
+/// Each dimension of dense elements that differ needs an array or a vector of its own.
+fn check_rank(ctx: &Context, value: Attr, ty: Type) -> Result<()> {
+    let Some(dense) = value.as_dense(ctx).filter(|dense| !dense.is_splat(ctx)) else { return Ok(()) };
+    let depth = std::iter::successors(Some(ty), |&outer| llvm::types_within(ctx, outer).next()).skip(1);
+    let rank = dense.ty.shape(ctx).map_or(0, <[i64]>::len);
+    ensure!(depth.take(rank).count() == rank, "the value has {rank} dimensions, more than `{}`", ctx.show(ty));
+    Ok(())
 }
 
 fn has_no_bits(ctx: &Context, value: Attr) -> bool {

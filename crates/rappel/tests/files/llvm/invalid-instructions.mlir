@@ -1,5 +1,13 @@
 // RUN: rappel opt %s --split-input-file --verify-diagnostics
 
+llvm.func @f(%f: f32) {
+  // expected-error @+1 {{`result` must be a signless integer or a 1-D vector of those, but its type is `f32`}}
+  %0 = llvm.add %f, %f : f32
+  llvm.return
+}
+
+// -----
+
 llvm.func @f(%i: i8) {
   // expected-error @+1 {{expected a predicate in quotes}}
   %0 = llvm.icmp eq %i, %i : i8

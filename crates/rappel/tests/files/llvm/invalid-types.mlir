@@ -35,6 +35,11 @@ llvm.func @f(!llvm.struct<"s", (struct<"s", (i8)>)>)
 
 // -----
 
+// expected-error @+1 {{a function cannot take `!llvm.void`}}
+func.func private @f(!llvm.func<void (void)>)
+
+// -----
+
 // expected-error @+1 {{LLVM does not have the type `!llvm.array<2 x index>`}}
 llvm.func @f(!llvm.array<2 x index>)
 

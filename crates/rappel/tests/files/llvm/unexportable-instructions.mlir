@@ -215,3 +215,12 @@ llvm.func @f() -> i8 attributes {personality = @f} {
   // expected-error @+1 {{this uses the result of an `llvm.invoke` that may have thrown instead}}
   llvm.return %0 : i8
 }
+
+// -----
+
+llvm.func @llvm.sqrt.i8(i8) -> i8
+llvm.func @f(%i: i8) {
+  // expected-error @+1 {{argument #0 of `llvm.sqrt` must be a float or a vector of floats, not `i8`}}
+  %0 = llvm.call @llvm.sqrt.i8(%i) : (i8) -> i8
+  llvm.return
+}

@@ -2,8 +2,21 @@
 // RUN: rappel opt %s --split-input-file
 // RUN: rappel translate %s --mlir-to-llvmir --split-input-file --verify-diagnostics
 
+llvm.func @f() {
+  // expected-error @+1 {{this op cannot be exported to LLVM IR: lower it to the llvm dialect first, or register a hook for it among the `llvm` dialect's export hooks}}
+  "llvm.unheard_of"() : () -> ()
+  llvm.return
+}
+
+// -----
+
 // expected-error @+1 {{a token can only go straight to or from an intrinsic}}
 llvm.func @f(!llvm.token)
+
+// -----
+
+// expected-error @+1 {{a value cannot have the type `!llvm.struct<"s", opaque>`}}
+llvm.func @f(!llvm.struct<"s", opaque>)
 
 // -----
 
@@ -91,6 +104,11 @@ llvm.comdat @d { llvm.comdat_selector @s any }
 
 // expected-error @+1 {{a global cannot have the type `vector<[2]xi8>`}}
 llvm.mlir.global @g() : vector<[2]xi8>
+
+// -----
+
+// expected-error @+1 {{the value has 2 dimensions, more than `!llvm.array<4 x i8>`}}
+llvm.mlir.global @g(dense<[[1, 2], [3, 4]]> : tensor<2x2xi8>) : !llvm.array<4 x i8>
 
 // -----
 
