@@ -10,7 +10,7 @@ ops! {
     ModuleOp = "builtin.module" {
         attrs { sym_name: Option<Name>, sym_visibility: Option<Name> }
         regions { body }
-        traits [Isolated, Symbol, SymbolTable, NoTerminator, Graph, SingleBlock, NoRegionArguments, AffineScope]
+        traits [Root, Isolated, Symbol, SymbolTable, NoTerminator, Graph, SingleBlock, NoRegionArguments, AffineScope]
         default_dialect "builtin"
         format "(custom<Symbol>($sym_name)^)? attr-dict-with-keyword $body"
         verify attributes_have_prefixes

@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    rappel::cli::main()
+    rappel::Compiler::new().main()
 }

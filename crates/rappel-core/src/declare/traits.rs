@@ -30,6 +30,8 @@ pub enum Trait {
     /// Is named by `sym_name`.
     Symbol,
     SymbolTable,
+    /// A module op with one block. Alone in a file, it is the root, and is not put in a `builtin.module`.
+    Root,
     /// Has `function_type`, `arg_attrs`, `res_attrs` and one region, which is empty in a declaration.
     Function,
     /// Values at the top of its regions are valid affine symbols.

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 use rappel_core::diagnostic::Result;
-use rappel_core::ir::Context;
 use rappel_core::source::Source;
 use rappel_exec::{Format, Module};
 use rappel_llvm::DataLayout;
@@ -15,6 +14,7 @@ use super::failure::{Failure, Outcome};
 use super::opt::Printing;
 use super::session::{Input, Output};
 use super::target::{Target, load_llvm};
+use crate::Compiler;
 use crate::c_header;
 use crate::pipeline::{self, Options};
 
@@ -119,7 +119,7 @@ impl Emit {
 }
 
 impl Compile {
-    pub fn execute(&self) -> Outcome {
+    pub fn execute(&self, compiler: Compiler) -> Outcome {
         let emit = self.emit.map_or_else(|| Emit::suiting(&self.output.path), Ok)?;
         let format = match emit {
             Emit::Llvm => self.target.changes_ir().then_some(Format::Text),
@@ -135,14 +135,14 @@ impl Compile {
         } else if format.is_some() {
             load_llvm()?;
         }
-        self.input.process_leniently(|ctx, source| {
+        self.input.process(compiler.ignoring_foreign_attributes(), |compiler, source| {
             self.output.fill(source, |part, out| match format {
-                Some(format) => self.through_llvm(ctx, part, &options, format, out),
+                Some(format) => self.through_llvm(compiler, part, &options, format, out),
                 None if emit == Emit::Llvm => {
-                    pipeline::compile(ctx, part, &options, out).map_err(Failure::within(part))
+                    pipeline::compile(compiler, part, &options, out).map_err(Failure::within(part))
                 }
                 None => {
-                    let text = self.describe(ctx, part, &options, emit).map_err(Failure::within(part))?;
+                    let text = self.describe(compiler, part, &options, emit).map_err(Failure::within(part))?;
                     out.write_all(&text).map_err(Failure::new)
                 }
             })
@@ -151,14 +151,14 @@ impl Compile {
 
     fn through_llvm(
         &self,
-        ctx: &Context,
+        compiler: &Compiler,
         source: &Arc<Source>,
         options: &Options,
         format: Format,
         out: &mut dyn Write,
     ) -> Outcome {
         let mut ir = Vec::new();
-        pipeline::compile(ctx, source, options, &mut ir).map_err(Failure::within(source))?;
+        pipeline::compile(compiler, source, options, &mut ir).map_err(Failure::within(source))?;
         let module = Module::parse(&ir)?;
         drop(ir);
         let machine = self.target.machine(module.triple().as_deref())?;
@@ -166,14 +166,15 @@ impl Compile {
     }
 
     /// The header, or the lowered MLIR.
-    fn describe(&self, ctx: &Context, source: &Arc<Source>, options: &Options, emit: Emit) -> Result<Vec<u8>> {
+    fn describe(&self, compiler: &Compiler, source: &Arc<Source>, options: &Options, emit: Emit) -> Result<Vec<u8>> {
+        let ctx = compiler.context();
         let module = pipeline::read(ctx, source)?;
         let lowering = options.lowering(module.root(ctx))?;
         if emit == Emit::CHeader {
             return Ok(c_header::of(ctx, &module, &lowering).into_bytes());
         }
         let lowering = rappel_lower::Options { is_final: false, ..lowering };
-        let mut lowered = pipeline::convert(ctx, &module, &rappel_lower::patterns(), &lowering)?;
+        let mut lowered = pipeline::convert(ctx, &module, &options.patterns(compiler), &lowering)?;
         for (name, text) in [("llvm.data_layout", &options.data_layout), ("llvm.target_triple", &options.target_triple)]
         {
             if let Some(text) = text {
@@ -185,10 +186,10 @@ impl Compile {
 }
 
 impl Translate {
-    pub fn execute(&self) -> Outcome {
-        self.input.process(|ctx, source| {
+    pub fn execute(&self, compiler: Compiler) -> Outcome {
+        self.input.process(compiler, |compiler, source| {
             self.output.fill(source, |part, out| {
-                pipeline::translate(ctx, part, &Options::default(), out).map_err(Failure::within(part))
+                pipeline::translate(compiler, part, &Options::default(), out).map_err(Failure::within(part))
             })
         })
     }

@@ -18,9 +18,10 @@ use std::process::ExitCode;
 use clap::error::{ContextKind, ErrorKind};
 use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
+use rappel_core::ir::Context;
 
 use self::failure::{ErrorFormat, Failure, Outcome};
-use crate::{passes, pipeline, reference};
+use crate::{Compiler, passes, reference};
 
 /// Compiles MLIR to LLVM IR, and runs it.
 ///
@@ -57,8 +58,9 @@ enum Command {
     Completions { shell: Shell },
 }
 
-pub fn main() -> ExitCode {
+pub fn main(compiler: Compiler) -> ExitCode {
     accidents::prepare();
+    pass_flags::offer(&compiler.passes);
     let command = Cli::command();
     let words = invocation::normalize(&command, std::env::args_os());
     let cli = match command.try_get_matches_from(words).and_then(|matches| Cli::from_arg_matches(&matches)) {
@@ -66,11 +68,11 @@ pub fn main() -> ExitCode {
         Err(error) => return explain_usage(&error),
     };
     let outcome = match &cli.command {
-        Command::Compile(compile) => compile.execute(),
-        Command::Run(run) => run.execute(),
-        Command::Opt(opt) => opt.execute(),
-        Command::Translate(translate) => translate.execute(),
-        Command::Ops { name } => print_reference(name.as_deref()),
+        Command::Compile(compile) => compile.execute(compiler),
+        Command::Run(run) => run.execute(compiler),
+        Command::Opt(opt) => opt.execute(compiler),
+        Command::Translate(translate) => translate.execute(compiler),
+        Command::Ops { name } => print_reference(compiler.context(), name.as_deref()),
         Command::Completions { shell } => print_completions(*shell),
     };
     let Err(failure) = outcome else { return ExitCode::SUCCESS };
@@ -82,16 +84,19 @@ pub fn main() -> ExitCode {
 fn explain_usage(error: &clap::Error) -> ExitCode {
     let unknown = error.get(ContextKind::InvalidArg).filter(|_| error.kind() == ErrorKind::UnknownArgument);
     let flag = unknown.map(ToString::to_string).unwrap_or_default();
-    match flag.strip_prefix("--").filter(|name| passes::is_upstreams(name)).map(passes::find) {
+    match flag
+        .strip_prefix("--")
+        .filter(|name| passes::is_upstreams(name))
+        .map(|name| passes::find(pass_flags::known(), name))
+    {
         Some(Err(lacking)) => Failure::new(lacking).report(ErrorFormat::Human, ColorChoice::Auto),
         _ => _ = error.print(),
     }
     if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
-fn print_reference(name: Option<&str>) -> Outcome {
-    let ctx = pipeline::context(false);
-    let text = name.map_or_else(|| Ok(reference::of_all(&ctx)), |name| reference::of(&ctx, name));
+fn print_reference(ctx: &Context, name: Option<&str>) -> Outcome {
+    let text = name.map_or_else(|| Ok(reference::of_all(ctx)), |name| reference::of(ctx, name));
     output::write("-".as_ref(), text.map_err(Failure::new)?.as_bytes())
 }
 

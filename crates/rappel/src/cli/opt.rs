@@ -16,6 +16,7 @@ use super::failure::{Failure, Outcome, log};
 use super::output;
 use super::pass_flags::PassFlags;
 use super::session::{Input, Output};
+use crate::Compiler;
 use crate::passes::{Observer, Pipeline};
 use crate::pipeline;
 
@@ -81,9 +82,9 @@ struct Watcher<'a> {
 }
 
 impl Opt {
-    pub fn execute(&self) -> Outcome {
+    pub fn execute(&self, compiler: Compiler) -> Outcome {
         if self.show_dialects {
-            let mut names: Vec<_> = pipeline::context(false).dialects().iter().map(|dialect| dialect.name).collect();
+            let mut names: Vec<_> = compiler.context().dialects().iter().map(|dialect| dialect.name).collect();
             names.sort();
             return output::write("-".as_ref(), format!("Available Dialects: {}\n", names.join(",")).as_bytes());
         }
@@ -92,17 +93,25 @@ impl Opt {
                 "Rappel writes no bytecode; leave out `--emit-bytecode`, as every MLIR tool reads text",
             ));
         }
-        let passes = self.passes.pipeline().map_err(Failure::new)?;
-        self.input.process(|ctx, source| {
-            self.output.fill(source, |part, out| self.transform(ctx, &passes, part, out).map_err(Failure::within(part)))
+        let passes = self.passes.pipeline(compiler.context()).map_err(Failure::new)?;
+        self.input.process(compiler, |compiler, source| {
+            self.output
+                .fill(source, |part, out| self.transform(compiler, &passes, part, out).map_err(Failure::within(part)))
         })
     }
 
-    fn transform(&self, ctx: &Context, passes: &Pipeline, source: &Arc<Source>, out: &mut dyn Write) -> Result<()> {
+    fn transform(
+        &self,
+        compiler: &Compiler,
+        passes: &Pipeline,
+        source: &Arc<Source>,
+        out: &mut dyn Write,
+    ) -> Result<()> {
+        let ctx = compiler.context();
         let mut watcher = Watcher { ctx, opt: self, lap_start: Instant::now(), laps: Vec::new() };
         let module = pipeline::read(ctx, source)?;
         watcher.lap("parse and verify");
-        let module = passes.run(ctx, module, &mut watcher)?;
+        let module = passes.run(compiler, module, &mut watcher)?;
         out.write_all(&self.printing.print(ctx, &module)).map_err(Error::new)?;
         watcher.lap("print");
         if self.watching.mlir_timing {

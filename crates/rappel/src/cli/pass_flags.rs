@@ -1,11 +1,25 @@
 //! A flag for each pass of the table.
 
+use std::sync::OnceLock;
+
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use rappel_core::diagnostic::Result;
+use rappel_core::ir::Context;
 
-use crate::passes::{PASSES, Pass, Pipeline};
+use crate::passes::{Pass, Pipeline};
 
 const PIPELINE: &str = "pass-pipeline";
+
+/// clap asks for the flags with no way to pass the compiler along.
+static KNOWN: OnceLock<Vec<&Pass>> = OnceLock::new();
+
+pub fn offer(passes: &[&'static Pass]) {
+    KNOWN.get_or_init(|| passes.into());
+}
+
+pub fn known() -> &'static [&'static Pass] {
+    KNOWN.get().map_or(&[], Vec::as_slice)
+}
 
 pub struct PassFlags {
     pipeline: Option<String>,
@@ -14,9 +28,10 @@ pub struct PassFlags {
 }
 
 impl PassFlags {
-    pub fn pipeline(&self) -> Result<Pipeline> {
-        let mut pipeline = Pipeline::parse(self.pipeline.as_deref().unwrap_or_default())?;
-        self.flags.iter().try_for_each(|flag| pipeline.push(flag)).map(|()| pipeline)
+    pub fn pipeline(&self, ctx: &Context) -> Result<Pipeline> {
+        let mut pipeline = Pipeline::parse(known(), self.pipeline.as_deref().unwrap_or_default())?;
+        self.flags.iter().try_for_each(|flag| pipeline.push(known(), flag))?;
+        pipeline.check(ctx).map(|()| pipeline)
     }
 }
 
@@ -25,7 +40,7 @@ impl Args for PassFlags {
         let pipeline = Arg::new(PIPELINE).long(PIPELINE).short('p').value_name("PIPELINE");
         let pipeline =
             pipeline.help("The passes as one text, such as 'builtin.module(func.func(cse),convert-to-llvm)'");
-        command.next_help_heading("Passes").arg(pipeline).args(PASSES.iter().map(flag_of))
+        command.next_help_heading("Passes").arg(pipeline).args(known().iter().copied().map(flag_of))
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -44,7 +59,7 @@ fn flag_of(pass: &Pass) -> Arg {
 impl FromArgMatches for PassFlags {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let mut flags = Vec::new();
-        for Pass { name, .. } in PASSES {
+        for Pass { name, .. } in known() {
             let given = matches
                 .indices_of(name)
                 .into_iter()

@@ -12,6 +12,7 @@ use super::compile::Abi;
 use super::failure::{Failure, Outcome};
 use super::session::Input;
 use super::target::{Effort, load_llvm};
+use crate::Compiler;
 use crate::pipeline;
 
 /// MLIR's libraries whose functions are built in.
@@ -50,10 +51,10 @@ enum ResultType {
 
 impl Run {
     /// Returns only if the program cannot be started.
-    pub fn execute(&self) -> Outcome {
-        self.input.process_leniently(|ctx, source| {
+    pub fn execute(&self, compiler: Compiler) -> Outcome {
+        self.input.process(compiler.ignoring_foreign_attributes(), |compiler, source| {
             let mut ir = Vec::new();
-            pipeline::compile(ctx, source, &self.abi.options(), &mut ir).map_err(Failure::within(source))?;
+            pipeline::compile(compiler, source, &self.abi.options(), &mut ir).map_err(Failure::within(source))?;
             load_llvm()?;
             let mut module = Module::parse(&ir)?;
             let entry = module.entry(&self.entry)?;

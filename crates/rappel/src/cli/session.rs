@@ -6,14 +6,13 @@ use std::sync::Arc;
 
 use clap::Args;
 use rappel_core::diagnostic::Error;
-use rappel_core::ir::Context;
 use rappel_core::limits;
 use rappel_core::source::Source;
 
 use super::expectations::{self, Strictness};
 use super::failure::{Failure, Outcome};
 use super::{accidents, input, output};
-use crate::pipeline;
+use crate::Compiler;
 
 const SPLIT_MARKER: &str = "// -----";
 
@@ -56,24 +55,10 @@ pub struct Output {
 
 impl Input {
     /// Reads the input and calls `work` on a thread whose stack suits the deepest input.
-    pub fn process<T: Send>(&self, work: impl FnOnce(&Context, &Arc<Source>) -> Outcome<T> + Send) -> Outcome<T> {
-        self.process_in(pipeline::context(self.allow_unregistered_dialect), work)
-    }
-
-    /// As [`Input::process`], but lets through the foreign attributes that front ends leave behind.
-    pub fn process_leniently<T: Send>(
+    pub fn process<T: Send>(
         &self,
-        work: impl FnOnce(&Context, &Arc<Source>) -> Outcome<T> + Send,
-    ) -> Outcome<T> {
-        let mut ctx = pipeline::context(self.allow_unregistered_dialect);
-        ctx.allow_foreign_attributes = true;
-        self.process_in(ctx, work)
-    }
-
-    fn process_in<T: Send>(
-        &self,
-        ctx: Context,
-        work: impl FnOnce(&Context, &Arc<Source>) -> Outcome<T> + Send,
+        mut compiler: Compiler,
+        work: impl FnOnce(&Compiler, &Arc<Source>) -> Outcome<T> + Send,
     ) -> Outcome<T> {
         let source = input::read(&self.path)?;
         accidents::working_on(&source);
@@ -81,9 +66,10 @@ impl Input {
         let threads = self.threads.map_or(usize::from(is_serial), usize::from);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(limits::STACK_SIZE).build();
         let pool = pool.map_err(|error| Failure::new(format_args!("cannot start threads: {error}")))?;
-        let outcome = pool.install(|| work(&ctx, &source));
+        compiler.ctx.allow_unregistered |= self.allow_unregistered_dialect;
+        let outcome = pool.install(|| work(&compiler, &source));
         // The process is about to end, which frees these sooner.
-        std::mem::forget((pool, ctx));
+        std::mem::forget((pool, compiler));
         outcome
     }
 }

@@ -1,11 +1,12 @@
 //! Conversion passes: each turns on some of the lowering's patterns, and neighbours share one walk.
 
+use rappel_core::diagnostic::did_you_mean;
 use rappel_core::prelude::*;
 use rappel_dialects::dlti;
 use rappel_lower::THREADS;
 
 use super::{Action, Step};
-use crate::pipeline;
+use crate::{Compiler, pipeline};
 
 /// The dialects whose ops can be lowered anywhere, whatever becomes of the control flow around them.
 const COMPUTATION: [&str; 7] = ["arith", "complex", "index", "math", "memref", "ub", "vector"];
@@ -30,6 +31,19 @@ impl Step {
         let filter = self.options.text("filter-dialects").filter(|list| !list.is_empty());
         self.selection().is_some_and(|selection| is_named(selection.names) && !is_named(selection.except))
             && filter.is_none_or(|list| list.split(',').any(|dialect| dialect.trim() == group))
+    }
+
+    pub(super) fn check_filter(&self, ctx: &Context) -> Result<()> {
+        let names = self.options.text("filter-dialects").unwrap_or_default().split(',').map(str::trim);
+        for name in names.filter(|name| !name.is_empty()) {
+            let mut known = ctx.dialects().iter().map(|dialect| dialect.name);
+            let suggestion = did_you_mean(name, known.clone());
+            ensure!(
+                known.any(|dialect| dialect == name),
+                "`filter-dialects`: there is no dialect `{name}`{suggestion}"
+            );
+        }
+        Ok(())
     }
 
     /// The width that the pass gives `index`, with 0 for the module's own. `None` if any width suits it.
@@ -59,12 +73,13 @@ pub fn shared_walk<'a>(steps: impl Iterator<Item = &'a Step>) -> usize {
 }
 
 pub fn run(
-    ctx: &Context,
+    compiler: &Compiler,
     module: &Module,
     walk: &[Step],
     is_chosen: &(dyn Fn(OpRef) -> bool + Sync),
 ) -> Result<Module> {
-    let mut patterns = rappel_lower::patterns();
+    let (ctx, mut patterns) = (compiler.context(), compiler.patterns.clone());
+
     let mut finishers = patterns.clone();
     finishers.retain(|group, _| COMPUTATION.contains(&group));
     if let Some(step) = walk.iter().find(|step| step.selection().is_some_and(|own| own.names == [THREADS])) {

@@ -1,17 +1,4 @@
 //! MLIR's passes by name, as `rappel opt` runs them.
-//!
-//! ```
-//! # use std::sync::Arc;
-//! # use rappel_core::source::Source;
-//! use rappel::{passes::Pipeline, pipeline};
-//!
-//! let passes = Pipeline::parse("builtin.module(convert-func-to-llvm{index-bitwidth=32})")?;
-//! let ctx = pipeline::context(false);
-//! let module = pipeline::read(&ctx, &Arc::new(Source::new("in.mlir", "func.func private @f(index)")))?;
-//! let module = passes.run(&ctx, module, &mut ())?;
-//! assert_eq!(module.whole(&ctx, module.items()[0]).name(), "llvm.func");
-//! # Ok::<(), rappel_core::diagnostic::Error>(())
-//! ```
 
 mod conversion;
 mod llvm;
@@ -26,13 +13,21 @@ use self::conversion::Selection;
 pub(crate) use self::options::truth;
 pub use self::options::{OptionKind, Options, PassOption};
 pub use self::table::{PASSES, find, is_upstreams};
-use crate::pipeline;
+use crate::{Compiler, pipeline};
 
+/// A pass, which pipelines and the `opt` command call by its name.
 pub struct Pass {
-    pub name: &'static str,
-    pub summary: &'static str,
-    pub options: &'static [PassOption],
+    pub(crate) name: &'static str,
+    pub(crate) summary: &'static str,
+    pub(crate) options: &'static [PassOption],
     action: Action,
+}
+
+impl Pass {
+    /// A pass that edits the module, all of whose ops are in [`Module::top`]. `summary` is for `--help`.
+    pub const fn new(name: &'static str, summary: &'static str, run: fn(&Context, &mut Module) -> Result<()>) -> Self {
+        Self { name, summary, options: &[], action: Action::Plain(run) }
+    }
 }
 
 enum Action {
@@ -43,6 +38,8 @@ enum Action {
     /// The same, and on the module op too.
     Everywhere(fn(&Context, &mut Body)),
     Module(fn(&Context, &mut Module, &Options) -> Result<()>),
+    /// A user's pass, which sees one plain tree.
+    Plain(fn(&Context, &mut Module) -> Result<()>),
     /// Changes nothing, and gives a text for the user.
     Report(fn(&Context, &Module, &Options) -> String),
 }
@@ -75,13 +72,18 @@ impl Observer for () {}
 
 impl Pipeline {
     /// Adds a pass as its flag gives it: `NAME` or `NAME=OPTIONS`.
-    pub fn push(&mut self, flag: &str) -> Result<()> {
+    pub fn push(&mut self, known: &[&'static Pass], flag: &str) -> Result<()> {
         let (name, options) = flag.split_once('=').unwrap_or((flag, ""));
-        Step::new(name, options, &[]).map(|step| self.steps.push(step))
+        Step::new(known, name, options, &[]).map(|step| self.steps.push(step))
     }
 
-    pub fn run(&self, ctx: &Context, mut module: Module, observer: &mut dyn Observer) -> Result<Module> {
-        let mut rest = &self.steps[..];
+    /// Checks the options that name what is registered.
+    pub fn check(&self, ctx: &Context) -> Result<()> {
+        self.steps.iter().try_for_each(|step| step.check_filter(ctx))
+    }
+
+    pub fn run(&self, compiler: &Compiler, mut module: Module, observer: &mut dyn Observer) -> Result<Module> {
+        let (ctx, mut rest) = (compiler.context(), &self.steps[..]);
         while let Some(first) = rest.first() {
             let is_whole = |step: &&Step| step.reaches_all_of(ctx, &module);
             let shared = conversion::shared_walk(rest.iter().take_while(is_whole));
@@ -93,7 +95,7 @@ impl Pipeline {
             if let Action::Report(describe) = first.pass.action {
                 observer.report(&describe(ctx, &module, &first.options));
             }
-            module = run_stage(ctx, module, stage, anchors)?;
+            module = run_stage(compiler, module, stage, anchors)?;
             observer.after(&name, &module)?;
         }
         Ok(module)
@@ -101,10 +103,10 @@ impl Pipeline {
 }
 
 impl Step {
-    fn new(name: &str, options: &str, anchors: &[String]) -> Result<Self> {
-        let pass = find(name)?;
+    fn new(known: &[&'static Pass], name: &str, options: &str, anchors: &[String]) -> Result<Self> {
+        let pass = find(known, name)?;
         let fits = match (&pass.action, anchors.last()) {
-            (Action::Module(_), Some(anchor)) => is_module_name(anchor),
+            (Action::Module(_) | Action::Plain(_), Some(anchor)) => is_module_name(anchor),
             (Action::Report(_), Some(_)) => false,
             _ => true,
         };
@@ -133,12 +135,13 @@ fn is_module_name(anchor: &str) -> bool {
     anchor.ends_with(".module")
 }
 
-fn run_stage(ctx: &Context, mut module: Module, stage: &[Step], anchors: &[String]) -> Result<Module> {
+fn run_stage(compiler: &Compiler, mut module: Module, stage: &[Step], anchors: &[String]) -> Result<Module> {
+    let ctx = compiler.context();
     let is_chosen = |op: OpRef| anchors.first().is_none_or(|anchor| is_anchor(anchor, op));
     if anchors.len() > 1 || anchors.first().is_some_and(|anchor| is_module_name(anchor)) {
         return for_each_chosen(ctx, &module, is_chosen, |body, op| {
             if body.def(op).traits.has(Trait::SymbolTable) {
-                let mut nested = run_stage(ctx, module.extract(body.op(ctx, op)), stage, &anchors[1..])?;
+                let mut nested = run_stage(compiler, module.extract(body.op(ctx, op)), stage, &anchors[1..])?;
                 nested.attach_all(ctx)?;
                 replace(body, op, &nested.top);
             }
@@ -147,7 +150,7 @@ fn run_stage(ctx: &Context, mut module: Module, stage: &[Step], anchors: &[Strin
     }
     let Step { pass, options, .. } = &stage[0];
     match pass.action {
-        Action::Convert(_) => conversion::run(ctx, &module, stage, &is_chosen),
+        Action::Convert(_) => conversion::run(compiler, &module, stage, &is_chosen),
         Action::Body(run) => on_bodies(ctx, &module, anchors.first(), |body| run(ctx, body, options)),
         Action::Everywhere(run) => {
             let mut module = on_bodies(ctx, &module, anchors.first(), |body| run(ctx, body))?;
@@ -156,6 +159,7 @@ fn run_stage(ctx: &Context, mut module: Module, stage: &[Step], anchors: &[Strin
             }
             Ok(module)
         }
+        Action::Plain(run) => module.attach_all(ctx).and_then(|()| run(ctx, &mut module)).map(|()| module),
         Action::Module(run) => run(ctx, &mut module, options).map(|()| module),
         Action::Report(_) => Ok(module),
     }

@@ -2,33 +2,33 @@
 
 use rappel_core::prelude::*;
 
-use super::{Pipeline, Step};
+use super::{Pass, Pipeline, Step};
 
 const MOST_ANCHORS: usize = 64;
 
 impl Pipeline {
-    pub fn parse(text: &str) -> Result<Self> {
+    pub fn parse(known: &[&'static Pass], text: &str) -> Result<Self> {
         let mut pipeline = Self::default();
         match nested(text.trim()) {
-            Some(("builtin.module" | "any", list)) => pipeline.add_list(list, &mut Vec::new())?,
+            Some(("builtin.module" | "any", list)) => pipeline.add_list(known, list, &mut Vec::new())?,
             _ => ensure!(text.trim().is_empty(), "a pass pipeline must have the form `builtin.module(PASS, …)`"),
         }
         Ok(pipeline)
     }
 
-    fn add_list(&mut self, list: &str, anchors: &mut Vec<String>) -> Result<()> {
+    fn add_list(&mut self, known: &[&'static Pass], list: &str, anchors: &mut Vec<String>) -> Result<()> {
         ensure!(anchors.len() <= MOST_ANCHORS, "a pass pipeline may be nested at most {MOST_ANCHORS} deep");
         for element in split(list, |c| c == ',')? {
             if let Some((anchor, inner)) = nested(element) {
                 let is_op_name = anchor == "any" || anchor.contains('.');
                 ensure!(is_op_name, "`{anchor}` is not the name of an op, so no passes can be nested in it");
                 anchors.push(anchor.into());
-                self.add_list(inner, anchors)?;
+                self.add_list(known, inner, anchors)?;
                 anchors.pop();
             } else {
                 let (name, options) =
                     element.strip_suffix('}').and_then(|e| e.split_once('{')).unwrap_or((element, ""));
-                self.steps.push(Step::new(name.trim(), options, anchors)?);
+                self.steps.push(Step::new(known, name.trim(), options, anchors)?);
             }
         }
         Ok(())

@@ -105,7 +105,7 @@ pub static PASSES: &[Pass] = &[
         option("use-generic-functions", Flag),
     ]),
     pass("convert-to-llvm", "Lowers every dialect but affine and scf", converts_but(&["*"], &["affine", "scf"]))
-        .with(&[option("filter-dialects", Text(check_dialects)), ROLLBACK, no_effect("dynamic", Flag)]),
+        .with(&[option("filter-dialects", Text(|_| Ok(()))), ROLLBACK, no_effect("dynamic", Flag)]),
     pass("reconcile-unrealized-casts", "Removes the casts that cancel out", converts(&[])),
     pass("canonicalize", "Folds constants, identities and branches, and removes dead code", Action::Body(canonicalize))
         .with(&[
@@ -145,13 +145,13 @@ pub static PASSES: &[Pass] = &[
     ),
 ];
 
-pub fn find(name: &str) -> Result<&'static Pass> {
-    PASSES.iter().find(|pass| pass.name == name).ok_or_else(|| match is_upstreams(name) {
+pub fn find(known: &[&'static Pass], name: &str) -> Result<&'static Pass> {
+    known.iter().copied().find(|pass| pass.name == name).ok_or_else(|| match is_upstreams(name) {
         true => Error::new(format_args!(
             "Rappel does not have MLIR's pass `{name}`; the file can go through MLIR's own `mlir-opt --{name}` first"
         )),
         false => {
-            let suggestion = did_you_mean(name, PASSES.iter().map(|pass| pass.name));
+            let suggestion = did_you_mean(name, known.iter().map(|pass| pass.name));
             Error::new(format_args!("there is no pass `{name}`{suggestion}"))
         }
     })
@@ -207,18 +207,9 @@ fn check_deallocs(text: &str) -> Result<()> {
     Ok(())
 }
 
-fn check_dialects(list: &str) -> Result<()> {
-    for name in list.split(',').map(str::trim).filter(|name| !name.is_empty()) {
-        let mut known = rappel_dialects::ALL.iter().map(|dialect| dialect.name);
-        let suggestion = did_you_mean(name, known.clone());
-        ensure!(known.any(|dialect| dialect == name), "there is no dialect `{name}`{suggestion}");
-    }
-    Ok(())
-}
-
 #[test]
 fn conversions_name_real_ops() {
-    let ctx = crate::pipeline::context(false);
+    let ctx = crate::Compiler::new().ctx;
     for pass in PASSES {
         let Action::Convert(Selection { names, except }) = pass.action else { continue };
         for name in names.iter().chain(except).filter(|name| name.contains('.')) {

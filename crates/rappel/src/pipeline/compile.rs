@@ -1,5 +1,6 @@
 //! From text to LLVM IR. Each item goes through every stage while it is in the cache, and is then dropped.
 
+use std::borrow::Cow;
 use std::io::Write;
 use std::sync::Arc;
 
@@ -13,14 +14,21 @@ use rappel_llvm::DataLayout;
 use rappel_lower::{Lowering, Patterns, Request, Requests};
 
 use super::items::map_items;
+use crate::Compiler;
 
+/// How a module is compiled. Start from `Options::default()`, and set the fields.
 #[derive(Clone, Default)]
+#[non_exhaustive]
 pub struct Options {
-    /// In place of the width that the module or the data layout gives.
+    /// The width of `index`, in place of the one that the module or the data layout gives.
     pub index_width: Option<u32>,
+    /// LLVM's data layout string, in place of the module's.
     pub data_layout: Option<String>,
+    /// The target triple, in place of the module's.
     pub target_triple: Option<String>,
+    /// Pass every memref as a bare pointer.
     pub bare_pointers: bool,
+    /// Give every function a C wrapper.
     pub c_interface: bool,
     /// Whether functions that have no debug information get line tables.
     pub line_tables: bool,
@@ -30,12 +38,20 @@ pub struct Options {
 
 impl Options {
     /// How the module is lowered. An error has no place.
-    pub fn lowering(&self, module: OpRef) -> Result<rappel_lower::Options> {
+    pub(crate) fn lowering(&self, module: OpRef) -> Result<rappel_lower::Options> {
         let layout = self.data_layout.as_deref().map(DataLayout::parse).transpose().map_err(Error::new)?;
         let index_width =
             self.index_width.or(dlti::index_width(module)).or(layout.map(|layout| layout.pointer(0).bits));
         let Self { bare_pointers, c_interface, .. } = *self;
         Ok(rappel_lower::Options { index_width: index_width.unwrap_or(64), bare_pointers, c_interface, ..default() })
+    }
+
+    pub(crate) fn patterns<'a>(&self, compiler: &'a Compiler) -> Cow<'a, Patterns> {
+        let mut patterns = Cow::Borrowed(&compiler.patterns);
+        if self.openmp {
+            rappel_lower::register_threads(patterns.to_mut(), None);
+        }
+        patterns
     }
 
     fn export(&self) -> rappel_export::Options {
@@ -48,17 +64,19 @@ impl Options {
 }
 
 /// Lowers a file and writes its LLVM IR. Nothing is written unless the file is sound.
-pub fn compile(ctx: &Context, source: &Arc<Source>, options: &Options, out: &mut dyn Write) -> Result<()> {
-    let mut patterns = rappel_lower::patterns();
-    if options.openmp {
-        rappel_lower::register_threads(&mut patterns, None);
-    }
-    Stages { ctx, patterns: &patterns, hooks: &rappel_export::standard_hooks(), options }.run(source, out)
+pub fn compile(compiler: &Compiler, source: &Arc<Source>, options: &Options, out: &mut dyn Write) -> Result<()> {
+    Stages::new(compiler, &options.patterns(compiler), options).run(source, out)
+}
+
+/// As [`compile`], for a module that is in memory.
+pub fn compile_module(compiler: &Compiler, module: &Module, options: &Options, out: &mut dyn Write) -> Result<()> {
+    Stages::new(compiler, &options.patterns(compiler), options)
+        .export(module, |exporter, units| exporter.finish(units, out))
 }
 
 /// As [`compile`], for a file that needs no lowering.
-pub fn translate(ctx: &Context, source: &Arc<Source>, options: &Options, out: &mut dyn Write) -> Result<()> {
-    Stages { ctx, patterns: &Patterns::default(), hooks: &rappel_export::standard_hooks(), options }.run(source, out)
+pub fn translate(compiler: &Compiler, source: &Arc<Source>, options: &Options, out: &mut dyn Write) -> Result<()> {
+    Stages::new(compiler, &Patterns::default(), options).run(source, out)
 }
 
 struct Stages<'a> {
@@ -76,7 +94,11 @@ struct Worker<'a> {
     scratch: Scratch,
 }
 
-impl Stages<'_> {
+impl<'a> Stages<'a> {
+    fn new(compiler: &'a Compiler, patterns: &'a Patterns, options: &'a Options) -> Self {
+        Self { ctx: &compiler.ctx, patterns, hooks: &compiler.hooks, options }
+    }
+
     fn run(&self, source: &Arc<Source>, out: &mut dyn Write) -> Result<()> {
         let mut has_started_writing = false;
         let fast = parse_module(self.ctx, source.clone(), Order::Skipping).and_then(|module| {

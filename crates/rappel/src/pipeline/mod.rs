@@ -9,19 +9,12 @@ mod transform;
 
 use std::sync::Arc;
 
-pub use compile::{Options, compile, translate};
+pub use compile::{Options, compile, compile_module, translate};
 use rappel_core::prelude::*;
 use rappel_core::source::Source;
 use rappel_core::text::{Order, parse_module};
 use rappel_core::verify::verify_module;
 pub use transform::{convert, convert_chosen, for_each_body};
-
-pub fn context(allow_unregistered: bool) -> Context {
-    let mut ctx = Context::default();
-    ctx.allow_unregistered = allow_unregistered;
-    rappel_dialects::ALL.iter().for_each(|dialect| ctx.register(dialect));
-    ctx
-}
 
 /// Parses and verifies a whole file.
 pub fn read(ctx: &Context, source: &Arc<Source>) -> Result<Module> {

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::Parser;
 use super::repeats::Spellings;
 use crate::builtin::ModuleOp;
+use crate::declare::Trait;
 use crate::diagnostic::Result;
 use crate::ir::{Attr, AttrKind, Block, Body, Context, Detached, ExternalResource, HashMap, Loc, Module, OpState};
 use crate::source::Source;
@@ -36,7 +37,8 @@ pub fn parse_module(ctx: &Context, source: Arc<Source>, order: Order) -> Result<
     let (mut top, skipped) = (std::mem::take(&mut p.body), p.skipped.take().unwrap_or_default());
     drop(p);
 
-    let is_module = |&op: &_| top.def(op) == ModuleOp::DEF && top.next_op(op).is_none();
+    let is_module =
+        |&op: &_| top.def(op).traits.has(Trait::Root) && top.regions(op).len() == 1 && top.next_op(op).is_none();
     let op = top.first_op(block).filter(is_module).inspect(|&only| top.unlink(only)).unwrap_or_else(|| {
         let mut loc = Loc::at(0);
         loc.spelled = Some(ctx.file_location(ctx.name(source.name()), 0, 0));

@@ -1,7 +1,7 @@
 //! The pages of docs/ that follow from the code.
 
-use rappel::passes::PASSES;
-use rappel::{pipeline, reference};
+use crate::passes::PASSES;
+use crate::{Compiler, reference};
 
 fn page(name: &str) -> String {
     std::fs::read_to_string(format!("{}/../../docs/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
@@ -9,13 +9,13 @@ fn page(name: &str) -> String {
 
 #[test]
 fn op_reference_is_current() {
-    let is_current = page("ops.md") == reference::of_all(&pipeline::context(false));
+    let is_current = page("ops.md") == reference::of_all(Compiler::new().context());
     assert!(is_current, "run `cargo run -- ops > docs/ops.md`");
 }
 
 #[test]
 fn every_op_is_described() {
-    for def in pipeline::context(false).dialects().iter().flat_map(|dialect| dialect.op_defs()) {
+    for def in Compiler::new().ctx.dialects().iter().flat_map(|dialect| dialect.op_defs()) {
         assert!(!def.doc.trim().is_empty(), "{} has no doc comment", def.name);
     }
 }

@@ -1,0 +1,173 @@
+//! The library's front door.
+
+use std::process::ExitCode;
+use std::sync::{Arc, OnceLock};
+
+use rappel_core::limits;
+use rappel_core::prelude::*;
+use rappel_core::source::Source;
+use rappel_core::text::{PrintOptions, print_module};
+use rappel_core::verify::verify_module;
+use rappel_export::Hooks;
+use rappel_lower::Patterns;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::passes::{PASSES, Pipeline};
+use crate::{Diagnostic, Options, Pass, Program, pipeline};
+
+/// The dialects, patterns, hooks and passes in use, and the context that their types and attributes live in.
+///
+/// A [`Module`] belongs to the compiler that made it.
+pub struct Compiler {
+    pub(crate) ctx: Context,
+    pub(crate) patterns: Patterns,
+    pub(crate) hooks: Hooks,
+    pub(crate) passes: Vec<&'static Pass>,
+    threads: OnceLock<Result<ThreadPool, Diagnostic>>,
+}
+
+/// A dialect with all that goes with it. Once it is [registered](Compiler::register), every command knows it.
+#[derive(Clone, Copy)]
+pub struct Extension {
+    dialect: &'static Dialect,
+    lowering: fn(&mut Patterns),
+    export: fn(&mut Hooks),
+    passes: &'static [Pass],
+}
+
+impl Extension {
+    /// A dialect that can be parsed, verified and printed.
+    pub const fn new(dialect: &'static Dialect) -> Self {
+        Self { dialect, lowering: |_| {}, export: |_| {}, passes: &[] }
+    }
+
+    /// `register` adds patterns and type conversions. A pattern for a built-in op is tried before Rappel's own.
+    pub const fn lowering(self, register: fn(&mut Patterns)) -> Self {
+        Self { lowering: register, ..self }
+    }
+
+    /// `register` adds hooks for what is exported without being lowered.
+    pub const fn export(self, register: fn(&mut Hooks)) -> Self {
+        Self { export: register, ..self }
+    }
+
+    /// Passes for [`Compiler::run_passes`] and the `opt` command.
+    pub const fn passes(self, passes: &'static [Pass]) -> Self {
+        Self { passes, ..self }
+    }
+}
+
+impl Default for Compiler {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Compiler {
+    /// A compiler for the built-in dialects.
+    pub fn new() -> Self {
+        let mut ctx = Context::default();
+        rappel_dialects::ALL.iter().for_each(|dialect| ctx.register(dialect));
+        let (patterns, hooks) = (rappel_lower::patterns(), rappel_export::standard_hooks());
+        Self { ctx, patterns, hooks, passes: PASSES.iter().collect(), threads: OnceLock::new() }
+    }
+
+    /// Adds a dialect. What it defines takes the place of anything earlier with the same name.
+    #[must_use]
+    pub fn register(mut self, extension: Extension) -> Self {
+        self.ctx.register(extension.dialect);
+        (extension.lowering)(&mut self.patterns);
+        (extension.export)(&mut self.hooks);
+        self.passes.retain(|pass| extension.passes.iter().all(|new| new.name != pass.name));
+        self.passes.extend(extension.passes);
+        self
+    }
+
+    /// Lets ops, types and attributes of dialects that are not registered be parsed.
+    #[must_use]
+    pub fn allow_unregistered_dialects(mut self) -> Self {
+        self.ctx.allow_unregistered = true;
+        self
+    }
+
+    /// Lets through the attributes of unknown dialects that front ends leave behind.
+    pub(crate) fn ignoring_foreign_attributes(mut self) -> Self {
+        self.ctx.allow_foreign_attributes = true;
+        self
+    }
+
+    /// Where types and attributes are made and read.
+    pub fn context(&self) -> &Context {
+        &self.ctx
+    }
+
+    /// Runs the whole `rappel` command line, on this process's arguments.
+    pub fn main(self) -> ExitCode {
+        crate::cli::main(self)
+    }
+
+    /// An empty module, for a [`Builder`](crate::Builder) to fill.
+    pub fn new_module(&self, name: &str) -> Module {
+        Module::new(Arc::new(Source::new(name, "")))
+    }
+
+    /// Parses and verifies MLIR. All its ops are in [`Module::top`]. `name` is for errors.
+    pub fn parse(&self, name: &str, text: impl Into<Vec<u8>>) -> Result<Module, Diagnostic> {
+        let source = Arc::new(Source::new(name, text.into()));
+        self.work_on(&source, || self.attached(pipeline::read(&self.ctx, &source)?))
+    }
+
+    /// Checks a module that was built or edited. The other methods do this by themselves.
+    pub fn verify(&self, module: &Module) -> Result<(), Diagnostic> {
+        self.work_on(&module.source, || verify_module(&self.ctx, module))
+    }
+
+    /// The module as `mlir-opt` prints it.
+    pub fn print(&self, module: &Module) -> Result<String, Diagnostic> {
+        self.verify(module)?;
+        self.work_on(&module.source, || Ok(text_of(print_module(&self.ctx, module, PrintOptions::default()))))
+    }
+
+    /// Runs a pipeline such as `builtin.module(canonicalize,cse)`.
+    pub fn run_passes(&self, module: Module, pipeline: &str) -> Result<Module, Diagnostic> {
+        let pipeline = Pipeline::parse(&self.passes, pipeline)?;
+        pipeline.check(&self.ctx)?;
+        self.verify(&module)?;
+        self.work_on(&module.source.clone(), || self.attached(pipeline.run(self, module, &mut ())?))
+    }
+
+    /// Lowers the module, and gives its LLVM IR.
+    pub fn compile(&self, module: &Module, options: &Options) -> Result<String, Diagnostic> {
+        let mut ir = Vec::new();
+        self.work_on(&module.source, || pipeline::compile_module(self, module, options, &mut ir)).map(|()| text_of(ir))
+    }
+
+    /// Compiles the module into this process. This loads libLLVM.
+    pub fn jit(&self, module: &Module, options: &Options) -> Result<Program, Diagnostic> {
+        self.verify(module)?;
+        Program::new(self, module, options)
+    }
+
+    fn attached(&self, mut module: Module) -> Result<Module> {
+        module.attach_all(&self.ctx).map(|()| module)
+    }
+
+    /// Runs `work` on threads whose stacks suit the deepest input.
+    pub(crate) fn work_on<T: Send>(
+        &self,
+        source: &Source,
+        work: impl FnOnce() -> Result<T> + Send,
+    ) -> Result<T, Diagnostic> {
+        let start = || ThreadPoolBuilder::new().stack_size(limits::STACK_SIZE).build().map_err(Diagnostic::new);
+        self.threads
+            .get_or_init(start)
+            .as_ref()
+            .map_err(Diagnostic::clone)?
+            .install(work)
+            .map_err(Diagnostic::within(source))
+    }
+}
+
+fn text_of(bytes: Vec<u8>) -> String {
+    String::from_utf8_lossy(&bytes).into_owned()
+}

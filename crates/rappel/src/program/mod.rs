@@ -1,0 +1,54 @@
+//! Calling compiled functions from Rust.
+
+mod arguments;
+mod trampolines;
+
+use rappel_core::prelude::*;
+use rappel_exec::{Jit, JitOptions, Level};
+
+pub use self::arguments::{Argument, Element, Number};
+use self::trampolines::Callable;
+use crate::{Compiler, Diagnostic, Options, pipeline};
+
+/// A module's optimised code in this process, which lives as long as this does.
+pub struct Program {
+    jit: Jit,
+    functions: HashMap<String, Callable>,
+}
+
+impl Program {
+    pub(crate) fn new(compiler: &Compiler, module: &Module, options: &Options) -> Result<Self, Diagnostic> {
+        let (mut ir, ctx) = (Vec::new(), compiler.context());
+        let functions = compiler.work_on(&module.source, || {
+            let mut lowered =
+                pipeline::convert(ctx, module, &options.patterns(compiler), &options.lowering(module.root(ctx))?)?;
+            let functions = trampolines::add(compiler, module, &mut lowered)?;
+            pipeline::compile_module(compiler, &lowered, options, &mut ir).map(|()| functions)
+        })?;
+        let jit_options = JitOptions { level: Level::O2, ..JitOptions::default() };
+        let jit =
+            rappel_exec::Module::parse(&ir).and_then(|code| Jit::new(code, &jit_options)).map_err(Diagnostic::new)?;
+        Ok(Self { jit, functions })
+    }
+
+    /// Calls a function that takes numbers and memrefs, and returns numbers. The arguments are checked against its type.
+    ///
+    /// # Safety
+    ///
+    /// MLIR does not check its accesses. The function must stay within its memrefs, neither free nor keep them, and
+    /// otherwise do nothing that its ops leave undefined.
+    pub unsafe fn call(&self, name: &str, arguments: &mut [Argument]) -> Result<Vec<Number>, Diagnostic> {
+        let Some(function) = self.functions.get(name) else {
+            return Err(Diagnostic::new(format_args!(
+                "there is no function `@{name}` that takes numbers and memrefs and returns numbers"
+            )));
+        };
+        let mut slots =
+            arguments::pack(arguments, &function.inputs).map_err(|error| error.about(format_args!("`@{name}`")))?;
+        slots.resize(slots.len().max(function.results.len()), 0);
+        let address = self.jit.address(&trampolines::name_for(name)).map_err(Diagnostic::new)?;
+        // SAFETY: this is a trampoline's type, and there is a slot for each parameter and each result.
+        unsafe { std::mem::transmute::<*const std::ffi::c_void, extern "C" fn(*mut u64)>(address)(slots.as_mut_ptr()) };
+        Ok(function.results.iter().zip(slots).filter_map(|(&ty, bits)| Number::from_bits(ty, bits)).collect())
+    }
+}

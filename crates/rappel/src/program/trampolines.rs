@@ -1,0 +1,102 @@
+//! Functions of one signature through which Rust can call those of any.
+//!
+//! A trampoline takes the address of 8-byte slots. It reads a parameter from each, and writes the results back to them.
+
+use rappel_core::prelude::*;
+use rappel_dialects::llvm;
+use rappel_lower::FunctionLike;
+
+use super::Number;
+use super::arguments::Parameter;
+use crate::{Builder, Compiler};
+
+pub(super) struct Callable {
+    pub inputs: Vec<Parameter>,
+    pub results: Vec<Type>,
+}
+
+pub(super) fn name_for(function: &str) -> String {
+    format!("rappel.call.{function}")
+}
+
+/// Gives `lowered` a trampoline for each function of `source` that Rust can call.
+pub(super) fn add(compiler: &Compiler, source: &Module, lowered: &mut Module) -> Result<HashMap<String, Callable>> {
+    let (ctx, mut callables, mut targets) = (compiler.context(), HashMap::new(), Vec::new());
+    let symbols = lowered.symbols(ctx);
+    for op in source.root(ctx).children().filter(|op| op.has(Trait::Function)) {
+        let function = FunctionLike::of(ctx, op);
+        let target = symbols
+            .get(function.name)
+            .and_then(OpRef::get::<llvm::Func>)
+            .filter(|_| op.body.entry(function.body).is_some());
+        let (Some(target), Some(callable)) = (target, describe(ctx, function)) else { continue };
+        let signature = target.function_type.get::<llvm::Function>(ctx).unwrap_or_default();
+        let slot_count: usize =
+            callable.inputs.iter().map(|input| input.layout.as_ref().map_or(1, |layout| 2 + layout.len())).sum();
+        let is_plain = !op.is::<llvm::Func>() && !signature.is_variadic && !has_argument_in_memory(ctx, function);
+        if is_plain && signature.inputs.len() == slot_count {
+            targets.push((function.name, signature, target.cconv));
+            callables.insert(function.name.text(ctx).into_owned(), callable);
+        }
+    }
+    let mut builder = Builder::new(compiler, lowered);
+    targets.into_iter().try_for_each(|(name, signature, cconv)| build(&mut builder, name, signature, cconv))?;
+    Ok(callables)
+}
+
+fn has_argument_in_memory(ctx: &Context, function: FunctionLike) -> bool {
+    let mut all = (0..function.inputs.len()).filter_map(|index| ctx.attrs_of_parameter(function.arg_attrs, index));
+    all.any(|attrs| attrs.entry(ctx, "llvm.byval").or(attrs.entry(ctx, "llvm.byref")).is_some())
+}
+
+fn describe(ctx: &Context, function: FunctionLike) -> Option<Callable> {
+    let number = |ty: Type| Number::from_bits(ty, 0).map(|_| ty);
+    let parameter = |&ty: &Type| {
+        let spelling = ctx.show(ty).to_string();
+        let Some(memref) = ty.as_memref(ctx) else {
+            return Some(Parameter { spelling, ty: number(ty)?, layout: None });
+        };
+        let Strides { offset, strides } = memref.strides(ctx)?;
+        Some(Parameter {
+            spelling,
+            ty: number(memref.element)?,
+            layout: Some([&[offset], memref.shape, &strides].concat()),
+        })
+    };
+    let results = function.results.iter().map(|&ty| number(ty)).collect::<Option<_>>()?;
+    Some(Callable { inputs: function.inputs.iter().map(parameter).collect::<Option<_>>()?, results })
+}
+
+fn build(b: &mut Builder, callee: Name, signature: llvm::Function, cconv: llvm::CConv) -> Result<()> {
+    let (ctx, pointer) = (b.context(), llvm::pointer(b.context(), 0));
+    let body = b.region(&[pointer], |b, slots| {
+        let slot = |b: &mut Builder, index: usize| {
+            b.value_of(
+                llvm::GetElementPtr { base: slots[0], indices: &[index as i32], element: Type::I64, ..default() },
+                pointer,
+            )
+        };
+        let mut arguments = Vec::new();
+        for (index, &ty) in signature.inputs.iter().enumerate() {
+            let address = slot(b, index)?;
+            arguments.push(b.value_of(llvm::Load { address, ..default() }, ty)?);
+        }
+        let call = b.op(
+            llvm::Call { callee: Some(callee), arguments: &arguments, cconv, ..default() },
+            signature.value_result(ctx).as_slice(),
+        )?;
+        let mut results: Vec<Value> = b.body().results(call).collect();
+        if let (Some(fields), &[container]) = (llvm::struct_fields(ctx, signature.result), &results[..]) {
+            let field = |(index, &ty)| b.value_of(llvm::ExtractValue { container, position: &[index] }, ty);
+            results = (0..).zip(fields).map(field).collect::<Result<_>>()?;
+        }
+        for (index, value) in results.into_iter().enumerate() {
+            let address = slot(b, index)?;
+            b.op(llvm::Store { value, address, ..default() }, &[])?;
+        }
+        b.op(llvm::Return { value: None }, &[]).map(drop)
+    })?;
+    let (sym_name, function_type) =
+        (ctx.name(name_for(&callee.text(ctx))), llvm::function(ctx, llvm::void(ctx), &[pointer], false));
+    b.op(llvm::Func { sym_name, function_type, body, ..default() }, &[]).map(drop)
+}
