@@ -15,8 +15,10 @@ use rappel_dialects::omp;
 
 use crate::{Export, Hooks};
 
+type Hook = fn(&mut Export) -> Result<()>;
+
 pub(crate) fn register(hooks: &mut Hooks) {
-    let table: [(_, fn(&mut Export) -> Result<()>); _] = [
+    let table: [(_, Hook); _] = [
         (omp::Parallel::DEF, teams::parallel),
         (omp::Sections::DEF, teams::sections),
         (omp::Section::DEF, teams::section),

@@ -18,10 +18,19 @@ fn main() {
     let root = setting("RAPPEL_TEST_FILES", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files"));
     let trial = |path: PathBuf| {
         let (name, rappel) = (path.strip_prefix(&root).unwrap().with_extension(""), rappel.clone());
-        Trial::test(name.display().to_string(), move || run_file(&rappel, &path))
+        let is_ignored = lacks_libomp(&path);
+        Trial::test(name.display().to_string(), move || run_file(&rappel, &path)).with_ignored_flag(is_ignored)
     };
     let trials = test_files(&root).into_iter().map(trial).chain(file_check::own_tests());
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit()
+}
+
+/// A file that starts with `// REQUIRES: libomp` is skipped on a machine that does not have that library.
+fn lacks_libomp(path: &Path) -> bool {
+    // SAFETY: it is the system's own library.
+    let loads = |name| unsafe { libloading::Library::new(name) }.map(std::mem::forget).is_ok();
+    fs::read(path).is_ok_and(|text| text.starts_with(b"// REQUIRES: libomp"))
+        && !["libomp.so.5", "libomp.so", "libomp.dylib"].into_iter().any(loads)
 }
 
 fn test_files(folder: &Path) -> Vec<PathBuf> {

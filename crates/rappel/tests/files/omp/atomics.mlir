@@ -1,3 +1,4 @@
+// REQUIRES: libomp
 // RUN: rappel run %s | FileCheck %s --match-full-lines
 // RUN: rappel opt %s --convert-to-llvm | rappel run - | FileCheck %s
 

@@ -1,3 +1,4 @@
+// REQUIRES: libomp
 // RUN: rappel run %s --openmp | FileCheck %s --match-full-lines
 // RUN: rappel opt %s --lower-affine --convert-scf-to-openmp=num-threads=7 | rappel run - | FileCheck %s
 // RUN: rappel compile %s --openmp | FileCheck %s --check-prefix=IR

@@ -1,3 +1,4 @@
+// REQUIRES: libomp
 // RUN: rappel run %s | FileCheck %s --match-full-lines
 // RUN: rappel opt %s --mlir-print-op-generic | rappel opt | rappel run - -O2 | FileCheck %s
 // RUN: rappel opt %s --convert-arith-to-llvm | rappel opt --convert-to-llvm | rappel run - | FileCheck %s
