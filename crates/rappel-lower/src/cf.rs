@@ -11,8 +11,8 @@ pub fn register(table: &mut Patterns) {
     table.add(lower_assert);
 }
 
-fn can_convert(cx: &mut Lowering) -> bool {
-    SmallVec::<[Block; 2]>::from_slice(cx.op().successors()).into_iter().all(|block| cx.is_converted(block))
+fn can_convert(cx: &Lowering) -> bool {
+    cx.op().successors().iter().all(|&block| cx.is_converted(block))
 }
 
 /// Builds the branch with the source's attributes, of which a loop annotation is one that it declares.

@@ -72,10 +72,15 @@ impl Lowering<'_> {
     /// The llvm dialect's type for a source type.
     #[inline]
     pub fn convert(&mut self, ty: Type) -> Result<Type> {
-        match self.converted.get(ty.index()) {
-            Some(Some(converted)) => Ok(converted.whole),
+        match self.wholes.get(ty.index()) {
+            Some(&Some(whole)) => Ok(whole),
             _ => Ok(self.conversion(ty)?.whole),
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_known_to_be_legal(&self, ty: Type) -> bool {
+        self.wholes.get(ty.index()) == Some(&Some(ty))
     }
 
     pub fn convert_all(&mut self, types: &[Type]) -> Result<Types> {
@@ -83,6 +88,7 @@ impl Lowering<'_> {
     }
 
     /// The integer type that `index` becomes.
+    #[inline]
     pub fn index_type(&self) -> Type {
         self.ctx.integer_type(self.options.index_width)
     }
@@ -96,13 +102,21 @@ impl Lowering<'_> {
         }
     }
 
+    #[inline]
     pub(crate) fn conversion(&mut self, ty: Type) -> Result<Rc<Converted>> {
-        if let Some(Some(converted)) = self.converted.get(ty.index()) {
-            return Ok(converted.clone());
+        match self.converted.get(ty.index()) {
+            Some(Some(converted)) => Ok(converted.clone()),
+            _ => self.first_conversion(ty),
         }
+    }
+
+    #[cold]
+    fn first_conversion(&mut self, ty: Type) -> Result<Rc<Converted>> {
         let converted = Rc::new(self.work_out(ty)?);
         self.converted.resize(self.converted.len().max(ty.index() + 1), None);
         self.converted[ty.index()] = Some(converted.clone());
+        self.wholes.resize(self.converted.len(), None);
+        self.wholes[ty.index()] = Some(converted.whole);
         Ok(converted)
     }
 

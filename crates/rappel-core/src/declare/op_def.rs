@@ -275,14 +275,18 @@ impl Shape {
     }
 
     /// Where the group at `index` lies among `total` items.
-    #[inline]
+    #[inline(always)]
     pub fn range(self, index: usize, total: usize) -> Range<usize> {
-        if self.varying == 0 {
-            return index..index + 1;
+        if self.varying & ((2 << index) - 1) == 0 { index..index + 1 } else { self.range_past_varying(index, total) }
+    }
+
+    fn range_past_varying(self, index: usize, total: usize) -> Range<usize> {
+        if self.varying == 1 << index {
+            return index..total + index + 1 - self.groups as usize;
         }
         let varying = self.varying.count_ones() as usize;
         let spare = total + varying - self.groups as usize;
-        let size = if varying == 1 { spare } else { spare / varying };
+        let size = spare / varying;
         let before = (self.varying & ((1 << index) - 1)).count_ones() as usize;
         let start = index - before + before * size;
         start..start + if self.varying >> index & 1 == 1 { size } else { 1 }

@@ -117,6 +117,7 @@ impl Context {
             AttrKind::Type(ty) => ty.into(),
             AttrKind::SymbolRef { root, nested: [] } => Attr(Attr::from(root).0 | SYMBOL),
             AttrKind::DenseArray { element: Type::I32, bytes: [] } => Attr::NO_I32S,
+            AttrKind::DenseArray { element: Type::I32, bytes: [0, 0, 0, 0x80] } => Attr::LEAST_I32,
             AttrKind::String(text) | AttrKind::TypedString { text, ty: Type::NONE } => text.into(),
             AttrKind::Int { ty, value } if ty.index() <= Type::INDEX.index() && fits_in_handle(value) => {
                 Attr::small_int(ty, value as i32)
@@ -128,6 +129,7 @@ impl Context {
     pub(super) fn intern_fixed_attrs(&self) {
         self.intern_attr(AttrKind::Unit);
         self.intern_attr(AttrKind::DenseArray { element: Type::I32, bytes: &[] });
+        self.intern_attr(AttrKind::DenseArray { element: Type::I32, bytes: &i32::MIN.to_le_bytes() });
     }
 
     fn intern_attr(&self, kind: AttrKind) -> Attr {
@@ -215,6 +217,7 @@ impl Context {
     }
 
     /// `array<i32: …>`
+    #[inline]
     pub fn i32_array(&self, items: &[i32]) -> Attr {
         self.attr(AttrKind::DenseArray { element: Type::I32, bytes: bytemuck::cast_slice(items) })
     }
@@ -295,6 +298,8 @@ impl Attr {
 
     /// The sizes of the operand bundles of nearly every call.
     const NO_I32S: Self = Self(handle(2));
+    /// The indices of nearly every address computation: one that is not a constant.
+    const LEAST_I32: Self = Self(handle(3));
 
     pub(crate) fn from_number(number: u32) -> Option<Self> {
         NonZeroU32::new(number).map(Self)
@@ -311,7 +316,7 @@ impl Attr {
         (self.0.get() << (32 - SMALL_INT_BITS)) as i32 >> (32 - SMALL_INT_BITS)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn kind(self, ctx: &Context) -> AttrKind<'_> {
         let payload = self.0.get() & PAYLOAD;
         match self.0.get() >> PAYLOAD_BITS {
@@ -364,6 +369,9 @@ impl Attr {
     /// An integer that fits in an `i64`.
     #[inline]
     pub fn as_int(self, ctx: &Context) -> Option<i64> {
+        if self.0.get() >> PAYLOAD_BITS == SMALL_INT {
+            return Some(self.small_value().into());
+        }
         match self.kind(ctx) {
             AttrKind::Int { value, .. } => Some(value),
             _ => None,

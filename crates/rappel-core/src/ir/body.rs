@@ -222,7 +222,7 @@ impl Body {
         &self.successors[self.edges[self.ops[op.index()].edges as usize].successors.range()]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn parts<'a>(&'a self, ctx: &'a Context, op: Op) -> Parts<'a> {
         Parts::new(ctx, self.def(op), self.operands(op), self.props(op), self.regions(op), self.successors(op))
     }
@@ -392,7 +392,9 @@ impl Body {
     pub fn create(&mut self, state: &OpState) -> Op {
         let op = Op::from_index(self.ops.len());
         let results = List::append(&mut self.value_types, &state.results);
-        self.value_defs.extend(state.results.iter().map(|_| ValueDef::Result(op)));
+        for _ in 0..results.len {
+            self.value_defs.push(ValueDef::Result(op));
+        }
         let mut edges = 0;
         if !state.regions.is_empty() || !state.successors.is_empty() {
             edges = self.edges.len() as u32;
@@ -591,6 +593,16 @@ impl Body {
     pub fn props_mut(&mut self, op: Op) -> &mut [Option<Attr>] {
         let data = &self.ops[op.index()];
         &mut self.props[data.props as usize..][..data.def.prop_count()]
+    }
+
+    /// Makes the op one of another kind that has the same operands and results, and as yet no attributes.
+    #[inline]
+    pub fn set_def(&mut self, op: Op, def: &'static OpDef) {
+        let data = &mut self.ops[op.index()];
+        (data.def, data.attrs, data.props) = (def, None, self.props.len() as u32);
+        for _ in 0..def.prop_count() {
+            self.props.push(None);
+        }
     }
 
     pub fn set_attrs(&mut self, op: Op, dictionary: Option<Attr>) {

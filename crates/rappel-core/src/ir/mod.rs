@@ -35,6 +35,6 @@ pub use types::{DYNAMIC, MemRefType, Signedness, Strides, Type, TypeKind, Vector
 pub type HashMap<K, V> = hashbrown::HashMap<K, V>;
 pub type HashSet<T> = hashbrown::HashSet<T>;
 /// A short list of values, on the stack.
-pub type Values = smallvec::SmallVec<[Value; 8]>;
+pub type Values = smallvec::SmallVec<[Value; 12]>;
 /// A short list of types, on the stack.
 pub type Types = smallvec::SmallVec<[Type; 8]>;

@@ -121,6 +121,7 @@ impl<'a> OpRef<'a> {
     }
 
     /// An attribute by its name in MLIR, declared or not. A default value counts as absent.
+    #[inline]
     pub fn attr(self, name: &str) -> Option<Attr> {
         match self.def().attr_index(name.as_bytes()) {
             Some(index) => self.props()[index],
@@ -154,8 +155,9 @@ impl<'a> OpRef<'a> {
     }
 
     /// What a [`Trait::ConstantLike`] op gives: its first attribute.
+    #[inline]
     pub fn constant_value(self) -> Option<Attr> {
-        self.props().first().copied().flatten().filter(|_| self.has(Trait::ConstantLike))
+        if self.has(Trait::ConstantLike) { *self.props().first()? } else { None }
     }
 
     /// Puts an error that has no place yet at this op, under its name.

@@ -14,7 +14,7 @@ use crate::{bail, ensure};
 pub struct OpState {
     pub def: &'static OpDef,
     pub loc: Loc,
-    pub operands: SmallVec<[Value; 8]>,
+    pub operands: super::Values,
     pub results: SmallVec<[Type; 4]>,
     /// See [`Body::props`]. An attribute that has its default value may be `None`.
     pub props: SmallVec<[Option<Attr>; 24]>,
@@ -74,9 +74,11 @@ impl OpState {
     }
 
     /// Appends the operands of the group at `index` of the declaration.
-    #[inline]
+    #[inline(always)]
     pub fn push_group(&mut self, index: usize, values: &[Value]) {
-        values.iter().for_each(|&value| self.operands.push(value));
+        for &value in values {
+            self.operands.push(value);
+        }
         self.set_group_size(index, values.len());
     }
 
@@ -102,7 +104,12 @@ impl OpState {
     }
 
     /// Puts the attributes that the op declares in their slots, and the others in its dictionary.
+    #[inline]
     pub fn add_attrs(&mut self, ctx: &Context, entries: &[NamedAttr]) -> Result<()> {
+        if entries.is_empty() { Ok(()) } else { self.sort_out_attrs(ctx, entries) }
+    }
+
+    fn sort_out_attrs(&mut self, ctx: &Context, entries: &[NamedAttr]) -> Result<()> {
         let mut others = SmallVec::<[NamedAttr; 8]>::new();
         for &entry in entries {
             let field = self.def.attr_index(entry.name.bytes(ctx)).map(|index| &self.def.attrs[index]);
@@ -197,18 +204,23 @@ impl<'a> Parts<'a> {
     }
 
     /// Where the operand group at `index` lies among the operands.
-    #[inline]
+    #[inline(always)]
     pub fn operand_range(&self, index: usize) -> Range<usize> {
-        if !self.def.has_segments() {
-            return self.def.operand_shape.range(index, self.operands.len());
+        if self.def.has_segments() {
+            self.segment(index)
+        } else {
+            self.def.operand_shape.range(index, self.operands.len())
         }
+    }
+
+    fn segment(&self, index: usize) -> Range<usize> {
         let size = |slot: &Option<Attr>| slot.map_or(0, |size| size.small_value() as usize);
         let sizes = &self.props[self.def.attrs.len()..];
         let start = sizes[..index].iter().map(size).sum();
         start..start + size(&sizes[index])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn operand_group(&self, index: usize) -> &'a [Value] {
         &self.operands[self.operand_range(index)]
     }

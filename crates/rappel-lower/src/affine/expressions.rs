@@ -8,7 +8,11 @@ use crate::prelude::*;
 
 pub(super) fn results_of(cx: &mut Lowering, map: AffineMap, inputs: &[Value]) -> Result<Values> {
     let (dims, symbols) = inputs.split_at(map.dims as usize);
-    map.results.iter().map(|&expr| evaluate(cx, expr, dims, symbols)).collect()
+    let mut results = Values::new();
+    for &expr in map.results {
+        results.push(evaluate(cx, expr, dims, symbols)?);
+    }
+    Ok(results)
 }
 
 pub(super) fn least(cx: &mut Lowering, map: AffineMap, inputs: &[Value]) -> Result<Value> {

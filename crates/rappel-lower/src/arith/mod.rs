@@ -51,12 +51,7 @@ pub(crate) fn rename_float_op(cx: &mut Lowering, op: Parts, target: &'static OpD
 /// Replaces an op by one with the same operands and result. `attr` is that one's first attribute.
 #[inline]
 pub(crate) fn rename(cx: &mut Lowering, op: Parts, target: &'static OpDef, attr: Option<Attr>) -> Result<Outcome> {
-    let mut state = cx.state(target, op.operands, &[cx.result_type()]);
-    if attr.is_some() {
-        state.props[0] = attr;
-    }
-    let result = cx.emit_state(&mut state)?;
-    cx.replace(&[result])
+    cx.rename(target, op.operands, attr)
 }
 
 fn lower_cmpf(cx: &mut Lowering, arith::CmpF { lhs, rhs, predicate, fastmath }: arith::CmpF) -> Result<Outcome> {

@@ -4,7 +4,7 @@ use rappel_core::prelude::*;
 use rappel_dialects::cf;
 
 use super::Lowering;
-use super::constants::Scope;
+
 use crate::Outcome;
 
 /// Is offered each terminator that leaves an inlined region.
@@ -92,7 +92,9 @@ impl Lowering<'_> {
     pub(super) fn link(&mut self, op: Op) {
         let block = self.block();
         self.body.append(block, op);
-        self.body.successors(op).iter().for_each(|&to| self.flow.note_branch(block, to));
+        if !self.body.def(op).successors.is_empty() {
+            self.body.successors(op).iter().for_each(|&to| self.flow.note_branch(block, to));
+        }
     }
 
     /// Whether the position is in a region that may have more blocks. When compiling, a function's ops always are.
@@ -146,6 +148,10 @@ impl Lowering<'_> {
     pub fn branch_operands(&mut self, values: &[Value]) -> Result<Values> {
         let mut operands = Values::new();
         for &value in values {
+            if self.is_known_to_be_legal(self.ty(value)) || self.ty(value) == Type::INDEX {
+                operands.push(value);
+                continue;
+            }
             match self.conversion(self.ty(value))?.expanded() {
                 Some(fields) => {
                     let parts = self.parts(value)?.into_iter().zip(fields).filter(|(_, field)| field.known.is_none());
@@ -158,8 +164,8 @@ impl Lowering<'_> {
     }
 
     /// Whether `llvm` terminators may branch to the block.
-    pub fn is_converted(&mut self, block: Block) -> bool {
-        !self.flow.facts(block).keeps_source_types
+    pub fn is_converted(&self, block: Block) -> bool {
+        self.flow.facts.get(block.index()).is_none_or(|facts| !facts.keeps_source_types)
     }
 
     /// Makes ops go to the end of `block`. A new block is placed after the current one.
@@ -175,7 +181,7 @@ impl Lowering<'_> {
     pub fn inline_block(&mut self, region: Region, arguments: &[Value]) -> Result<Values> {
         let mut yielded = Values::new();
         self.inline_region(region, arguments, &mut |cx, terminator| {
-            yielded = cx.body.operands(terminator).into();
+            yielded = Values::from_slice(cx.body.operands(terminator));
             Ok(Outcome::Replaced)
         })?;
         Ok(yielded)
@@ -313,7 +319,11 @@ impl Lowering<'_> {
         let (outer_block, outer_frame, has) = (self.block(), self.scope.frame, |wanted| owner.traits.has(wanted));
         let is_single_block = has(Trait::SingleBlock) || has(Trait::Graph) || owner.terminator.is_some();
         let was_single_block = std::mem::replace(&mut self.flow.is_single_block, is_single_block);
-        let outer_scope = has(Trait::Isolated).then(|| std::mem::replace(&mut self.scope, Scope::starting_at(entry)));
+        let outer_scope = has(Trait::Isolated).then(|| {
+            let mut inner = self.spare_scopes.pop().unwrap_or_default();
+            inner.restart(Some(entry));
+            std::mem::replace(&mut self.scope, inner)
+        });
         if has(Trait::AllocationScope) && !is_sequential_loop(owner) {
             self.scope.frame = Some(entry);
         }
@@ -322,7 +332,7 @@ impl Lowering<'_> {
         work(self)?;
         self.flow.move_to(outer_block);
         if let Some(outer_scope) = outer_scope {
-            self.scope = outer_scope;
+            self.spare_scopes.push(std::mem::replace(&mut self.scope, outer_scope));
         }
         (self.scope.frame, self.flow.is_single_block) = (outer_frame, was_single_block);
         Ok(())

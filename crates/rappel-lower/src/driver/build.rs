@@ -4,14 +4,9 @@ use rappel_core::prelude::*;
 
 use super::Lowering;
 
-/// What makes two pure ops equal.
-#[derive(PartialEq, Eq, Hash)]
-pub(super) struct Computation {
-    def: &'static OpDef,
-    operands: SmallVec<[Result<Value, Attr>; 2]>,
-    props: SmallVec<[Option<Attr>; 4]>,
-    ty: Type,
-}
+/// What makes two pure ops equal: their kind and type, two operands and three attributes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Computation([u64; 4]);
 
 impl Lowering<'_> {
     /// Builds an op with these result types.
@@ -48,16 +43,49 @@ impl Lowering<'_> {
     }
 
     fn share(&mut self, state: &mut OpState) -> Result<Value> {
-        let operands = state.operands.iter().map(|&operand| self.identity(operand)).collect();
-        let key = Computation { def: state.def, operands, props: state.props[..].into(), ty: state.results[0] };
-        if let Some(&(value, _)) =
-            self.scope.computed.get(&key).filter(|&&(_, block)| self.flow.dominates_position(block))
-        {
+        if state.operands.len() > 2 || state.props.len() > 3 {
+            return self.emit_state(state);
+        }
+        let operand = |index: usize| state.operands.get(index).map_or(0, |&operand| self.identity(operand));
+        let prop = |index: usize| state.props.get(index).copied().flatten().map_or(0, |attr| u64::from(attr.number()));
+        let kind = (state.def.index() as u64) << 32 | state.results[0].index() as u64;
+        let (lhs, rhs) = (operand(0), operand(1));
+        // An identity has 33 bits, so the two spare ones go with the third attribute.
+        let key = Computation([
+            kind,
+            lhs << 32 | rhs & 0xFFFF_FFFF,
+            prop(0) << 32 | prop(1),
+            prop(2) << 2 | lhs >> 32 << 1 | rhs >> 32,
+        ]);
+        if let Some(&(value, _)) = self.scope.computed.get(&key).filter(|known| self.flow.dominates_position(known.1)) {
             return Ok(value);
         }
         let value = self.emit_state(state)?;
         self.scope.computed.insert(key, (value, self.block()));
         Ok(value)
+    }
+
+    /// Replaces the op in hand by an `llvm` op that has these operands and the same one result. `attr` is its first attribute.
+    #[inline]
+    pub fn rename(&mut self, def: &'static OpDef, operands: &[Value], attr: Option<Attr>) -> Result<crate::Outcome> {
+        let (op, ty) = (self.op, self.result_type());
+        if self.convert(ty)? != ty || self.body.operands(op).len() != operands.len() || def.has_segments() {
+            let mut state = self.state(def, operands, &[ty]);
+            state.props.iter_mut().take(1).for_each(|first| *first = attr);
+            let result = self.emit_state(&mut state)?;
+            return self.replace(&[result]);
+        }
+        // Most ops end here, and keep their place in the body.
+        for (index, &operand) in operands.iter().enumerate() {
+            self.body.operands_mut(op)[index] = self.value(operand)?;
+        }
+        self.body.set_def(op, def);
+        if attr.is_some() {
+            self.body.props_mut(op)[0] = attr;
+        }
+        self.values.keep(self.body.result(op, 0));
+        self.link(op);
+        Ok(crate::Outcome::Replaced)
     }
 
     /// The state of an op of this kind at the current location, for a pattern that comes from a table.
@@ -81,8 +109,18 @@ impl Lowering<'_> {
     }
 
     pub fn build_state(&mut self, state: &mut OpState) -> Result<Values> {
-        let (types, op) = (state.results.clone(), self.place(state)?);
-        self.body.results(op).zip(types).map(|(result, ty)| self.as_type(result, ty)).collect()
+        let mut values = Values::new();
+        match state.results.len() {
+            0 => _ = self.place(state)?,
+            1 => values.push(self.emit_state(state)?),
+            _ => {
+                let (types, op) = (state.results.clone(), self.place(state)?);
+                for (result, ty) in self.body.results(op).zip(types) {
+                    values.push(self.as_type(result, ty)?);
+                }
+            }
+        }
+        Ok(values)
     }
 
     fn place(&mut self, state: &mut OpState) -> Result<Op> {
@@ -91,7 +129,7 @@ impl Lowering<'_> {
         }
         if !state.def.name.starts_with("llvm.") {
             let op = self.body.create(state);
-            return self.lower_op(op).map(|()| op);
+            return self.lower_op(op, Some(state)).map(|()| op);
         }
         for operand in &mut state.operands {
             *operand = self.value(*operand)?;
@@ -120,7 +158,11 @@ impl Lowering<'_> {
 
     /// Replaces the op in hand by one with the same result types.
     pub fn replace_with<'o>(&mut self, op: impl Declared<'o>) -> Result<crate::Outcome> {
-        let values = self.build(op, &self.result_types())?;
+        let mut state = OpState::of(self.ctx, op, self.loc);
+        for &ty in self.body.result_types(self.op) {
+            state.results.push(ty);
+        }
+        let values = self.build_state(&mut state)?;
         self.replace(&values)
     }
 }

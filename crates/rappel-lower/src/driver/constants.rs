@@ -17,12 +17,20 @@ pub(super) struct Scope {
     last_constant: Option<Op>,
     /// By value, and whether it is the llvm dialect's.
     constants: HashMap<(Attr, bool), Value>,
+    /// By a few bits of an attribute: a value that stands for it, so that its op need not be looked up again.
+    recent: [Option<(Attr, Value)>; 32],
     pub computed: HashMap<Computation, (Value, Block)>,
 }
 
 impl Scope {
-    pub fn starting_at(entry: Block) -> Self {
-        Self { entry: Some(entry), frame: Some(entry), ..default() }
+    pub fn restart(&mut self, entry: Option<Block>) {
+        // Clearing a table takes as long as it is large.
+        if self.constants.capacity() + self.computed.capacity() > 4096 {
+            *self = default();
+        }
+        self.constants.clear();
+        self.computed.clear();
+        (self.entry, self.frame, self.last_constant, self.recent) = (entry, entry, None, default());
     }
 }
 
@@ -30,7 +38,17 @@ impl Lowering<'_> {
     /// An integer, a float, or a vector's dense elements, of any source type.
     #[inline]
     pub fn constant(&mut self, attr: Attr) -> Value {
-        self.stand_in(attr.ty(self.ctx).unwrap_or_default(), Mapping::Constant { attr, lowered: None })
+        let slot = (attr.number().wrapping_mul(0x9E37_79B9) >> 27) as usize;
+        match self.scope.recent[slot] {
+            Some((known, value)) if known == attr => value,
+            _ => self.fresh_constant(attr, slot),
+        }
+    }
+
+    fn fresh_constant(&mut self, attr: Attr, slot: usize) -> Value {
+        let value = self.stand_in(attr.ty(self.ctx).unwrap_or_default(), Mapping::Constant { attr, lowered: None });
+        self.scope.recent[slot] = self.scope.entry.map(|_| (attr, value));
+        value
     }
 
     /// An integer or `index`, or a vector that holds it in every element.
@@ -54,20 +72,24 @@ impl Lowering<'_> {
     }
 
     /// The value's attribute, if it is known to be a constant of the kinds that [`Lowering::constant`] takes.
-    #[inline]
+    #[inline(always)]
     pub fn constant_of(&self, value: Value) -> Option<Attr> {
         match self.values.get(value) {
             Mapping::Constant { attr, .. } => Some(attr),
             Mapping::Is(actual) => {
                 let attr = self.body.op(self.ctx, self.body.defining_op(actual)?).constant_value()?;
-                let is_number = matches!(
-                    attr.kind(self.ctx),
-                    AttrKind::Int { .. } | AttrKind::BigInt { .. } | AttrKind::Float { .. } | AttrKind::Dense(_)
-                );
-                (is_number && attr.ty(self.ctx) == Some(self.ty(value))).then_some(attr)
+                self.is_number_of_type(attr, self.ty(value)).then_some(attr)
             }
             _ => None,
         }
+    }
+
+    fn is_number_of_type(&self, attr: Attr, ty: Type) -> bool {
+        let is_number = matches!(
+            attr.kind(self.ctx),
+            AttrKind::Int { .. } | AttrKind::BigInt { .. } | AttrKind::Float { .. } | AttrKind::Dense(_)
+        );
+        is_number && attr.ty(self.ctx) == Some(ty)
     }
 
     /// The value of an integer that is known, as a signed number (but `true` is 1). An `index` is wrapped to its width.

@@ -33,6 +33,8 @@ pub struct Lowering<'a> {
     pub(crate) patterns: &'a Patterns,
     /// By type.
     pub(crate) converted: Vec<Option<Rc<Converted>>>,
+    /// The part of that which every operand asks for.
+    pub(crate) wholes: Vec<Option<Type>>,
     /// Whether the function being lowered takes and returns bare pointers.
     pub(crate) is_bare_function: bool,
     /// Whether an unranked memref may outlive a turn of a loop in this body, once someone has asked.
@@ -48,7 +50,10 @@ pub struct Lowering<'a> {
     finishers: Option<&'a Patterns>,
     values: values::ValueMap,
     flow: blocks::Flow,
-    scope: constants::Scope,
+    scope: Box<constants::Scope>,
+    /// Scopes that have ended, for their memory.
+    #[expect(clippy::vec_box, reason = "they move in and out of `scope`")]
+    spare_scopes: Vec<Box<constants::Scope>>,
     requests: requests::Pending,
     sweeper: sweep::Sweeper,
 }
@@ -65,6 +70,7 @@ impl<'a> Lowering<'a> {
             loc: Loc::UNKNOWN,
             patterns,
             converted: Vec::new(),
+            wholes: Vec::new(),
             is_bare_function: false,
             carries_unranked: None,
             used: None,
@@ -75,6 +81,7 @@ impl<'a> Lowering<'a> {
             values: default(),
             flow: default(),
             scope: default(),
+            spare_scopes: Vec::new(),
             requests: default(),
             sweeper: default(),
         }
@@ -90,7 +97,7 @@ impl<'a> Lowering<'a> {
         (self.source_ops, self.carries_unranked, self.used) = (self.body.op_count(), None, None);
         self.values.reset(self.body.value_count());
         self.flow.reset();
-        self.scope = default();
+        self.scope.restart(None);
         let first_op = self.body.take_ops(Body::ROOT);
         let outcome = self.lower_ops(first_op, None);
         if outcome.is_ok() {
@@ -119,7 +126,7 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn result_types(&self) -> Types {
-        self.body.result_types(self.op).into()
+        Types::from_slice(self.body.result_types(self.op))
     }
 
     /// Whether ops of this kind are being lowered, rather than left as they are.
@@ -143,7 +150,7 @@ impl<'a> Lowering<'a> {
                 && self.body.successors(op).is_empty()
                 && self.body.def(op).traits.has(Trait::Terminator);
             let outcome = match exit.as_mut().filter(|_| leaves).map(|exit| exit(self, op)) {
-                None | Some(Ok(Outcome::Declined)) => self.lower_op(op),
+                None | Some(Ok(Outcome::Declined)) => self.lower_op(op, None),
                 Some(outcome) => outcome.map(drop),
             };
             outcome.map_err(|error| self.body.op(self.ctx, op).blame(error))?;
@@ -153,13 +160,21 @@ impl<'a> Lowering<'a> {
     }
 
     /// Lowers an op that is not linked, or else links it.
-    fn lower_op(&mut self, op: Op) -> Result<()> {
+    fn lower_op(&mut self, op: Op, made_from: Option<&OpState>) -> Result<()> {
         let (def, is_built, finishers) = (self.body.def(op), op.index() >= self.source_ops, self.finishers);
         let entries = finishers.filter(|table| is_built && table.covers(def)).unwrap_or(self.patterns).of(def);
         if entries.is_empty() || !self.is_convertible(op) {
             return self.keep(op);
         }
-        let (state, outer) = (self.body.state(op), std::mem::replace(&mut self.op, op));
+        let copy;
+        let state = match made_from {
+            Some(state) => state,
+            None => {
+                copy = self.body.state(op);
+                &copy
+            }
+        };
+        let outer = std::mem::replace(&mut self.op, op);
         let mut outcome = Outcome::Declined;
         for entry in entries.iter().rev() {
             if outcome == Outcome::Declined {

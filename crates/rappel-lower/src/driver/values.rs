@@ -157,14 +157,21 @@ impl Lowering<'_> {
     }
 
     /// The value with the llvm dialect's type, as one value of the output. `llvm` ops get this by themselves.
-    #[inline]
+    #[inline(always)]
     pub fn value(&mut self, value: Value) -> Result<Value> {
+        match self.values.get(value) {
+            Mapping::Is(actual) if self.is_known_to_be_legal(self.ty(actual)) => Ok(actual),
+            Mapping::Constant { lowered: Some(lowered), .. } => Ok(lowered),
+            _ => self.make_value(value),
+        }
+    }
+
+    fn make_value(&mut self, value: Value) -> Result<Value> {
         match self.values.get(value) {
             Mapping::Is(actual) => {
                 let wanted = self.convert(self.ty(actual))?;
                 if wanted == self.ty(actual) { Ok(actual) } else { self.cast(actual, wanted) }
             }
-            Mapping::Constant { lowered: Some(lowered), .. } => Ok(lowered),
             Mapping::Constant { attr, .. } => {
                 let lowered = self.llvm_constant(attr)?;
                 self.values.set(value, Mapping::Constant { attr, lowered: Some(lowered) });
@@ -299,11 +306,11 @@ impl Lowering<'_> {
 
     /// What identifies a value however it is reached: the output's value, or the constant.
     #[inline]
-    pub(super) fn identity(&self, value: Value) -> Result<Value, Attr> {
+    pub(super) fn identity(&self, value: Value) -> u64 {
         match self.values.get(value) {
-            Mapping::Is(actual) => Ok(actual),
-            Mapping::Constant { attr, .. } => Err(attr),
-            _ => Ok(value),
+            Mapping::Is(actual) => actual.index() as u64 + 1,
+            Mapping::Constant { attr, .. } => 1 << 32 | u64::from(attr.number()),
+            _ => value.index() as u64 + 1,
         }
     }
 }

@@ -39,7 +39,10 @@ impl Lowering<'_> {
         if self.known_int(count) == Some(0) {
             return Ok(base);
         }
-        let ty = self.convert(self.ty(count))?.with_element(self.ctx, self.ty(base).lane(self.ctx));
+        let ty = match self.ty(count) {
+            Type::INDEX => self.ty(base),
+            other => self.convert(other)?.with_element(self.ctx, self.ty(base).lane(self.ctx)),
+        };
         let (element, indices) = (self.convert(element)?, &[llvm::DYNAMIC_INDEX]);
         self.shared(llvm::GetElementPtr { base, dynamic_indices: &[count], indices, element, no_wrap }, ty)
     }

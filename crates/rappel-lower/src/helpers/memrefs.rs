@@ -59,13 +59,13 @@ impl Lowering<'_> {
             (true, false) => (Overflow::NSW, NoWrap::INBOUNDS),
             (true, true) => (Overflow::NSW | Overflow::NUW, NoWrap::INBOUNDS | NoWrap::NUW),
         };
-        let mut position = self.index(0);
+        let mut position = None;
         for (&index, &stride) in indices.iter().zip(strides) {
             let step = self.arithmetic(IntOp::Mul, index, stride, overflow)?;
-            position = self.arithmetic(IntOp::Add, position, step, overflow)?;
+            position = Some(position.map_or(Ok(step), |outer| self.arithmetic(IntOp::Add, outer, step, overflow))?);
         }
         let start = self.offset_address(aligned, offset, ty.element, NoWrap::NONE)?;
-        self.offset_address(start, position, ty.element, no_wrap)
+        position.map_or(Ok(start), |position| self.offset_address(start, position, ty.element, no_wrap))
     }
 
     /// The bytes of the descriptor that an unranked memref of type `ty` and this rank points to.

@@ -4,8 +4,8 @@ func.func private @swap(%a: i32, %b: f32) -> (f32, i32) {
   return %b, %a : f32, i32
 }
 
-func.func private @by_reference(%x: i64 {llvm.byref = i64}) -> i64 {
-  return %x : i64
+func.func private @by_reference(%x: index {llvm.byref = index}) -> index {
+  return %x : index
 }
 
 func.func private @bare(%m: memref<2xi32>) -> memref<2xi32> attributes {llvm.bareptr} {
@@ -25,10 +25,10 @@ func.func @main() {
   // CHECK: 0.5
   vector.print %swapped#0 : f32
 
-  %nine = arith.constant 9 : i64
-  %same = call @by_reference(%nine) : (i64) -> i64
+  %nine = arith.constant 9 : index
+  %same = call @by_reference(%nine) : (index) -> index
   // CHECK-NEXT: 9
-  vector.print %same : i64
+  vector.print %same : index
 
   %one = arith.constant 1 : index
   %m = memref.alloc() {alignment = 4096} : memref<2xi32>
