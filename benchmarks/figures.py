@@ -1,0 +1,136 @@
+"""What can be measured. Each figure is a table, with a function that gives the row for one name."""
+
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from inputs import INPUTS, KERNEL_PASSES, input_file
+from tools import PROJECT, WORK, Pipeline, peak_memory, race, run, upstream
+
+THEIR_IR, OUR_IR = WORK / "upstream.ll", WORK / "rappel.ll"
+KERNELS = PROJECT / "benchmarks" / "kernels"
+# The side of each kernel's matrices, and how often it is called: enough to hide the program's start.
+KERNEL_SIZES = {
+    "matmul": (200, 50),
+    "stencil": (200, 10_000),
+    "reduction": (200, 10_000),
+    "strided-copy": (200, 20_000),
+}
+
+# A column's heading, and its cell.
+Row = dict[str, str]
+
+
+class Figure(NamedTuple):
+    about: str
+    # Takes the path of rappel, a name, and the number of runs.
+    row: Callable[[Path, str, int], Row]
+    default_names: list[str]
+    names: list[str] = list(INPUTS)
+
+
+def compilers(rappel: Path, source: Path, passes: list[str]) -> list[Pipeline]:
+    """Upstream's way to THEIR_IR, and ours to OUR_IR."""
+    lowered = WORK / "lowered" if passes else source
+    lower: Pipeline = [[upstream("mlir-opt"), *passes, source, "-o", lowered]] if passes else []
+    return [
+        [*lower, [upstream("mlir-translate"), "--mlir-to-llvmir", lowered, "-o", THEIR_IR]],
+        [[rappel, "compile", source, "-o", OUR_IR]],
+    ]
+
+
+def write_both_irs(rappel: Path, source: Path, passes: list[str]) -> None:
+    race(compilers(rappel, source, passes), runs=1)
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.1f} ms"
+
+
+def times_faster(theirs: float, ours: float) -> Row:
+    return {"upstream": duration(theirs), "rappel": duration(ours), "faster": f"{theirs / ours:.2f}x"}
+
+
+def instructions(llvm_ir: Path) -> int:
+    return len(re.findall(rb"(?m)^[ \t]+[%a-z]", llvm_ir.read_bytes()))
+
+
+def time_and_memory(sides: list[Pipeline], runs: int) -> Row:
+    their_peak, our_peak = map(peak_memory, sides)  # Also the warm-up.
+    theirs, ours = race(sides, runs)
+    return times_faster(theirs.wall, ours.wall) | {
+        "less CPU": f"{theirs.cpu / ours.cpu:.1f}x",
+        "upstream MiB": f"{their_peak:.0f}",
+        "rappel MiB": f"{our_peak:.0f}",
+        "less memory": f"{their_peak / our_peak:.1f}x",
+    }
+
+
+def compile_row(rappel: Path, name: str, runs: int) -> Row:
+    row = time_and_memory(compilers(rappel, input_file(name), INPUTS[name].passes), runs)
+    return row | {"fewer instructions": f"{instructions(THEIR_IR) / instructions(OUR_IR):.2f}x"}
+
+
+def threads_row(rappel: Path, name: str, runs: int) -> Row:
+    outputs = {threads: WORK / f"threads-{threads}.ll" for threads in ("1", "2")}
+    source = input_file(name)
+    one, two = race([[[rappel, "compile", "--threads", n, source, "-o", out]] for n, out in outputs.items()], runs)
+    if outputs["1"].read_bytes() != outputs["2"].read_bytes():
+        sys.exit(f"{name}: one thread and two write different IR")
+    ratio = two.wall / one.wall
+    return {
+        "one thread": duration(one.wall),
+        "two threads": duration(two.wall),
+        "ratio": f"{ratio:.2f}",
+        # Amdahl's law: ratio = serial + (1 - serial) / 2.
+        "serial share": f"{min(max(2 * ratio - 1, 0), 1):.0%}",
+    }
+
+
+def opt_row(rappel: Path, name: str, runs: int) -> Row:
+    files: list[str | Path] = [input_file(name), "-o", WORK / "printed.mlir"]
+    return time_and_memory([[[upstream("mlir-opt"), *files]], [[rappel, "opt", *files]]], runs)
+
+
+def llvm_row(rappel: Path, name: str, runs: int) -> Row:
+    write_both_irs(rappel, input_file(name), INPUTS[name].passes)
+    row: Row = {}
+    for tool, flags in {"clang": ["-O0", "-c", "-w"], "opt": ["-O2"]}.items():
+        sides: list[Pipeline] = [[[upstream(tool), *flags, ir, "-o", WORK / "built"]] for ir in (THEIR_IR, OUR_IR)]
+        theirs, ours = race(sides, runs)
+        row |= {f"{tool}: {heading}": cell for heading, cell in times_faster(theirs.cpu, ours.cpu).items()}
+    return row
+
+
+def kernel_row(rappel: Path, name: str, runs: int) -> Row:
+    write_both_irs(rappel, KERNELS / f"{name}.mlir", KERNEL_PASSES)
+    side, calls = KERNEL_SIZES[name]
+    sides: list[Pipeline] = []
+    for ir in (THEIR_IR, OUR_IR):
+        program = ir.with_suffix("")
+        run([upstream("clang"), "-O2", "-w", ir, KERNELS / "driver.c", "-o", program])
+        sides.append([[program, str(side), str(calls), ir.with_suffix(".result")]])
+    theirs, ours = race(sides, runs)
+    if THEIR_IR.with_suffix(".result").read_bytes() != OUR_IR.with_suffix(".result").read_bytes():
+        sys.exit(f"{name}: the two programs compute different results")
+    return times_faster(theirs.cpu, ours.cpu)
+
+
+FIGURES = {
+    "compile": Figure("`rappel compile` beside upstream's fastest pipeline (wall time)", compile_row, list(INPUTS)),
+    "threads": Figure(
+        "`rappel compile` on one thread and two (wall time)", threads_row, ["bench-kernels", "bench-scalar"]
+    ),
+    "opt": Figure(
+        "`rappel opt` beside `mlir-opt`, with no pass (wall time)", opt_row, ["bench-kernels", "cpp-json-O2"]
+    ),
+    "llvm": Figure("`clang -O0 -c` and `opt -O2` on both outputs (CPU time)", llvm_row, list(INPUTS)),
+    "kernels": Figure(
+        "small kernels, built from both outputs with `clang -O2` (CPU time)",
+        kernel_row,
+        list(KERNEL_SIZES),
+        list(KERNEL_SIZES),
+    ),
+}
