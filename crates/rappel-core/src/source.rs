@@ -2,15 +2,25 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
+
+use memmap2::Mmap;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub struct Source {
     name: String,
-    bytes: Box<dyn AsRef<[u8]> + Send + Sync>,
+    bytes: Bytes,
+    /// The sum of what [`Source::note_read`] was told.
+    bytes_read: AtomicUsize,
     line_starts: OnceLock<Vec<u32>>,
     lines_before: u32,
+}
+
+enum Bytes {
+    Held(Box<dyn AsRef<[u8]> + Send + Sync>),
+    Mapped(Mmap),
 }
 
 struct Part(Arc<Source>, Range<usize>);
@@ -22,9 +32,40 @@ impl AsRef<[u8]> for Part {
 }
 
 impl Source {
-    /// `bytes` may be a string, a vector or a mapped file.
+    /// `bytes` may be a string or a vector.
     pub fn new(name: impl Into<String>, bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
-        Self { name: name.into(), bytes: Box::new(bytes), line_starts: OnceLock::new(), lines_before: 0 }
+        Self::of(name.into(), Bytes::Held(Box::new(bytes)))
+    }
+
+    /// Maps a file, of which only the parts that were read lately take the process's memory.
+    ///
+    /// # Safety
+    /// The file must not change while the source lives.
+    pub unsafe fn map(name: impl Into<String>, file: &std::fs::File) -> std::io::Result<Self> {
+        // SAFETY: the caller's promise.
+        Ok(Self::of(name.into(), Bytes::Mapped(unsafe { Mmap::map(file) }?)))
+    }
+
+    fn of(name: String, bytes: Bytes) -> Self {
+        Self { name, bytes, bytes_read: AtomicUsize::new(0), line_starts: OnceLock::new(), lines_before: 0 }
+    }
+
+    /// Counts bytes that a parser has finished with, and calls [`Source::release`] a dozen times for each pass.
+    pub(crate) fn note_read(&self, length: usize) {
+        let Bytes::Mapped(map) = &self.bytes else { return };
+        let step = (map.len() / 16).next_power_of_two().max(4 << 20);
+        if (self.bytes_read.fetch_add(length, Ordering::Relaxed) & (step - 1)) + length >= step {
+            self.release();
+        }
+    }
+
+    /// Gives a mapped file's pages back to the system. Those that are read again come back.
+    pub fn release(&self) {
+        #[cfg(unix)]
+        if let Bytes::Mapped(map) = &self.bytes {
+            // SAFETY: the mapping is of a file and is never written, so it has the same bytes afterwards.
+            let _ = unsafe { map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
+        }
     }
 
     /// Some lines of this file as a file of their own, in which they keep their numbers.
@@ -39,7 +80,10 @@ impl Source {
 
     /// The text that offsets refer to.
     pub fn text(&self) -> &[u8] {
-        let bytes = (*self.bytes).as_ref();
+        let bytes: &[u8] = match &self.bytes {
+            Bytes::Held(bytes) => (**bytes).as_ref(),
+            Bytes::Mapped(map) => map,
+        };
         bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes)
     }
 

@@ -49,7 +49,7 @@ pub(crate) struct Nodes(Table<NodeEntry>);
 #[derive(Default)]
 struct NodeEntry {
     key: Option<u64>,
-    text: OnceLock<Text>,
+    text: OnceLock<Box<[u8]>>,
 }
 
 impl From<Node> for Metadata<'_> {
@@ -77,7 +77,7 @@ impl<'a> From<&'a str> for Metadata<'a> {
 }
 
 impl Node {
-    fn numbered(index: u32) -> Self {
+    pub(crate) fn numbered(index: u32) -> Self {
         Self(NonZeroU32::MIN.saturating_add(index))
     }
 
@@ -91,8 +91,8 @@ impl Nodes {
         self.0.count()
     }
 
-    pub fn text(&self, node: Node) -> Option<&Text> {
-        self.0.get(node.index()).text.get()
+    pub fn text(&self, node: Node) -> Option<&[u8]> {
+        self.0.get(node.index()).text.get().map(|text| &**text)
     }
 }
 
@@ -100,8 +100,10 @@ impl Context {
     /// A uniqued node: equal contents give the same handle.
     pub fn node(&self, spec: NodeSpec) -> Node {
         self.with_text(false, spec, |text| {
-            let matches = |entry: &NodeEntry| entry.key.is_none() && entry.text.get() == Some(text);
-            Node::numbered(self.nodes.0.intern(text, matches, || NodeEntry { key: None, text: text.clone().into() }))
+            let matches = |entry: &NodeEntry| entry.key.is_none() && entry.text.get().is_some_and(|own| **own == *text);
+            Node::numbered(
+                self.nodes.0.intern(text, matches, || NodeEntry { key: None, text: OnceLock::from(Box::from(text)) }),
+            )
         })
     }
 
@@ -128,15 +130,15 @@ impl Context {
 
     /// Gives a reserved or claimed node its contents, which may name the node itself. The first definition stays.
     pub fn define(&self, node: Node, is_distinct: bool, spec: NodeSpec) {
-        self.nodes.0.get(node.index()).text.get_or_init(|| self.with_text(is_distinct, spec, Text::clone));
+        self.nodes.0.get(node.index()).text.get_or_init(|| self.with_text(is_distinct, spec, |text| text.into()));
     }
 
-    fn with_text<T>(&self, is_distinct: bool, spec: NodeSpec, then: impl FnOnce(&Text) -> T) -> T {
+    fn with_text<T>(&self, is_distinct: bool, spec: NodeSpec, then: impl FnOnce(&[u8]) -> T) -> T {
         thread_local!(static SCRATCH: RefCell<Text> = RefCell::default());
         SCRATCH.with_borrow_mut(|text| {
-            text.clear();
+            text.bytes.clear();
             Writer::new(self, text).node_contents(is_distinct, spec);
-            then(text)
+            then(&text.bytes)
         })
     }
 }

@@ -3,7 +3,7 @@
 //! Reading an entry takes no lock, and nor does finding one that was asked for recently.
 
 use std::hash::{BuildHasher, Hash};
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use bumpalo::Bump;
@@ -14,8 +14,8 @@ const RECENT: usize = 4096;
 
 pub(super) struct Interner<T> {
     entries: boxcar::Vec<T>,
-    /// For each hash, the number last found with it. A guess, which is checked against the entry.
-    recent: Box<[AtomicU32]>,
+    /// The hash and the number that were last found at each index. A guess, which is checked against the entry.
+    recent: Box<[AtomicU64]>,
     shards: [Mutex<Shard>; SHARDS],
 }
 
@@ -71,7 +71,7 @@ impl<T> Interner<T> {
     pub(super) fn new() -> Self {
         Self {
             entries: boxcar::Vec::new(),
-            recent: (0..RECENT).map(|_| AtomicU32::new(0)).collect(),
+            recent: (0..RECENT).map(|_| AtomicU64::new(0)).collect(),
             shards: Default::default(),
         }
     }
@@ -93,8 +93,8 @@ impl<T> Interner<T> {
     ) -> u32 {
         let recent = &self.recent[hash as usize % RECENT];
         let guess = recent.load(Ordering::Acquire);
-        if guess != 0 && matches(&key, self.get(guess)) {
-            return guess;
+        if (guess >> 32) as u32 == hash && guess != 0 && matches(&key, self.get(guess as u32)) {
+            return guess as u32;
         }
         let mut shard = self.shards[(hash >> 28) as usize % SHARDS].lock().unwrap_or_else(PoisonError::into_inner);
         let found = shard.table.find(widen(hash), |&(other, number)| other == hash && matches(&key, self.get(number)));
@@ -106,7 +106,7 @@ impl<T> Interner<T> {
                 number
             }
         };
-        recent.store(number, Ordering::Release);
+        recent.store(u64::from(hash) << 32 | u64::from(number), Ordering::Release);
         number
     }
 }

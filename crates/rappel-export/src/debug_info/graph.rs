@@ -29,7 +29,7 @@ pub(super) enum User {
 pub(super) struct Graph<'a> {
     pub ctx: &'a Context,
     pub llvm: &'a ll::Context,
-    /// By [`identity`].
+    /// By [`identity`], and by the attribute too, which spares reading it.
     nodes: HashMap<Attr, Node>,
     /// Children first, each with the place of the root that led to it.
     order: Vec<(Attr, Loc)>,
@@ -96,7 +96,7 @@ impl Graph<'_> {
         steps.push(Step::Enter { parent: root, attr: root });
         while let Some(step) = steps.pop() {
             match step {
-                Step::Enter { attr, .. } if self.nodes.contains_key(&identity(ctx, attr)) => {}
+                Step::Enter { attr, .. } if self.node(attr).is_some() => {}
                 Step::Enter { parent, attr } => {
                     if let Some((id, is_stub)) = recursion(ctx, attr) {
                         if let Some(&whole) = self.open.get(&id) {
@@ -107,19 +107,22 @@ impl Graph<'_> {
                         self.open.insert(id, attr);
                     }
                     steps.push(Step::Leave(attr));
-                    for param in ctx.record_params(attr).iter().rev().flatten() {
+                    let is_new = |attr: &&Attr| !self.nodes.contains_key(*attr);
+                    for param in ctx.record_params(attr).iter().rev().flatten().filter(is_new) {
                         let children = param.as_array(ctx).unwrap_or(std::slice::from_ref(param)).iter().rev();
-                        let children =
-                            children.filter(|&&child| di::is_node(ctx, child) && !child.is::<di::NullType>(ctx));
+                        let children = children
+                            .filter(is_new)
+                            .filter(|&&child| di::is_node(ctx, child) && !child.is::<di::NullType>(ctx));
                         steps.extend(children.map(|&child| Step::Enter { parent: attr, attr: child }));
                     }
                 }
                 Step::Leave(attr) => {
                     recursion(ctx, attr).map(|(id, _)| self.open.remove(&id));
-                    self.nodes.entry(identity(ctx, attr)).or_insert_with(|| {
+                    let node = *self.nodes.entry(identity(ctx, attr)).or_insert_with(|| {
                         self.order.push((attr, loc));
                         node_for(ctx, self.llvm, attr)
                     });
+                    self.nodes.insert(attr, node);
                 }
             }
         }
@@ -151,11 +154,10 @@ impl Graph<'_> {
 
     /// `None` for what is not a node.
     pub fn node(&self, attr: Attr) -> Option<Node> {
-        self.nodes.get(&identity(self.ctx, attr)).copied()
+        self.nodes.get(&attr).or_else(|| self.nodes.get(&identity(self.ctx, attr))).copied()
     }
 
     pub fn child(&self, parent: Attr, child: Attr) -> Option<Node> {
-        let whole = recursion(self.ctx, child).and_then(|_| self.bindings.get(&(parent, child)));
-        self.node(whole.copied().unwrap_or(child))
+        self.node(self.bindings.get(&(parent, child)).copied().unwrap_or(child))
     }
 }

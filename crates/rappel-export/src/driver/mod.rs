@@ -118,6 +118,7 @@ impl<'a> Exporter<'a> {
 
     /// Takes the module op itself through the hooks, and writes the whole module. The units are in its order.
     pub fn finish(&self, mut units: Vec<Unit>, out: &mut dyn Write) -> Result<()> {
+        self.module.source.release();
         let root = self.module.root(self.ctx);
         let mut last = self.fill(&mut Scratch::default(), root, &units, |cx| {
             cx.item(root.id)?;

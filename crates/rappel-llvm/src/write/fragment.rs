@@ -33,7 +33,7 @@ impl Fragment {
     pub fn take(&mut self) -> Self {
         // Copying a huge text would cost more memory than it saves.
         let text = if self.text.bytes.len() > 1 << 20 { std::mem::take(&mut self.text) } else { self.text.clone() };
-        self.text.clear();
+        self.text.bytes.clear();
         let kept = Self {
             text: std::mem::replace(&mut self.text, text),
             numbering: std::mem::take(&mut self.numbering),

@@ -157,7 +157,9 @@ impl Writer<'_> {
                 return;
             }
             Operation::Call(site) => self.call(function, instruction, site, operands),
-            operation => self.put(operation.name()).flags(instruction.flags).rest(operation, instruction.ty, operands),
+            operation => {
+                self.put_short(operation.name()).flags(instruction.flags).rest(operation, instruction.ty, operands)
+            }
         };
         if let Some(location) = instruction.location {
             self.attachment(", ", "dbg", location);

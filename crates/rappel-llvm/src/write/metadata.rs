@@ -11,11 +11,11 @@ impl Writer<'_> {
             NodeSpec::Special(kind, fields) => {
                 let field = |w: &mut Self, &(name, value): &(&str, Metadata)| {
                     if !name.is_empty() {
-                        w.put(name).put(": ");
+                        w.put_short(name).put(": ");
                     }
                     w.metadata(value, false);
                 };
-                self.put(kind).put("(").list(fields, field).put(")")
+                self.put_short(kind).put("(").list(fields, field).put(")")
             }
         };
     }
@@ -36,7 +36,7 @@ impl Writer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn attachment(&mut self, separator: &str, kind: &str, node: Node) -> &mut Self {
         self.put(separator).put("!").put(kind).put(" ").hole(Hole::Node(node))
     }

@@ -6,35 +6,16 @@ mod fragment;
 mod function;
 mod metadata;
 mod module;
+mod streams;
+mod text;
 mod types;
 
 pub use fragment::Fragment;
 pub use module::{ModuleHeader, write_module};
+use text::Hole;
+pub(crate) use text::Text;
 
-use crate::{Attributes, Context, Node, Str, Symbol};
-
-/// Text with holes for what only the whole module can number.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Text {
-    bytes: Vec<u8>,
-    /// Each with its offset.
-    holes: Vec<(usize, Hole)>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Hole {
-    Node(Node),
-    Group(Attributes),
-    GeneratedName(Symbol),
-    StreamedBytes,
-}
-
-impl Text {
-    pub(crate) fn clear(&mut self) {
-        self.bytes.clear();
-        self.holes.clear();
-    }
-}
+use crate::{Context, Str, Symbol};
 
 pub(crate) struct Writer<'a> {
     llvm: &'a Context,
@@ -62,10 +43,17 @@ impl<'a> Writer<'a> {
         self
     }
 
+    /// As [`Writer::put`], for text that is mostly short and whose length is not a constant.
+    #[inline]
+    fn put_short(&mut self, text: impl AsRef<[u8]>) -> &mut Self {
+        self.text.push_short(text.as_ref());
+        self
+    }
+
     /// A space and the keyword, unless that is empty.
     #[inline]
     fn word(&mut self, keyword: &str) -> &mut Self {
-        if keyword.is_empty() { self } else { self.put(" ").put(keyword) }
+        if keyword.is_empty() { self } else { self.put(" ").put_short(keyword) }
     }
 
     #[inline]
@@ -74,8 +62,12 @@ impl<'a> Writer<'a> {
     }
 
     #[inline]
-    fn number(&mut self, number: impl itoa::Integer) -> &mut Self {
-        self.put(itoa::Buffer::new().format(number))
+    fn number(&mut self, number: impl itoa::Integer + TryInto<u32>) -> &mut Self {
+        match number.try_into() {
+            Ok(small @ ..100_000_000) => self.text.push_eight_digits(small),
+            _ => self.text.bytes.extend_from_slice(itoa::Buffer::new().format(number).as_bytes()),
+        }
+        self
     }
 
     /// The low `digits` hexadecimal digits.
@@ -86,7 +78,7 @@ impl<'a> Writer<'a> {
 
     #[inline]
     fn hole(&mut self, hole: Hole) -> &mut Self {
-        self.text.holes.push((self.text.bytes.len(), hole));
+        self.text.push_hole(hole);
         self
     }
 

@@ -5,7 +5,9 @@ use std::io::{self, Write};
 use hashbrown::{HashMap, HashSet};
 
 use super::fragment::Request;
-use super::{Fragment, Hole, Text, Writer, escape};
+use super::streams::Streams;
+use super::text::split_at_hole;
+use super::{Fragment, Hole, Text, Writer};
 use crate::{
     Attributes, Context, Function, GlobalHeader, Initializer, Linkage, Node, Str, StructorList, Symbol, Type, TypeKind,
     Value, Variable,
@@ -36,7 +38,6 @@ pub fn write_module(
         llvm,
         out,
         buffer: Text::default(),
-        streamed: streamed.iter(),
         taken,
         generated: HashMap::new(),
         next_suffix: 0,
@@ -44,10 +45,13 @@ pub fn write_module(
         nodes: Numbered::new(llvm.nodes.count()),
     };
     output.writer().preamble(header);
-    fragments.into_iter().try_for_each(|fragment| output.fill(&fragment.text))?;
-    output.write_groups();
-    output.fill(&lists)?;
-    output.write_nodes()?;
+    rayon::in_place_scope(|scope| {
+        let mut streams = Streams::new(scope, streamed);
+        fragments.into_iter().try_for_each(|fragment| output.fill(&fragment.text.bytes, &mut streams))?;
+        output.write_groups();
+        output.fill(&lists.bytes, &mut streams)?;
+        output.write_nodes(&mut streams)
+    })?;
     output.out.write_all(&output.buffer.bytes)
 }
 
@@ -168,7 +172,6 @@ struct Output<'a> {
     out: &'a mut dyn Write,
     /// Has no holes.
     buffer: Text,
-    streamed: std::slice::Iter<'a, &'a [u8]>,
     taken: HashSet<Symbol>,
     generated: HashMap<Symbol, Symbol>,
     next_suffix: u64,
@@ -181,11 +184,10 @@ impl Output<'_> {
         Writer::new(self.llvm, &mut self.buffer)
     }
 
-    fn fill(&mut self, text: &Text) -> io::Result<()> {
-        let mut done = 0;
-        for &(offset, hole) in &text.holes {
-            self.put(&text.bytes[done..offset])?;
-            done = offset;
+    fn fill(&mut self, mut text: &[u8], streams: &mut Streams) -> io::Result<()> {
+        while let Some((before, hole, after)) = split_at_hole(text) {
+            self.put(before)?;
+            text = after;
             match hole {
                 Hole::Node(node) => {
                     let number = self.nodes.number(node.index(), node);
@@ -199,15 +201,10 @@ impl Output<'_> {
                     let name = self.final_name(symbol);
                     self.writer().symbol(name);
                 }
-                Hole::StreamedBytes => {
-                    for chunk in self.streamed.next().copied().unwrap_or_default().chunks(BUFFER_SIZE) {
-                        escape(chunk, &mut self.buffer.bytes);
-                        self.put(&[])?;
-                    }
-                }
+                Hole::StreamedBytes => streams.next_constant(|piece| self.put(piece))?,
             }
         }
-        self.put(&text.bytes[done..])
+        self.put(text)
     }
 
     #[inline]
@@ -246,12 +243,12 @@ impl Output<'_> {
     }
 
     /// The list grows as nodes mention further nodes.
-    fn write_nodes(&mut self) -> io::Result<()> {
+    fn write_nodes(&mut self, streams: &mut Streams) -> io::Result<()> {
         let (llvm, mut number) = (self.llvm, 0);
         while let Some(&node) = self.nodes.order.get(number) {
             self.writer().put("!").number(number).put(" = ");
             let undefined = || io::Error::other("a metadata node was reserved but never defined");
-            self.fill(llvm.nodes.text(node).ok_or_else(undefined)?)?;
+            self.fill(llvm.nodes.text(node).ok_or_else(undefined)?, streams)?;
             self.writer().put("\n");
             number += 1;
         }

@@ -37,7 +37,7 @@ impl Writer<'_> {
             Type::I32 => self.put("i32"),
             Type::FLOAT => self.put("float"),
             Type::LABEL => self.put("label"),
-            _ => self.put(ty.text(self.llvm)),
+            _ => self.put_short(ty.text(self.llvm)),
         }
     }
 

@@ -5,7 +5,6 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use memmap2::Mmap;
 use rappel_core::source::Source;
 
 use super::failure::{Failure, Outcome};
@@ -23,7 +22,7 @@ fn read_file(path: &Path) -> io::Result<Source> {
         return read_stream(&name, file);
     }
     // SAFETY: if another process cuts the file short, reading it raises SIGBUS, which `accidents` handles.
-    Ok(Source::new(name, unsafe { Mmap::map(&file) }?))
+    unsafe { Source::map(name, &file) }
 }
 
 fn read_stream(name: &str, mut stream: impl Read) -> io::Result<Source> {

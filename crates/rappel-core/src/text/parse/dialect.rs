@@ -43,7 +43,7 @@ impl Parser<'_> {
             let Some(alias) = self.definitions.alias(&self.text[start..end], start) else {
                 bail!(at loc, "`{}` is not defined", spelled())
             };
-            self.reach(alias.extent.depth, alias.extent.size)?;
+            self.reach(alias.depth.into(), alias.size.into())?;
             self.advance_to(end);
             return Ok(Named::Known(alias.value));
         }

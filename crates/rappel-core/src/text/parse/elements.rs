@@ -10,6 +10,9 @@ use crate::diagnostic::{Error, Result};
 use crate::ir::{Attr, AttrKind, DYNAMIC, Loc, Name, Type};
 use crate::{bail, ensure};
 
+/// How many bytes of a hex string a thread takes at a time.
+const HEX_CHUNK: usize = 1 << 16;
+
 /// A literal's contents. Numbers go to `bytes`, and the elements of any other type are strings.
 #[derive(Default)]
 struct Literal {
@@ -154,21 +157,31 @@ impl Parser<'_> {
     }
 
     /// Just past the next quote, which ends a hex string since that has no escapes.
-    fn end_of_hex(&self) -> Option<usize> {
-        let end = self.position + 1 + memchr::memchr(b'"', &self.text[self.position + 1..])?;
-        (self.text[end - 1] != b'\\').then_some(end + 1)
+    fn end_of_hex(&mut self) -> Option<usize> {
+        if self.hex_string.start != self.position || self.hex_string.is_empty() {
+            let (start, find) = (self.position + 1, |text: &[u8]| memchr::memchr(b'"', text));
+            let rest = &self.text[start..];
+            let length = find(&rest[..rest.len().min(2 * HEX_CHUNK)]).or_else(|| {
+                let chunks = rest.par_chunks(2 * HEX_CHUNK).enumerate().skip(1).by_exponential_blocks();
+                chunks.find_map_first(|(index, chunk)| Some(index * 2 * HEX_CHUNK + find(chunk)?))
+            })?;
+            self.hex_string = self.position..start + length + 1;
+        }
+        Some(self.hex_string.end).filter(|&end| self.text[end - 2] != b'\\')
     }
 
     /// `"0x…"`, as bytes.
     pub(super) fn hex_string(&mut self) -> Result<Vec<u8>> {
-        const CHUNK: usize = 1 << 17;
         let malformed = |p: &Self| p.error("expected a string of `0x` and then pairs of hex digits");
         let end = self.at("\"0x").then(|| self.end_of_hex()).flatten().ok_or_else(|| malformed(self))?;
         let digits = &self.text[self.position + 3..end - 1];
         let mut bytes = vec![0; digits.len() / 2];
-        let decode = |(digits, bytes): (&[u8], &mut [u8])| const_hex::decode_to_slice(digits, bytes).is_ok();
-        let is_valid = match bytes.len() > CHUNK && digits.len().is_multiple_of(2) {
-            true => digits.par_chunks(2 * CHUNK).zip(bytes.par_chunks_mut(CHUNK)).all(decode),
+        let definitions = &*self.definitions;
+        let decode = |(digits, bytes): (&[u8], &mut [u8])| {
+            const_hex::decode_to_slice(digits, bytes).inspect(|()| definitions.note_read(digits.len())).is_ok()
+        };
+        let is_valid = match bytes.len() > HEX_CHUNK && digits.len().is_multiple_of(2) {
+            true => digits.par_chunks(2 * HEX_CHUNK).zip(bytes.par_chunks_mut(HEX_CHUNK)).all(decode),
             false => decode((digits, &mut bytes)),
         };
         if !is_valid {

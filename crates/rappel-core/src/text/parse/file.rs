@@ -1,14 +1,15 @@
-//! The top level of a file: aliases, ops and resources.
+//! The top level of a file: its aliases, ops and resources.
 
 use std::ops::Deref;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Parser;
+use super::aliases::{Alias, Aliases, ReadAhead};
 use super::repeats::Spellings;
 use crate::builtin::ModuleOp;
 use crate::declare::Trait;
 use crate::diagnostic::Result;
-use crate::ir::{Attr, AttrKind, Block, Body, Context, Detached, ExternalResource, HashMap, Loc, Module, OpState};
+use crate::ir::{Attr, Block, Body, Context, Detached, ExternalResource, HashMap, Loc, Module, OpState};
 use crate::source::Source;
 use crate::{bail, ensure, limits};
 
@@ -28,8 +29,13 @@ pub fn parse_module(ctx: &Context, source: Arc<Source>, order: Order) -> Result<
         !text.starts_with(b"ML\xEFR"),
         "this is MLIR bytecode; turn it into text first, with `mlir-opt FILE -o FILE.mlir`"
     );
-    let mut definitions =
-        Definitions { file: ctx.fresh_id(), spellings: Spellings::for_text(text.len()), ..Definitions::default() };
+    let mut definitions = Definitions {
+        source: Some(source.clone()),
+        file: ctx.fresh_id(),
+        spellings: Spellings::for_text(text.len()),
+        aliases: Aliases::for_text(text.len()),
+        distinct: Mutex::default(),
+    };
     let mut p = Parser::new(ctx, text, 0, Access::Growing(&mut definitions), Body::default());
     p.skipped = (order == Order::Skipping).then(Vec::new);
     let (region, block) = p.body.new_region_with_block(&[], Loc::UNKNOWN);
@@ -54,27 +60,13 @@ pub fn parse_module(ctx: &Context, source: Arc<Source>, order: Order) -> Result<
     Ok(module)
 }
 
-/// How large something is once its aliases are expanded.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Extent {
-    pub depth: u32,
-    pub size: u64,
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Alias {
-    pub value: Attr,
-    pub extent: Extent,
-    offset: u32,
-}
-
 /// What the top level defines for the bodies.
 #[derive(Default)]
 pub(crate) struct Definitions {
+    source: Option<Arc<Source>>,
     pub(super) file: u32,
     pub(super) spellings: Spellings,
-    /// By name, with the sigil. A type goes as the attribute that holds it.
-    aliases: HashMap<smallvec::SmallVec<[u8; 24]>, Alias>,
+    pub(super) aliases: Aliases,
     /// By number: the distinct attribute, and what it refers to.
     distinct: Mutex<HashMap<u64, (Attr, Attr)>>,
 }
@@ -103,15 +95,20 @@ impl Access<'_> {
 
 impl Definitions {
     /// An alias that is defined before `offset`.
+    #[inline]
     pub(super) fn alias(&self, name: &[u8], offset: usize) -> Option<Alias> {
-        self.aliases.get(name).copied().filter(|alias| (alias.offset as usize) < offset)
+        self.aliases.get(name).filter(|alias| (alias.offset as usize) < offset)
     }
 
-    /// The location that `#name` stands for, wherever it is defined.
-    pub(super) fn location(&self, ctx: &Context, name: &[u8]) -> Option<Attr> {
-        let mut key = smallvec::SmallVec::<[u8; 24]>::from_slice(b"#");
-        key.extend_from_slice(name);
-        Some(self.aliases.get(&key)?.value).filter(|attr| attr.as_location(ctx).is_some())
+    /// The location that `name`, with its `#`, stands for, wherever it is defined.
+    #[inline]
+    pub(super) fn location(&self, name: &[u8]) -> Option<Attr> {
+        self.aliases.get(name).filter(|alias| alias.is_location).map(|alias| alias.value)
+    }
+
+    /// See [`Source::note_read`].
+    pub(super) fn note_read(&self, length: usize) {
+        self.source.iter().for_each(|source| source.note_read(length));
     }
 
     pub(super) fn distinct(&self, ctx: &Context, number: u64, referenced: Attr) -> (Attr, Attr) {
@@ -122,10 +119,10 @@ impl Definitions {
 
 impl Parser<'_> {
     fn file(&mut self, block: Block) -> Result<Vec<ExternalResource>> {
-        let mut external = Vec::new();
+        let (mut external, mut ahead) = (Vec::new(), ReadAhead::default());
         while self.position < self.text.len() {
             match self.peek() {
-                b'#' | b'!' => self.alias_definition()?,
+                b'#' | b'!' => self.alias_definition(&mut ahead)?,
                 b'{' if self.at("{-#") => self.delimited("{-#", "#-}", |p| p.resource_section(&mut external))?,
                 _ => self.operation(block)?,
             }
@@ -136,37 +133,13 @@ impl Parser<'_> {
         Ok(external)
     }
 
-    fn alias_definition(&mut self) -> Result<()> {
-        let (ctx, loc, start) = (self.ctx, self.loc(), self.position);
-        let name = &self.text[start..start + 1 + self.suffix()?.len()];
-        let shown = name.escape_ascii();
-        ensure!(!name.contains(&b'.'), at loc, "an alias cannot have a `.` in its name: that is for dialects");
-        self.expect("=")?;
-        // What is recalled is not measured.
-        (self.extent, self.may_recall) = (Extent::default(), false);
-        let value = if name[0] == b'!' { self.ty()?.into() } else { self.attr()? };
-        self.may_recall = true;
-        // These are printed and exported once, however often they are used.
-        let is_shared = match value.kind(ctx) {
-            AttrKind::Record { def, .. } => def.alias.is_some(),
-            kind => matches!(kind, AttrKind::Location(_)),
-        };
-        let (extent, limit) = (if is_shared { Extent::default() } else { self.extent }, limits::ALIAS_EXPANSION);
-        ensure!(extent.size <= limit, at loc, "`{shown}` expands to more than {limit} types and attributes, which is the limit");
-        if let Access::Growing(definitions) = &mut self.definitions {
-            let earlier = definitions.aliases.insert(name.into(), Alias { value, extent, offset: start as u32 });
-            ensure!(earlier.is_none(), at loc, "`{shown}` is defined twice");
-        }
-        Ok(())
-    }
-
     /// See [`Parser::trailing_location`].
     fn resolve_later_locations(&mut self) -> Result<()> {
         let skipped = self.skipped.iter_mut().flatten().flat_map(|(_, skipped)| &mut skipped.arguments);
         for loc in self.body.locs_mut().chain(skipped.map(|argument| &mut argument.loc)) {
             if let Some(name) = loc.spelled.and_then(Attr::as_string) {
-                loc.spelled = self.definitions.location(self.ctx, name.bytes(self.ctx));
-                ensure!(loc.spelled.is_some(), at * loc, "`#{}` is not the alias of a location", name.text(self.ctx));
+                loc.spelled = self.definitions.location(name.bytes(self.ctx));
+                ensure!(loc.spelled.is_some(), at * loc, "`{}` is not the alias of a location", name.text(self.ctx));
             }
         }
         Ok(())

@@ -70,14 +70,18 @@ impl Parser<'_> {
     }
 
     fn location_or_later_alias(&mut self) -> Result<Attr> {
-        if !self.at("#") || self.peek_suffix()?.contains(&b'.') {
+        let (loc, start) = (self.loc(), self.position);
+        if !self.at("#") {
             return self.location();
         }
-        let (loc, name) = (self.loc(), self.suffix()?);
-        match self.definitions.location(self.ctx, name) {
-            Some(attr) => Ok(attr),
-            None if self.definitions.is_growing() => Ok(self.ctx.string(name)),
-            None => bail!(at loc, "`#{}` is not the alias of a location", name.escape_ascii()),
-        }
+        let name = &self.text[start..start + 1 + self.peek_suffix()?.len()];
+        let attr = match self.definitions.location(name) {
+            Some(attr) => attr,
+            None if name.contains(&b'.') => return self.location(),
+            None if self.definitions.is_growing() => self.ctx.string(name),
+            None => bail!(at loc, "`{}` is not the alias of a location", name.escape_ascii()),
+        };
+        self.consume(name);
+        Ok(attr)
     }
 }

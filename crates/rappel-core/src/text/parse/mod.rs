@@ -3,6 +3,7 @@
 //! The position always rests on the first byte of the next token, so looking ahead is reading one byte.
 
 mod affine;
+mod aliases;
 mod attributes;
 mod dialect;
 mod elements;
@@ -39,7 +40,7 @@ pub struct Parser<'a> {
     previous_end: usize,
     depth: u32,
     /// The depth and the number of types and attributes met so far, with aliases expanded.
-    extent: file::Extent,
+    extent: aliases::Extent,
     definitions: file::Access<'a>,
     scopes: values::Scopes<'a>,
     blocks: regions::BlockNames<'a>,
@@ -50,6 +51,8 @@ pub struct Parser<'a> {
     skipped: Option<Vec<(Op, Skipped)>>,
     just_skipped: Option<Skipped>,
     may_recall: bool,
+    /// The last hex string whose end was looked for.
+    hex_string: std::ops::Range<usize>,
 }
 
 impl<'a> Parser<'a> {
@@ -62,7 +65,7 @@ impl<'a> Parser<'a> {
             position: start,
             previous_end: start,
             depth: 0,
-            extent: file::Extent::default(),
+            extent: aliases::Extent::default(),
             definitions,
             scopes: values::Scopes::new(),
             blocks: regions::BlockNames::default(),
@@ -71,6 +74,7 @@ impl<'a> Parser<'a> {
             skipped: None,
             just_skipped: None,
             may_recall: true,
+            hex_string: 0..0,
         };
         parser.advance_to(start);
         parser

@@ -32,6 +32,7 @@ impl<'a> Parser<'a> {
         }
         let Some(end) = self.end_of_braces() else { bail!(at loc, "this `{{` is not closed") };
         self.advance_to(end);
+        self.definitions.note_read(end - start);
         let keep = |argument: &Argument| {
             let mut loc = argument.name.loc;
             loc.spelled = argument.location;
@@ -82,6 +83,7 @@ impl Skipped {
         let region =
             p.nonempty_region(&state, &arguments).and_then(|region| p.scopes.finish(&mut p.body).map(|()| region));
         *body = p.body;
+        module.source.note_read(self.end - self.start);
         state.regions[0] = region?;
         ensure!(p.previous_end == self.end, at Loc::at(self.start), "this body does not end where its braces suggest");
         Ok(body.create(&state))

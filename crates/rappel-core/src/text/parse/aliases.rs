@@ -1,0 +1,184 @@
+//! Aliases: their table, and reading their definitions, many at a time.
+
+use std::collections::VecDeque;
+
+use rayon::prelude::*;
+use smallvec::SmallVec;
+
+use super::Parser;
+use super::file::Access;
+use crate::diagnostic::Result;
+use crate::ir::{Attr, AttrKind, Body, HashMap, Loc};
+use crate::word::Word;
+use crate::{ensure, limits};
+
+/// How many definitions are read at once. One that names another of its batch is read again afterwards.
+const BATCH: usize = 512;
+/// How many of them a thread takes at a time.
+const SHARE: usize = 32;
+
+/// How large something is once its aliases are expanded.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Extent {
+    pub depth: u32,
+    pub size: u64,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Alias {
+    /// A type goes as the attribute that holds it.
+    pub value: Attr,
+    pub offset: u32,
+    /// Its [`Extent`], which the limits keep small.
+    pub size: u32,
+    pub depth: u16,
+    pub is_location: bool,
+}
+
+const _: () = assert!(limits::ALIAS_EXPANSION <= u32::MAX as u64 && limits::NESTING <= u16::MAX as u32);
+
+/// Aliases by name, with the sigil. Printers make names such as `#loc12`, whose number indexes a list for the stem.
+#[derive(Default)]
+pub(super) struct Aliases {
+    numbered: HashMap<Stem, Vec<Option<Alias>>>,
+    /// How many more slots the lists may have, which bounds the memory that a large number takes.
+    spare_slots: usize,
+    others: HashMap<SmallVec<[u8; 24]>, Alias>,
+}
+
+#[derive(PartialEq, Eq)]
+struct Stem(Box<[u8]>);
+
+impl std::hash::Hash for Stem {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        Word(&self.0).hash(state);
+    }
+}
+
+impl hashbrown::Equivalent<Stem> for Word<'_> {
+    #[inline]
+    fn equivalent(&self, stem: &Stem) -> bool {
+        *self == Word(&stem.0)
+    }
+}
+
+/// Splits off up to nine final digits, unless they start with a zero: `#a01` is not `#a1`.
+#[inline]
+fn stem_and_number(name: &[u8]) -> Option<(&[u8], usize)> {
+    let (mut stem, mut number, mut weight) = (name, 0, 1);
+    while let ([rest @ .., digit @ b'0'..=b'9'], ..1_000_000_000) = (stem, weight) {
+        (stem, number, weight) = (rest, number + weight * usize::from(digit - b'0'), weight * 10);
+    }
+    (*name.get(stem.len())? != b'0').then_some((stem, number))
+}
+
+impl Aliases {
+    pub fn for_text(length: usize) -> Self {
+        Self { spare_slots: length / 32, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn get(&self, name: &[u8]) -> Option<Alias> {
+        let numbered = stem_and_number(name).and_then(|(stem, number)| *self.numbered.get(&Word(stem))?.get(number)?);
+        numbered.or_else(|| self.others.get(name).copied())
+    }
+
+    /// Whether the name is new.
+    fn insert(&mut self, name: &[u8], alias: Alias) -> bool {
+        if let Some((stem, number)) = stem_and_number(name).filter(|_| !self.others.contains_key(name)) {
+            let list = match self.numbered.get_mut(&Word(stem)) {
+                Some(list) => list,
+                None => self.numbered.entry(Stem(stem.into())).or_default(),
+            };
+            let added = (number + 1).saturating_sub(list.len());
+            if added <= self.spare_slots {
+                self.spare_slots -= added;
+                list.resize(list.len() + added, None);
+                return list[number].replace(alias).is_none();
+            }
+        }
+        self.others.insert(name.into(), alias).is_none()
+    }
+}
+
+struct Definition<'a> {
+    name: &'a [u8],
+    alias: Alias,
+    end: usize,
+}
+
+/// Definitions that were read before their turn, on the guess that each line that starts with `#` is one.
+#[derive(Default)]
+pub(super) struct ReadAhead<'a> {
+    definitions: VecDeque<Definition<'a>>,
+    /// Where the lines that have been looked at end.
+    end: usize,
+}
+
+impl<'a> Parser<'a> {
+    pub(super) fn alias_definition(&mut self, ahead: &mut ReadAhead<'a>) -> Result<()> {
+        let start = self.position;
+        if start >= ahead.end && self.skipped.is_some() && rayon::current_num_threads() > 1 {
+            *ahead = self.read_ahead();
+        }
+        let mut reached = None;
+        while ahead.definitions.front().is_some_and(|next| next.alias.offset as usize <= start) {
+            reached = ahead.definitions.pop_front();
+        }
+        let guess = reached.filter(|definition| definition.alias.offset as usize == start);
+        let Definition { name, alias, end } = guess.map_or_else(|| self.definition(), Ok)?;
+        self.advance_to(end);
+        self.definitions.note_read(self.position - start);
+        if let Access::Growing(definitions) = &mut self.definitions {
+            let is_new = definitions.aliases.insert(name, alias);
+            ensure!(is_new, at Loc::at(start), "`{}` is defined twice", name.escape_ascii());
+        }
+        Ok(())
+    }
+
+    /// Whatever fails here is left for its turn, which tells whether the error is real.
+    fn read_ahead(&self) -> ReadAhead<'a> {
+        let (ctx, text, known) = (self.ctx, self.text, &*self.definitions);
+        let (mut starts, mut end) = (SmallVec::<[usize; SHARE]>::new(), self.position);
+        while starts.len() < BATCH && self.byte_at(end) == b'#' {
+            starts.push(end);
+            end = memchr::memchr(b'\n', &text[end..]).map_or(text.len(), |length| end + length + 1);
+        }
+        if starts.len() <= SHARE {
+            return ReadAhead { end, ..ReadAhead::default() };
+        }
+        let read_share = |starts: &[usize]| {
+            let mut p = Parser::new(ctx, text, starts[0], Access::Complete(known), Body::default());
+            let mut definitions = Vec::with_capacity(starts.len());
+            for &start in starts {
+                p.advance_to(start);
+                p.open_types.clear();
+                let Ok(Definition { name, alias, end }) = p.definition() else { continue };
+                definitions.push(Definition { name: &text[start..][..name.len()], alias, end });
+            }
+            definitions
+        };
+        let shares: Vec<_> = starts.par_chunks(SHARE).map(read_share).collect();
+        ReadAhead { definitions: shares.into_iter().flatten().collect(), end }
+    }
+
+    fn definition(&mut self) -> Result<Definition<'a>> {
+        let (ctx, loc, start) = (self.ctx, self.loc(), self.position);
+        let name = &self.text[start..start + 1 + self.suffix()?.len()];
+        ensure!(!name.contains(&b'.'), at loc, "an alias cannot have a `.` in its name: that is for dialects");
+        self.expect("=")?;
+        // What is recalled is not measured.
+        (self.extent, self.may_recall) = (Extent::default(), false);
+        let value = if name[0] == b'!' { self.ty()?.into() } else { self.attr()? };
+        self.may_recall = true;
+        let kind = value.kind(ctx);
+        let is_location = matches!(kind, AttrKind::Location(_));
+        // These are printed and exported once, however often they are used.
+        let is_shared = is_location || matches!(kind, AttrKind::Record { def, .. } if def.alias.is_some());
+        let Extent { depth, size } = if is_shared { Extent::default() } else { self.extent };
+        let (shown, limit) = (name.escape_ascii(), limits::ALIAS_EXPANSION);
+        ensure!(size <= limit, at loc, "`{shown}` expands to more than {limit} types and attributes, which is the limit");
+        let alias = Alias { value, offset: start as u32, size: size as u32, depth: depth as u16, is_location };
+        Ok(Definition { name, alias, end: self.previous_end })
+    }
+}

@@ -1,0 +1,107 @@
+//! Text with holes for what only the whole module can number.
+
+use crate::{Attributes, Node, Symbol};
+
+/// Starts a hole, whose kind and handle follow. It is in no keyword, and all else is escaped.
+const MARK: u8 = 0xFF;
+
+#[derive(Clone, Default)]
+pub(crate) struct Text {
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub(super) enum Hole {
+    Node(Node),
+    Group(Attributes),
+    GeneratedName(Symbol),
+    StreamedBytes,
+}
+
+impl Text {
+    #[inline]
+    pub(super) fn push_hole(&mut self, hole: Hole) {
+        let (kind, handle) = match hole {
+            Hole::Node(node) => (0, node.index()),
+            Hole::Group(set) => (1, set.0),
+            Hole::GeneratedName(symbol) => (2, symbol.0),
+            Hole::StreamedBytes => (3, 0),
+        };
+        let [a, b, c, d] = handle.to_le_bytes();
+        self.bytes.extend_from_slice(&[MARK, kind, a, b, c, d]);
+    }
+
+    /// Copies up to 16 bytes as two pieces that overlap, which is much cheaper than a call to `memcpy`.
+    pub(super) fn push_short(&mut self, text: &[u8]) {
+        fn copy_ends<const N: usize>(to: &mut [u8], from: &[u8]) {
+            to[..N].copy_from_slice(&from[..N]);
+            to[from.len() - N..][..N].copy_from_slice(&from[from.len() - N..]);
+        }
+        if !(2..=16).contains(&text.len()) {
+            return self.bytes.extend_from_slice(text);
+        }
+        let start = self.bytes.len();
+        self.bytes.extend_from_slice(&[0; 16]);
+        let to = &mut self.bytes[start..];
+        match text.len() {
+            8.. => copy_ends::<8>(to, text),
+            4.. => copy_ends::<4>(to, text),
+            _ => copy_ends::<2>(to, text),
+        }
+        self.bytes.truncate(start + text.len());
+    }
+
+    /// A number of at most eight digits. They are worked out side by side, in the bytes of one word.
+    pub(super) fn push_eight_digits(&mut self, number: u32) {
+        let fours = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
+        let hundreds = ((fours * 10_486) >> 20) & 0x7F_0000_007F;
+        let pairs = hundreds | (fours - 100 * hundreds) << 16;
+        let tens = ((pairs * 103) >> 10) & 0x000F_000F_000F_000F;
+        let digits = tens | (pairs - 10 * tens) << 8;
+        let zeros = (digits | 1 << 56).trailing_zeros() / 8;
+        let end = self.bytes.len() + 8 - zeros as usize;
+        self.bytes.extend_from_slice(&((digits | 0x3030_3030_3030_3030) >> (8 * zeros)).to_le_bytes());
+        self.bytes.truncate(end);
+    }
+}
+
+/// The text before the first hole, the hole, and the text after it.
+#[inline]
+pub(super) fn split_at_hole(text: &[u8]) -> Option<(&[u8], Hole, &[u8])> {
+    let (before, rest) = text.split_at(memchr::memchr(MARK, text)?);
+    let (&[_, kind, handle @ ..], after) = rest.split_first_chunk::<6>()?;
+    let handle = u32::from_le_bytes(handle);
+    let hole = match kind {
+        0 => Hole::Node(Node::numbered(handle)),
+        1 => Hole::Group(Attributes(handle)),
+        2 => Hole::GeneratedName(Symbol(handle)),
+        _ => Hole::StreamedBytes,
+    };
+    Some((before, hole, after))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_and_short_texts_are_appended_exactly() {
+        let (mut text, mut expected) = (Text::default(), String::new());
+        for number in (0..20_000).chain((0..10_000).map(|high| high * 10_001)) {
+            let word = &"abcdefghijklmnopqrs"[..number as usize % 19];
+            text.push_eight_digits(number);
+            text.push_short(word.as_bytes());
+            expected += &format!("{number}{word}");
+        }
+        assert!(text.bytes == expected.as_bytes());
+    }
+
+    #[test]
+    fn a_handle_may_hold_the_mark() {
+        let (mut text, hole) = (Text::default(), Hole::GeneratedName(Symbol(0xFFFF)));
+        text.push_short(b"before");
+        text.push_hole(hole);
+        text.push_short(b"after");
+        assert_eq!(split_at_hole(&text.bytes), Some((&b"before"[..], hole, &b"after"[..])));
+    }
+}
