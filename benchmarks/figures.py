@@ -110,7 +110,8 @@ def kernel_row(rappel: Path, name: str, runs: int) -> Row:
     sides: list[Pipeline] = []
     for ir in (THEIR_IR, OUR_IR):
         program = ir.with_suffix("")
-        run([upstream("clang"), "-O2", "-w", ir, KERNELS / "driver.c", "-o", program])
+        # Where a loop happens to lie in a cache line can change its time by a quarter.
+        run([upstream("clang"), "-O2", "-falign-loops=64", "-w", ir, KERNELS / "driver.c", "-o", program])
         sides.append([[program, str(side), str(calls), ir.with_suffix(".result")]])
     theirs, ours = race(sides, runs)
     if THEIR_IR.with_suffix(".result").read_bytes() != OUR_IR.with_suffix(".result").read_bytes():
