@@ -29,7 +29,8 @@ impl Error {
     /// Places the error, unless it has a place already.
     #[cold]
     pub fn at(mut self, loc: Loc) -> Self {
-        if self.0.loc.offset().is_none() {
+        // An op that was built has no offset, and only its spelled location tells where it comes from.
+        if self.0.loc.offset().is_none() && (loc.offset().is_some() || self.0.loc.spelled.is_none()) {
             self.0.loc = loc;
         }
         self

@@ -59,6 +59,11 @@ impl<'a> Builder<'a> {
         self.module.top.ty(value)
     }
 
+    /// The results of an op of the module.
+    pub fn results(&self, op: Op) -> Values {
+        self.module.top.results(op).collect()
+    }
+
     /// Moves to the end of a block.
     pub fn at_end(&mut self, block: Block) -> &mut Self {
         (self.block, self.before) = (block, None);
@@ -67,7 +72,8 @@ impl<'a> Builder<'a> {
 
     /// Moves to just before an op.
     pub fn before(&mut self, op: Op) -> Result<&mut Self> {
-        let Some(block) = self.module.top.block_of(op) else { bail!("the op is in no block") };
+        let block = (op.index() < self.module.top.op_count()).then(|| self.module.top.block_of(op));
+        let Some(block) = block.flatten() else { bail!("the op is in no block") };
         (self.block, self.before) = (block, Some(op));
         Ok(self)
     }
@@ -113,6 +119,7 @@ impl<'a> Builder<'a> {
 
     /// Adds a block to the region that the builder is in, and gives it with its arguments.
     pub fn block(&mut self, arguments: &[Type]) -> Result<(Block, Values)> {
+        self.check_position()?;
         let body = &mut self.module.top;
         let Some(region) = body.region_of(self.block) else { bail!("the builder is in no region") };
         let block = body.new_block();
@@ -197,7 +204,16 @@ impl<'a> Builder<'a> {
         Ok(state)
     }
 
+    fn check_position(&self) -> Result<()> {
+        let body = &self.module.top;
+        let is_still_there = self.before.is_none_or(|next| body.block_of(next) == Some(self.block));
+        ensure!(self.block.index() < body.block_count(), "the builder is not in a block of this module");
+        ensure!(is_still_there, "the op that the builder is before has left its block");
+        Ok(())
+    }
+
     fn insert(&mut self, state: &OpState, block: Block, before: Option<Op>) -> Result<Op> {
+        self.check_position()?;
         state.check_shape().map_err(|error| error.about(state.def.name))?;
         let (is_item, body) = (block == self.module.block(), &mut self.module.top);
         let op = body.create(state);

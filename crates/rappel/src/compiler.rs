@@ -111,6 +111,26 @@ impl Compiler {
         Module::new(Arc::new(Source::new(name, "")))
     }
 
+    /// As [`Compiler::new_module`], with a module op of your own, which `root` makes around an empty region.
+    pub fn new_module_of<'o, O: Declared<'o>>(
+        &self,
+        name: &str,
+        root: impl FnOnce(Region) -> O,
+    ) -> Result<Module, Diagnostic> {
+        let mut top = Body::default();
+        let (region, _) = top.new_region_with_block(&[], Loc::UNKNOWN);
+        let state = OpState::of(&self.ctx, root(region), Loc::UNKNOWN);
+        if !state.def.traits.has(Trait::Root) || state.regions[..] != [region] || !state.operands.is_empty() {
+            return Err(Diagnostic::new(format_args!(
+                "{}: a module op has the trait `Root`, the region that it is given, and no operands",
+                state.def.name
+            )));
+        }
+        state.check_shape()?;
+        let op = top.create(&state);
+        Ok(Module::of(Arc::new(Source::new(name, "")), top, op))
+    }
+
     /// Parses and verifies MLIR. All its ops are in [`Module::top`]. `name` is for errors.
     pub fn parse(&self, name: &str, text: impl Into<Vec<u8>>) -> Result<Module, Diagnostic> {
         let source = Arc::new(Source::new(name, text.into()));
@@ -164,7 +184,7 @@ impl Compiler {
             .as_ref()
             .map_err(Diagnostic::clone)?
             .install(work)
-            .map_err(Diagnostic::within(source))
+            .map_err(Diagnostic::within(&self.ctx, source))
     }
 }
 

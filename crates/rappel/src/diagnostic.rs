@@ -3,6 +3,7 @@
 use std::fmt;
 
 use rappel_core::diagnostic::Error;
+use rappel_core::ir::{Context, Location};
 use rappel_core::source::Source;
 
 /// Why something failed. It displays as the command line would show it, with the place and the source line.
@@ -18,14 +19,17 @@ impl Diagnostic {
         Self { message: message.to_string(), position: None, rendered: format!("error: {message}") }
     }
 
-    pub(crate) fn within(source: &Source) -> impl Fn(Error) -> Self {
-        |error| match error.loc().offset() {
-            Some(offset) => Self {
-                message: error.message().into(),
-                position: Some(source.line_and_column(offset)),
-                rendered: error.render(source),
-            },
-            None => Self::new(error),
+    pub(crate) fn within(ctx: &Context, source: &Source) -> impl Fn(Error) -> Self {
+        |error| {
+            let (position, rendered) =
+                match (error.loc().offset(), error.loc().spelled.and_then(|at| at.as_location(ctx))) {
+                    (Some(offset), _) => (source.line_and_column(offset), error.render(source)),
+                    (None, Some(Location::File { file, line, column, .. })) => {
+                        ((line, column), format!("{}:{line}:{column}: error: {error}", file.text(ctx)))
+                    }
+                    (None, _) => return Self::new(error),
+                };
+            Self { message: error.message().into(), position: Some(position), rendered }
         }
     }
 
@@ -34,7 +38,7 @@ impl Diagnostic {
         &self.message
     }
 
-    /// The line and the column, counted from 1, if the fault lies in text that was parsed.
+    /// The line and the column, counted from 1, in the text that was parsed or as [given](crate::Builder::locate) to a builder.
     pub fn position(&self) -> Option<(u32, u32)> {
         self.position
     }

@@ -24,7 +24,7 @@
 //! ```
 //!
 //! A dialect of your own is declared with the macros of the [`prelude`], lowered by [`lower`] patterns, exported by
-//! [`export`] hooks, and registered as an [`Extension`].
+//! [`export`] hooks, and registered as an [`Extension`]. `docs/tutorial.md` goes through one.
 
 #![deny(missing_docs)]
 
@@ -49,6 +49,8 @@ pub use program::{Argument, Element, Number, Program};
 
 /// What it takes to declare, read, check and lower ops: the IR, the macros, the parser and the printer.
 pub mod prelude {
+    pub use rappel_core::declare::Codec;
+    pub use rappel_core::{checked_attrs, field_types};
     pub use rappel_lower::prelude::*;
 }
 
@@ -62,6 +64,7 @@ pub mod dialects {
 
 /// The syntax and the checks that function-like ops share.
 pub mod function {
+    pub use rappel_core::declare::Parameter;
     pub use rappel_core::text::function::{PrintedSignature, Signature};
     pub use rappel_core::verify::check_function;
 }

@@ -609,6 +609,21 @@ impl Body {
         self.ops[op.index()].attrs = dictionary;
     }
 
+    /// Makes each use of a key a use of its value, or of what replaces that in turn. It takes one pass over the body.
+    pub fn replace_uses(&mut self, replacements: &super::HashMap<Value, Value>) {
+        let mut pending = replacements.clone();
+        let mut settled = super::HashMap::new();
+        for operand in self.all_operands_mut() {
+            // Each link is followed once, so that long chains stay linear and cycles end.
+            let mut chain = Vec::new();
+            while let Some(next) = pending.remove(operand) {
+                chain.push(std::mem::replace(operand, next));
+            }
+            *operand = settled.get(operand).copied().unwrap_or(*operand);
+            settled.extend(chain.into_iter().map(|link| (link, *operand)));
+        }
+    }
+
     /// Adds or replaces an attribute that the op does not declare.
     pub fn set_discardable_attr(&mut self, ctx: &Context, op: Op, attr: super::NamedAttr) {
         let others = self.op(ctx, op).discardable_attrs().iter().copied().filter(|other| other.name != attr.name);

@@ -54,6 +54,8 @@ struct Step {
 
 #[derive(Default)]
 pub struct Pipeline {
+    /// The name of the module op that it is for, unless it suits any.
+    root: Option<String>,
     steps: Vec<Step>,
 }
 
@@ -84,6 +86,9 @@ impl Pipeline {
 
     pub fn run(&self, compiler: &Compiler, mut module: Module, observer: &mut dyn Observer) -> Result<Module> {
         let (ctx, mut rest) = (compiler.context(), &self.steps[..]);
+        if let Some(root) = self.root.as_ref().filter(|root| !is_anchor(root, module.root(ctx))) {
+            return Err(module.root(ctx).error(format_args!("the pipeline is for a `{root}`")));
+        }
         while let Some(first) = rest.first() {
             let is_whole = |step: &&Step| step.reaches_all_of(ctx, &module);
             let shared = conversion::shared_walk(rest.iter().take_while(is_whole));

@@ -2,7 +2,7 @@
 
 use rappel_core::prelude::*;
 
-use super::{Pass, Pipeline, Step};
+use super::{Pass, Pipeline, Step, is_module_name};
 
 const MOST_ANCHORS: usize = 64;
 
@@ -11,6 +11,10 @@ impl Pipeline {
         let mut pipeline = Self::default();
         match nested(text.trim()) {
             Some(("builtin.module" | "any", list)) => pipeline.add_list(known, list, &mut Vec::new())?,
+            Some((root, list)) if is_module_name(root) => {
+                pipeline.root = Some(root.into());
+                pipeline.add_list(known, list, &mut Vec::new())?;
+            }
             _ => ensure!(text.trim().is_empty(), "a pass pipeline must have the form `builtin.module(PASS, …)`"),
         }
         Ok(pipeline)

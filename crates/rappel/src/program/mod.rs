@@ -3,6 +3,8 @@
 mod arguments;
 mod trampolines;
 
+use std::cell::OnceCell;
+
 use rappel_core::prelude::*;
 use rappel_exec::{Jit, JitOptions, Level};
 
@@ -11,9 +13,12 @@ use self::trampolines::Callable;
 use crate::{Compiler, Diagnostic, Options, pipeline};
 
 /// A module's optimised code in this process, which lives as long as this does.
+///
+/// The module's global constructors run before the first call. Its destructors then run when this is dropped.
 pub struct Program {
     jit: Jit,
     functions: HashMap<String, Callable>,
+    constructed: OnceCell<Result<(), Diagnostic>>,
 }
 
 impl Program {
@@ -28,7 +33,7 @@ impl Program {
         let jit_options = JitOptions { level: Level::O2, ..JitOptions::default() };
         let jit =
             rappel_exec::Module::parse(&ir).and_then(|code| Jit::new(code, &jit_options)).map_err(Diagnostic::new)?;
-        Ok(Self { jit, functions })
+        Ok(Self { jit, functions, constructed: OnceCell::new() })
     }
 
     /// Calls a function that takes numbers and memrefs, and returns numbers. The arguments are checked against its type.
@@ -36,7 +41,7 @@ impl Program {
     /// # Safety
     ///
     /// MLIR does not check its accesses. The function must stay within its memrefs, neither free nor keep them, and
-    /// otherwise do nothing that its ops leave undefined.
+    /// otherwise do nothing that its ops leave undefined. Nor must the module's constructors and destructors.
     pub unsafe fn call(&self, name: &str, arguments: &mut [Argument]) -> Result<Vec<Number>, Diagnostic> {
         let Some(function) = self.functions.get(name) else {
             return Err(Diagnostic::new(format_args!(
@@ -47,8 +52,19 @@ impl Program {
             arguments::pack(arguments, &function.inputs).map_err(|error| error.about(format_args!("`@{name}`")))?;
         slots.resize(slots.len().max(function.results.len()), 0);
         let address = self.jit.address(&trampolines::name_for(name)).map_err(Diagnostic::new)?;
+        // SAFETY: the caller vouches for the module's code.
+        self.constructed.get_or_init(|| unsafe { self.jit.construct() }.map_err(Diagnostic::new)).clone()?;
         // SAFETY: this is a trampoline's type, and there is a slot for each parameter and each result.
         unsafe { std::mem::transmute::<*const std::ffi::c_void, extern "C" fn(*mut u64)>(address)(slots.as_mut_ptr()) };
         Ok(function.results.iter().zip(slots).filter_map(|(&ty, bits)| Number::from_bits(ty, bits)).collect())
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        if let Some(Ok(())) = self.constructed.get() {
+            // SAFETY: whoever made the first call vouched for the module's code.
+            _ = unsafe { self.jit.destruct() };
+        }
     }
 }

@@ -85,12 +85,16 @@ fn build(b: &mut Builder, callee: Name, signature: llvm::Function, cconv: llvm::
             llvm::Call { callee: Some(callee), arguments: &arguments, cconv, ..default() },
             signature.value_result(ctx).as_slice(),
         )?;
-        let mut results: Vec<Value> = b.body().results(call).collect();
+        let mut results = b.results(call);
         if let (Some(fields), &[container]) = (llvm::struct_fields(ctx, signature.result), &results[..]) {
             let field = |(index, &ty)| b.value_of(llvm::ExtractValue { container, position: &[index] }, ty);
             results = (0..).zip(fields).map(field).collect::<Result<_>>()?;
         }
-        for (index, value) in results.into_iter().enumerate() {
+        for (index, mut value) in results.into_iter().enumerate() {
+            // An `index` may be narrower than the slot that Rust reads it from.
+            if b.type_of(value).integer_width(ctx).is_some_and(|width| width < 64) {
+                value = b.value_of(llvm::SExt { value }, Type::I64)?;
+            }
             let address = slot(b, index)?;
             b.op(llvm::Store { value, address, ..default() }, &[])?;
         }

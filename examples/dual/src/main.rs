@@ -1,0 +1,3 @@
+fn main() -> std::process::ExitCode {
+    rappel::Compiler::new().register(dual::EXTENSION).main()
+}
