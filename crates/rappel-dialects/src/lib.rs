@@ -6,11 +6,13 @@ pub mod cf;
 pub mod complex;
 pub mod dlti;
 pub mod func;
+pub mod gpu;
 pub mod index;
 pub mod index_list;
 pub mod llvm;
 pub mod math;
 pub mod memref;
+pub mod nvvm;
 pub mod omp;
 pub mod scf;
 mod structured;
@@ -26,10 +28,12 @@ pub static ALL: &[&Dialect] = &[
     &complex::DIALECT,
     &dlti::DIALECT,
     &func::DIALECT,
+    &gpu::DIALECT,
     &index::DIALECT,
     &llvm::DIALECT,
     &math::DIALECT,
     &memref::DIALECT,
+    &nvvm::DIALECT,
     &omp::DIALECT,
     &scf::DIALECT,
     &ub::DIALECT,

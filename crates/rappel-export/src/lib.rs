@@ -9,9 +9,11 @@ mod constants;
 mod debug_info;
 mod dlti;
 mod driver;
+mod gpu;
 mod hooks;
 mod intrinsics;
 mod metadata;
+mod nvvm;
 mod omp;
 mod ops;
 mod types;
@@ -25,7 +27,7 @@ pub use rappel_llvm as ll;
 /// The unit attribute by which an `llvm.mlir.global` allows large dense data to be written as a string of bytes.
 pub const RAW_DATA: &str = "rappel.raw_data";
 
-/// The hooks of the `builtin`, `llvm` and `omp` dialects.
+/// The hooks of the `builtin`, `llvm`, `omp`, `gpu` and `nvvm` dialects.
 pub fn standard_hooks() -> Hooks {
     let mut hooks = Hooks::default();
     builtin::register(&mut hooks);
@@ -34,5 +36,7 @@ pub fn standard_hooks() -> Hooks {
     debug_info::register(&mut hooks);
     metadata::module::register(&mut hooks);
     omp::register(&mut hooks);
+    gpu::register(&mut hooks);
+    nvvm::register(&mut hooks);
     hooks
 }

@@ -18,6 +18,7 @@ mod driver;
 mod elementwise;
 mod formula;
 mod func;
+mod gpu;
 mod helpers;
 mod index;
 mod math;
@@ -88,6 +89,7 @@ pub fn patterns() -> Patterns {
     ub::register(&mut table);
     cf::register(&mut table);
     func::register(&mut table);
+    gpu::register(&mut table);
     vector::register(&mut table);
     table
 }

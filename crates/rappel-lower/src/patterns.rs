@@ -35,6 +35,7 @@ pub struct Patterns {
     by_op: Vec<Vec<Entry>>,
     group: Option<&'static str>,
     pub(crate) type_rules: Vec<Arc<TypeRule>>,
+    pub(crate) space_rules: Vec<fn(&Context, Attr) -> Option<u32>>,
     pub(crate) finishers: Option<Box<Patterns>>,
 }
 
@@ -86,6 +87,11 @@ impl Patterns {
     /// Makes a type stand for one other, or for several. Signatures, calls, branches and returns then follow.
     pub fn add_type_conversion(&mut self, rule: impl Fn(&Context, Type) -> Option<Vec<Type>> + Send + Sync + 'static) {
         self.type_rules.push(Arc::new(rule));
+    }
+
+    /// Gives the number of the address space for a memref's memory space, or `None` if it is not the rule's business.
+    pub fn add_memory_space(&mut self, rule: fn(&Context, Attr) -> Option<u32>) {
+        self.space_rules.push(rule);
     }
 
     /// Puts the patterns that `register` adds in a group. Otherwise a pattern's group is its op's dialect.

@@ -96,7 +96,8 @@ impl Lowering<'_> {
     /// The pointer type of a memref's data, ranked or not.
     pub fn data_pointer_type(&self, memref: Type) -> Result<Type> {
         let Some(space) = memref.memory_space(self.ctx) else { return Ok(self.pointer) };
-        match space.as_int(self.ctx).and_then(|space| u32::try_from(space).ok()).filter(|&space| space < 1 << 24) {
+        let by_rule = self.patterns.space_rules.iter().rev().find_map(|rule| rule(self.ctx, space));
+        match by_rule.or_else(|| u32::try_from(space.as_int(self.ctx)?).ok()).filter(|&space| space < 1 << 24) {
             Some(space) => Ok(llvm::pointer(self.ctx, space)),
             None => bail!("the memory space `{}` is not the number of an address space", self.ctx.show(space)),
         }

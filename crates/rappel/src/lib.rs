@@ -58,7 +58,7 @@ pub mod prelude {
 pub mod dialects {
     pub use rappel_core::builtin;
     pub use rappel_dialects::{
-        affine, arith, cf, complex, dlti, func, index, llvm, math, memref, omp, scf, ub, vector,
+        affine, arith, cf, complex, dlti, func, gpu, index, llvm, math, memref, nvvm, omp, scf, ub, vector,
     };
 }
 

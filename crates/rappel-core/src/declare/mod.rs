@@ -30,6 +30,8 @@ pub struct Dialect {
     pub attributes: &'static [&'static [&'static RecordDef]],
     /// Whether names that the dialect does not declare are read as unregistered ops.
     pub allows_unknown_ops: bool,
+    /// Whether it declares only some of the ops that MLIR's dialect of this name has.
+    pub is_partial: bool,
     /// Checks an attribute with this dialect's prefix on any op.
     pub verify_attribute: Option<fn(&Verifier, NamedAttr) -> Result<()>>,
     /// Checks an attribute with this dialect's prefix on a function's argument or result.
@@ -51,6 +53,7 @@ impl Dialect {
         types: &[],
         attributes: &[],
         allows_unknown_ops: false,
+        is_partial: false,
         verify_attribute: None,
         verify_parameter_attribute: None,
     };

@@ -65,7 +65,7 @@ fn lower_global(cx: &mut Lowering, op: memref::Global) -> Result<Outcome> {
         is_constant: op.constant,
         linkage: if is_external { Linkage::External } else { Linkage::Private },
         alignment: at_least_natural(cx, op.alignment, memref.element)?,
-        addr_space: memref.space.and_then(|space| space.as_int(ctx)).unwrap_or(0) as u32,
+        addr_space: llvm::address_space(ctx, cx.data_pointer_type(op.ty)?).unwrap_or(0),
         initializer,
         ..default()
     };

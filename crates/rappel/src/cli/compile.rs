@@ -16,7 +16,7 @@ use super::session::{Input, Output};
 use super::target::{Target, load_llvm};
 use crate::Compiler;
 use crate::c_header;
-use crate::pipeline::{self, Options};
+use crate::pipeline::{self, Device, Nested, Options};
 
 const LINKING: &str = "A program that prints, or copies between strided memrefs, calls a small runtime. Link it with \
 librappel_rt.a, which `cargo build --release -p rappel-runtime-libs` makes in Rappel's source tree, or with MLIR's \
@@ -32,6 +32,9 @@ pub struct Compile {
     /// What to write [default: by OUTPUT's extension, or else llvm]
     #[arg(long, value_name = "KIND")]
     emit: Option<Emit>,
+    /// Compile the nested module of this name, such as a gpu.module, for its #nvvm.target
+    #[arg(long, value_name = "NAME")]
+    module: Option<String>,
     #[command(flatten)]
     abi: Abi,
     #[command(flatten)]
@@ -128,9 +131,9 @@ impl Compile {
             Emit::Obj => Some(Format::Object),
             Emit::Mlir | Emit::CHeader => None,
         };
-        let mut options = self.abi.options();
+        let mut options = Options { module: self.module.clone(), ..self.abi.options() };
         if self.target.triple.is_some() {
-            let machine = self.target.machine(None)?;
+            let machine = self.target.machine(None, None)?;
             (options.target_triple, options.data_layout) = (Some(machine.triple()), Some(machine.data_layout()));
         } else if format.is_some() {
             load_llvm()?;
@@ -158,17 +161,20 @@ impl Compile {
         out: &mut dyn Write,
     ) -> Outcome {
         let mut ir = Vec::new();
-        pipeline::compile(compiler, source, options, &mut ir).map_err(Failure::within(source))?;
+        let device = compile_for_device(compiler, source, options, &mut ir).map_err(Failure::within(source))?;
         let module = Module::parse(&ir)?;
         drop(ir);
-        let machine = self.target.machine(module.triple().as_deref())?;
+        let machine = self.target.machine(module.triple().as_deref(), device.as_ref())?;
         out.write_all(&machine.emit(module, format)?).map_err(Failure::new)
     }
 
     /// The header, or the lowered MLIR.
     fn describe(&self, compiler: &Compiler, source: &Arc<Source>, options: &Options, emit: Emit) -> Result<Vec<u8>> {
         let ctx = compiler.context();
-        let module = pipeline::read(ctx, source)?;
+        let (mut module, mut options) = (pipeline::read(ctx, source)?, options.clone());
+        if let Some(name) = &self.module {
+            Nested { module, options, .. } = Nested::find(ctx, &module, name, &options)?;
+        }
         let lowering = options.lowering(module.root(ctx))?;
         if emit == Emit::CHeader {
             return Ok(c_header::of(ctx, &module, &lowering).into_bytes());
@@ -183,6 +189,19 @@ impl Compile {
         }
         Ok(self.printing.print(ctx, &lowered))
     }
+}
+
+/// Writes LLVM IR, and gives the device that it is for, if a nested module names one.
+fn compile_for_device(
+    compiler: &Compiler,
+    source: &Arc<Source>,
+    options: &Options,
+    out: &mut dyn Write,
+) -> Result<Option<Device>> {
+    let Some(name) = &options.module else { return pipeline::compile(compiler, source, options, out).map(|()| None) };
+    let ctx = compiler.context();
+    let nested = Nested::find(ctx, &pipeline::read(ctx, source)?, name, options)?;
+    pipeline::compile_module(compiler, &nested.module, &nested.options, out).map(|()| nested.device)
 }
 
 impl Translate {

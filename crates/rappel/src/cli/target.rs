@@ -9,6 +9,7 @@ use rappel_exec::{Level, Machine};
 
 use super::accidents;
 use super::failure::{Failure, Outcome, log};
+use crate::pipeline::Device;
 
 #[derive(Args)]
 #[command(next_help_heading = "Code generation (needs libLLVM)")]
@@ -25,14 +26,19 @@ pub struct Target {
 
 #[derive(Args)]
 pub struct Effort {
-    /// How hard LLVM optimises
-    #[arg(short = 'O', value_name = "LEVEL", default_value = "0", value_parser = ["0", "1", "2", "3"])]
-    level: String,
+    /// How hard LLVM optimises [default: 0, or what a GPU module's target says]
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "1", "2", "3"])]
+    level: Option<String>,
 }
 
 impl Effort {
     pub fn level(&self) -> Level {
-        [Level::O0, Level::O1, Level::O2, Level::O3][self.level.parse().unwrap_or(0)]
+        self.level_or(0)
+    }
+
+    fn level_or(&self, default: usize) -> Level {
+        let chosen = self.level.as_ref().and_then(|level| level.parse().ok());
+        [Level::O0, Level::O1, Level::O2, Level::O3][chosen.unwrap_or(default)]
     }
 }
 
@@ -43,10 +49,14 @@ impl Target {
     }
 
     /// The machine that the flags name. Without `--target`, it is for `module_triple` or else for this one.
-    pub fn machine(&self, module_triple: Option<&str>) -> Outcome<Machine> {
+    /// `device` fills in what the other flags leave open.
+    pub fn machine(&self, module_triple: Option<&str>, device: Option<&Device>) -> Outcome<Machine> {
         load_llvm()?;
-        let (triple, cpu) = (self.triple.as_deref().or(module_triple), self.cpu.as_deref());
-        let target = rappel_exec::Target { triple, cpu, features: None, level: self.effort.level() };
+        let triple = self.triple.as_deref().or(module_triple);
+        let cpu = self.cpu.as_deref().or(device.map(|device| &*device.chip));
+        let features = device.filter(|_| self.cpu.is_none()).and_then(|device| device.features.as_deref());
+        let level = self.effort.level_or(device.map_or(0, |device| device.level));
+        let target = rappel_exec::Target { triple, cpu, features, level };
         let Some(cpu) = cpu else { return Ok(Machine::new(target)?) };
         // LLVM's C API tells of an unknown processor only by a warning, and goes on.
         let (machine, warning) = capturing_stderr(|| Machine::new(target)).map_err(Failure::new)?;
@@ -54,7 +64,8 @@ impl Target {
         if warning.is_empty() {
             return Ok(machine);
         }
-        Err(Failure::new(format_args!("LLVM knows no processor `{cpu}` for {}", machine.triple())))
+        let features = features.map(|features| format!(" with the features `{features}`")).unwrap_or_default();
+        Err(Failure::new(format_args!("LLVM knows no processor `{cpu}`{features} for {}", machine.triple())))
     }
 }
 

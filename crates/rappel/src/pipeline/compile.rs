@@ -13,6 +13,7 @@ use rappel_export::{Exporter, Hooks, Scratch, Unit};
 use rappel_llvm::DataLayout;
 use rappel_lower::{Lowering, Patterns, Request, Requests};
 
+use super::Nested;
 use super::items::map_items;
 use crate::Compiler;
 
@@ -34,6 +35,8 @@ pub struct Options {
     pub line_tables: bool,
     /// Run parallel loops on threads.
     pub openmp: bool,
+    /// Compile the nested module of this name, for its `#nvvm.target`, in place of the outer one.
+    pub module: Option<String>,
 }
 
 impl Options {
@@ -65,11 +68,18 @@ impl Options {
 
 /// Lowers a file and writes its LLVM IR. Nothing is written unless the file is sound.
 pub fn compile(compiler: &Compiler, source: &Arc<Source>, options: &Options, out: &mut dyn Write) -> Result<()> {
+    if options.module.is_some() {
+        return compile_module(compiler, &super::read(&compiler.ctx, source)?, options, out);
+    }
     Stages::new(compiler, &options.patterns(compiler), options).run(source, out)
 }
 
 /// As [`compile`], for a module that is in memory.
 pub fn compile_module(compiler: &Compiler, module: &Module, options: &Options, out: &mut dyn Write) -> Result<()> {
+    if let Some(name) = &options.module {
+        let nested = Nested::find(&compiler.ctx, module, name, options)?;
+        return compile_module(compiler, &nested.module, &nested.options, out);
+    }
     Stages::new(compiler, &options.patterns(compiler), options)
         .export(module, |exporter, units| exporter.finish(units, out))
 }

@@ -5,11 +5,13 @@
 
 mod compile;
 mod items;
+mod nested;
 mod transform;
 
 use std::sync::Arc;
 
 pub use compile::{Options, compile, compile_module, translate};
+pub use nested::{Device, Nested};
 use rappel_core::prelude::*;
 use rappel_core::source::Source;
 use rappel_core::text::{Order, parse_module};

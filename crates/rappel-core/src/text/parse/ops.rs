@@ -70,6 +70,9 @@ impl<'a> Parser<'a> {
         let (text, prefix) =
             (String::from_utf8_lossy(name), name.split(|&byte| byte == b'.').next().unwrap_or_default());
         let message = match (self.ctx.dialect_of(name), prefix) {
+            (Some(dialect), _) if dialect.is_partial => {
+                format!("`{text}` is not supported: Rappel has only a part of the {} dialect", dialect.name)
+            }
             (Some(dialect), _) => format!("the {} dialect has no op `{text}`", dialect.name),
             (None, b"tensor" | b"linalg" | b"bufferization" | b"tosa") => {
                 format!("`{text}` is not supported: bufferize the file and turn it into loops first")
