@@ -30,5 +30,12 @@ fn resolve_cast(cx: &mut Lowering, op: UnrealizedCast) -> Result<Outcome> {
             None => break,
         }
     }
-    Ok(Outcome::Declined)
+    if !cx.options.is_final {
+        return Ok(Outcome::Declined);
+    }
+    // A later cast may yet lead back past this one. If none does, the exporter refuses it.
+    let mut input = |value| if cx.convert(cx.ty(value)).is_ok() { cx.value(value) } else { cx.source_value(value) };
+    let inputs = op.inputs.iter().map(|&value| input(value)).collect::<Result<Values>>()?;
+    let cast = cx.place_as_is(&cx.state(UnrealizedCast::DEF, &inputs, &results));
+    cx.replace(&cx.body.results(cast).collect::<Values>())
 }

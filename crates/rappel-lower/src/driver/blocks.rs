@@ -18,6 +18,15 @@ struct SourceRegion {
     reachable: usize,
 }
 
+/// What becomes of a source block's arguments.
+#[derive(Clone, Copy, PartialEq)]
+enum Fate {
+    /// They have the llvm dialect's types already.
+    Legal,
+    Converted,
+    Kept,
+}
+
 #[derive(Clone, Copy, Default)]
 struct BlockFacts {
     /// Some block that dominates it, if one is known.
@@ -209,6 +218,9 @@ impl Lowering<'_> {
                         .for_each(|&block| self.flow.facts(block).keeps_source_types = true);
                 }
             }
+            if !self.options.is_final {
+                self.keep_blocks_if_mixed(region);
+            }
         }
         let reachable = others.len();
         others.extend(self.body.blocks(region).skip(1).filter(|block| !self.flow.reached[block.index()]));
@@ -237,19 +249,40 @@ impl Lowering<'_> {
         Ok(())
     }
 
+    fn fate_of_arguments(&mut self, block: Block) -> Fate {
+        let (mut is_legal, mut is_convertible) = (true, self.lowers(cf::Br::DEF) && self.is_converted(block));
+        for argument in Values::from_slice(self.body.arguments(block)) {
+            let converted = self.convert(self.ty(argument)).ok();
+            is_legal &= converted == Some(self.ty(argument));
+            is_convertible &= converted.is_some() || self.options.is_final;
+        }
+        match (is_legal, is_convertible) {
+            (true, _) => Fate::Legal,
+            (false, true) => Fate::Converted,
+            (false, false) => Fate::Kept,
+        }
+    }
+
+    /// A branch is lowered whole or not at all. So if one has successors of both fates, the region's blocks all stay.
+    fn keep_blocks_if_mixed(&mut self, region: Region) {
+        let blocks: Vec<_> = self.body.blocks(region).collect();
+        let is_mixed = blocks.iter().any(|&block| {
+            let successors = self.body.block_successors(block).to_vec();
+            let fates: Vec<_> = successors.into_iter().map(|next| self.fate_of_arguments(next)).collect();
+            fates.contains(&Fate::Kept) && fates.contains(&Fate::Converted)
+        });
+        if is_mixed {
+            blocks.into_iter().for_each(|block| self.flow.facts(block).keeps_source_types = true);
+        }
+    }
+
     /// Converts the arguments of each block, if every branch to it will be lowered.
     fn convert_block_arguments(&mut self, blocks: &[Block]) -> Result<()> {
         for &block in blocks {
-            let arguments = Values::from_slice(self.body.arguments(block));
-            let (mut is_legal, mut is_convertible) = (true, self.lowers(cf::Br::DEF) && self.is_converted(block));
-            for &argument in &arguments {
-                let converted = self.convert(self.ty(argument)).ok();
-                is_legal &= converted == Some(self.ty(argument));
-                is_convertible &= converted.is_some() || self.options.is_final;
-            }
-            self.flow.facts(block).keeps_source_types = !is_legal && !is_convertible;
-            if is_legal || !is_convertible {
-                arguments.into_iter().for_each(|argument| self.values.keep(argument));
+            let fate = self.fate_of_arguments(block);
+            self.flow.facts(block).keeps_source_types = fate == Fate::Kept;
+            if fate != Fate::Converted {
+                self.body.arguments(block).iter().for_each(|&argument| self.values.keep(argument));
                 continue;
             }
             for (argument, loc) in self.take_arguments(block) {

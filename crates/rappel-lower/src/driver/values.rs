@@ -89,6 +89,9 @@ impl Lowering<'_> {
     pub fn bind(&mut self, source: Value, value: Value) -> Result<()> {
         let ty = self.ty(source);
         let mapping = match self.values.get(value) {
+            Mapping::Ahead | Mapping::Awaited if self.flow.is_unreachable && self.options.is_final => {
+                self.mapping_as(value, ty)?
+            }
             Mapping::Ahead | Mapping::Awaited => Mapping::Is(self.source_value(value)?),
             mapping if self.ty(value) == ty => mapping,
             _ => self.mapping_as(value, ty)?,
@@ -174,7 +177,10 @@ impl Lowering<'_> {
             }
             Mapping::Constant { attr, .. } => {
                 let lowered = self.llvm_constant(attr)?;
-                self.values.set(value, Mapping::Constant { attr, lowered: Some(lowered) });
+                // In a pass, a use may be within a foreign op, whose constants the other uses cannot see.
+                if self.options.is_final || self.body.defining_op(value) == Some(self.op) {
+                    self.values.set(value, Mapping::Constant { attr, lowered: Some(lowered) });
+                }
                 Ok(lowered)
             }
             Mapping::Parts { .. } => self.pack(value),

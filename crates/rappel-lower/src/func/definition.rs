@@ -81,6 +81,8 @@ impl Lowering<'_> {
         if is_defined {
             self.lower_body(&convention, function_type)?;
         } else if has_wrapper {
+            // The debug information of a declaration does not fit a function that has a body.
+            self.loc.spelled = None;
             (lowered.body, lowered.linkage) = (self.body_that_calls_c(&convention, function_type)?, Linkage::Private);
         }
         self.define_function(lowered, function.attrs)?;

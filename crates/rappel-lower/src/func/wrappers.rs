@@ -5,6 +5,16 @@ use rappel_dialects::llvm;
 use super::convention::{Convention, Passing};
 use crate::prelude::*;
 
+/// What may be true of a memref's data, but is not of its descriptor.
+const CLAIMS_ON_DATA: [&str; 5] =
+    ["llvm.writeonly", "llvm.readnone", "llvm.align", "llvm.dereferenceable", "llvm.dereferenceable_or_null"];
+
+fn without_claims_on_data(ctx: &Context, attrs: Attr) -> Attr {
+    let mut entries = attrs.as_dictionary(ctx).unwrap_or_default().to_vec();
+    entries.retain(|entry| !CLAIMS_ON_DATA.iter().any(|name| entry.name.is(ctx, name)));
+    ctx.dictionary(&mut entries)
+}
+
 struct Wrapper {
     name: Name,
     inputs: Types,
@@ -80,7 +90,9 @@ impl Lowering<'_> {
             if is_defined { self.new_region(llvm::Func::DEF, &wrapper.inputs, fill)? } else { self.body.new_region() };
         let mut arg_attrs = vec![None; usize::from(wrapper.returns_in_memory)];
         for index in 0..function.inputs.len() {
-            arg_attrs.push(self.converted_parameter_attrs(function.arg_attrs, index)?);
+            let attrs = self.converted_parameter_attrs(function.arg_attrs, index)?;
+            let is_descriptor = self.is_expanded(convention, index)?;
+            arg_attrs.push(if is_descriptor { attrs.map(|attrs| without_claims_on_data(ctx, attrs)) } else { attrs });
         }
         let definition = llvm::Func {
             sym_name: wrapper.name,

@@ -1,5 +1,6 @@
 //! Aggregates, loads, stores and calls of the llvm dialect, in few words. Types are source types.
 
+use rappel_core::builtin::UnrealizedCast;
 use rappel_core::prelude::*;
 use rappel_dialects::llvm::{self, NoWrap};
 
@@ -98,18 +99,31 @@ impl Lowering<'_> {
 
     /// Whether the body passes an unranked memref to a block other than a function's first, or keeps one in memory.
     pub fn carries_unranked(&mut self) -> bool {
-        let (ctx, body) = (self.ctx, &self.body);
-        let is_unranked = |ty: Type| matches!(ty.kind(ctx), TypeKind::UnrankedMemRef { .. });
-        let is_carried = |value: Value| match body.value_def(value) {
-            _ if body.ty(value).element(ctx).is_some_and(is_unranked) => true,
-            ValueDef::Argument(block) if is_unranked(body.ty(value)) => {
-                let region = body.region_of(block).filter(|&region| body.entry(region) == Some(block));
-                !region
-                    .and_then(|region| body.owner_of(region))
-                    .is_some_and(|owner| body.def(owner).traits.has(Trait::Function))
-            }
-            _ => false,
-        };
-        *self.carries_unranked.get_or_insert_with(|| (0..body.value_count()).map(Value::from_index).any(is_carried))
+        *self.carries_unranked.get_or_insert_with(|| may_carry_unranked(self.ctx, &self.body))
     }
+}
+
+fn may_carry_unranked(ctx: &Context, body: &Body) -> bool {
+    let is_unranked = |ty: Type| matches!(ty.kind(ctx), TypeKind::UnrankedMemRef { .. });
+    let is_passed = |value: Value| {
+        let ValueDef::Argument(block) = body.value_def(value) else { return false };
+        let region = body.region_of(block).filter(|&region| body.entry(region) == Some(block));
+        !region
+            .and_then(|region| body.owner_of(region))
+            .is_some_and(|owner| body.def(owner).traits.has(Trait::Function))
+    };
+    let values = || (0..body.value_count()).map(Value::from_index);
+    let first_operands = |def: &'static OpDef| {
+        let ops = (0..body.op_count()).map(Op::from_index).filter(move |&op| body.def(op) == def);
+        ops.filter_map(|op| Some(body.ty(*body.operands(op).first()?)))
+    };
+    let is_carried = |value| {
+        body.ty(value).element(ctx).is_some_and(is_unranked) || (is_unranked(body.ty(value)) && is_passed(value))
+    };
+    // After an earlier pass, the memref is cast and travels as a struct or as its fields.
+    let may_hide_one = |ty: Type| llvm::is_pointer(ctx, ty) || ty.is::<llvm::Struct>(ctx);
+    values().any(is_carried)
+        || (first_operands(UnrealizedCast::DEF).any(is_unranked)
+            && (values().any(|value| may_hide_one(body.ty(value)) && is_passed(value))
+                || first_operands(llvm::Store::DEF).any(may_hide_one)))
 }

@@ -37,11 +37,8 @@ impl Parser<'_> {
         {
             self.advance_to(end);
             // `!llvm.ptr` may be the start of `!llvm.ptr<3>`, here or there.
-            if end > open
-                || (!self.at("<")
-                    && !super::continues_word(text[earlier + spelling.len()])
-                    && text[earlier + spelling.len()] != b'<')
-            {
+            let goes_on = |byte| super::continues_word(byte) || matches!(byte, b'-' | b'<');
+            if end > open || !(self.at("<") || goes_on(text[earlier + spelling.len()])) {
                 return Ok(attr);
             }
             self.advance_to(start);

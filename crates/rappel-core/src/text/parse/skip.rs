@@ -49,9 +49,12 @@ impl<'a> Parser<'a> {
     }
 
     fn end_of_braces(&self) -> Option<usize> {
-        let (mut position, mut depth) = (self.position, 0usize);
+        let (mut position, mut next, mut depth) = (self.position, 0, 0usize);
         loop {
-            let next = position + memchr::memchr3(b'{', b'}', b'"', &self.text[position..])?;
+            // Searching again after each comment would take quadratic time.
+            if next <= position {
+                next = position + memchr::memchr3(b'{', b'}', b'"', &self.text[position..])?;
+            }
             if let Some(slash) = memchr::memchr(b'/', &self.text[position..next]) {
                 position = self.end_of_line(position + slash);
                 continue;
