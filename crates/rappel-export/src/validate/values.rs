@@ -4,7 +4,7 @@ use rappel_core::prelude::*;
 use rappel_dialects::llvm;
 
 use super::Checker;
-use super::types::{check_is_plain, check_is_value};
+use super::types::{check_is_plain, check_is_value, has_zero};
 
 /// How many lanes a vector has, and whether that is scaled. `None` for other types.
 #[inline]
@@ -93,7 +93,7 @@ pub(super) fn check_insert(_: &mut Checker, op: llvm::InsertValue) -> Result<()>
 
 pub(super) fn gives_a_value(cx: &mut Checker, _: ()) -> Result<()> {
     let (ctx, ty) = (cx.ctx, cx.result_type());
-    ensure!(!cx.op.is::<llvm::Zero>() || !ty.is::<llvm::X86Amx>(ctx), "`{}` has no zero", ctx.show(ty));
+    ensure!(!cx.op.is::<llvm::Zero>() || has_zero(ctx, ty), "`{}` has no zero", ctx.show(ty));
     check_is_value(ctx, ty)
 }
 

@@ -8,7 +8,7 @@ use rappel_core::prelude::*;
 use rappel_core::source::Source;
 use rappel_core::text::{Order, parse_module};
 use rappel_core::verify::{Walker, verify_top};
-use rappel_dialects::{dlti, memref};
+use rappel_dialects::{dlti, llvm, memref};
 use rappel_export::{Exporter, Hooks, Scratch, Unit};
 use rappel_llvm::DataLayout;
 use rappel_lower::{Lowering, Patterns, Request, Requests};
@@ -125,7 +125,7 @@ impl<'a> Stages<'a> {
     }
 
     fn export(&self, module: &Module, finish: impl FnOnce(&Exporter, Vec<Unit>) -> Result<()>) -> Result<()> {
-        let (ctx, symbols, items) = (self.ctx, module.symbols(self.ctx), module.items());
+        let (ctx, symbols, items) = (self.ctx, module.symbols(self.ctx), self.live_items(module));
         verify_top(ctx, module, &symbols)?;
         self.refuse_loose_computation(module, &items)?;
         let options = rappel_lower::Options { is_final: true, ..self.options.lowering(module.root(ctx))? };
@@ -177,6 +177,20 @@ impl<'a> Stages<'a> {
             lowering.run(&mut body).map(|_| body)
         };
         items.iter().filter(is_recipe).map(lower).collect()
+    }
+
+    /// All items but the llvm dialect's constants that nothing uses, which MLIR also exports as nothing.
+    fn live_items(&self, module: &Module) -> Vec<Op> {
+        let (top, mut items) = (&module.top, module.items());
+        let is_constant = |item| {
+            [llvm::Constant::DEF, llvm::Zero::DEF, llvm::Undef::DEF, llvm::Poison::DEF].contains(&top.def(item))
+        };
+        if items.iter().any(|&item| is_constant(item)) {
+            let mut used: HashSet<Value> = default();
+            top.walk(Body::ROOT, &mut |op| used.extend(top.operands(op)));
+            items.retain(|&item| !is_constant(item) || used.contains(&top.result(item, 0)));
+        }
+        items
     }
 
     fn refuse_loose_computation(&self, module: &Module, items: &[Op]) -> Result<()> {

@@ -146,3 +146,11 @@ llvm.module_flags [#llvm.mlir.module_flag<error, "a", 1>, #llvm.mlir.module_flag
 
 // expected-error @+1 {{`max` does not apply to the value of the flag "a"}}
 llvm.module_flags [#llvm.mlir.module_flag<max, "a", "text">]
+
+// -----
+
+llvm.mlir.global @image() : !llvm.target<"spirv.Image"> {
+  // expected-error @+1 {{has no zero}}
+  %0 = llvm.mlir.zero : !llvm.target<"spirv.Image">
+  llvm.return %0 : !llvm.target<"spirv.Image">
+}
