@@ -20,7 +20,8 @@ pub fn check_target_type(ctx: &Context, target: llvm::TargetExt) -> Result<()> {
 
 /// The dialect gives a zero to every SPIR-V type, and LLVM only to most.
 pub(super) fn has_zero(ctx: &Context, ty: Type) -> bool {
-    const SPIRV_WITHOUT_ZERO: [&[u8]; 6] = [b"Image", b"SignedImage", b"Type", b"Padding", b"Literal", b"IntegralConstant"];
+    const SPIRV_WITHOUT_ZERO: [&[u8]; 6] =
+        [b"Image", b"SignedImage", b"Type", b"Padding", b"Literal", b"IntegralConstant"];
     let spirv = ty.get::<llvm::TargetExt>(ctx).and_then(|target| target.name.bytes(ctx).strip_prefix(b"spirv."));
     !ty.is::<llvm::X86Amx>(ctx) && spirv.is_none_or(|name| !SPIRV_WITHOUT_ZERO.contains(&name))
 }

@@ -182,9 +182,8 @@ impl<'a> Stages<'a> {
     /// All items but the llvm dialect's constants that nothing uses, which MLIR also exports as nothing.
     fn live_items(&self, module: &Module) -> Vec<Op> {
         let (top, mut items) = (&module.top, module.items());
-        let is_constant = |item| {
-            [llvm::Constant::DEF, llvm::Zero::DEF, llvm::Undef::DEF, llvm::Poison::DEF].contains(&top.def(item))
-        };
+        let is_constant =
+            |item| [llvm::Constant::DEF, llvm::Zero::DEF, llvm::Undef::DEF, llvm::Poison::DEF].contains(&top.def(item));
         if items.iter().any(|&item| is_constant(item)) {
             let mut used: HashSet<Value> = default();
             top.walk(Body::ROOT, &mut |op| used.extend(top.operands(op)));
