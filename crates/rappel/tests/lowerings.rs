@@ -1,6 +1,6 @@
 //! Every op of a source dialect has a lowering, or a stated reason for having none.
 
-use rappel::dialects::{llvm, memref, omp};
+use rappel::dialects::memref;
 use rappel::prelude::*;
 
 /// The ops with no pattern, and why. The others that have no lowering give their reason to `Patterns::refuse`.
@@ -11,7 +11,7 @@ const REASONS: [(&OpDef, &str); 2] = [
 
 #[test]
 fn every_source_op_has_a_lowering_or_a_reason() {
-    let (patterns, exported) = (rappel_lower::patterns(), [llvm::DIALECT.name, omp::DIALECT.name]);
+    let (patterns, exported) = (rappel_lower::patterns(), ["gpu", "llvm", "nvvm", "omp"]);
     let sources = rappel_dialects::ALL.iter().filter(|dialect| !exported.contains(&dialect.name));
     let is_explained = |def: &OpDef| REASONS.iter().any(|(explained, _)| explained.name == def.name);
     let ops = sources.flat_map(|dialect| dialect.op_defs());
