@@ -80,7 +80,8 @@ impl Attribute {
 
     /// An attribute that LLVM knows by this keyword: the keyword, its kind, and whether a function may have it.
     pub fn lookup(name: &[u8]) -> Option<(&'static str, AttributeKind, bool)> {
-        static BY_NAME: OnceLock<hashbrown::HashMap<&[u8], (&str, AttributeKind, bool)>> = OnceLock::new();
+        type Known = (&'static str, AttributeKind, bool);
+        static BY_NAME: OnceLock<hashbrown::HashMap<&[u8], Known>> = OnceLock::new();
         let entries = |&(kind, on_functions, names): &(AttributeKind, bool, &'static str)| {
             names.split_whitespace().map(move |name| (name.as_bytes(), (name, kind, on_functions)))
         };

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use rappel_core::prelude::*;
-use rappel_dialects::{func, llvm};
+use rappel_dialects::llvm;
 use rappel_lower::{FunctionLike, Options};
 
 const START: &str = "// Written by `rappel compile --emit c-header`. Offsets and strides count elements.
@@ -40,7 +40,7 @@ struct Header<'a> {
 pub fn of(ctx: &Context, module: &Module, options: &Options) -> String {
     let (mut header, mut prototypes) =
         (Header { ctx, options, structs: String::new(), defined: HashSet::new() }, String::new());
-    for op in module.root(ctx).children().filter(|op| op.is::<func::Func>()) {
+    for op in module.root(ctx).children().filter(|op| op.has(Trait::Function) && !op.is::<llvm::Func>()) {
         let name = op.symbol_name().unwrap_or_default().bytes(ctx).escape_ascii();
         let _ = match header.prototype(op) {
             Ok(None) => Ok(()),

@@ -37,6 +37,12 @@ fn a_number_crosses_signatures_and_c_wrappers() {
 }
 
 #[test]
+fn the_c_header_has_the_functions_whose_types_it_knows() {
+    let expected = ["double improve(double arg0);", "// @f is left out"];
+    assert_contains(&dual(&["compile", "newton.mlir", "--emit", "c-header"]), &expected);
+}
+
+#[test]
 fn all_three_hooks_run() {
     let expected = ["call double @llvm.fmuladd.f64(", "!{i32 1, !\"dual.edition\", i32 2026}", "double nofpclass("];
     assert_contains(&dual(&["compile", "newton.mlir"]), &expected);

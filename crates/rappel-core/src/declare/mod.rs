@@ -35,8 +35,10 @@ pub struct Dialect {
     /// Checks an attribute with this dialect's prefix on any op.
     pub verify_attribute: Option<fn(&Verifier, NamedAttr) -> Result<()>>,
     /// Checks an attribute with this dialect's prefix on a function's argument or result.
-    pub verify_parameter_attribute: Option<fn(&Verifier, Parameter, NamedAttr) -> Result<()>>,
+    pub verify_parameter_attribute: Option<ParameterCheck>,
 }
+
+type ParameterCheck = fn(&Verifier, Parameter, NamedAttr) -> Result<()>;
 
 /// An argument or a result of a function.
 #[derive(Clone, Copy)]

@@ -154,3 +154,47 @@ pub fn reverse_post_order(body: &Body, region: Region, seen: &mut Vec<bool>) -> 
     order.reverse();
     order
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::builtin::UNREGISTERED;
+    use crate::ir::{Loc, OpState};
+
+    fn is_reached_avoiding(body: &Body, blocks: &[Block], avoided: Block, target: Block) -> bool {
+        let (mut seen, mut pending) = (vec![avoided], vec![blocks[0]]);
+        while let Some(block) = pending.pop() {
+            if !seen.contains(&block) {
+                seen.push(block);
+                pending.extend(body.block_successors(block));
+            }
+        }
+        target != avoided && seen.contains(&target)
+    }
+
+    #[test]
+    fn a_block_dominates_just_those_that_cannot_be_reached_without_it() {
+        let mut seed = 1u64;
+        let mut below = |bound: usize| {
+            seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+            (seed >> 33) as usize % bound
+        };
+        for _ in 0..500 {
+            let mut body = Body::default();
+            let region = body.new_region();
+            let blocks: Vec<_> = (0..2 + below(10)).map(|_| body.new_block()).collect();
+            for &block in &blocks {
+                let mut branch = OpState::new(&UNREGISTERED, Loc::UNKNOWN);
+                branch.successors = (0..below(4)).map(|_| blocks[1 + below(blocks.len() - 1)]).collect();
+                let branch = body.create(&branch);
+                body.append_block(region, block);
+                body.append(block, branch);
+            }
+            let mut dominance = Dominance::default();
+            dominance.add_region(&body, region);
+            for (&above, &target) in blocks.iter().flat_map(|above| blocks.iter().map(move |target| (above, target))) {
+                assert_eq!(dominance.dominates(above, target), !is_reached_avoiding(&body, &blocks, above, target));
+            }
+        }
+    }
+}

@@ -49,7 +49,12 @@ impl Parser<'_> {
         }
         if let Some(def) = find(name) {
             self.advance_to(end);
-            return self.record(def, is_type, ty, false).map(Named::Known).map_err(|error| error.at(loc));
+            let outcome = self.record(def, is_type, ty, false);
+            // What follows a bracket that is never closed makes for a misleading error.
+            if outcome.is_err() && self.depth == 1 && self.byte_at(end) == b'<' {
+                self.end_of_brackets(end)?;
+            }
+            return outcome.map(Named::Known).map_err(|error| error.at(loc));
         }
         let prefix = &name[..dot.unwrap_or(name.len())];
         if let Some(dialect) = ctx.dialect_of(prefix) {

@@ -34,6 +34,9 @@ enum Key {
     Name(u32),
 }
 
+/// By result number: a name's placeholder, and where it is first used.
+type EarlyUses = HashMap<u32, (Value, Loc)>;
+
 #[derive(Default)]
 pub(super) struct Scopes<'a> {
     numbered: Vec<Binding>,
@@ -45,8 +48,8 @@ pub(super) struct Scopes<'a> {
     /// Each definition in the open regions, and the binding that it hides.
     defined: Vec<(Key, Binding)>,
     isolation: u32,
-    /// By name and isolation: the result numbers used so far, their placeholders and places.
-    early_uses: HashMap<(&'a [u8], u32), HashMap<u32, (Value, Loc)>>,
+    /// By name and isolation.
+    early_uses: HashMap<(&'a [u8], u32), EarlyUses>,
     replacements: Vec<(Value, Value)>,
 }
 

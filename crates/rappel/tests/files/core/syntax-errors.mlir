@@ -66,3 +66,10 @@ func.func private @f(memref<4xf32, strided<[1, 1]>>)
 
 // expected-error @+1 {{expected 1 successor, but found 0}}
 "cf.br"() : () -> ()
+
+// -----
+
+// expected-error @+1 {{is not closed}}
+#note = #llvm.loop_annotation<mustProgress = true,
+
+func.func private @f()
