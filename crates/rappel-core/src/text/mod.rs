@@ -5,7 +5,7 @@ pub mod function;
 mod parse;
 mod print;
 
-pub use parse::{Argument, Order, Parser, Use, parse_module};
+pub use parse::{Argument, Entries, Hooks, Order, Parser, Use, parse_module, parse_module_with};
 pub(crate) use parse::{Definitions, Skipped};
 pub use print::{PrintOptions, Printer, RegionStyle, Shown, print_module};
 

@@ -128,11 +128,7 @@ fn parse_steps(p: &mut Parser) -> Result<Vec<Attr>> {
 }
 
 fn parse_reduction(p: &mut Parser) -> Result<Attr> {
-    let (loc, word) = (p.loc(), p.string_bytes()?);
-    match AtomicRmwKind::from_keyword(&word) {
-        Some(kind) => Ok(kind.intern(p.ctx)),
-        None => bail!(at loc, "`{}` is not a kind of reduction", word.escape_ascii()),
-    }
+    if p.at("\"") { p.enum_attr(AtomicRmwKind::def()) } else { Err(p.expected("a string")) }
 }
 
 fn parse_parallel(p: &mut Parser, state: &mut OpState) -> Result<()> {

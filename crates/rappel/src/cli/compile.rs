@@ -14,6 +14,7 @@ use super::failure::{Failure, Outcome};
 use super::opt::Printing;
 use super::session::{Input, Output};
 use super::target::{Target, load_llvm};
+use super::upgrade::Era;
 use crate::Compiler;
 use crate::c_header;
 use crate::pipeline::{self, Device, Nested, Options};
@@ -41,6 +42,8 @@ pub struct Compile {
     target: Target,
     #[command(flatten)]
     printing: Printing,
+    #[command(flatten)]
+    era: Era,
 }
 
 #[derive(Args)]
@@ -142,7 +145,7 @@ impl Compile {
             self.output.fill(source, |part, out| match format {
                 Some(format) => self.through_llvm(compiler, part, &options, format, out),
                 None if emit == Emit::Llvm => {
-                    pipeline::compile(compiler, part, &options, out).map_err(Failure::within(part))
+                    self.era.compile(compiler, part, &options, out).map_err(Failure::within(part))
                 }
                 None => {
                     let text = self.describe(compiler, part, &options, emit).map_err(Failure::within(part))?;
@@ -161,7 +164,7 @@ impl Compile {
         out: &mut dyn Write,
     ) -> Outcome {
         let mut ir = Vec::new();
-        let device = compile_for_device(compiler, source, options, &mut ir).map_err(Failure::within(source))?;
+        let device = compile_for_device(compiler, &self.era, source, options, &mut ir).map_err(Failure::within(source))?;
         let module = Module::parse(&ir)?;
         drop(ir);
         let machine = self.target.machine(module.triple().as_deref(), device.as_ref())?;
@@ -171,7 +174,7 @@ impl Compile {
     /// The header, or the lowered MLIR.
     fn describe(&self, compiler: &Compiler, source: &Arc<Source>, options: &Options, emit: Emit) -> Result<Vec<u8>> {
         let ctx = compiler.context();
-        let (mut module, mut options) = (pipeline::read(ctx, source)?, options.clone());
+        let (mut module, mut options) = (self.era.read(ctx, source)?, options.clone());
         if let Some(name) = &self.module {
             Nested { module, options, .. } = Nested::find(ctx, &module, name, &options)?;
         }
@@ -194,13 +197,14 @@ impl Compile {
 /// Writes LLVM IR, and gives the device that it is for, if a nested module names one.
 fn compile_for_device(
     compiler: &Compiler,
+    era: &Era,
     source: &Arc<Source>,
     options: &Options,
     out: &mut dyn Write,
 ) -> Result<Option<Device>> {
-    let Some(name) = &options.module else { return pipeline::compile(compiler, source, options, out).map(|()| None) };
+    let Some(name) = &options.module else { return era.compile(compiler, source, options, out).map(|()| None) };
     let ctx = compiler.context();
-    let nested = Nested::find(ctx, &pipeline::read(ctx, source)?, name, options)?;
+    let nested = Nested::find(ctx, &era.read(ctx, source)?, name, options)?;
     pipeline::compile_module(compiler, &nested.module, &nested.options, out).map(|()| nested.device)
 }
 

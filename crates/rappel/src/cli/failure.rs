@@ -19,6 +19,8 @@ pub enum Failure {
     Other(String),
     /// The reader of the output has gone, and needs no message.
     ClosedPipe,
+    /// One for each file that failed.
+    Several(Vec<Failure>),
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -33,6 +35,11 @@ pub enum ErrorFormat {
 impl Failure {
     pub fn new(message: impl Display) -> Self {
         Self::Other(message.to_string())
+    }
+
+    /// Succeeds if there are no failures.
+    pub fn all(failures: Vec<Self>) -> Outcome {
+        if failures.is_empty() { Ok(()) } else { Err(Self::Several(failures)) }
     }
 
     pub fn within(source: &Arc<Source>) -> impl Fn(Error) -> Self {
@@ -68,6 +75,7 @@ impl Failure {
             }
             Self::Other(message) => add(String::new(), "error", message, ""),
             Self::ClosedPipe => {}
+            Self::Several(failures) => return failures.iter().map(|failure| failure.as_text(is_colored)).collect(),
         }
         text
     }
@@ -85,6 +93,7 @@ impl Failure {
             Self::Input(errors) => errors.iter().map(located).collect(),
             Self::Other(message) => format!("{}\n", json!({ "severity": "error", "message": message, "notes": [] })),
             Self::ClosedPipe => String::new(),
+            Self::Several(failures) => failures.iter().map(Self::as_json).collect(),
         }
     }
 }

@@ -12,6 +12,7 @@ mod pass_flags;
 mod run;
 mod session;
 mod target;
+mod upgrade;
 
 use std::process::ExitCode;
 
@@ -49,6 +50,8 @@ enum Command {
     Opt(opt::Opt),
     /// Turn the llvm dialect into LLVM IR, as mlir-translate does
     Translate(compile::Translate),
+    /// Rewrite a file of an older MLIR as MLIR 22
+    Upgrade(upgrade::Upgrade),
     /// Print the reference of an op, of a dialect, or of all
     Ops {
         /// Such as arith.addi or memref
@@ -72,6 +75,7 @@ pub fn main(compiler: Compiler) -> ExitCode {
         Command::Run(run) => run.execute(compiler),
         Command::Opt(opt) => opt.execute(compiler),
         Command::Translate(translate) => translate.execute(compiler),
+        Command::Upgrade(upgrade) => upgrade.execute(compiler),
         Command::Ops { name } => print_reference(compiler.context(), name.as_deref()),
         Command::Completions { shell } => print_completions(*shell),
     };

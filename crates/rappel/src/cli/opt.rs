@@ -16,6 +16,7 @@ use super::failure::{Failure, Outcome, log};
 use super::output;
 use super::pass_flags::PassFlags;
 use super::session::{Input, Output};
+use super::upgrade::point_to_upgrade;
 use crate::Compiler;
 use crate::passes::{Observer, Pipeline};
 use crate::pipeline;
@@ -109,7 +110,7 @@ impl Opt {
     ) -> Result<()> {
         let ctx = compiler.context();
         let mut watcher = Watcher { ctx, opt: self, lap_start: Instant::now(), laps: Vec::new() };
-        let module = pipeline::read(ctx, source)?;
+        let module = pipeline::read(ctx, source).map_err(|error| point_to_upgrade(ctx, source, error))?;
         watcher.lap("parse and verify");
         let module = passes.run(compiler, module, &mut watcher)?;
         out.write_all(&self.printing.print(ctx, &module)).map_err(Error::new)?;

@@ -12,8 +12,8 @@ use super::compile::Abi;
 use super::failure::{Failure, Outcome};
 use super::session::Input;
 use super::target::{Effort, load_llvm};
+use super::upgrade::Era;
 use crate::Compiler;
-use crate::pipeline;
 
 /// MLIR's libraries whose functions are built in.
 const BUILT_IN: [&str; 3] = ["libmlir_runner_utils", "libmlir_c_runner_utils", "libmlir_float16_utils"];
@@ -38,6 +38,8 @@ pub struct Run {
     arguments: Vec<OsString>,
     #[command(flatten)]
     abi: Abi,
+    #[command(flatten)]
+    era: Era,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -54,7 +56,7 @@ impl Run {
     pub fn execute(&self, compiler: Compiler) -> Outcome {
         self.input.process(compiler.ignoring_foreign_attributes(), |compiler, source| {
             let mut ir = Vec::new();
-            pipeline::compile(compiler, source, &self.abi.options(), &mut ir).map_err(Failure::within(source))?;
+            self.era.compile(compiler, source, &self.abi.options(), &mut ir).map_err(Failure::within(source))?;
             load_llvm()?;
             let mut module = Module::parse(&ir)?;
             let entry = module.entry(&self.entry)?;

@@ -169,8 +169,12 @@ impl<'a> Parser<'a> {
         self.expect("=")?;
         // What is recalled is not measured.
         (self.extent, self.may_recall) = (Extent::default(), false);
-        let value = if name[0] == b'!' { self.ty()?.into() } else { self.attr()? };
-        self.may_recall = true;
+        let value = match (name[0], self.hooks) {
+            (b'!', Some(hooks)) => hooks.aliased_type(self, name)?.into(),
+            (b'!', None) => self.ty()?.into(),
+            _ => self.attr()?,
+        };
+        self.may_recall = self.hooks.is_none();
         let kind = value.kind(ctx);
         let is_location = matches!(kind, AttrKind::Location(_));
         // These are printed and exported once, however often they are used.

@@ -11,7 +11,8 @@ use crate::ir::{
 };
 use crate::{bail, ensure, limits};
 
-pub(super) type Entries = SmallVec<[NamedAttr; 8]>;
+/// A dictionary's entries, in the order written.
+pub type Entries = SmallVec<[NamedAttr; 8]>;
 
 impl Parser<'_> {
     pub fn attr(&mut self) -> Result<Attr> {
@@ -25,6 +26,11 @@ impl Parser<'_> {
 
     fn attr_with(&mut self, ty: Option<Type>) -> Result<Attr> {
         let (ctx, loc) = (self.ctx, self.loc());
+        if let Some(hooks) = self.hooks
+            && let Some(attr) = self.nested(|p| hooks.attr(p)).map_err(|error| error.at(loc))?
+        {
+            return Ok(attr);
+        }
         let read = |p: &mut Self| match p.peek() {
             b'0'..=b'9' | b'-' => {
                 let number = p.number()?;
@@ -117,7 +123,7 @@ impl Parser<'_> {
 
     /// `{name = value, …}`, in the order written.
     pub fn entries(&mut self) -> Result<Entries> {
-        let (mut entries, mut many_names) = (Entries::new(), HashSet::new());
+        let (start, mut entries, mut many_names) = (self.loc(), Entries::new(), HashSet::new());
         self.delimited("{", "}", |p| {
             if p.peek_word().is_empty() && !p.at("\"") {
                 return Err(p.expected("an attribute's name"));
@@ -130,6 +136,7 @@ impl Parser<'_> {
             entries.push(NamedAttr { name, value: if p.eat("=") { p.attr()? } else { Attr::UNIT } });
             Ok(())
         })?;
+        self.hooks.map_or(Ok(()), |hooks| hooks.entries(self.ctx, start, &mut entries))?;
         Ok(entries)
     }
 

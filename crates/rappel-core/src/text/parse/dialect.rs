@@ -120,6 +120,11 @@ impl Parser<'_> {
     }
 
     fn record(&mut self, def: &'static RecordDef, is_type: bool, ty: Option<Type>, is_enclosed: bool) -> Result<Attr> {
+        if let Some(hooks) = self.hooks.filter(|_| !is_enclosed)
+            && let Some(attr) = hooks.record(self, def, is_type)?
+        {
+            return Ok(attr);
+        }
         let ctx = self.ctx;
         let mut params: SmallVec<[Option<Attr>; 20]> = crate::ir::filled(None, def.params.len());
         let mut made = None;
@@ -174,7 +179,7 @@ impl Parser<'_> {
         let mut bits = 0;
         loop {
             let (loc, word) = (self.loc(), self.word_or_string()?);
-            let Some(case) = def.case(&word) else {
+            let Some(case) = def.case(&word).or_else(|| self.hooks?.keyword(def, &word, loc)) else {
                 let keywords: Vec<_> = def.cases.iter().map(|case| case.0).collect();
                 bail!(at loc, "`{}` is not one of: {}", word.escape_ascii(), keywords.join(", "));
             };

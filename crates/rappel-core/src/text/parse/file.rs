@@ -3,9 +3,9 @@
 use std::ops::Deref;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::Parser;
 use super::aliases::{Alias, Aliases, ReadAhead};
 use super::repeats::Spellings;
+use super::{Hooks, Parser};
 use crate::builtin::ModuleOp;
 use crate::declare::Trait;
 use crate::diagnostic::Result;
@@ -23,6 +23,15 @@ pub enum Order {
 
 /// Reads a file. Ops that are not all in one module are put in one.
 pub fn parse_module(ctx: &Context, source: Arc<Source>, order: Order) -> Result<Module> {
+    parse(ctx, source, order, None)
+}
+
+/// As [`parse_module`] in order, with a say for `hooks`.
+pub fn parse_module_with(ctx: &Context, source: Arc<Source>, hooks: &dyn Hooks) -> Result<Module> {
+    parse(ctx, source, Order::Sequential, Some(hooks))
+}
+
+fn parse(ctx: &Context, source: Arc<Source>, order: Order, hooks: Option<&dyn Hooks>) -> Result<Module> {
     let text = source.text();
     ensure!(text.len() <= limits::SOURCE_SIZE, "the file is larger than 4 GiB, which is the limit");
     ensure!(
@@ -37,6 +46,7 @@ pub fn parse_module(ctx: &Context, source: Arc<Source>, order: Order) -> Result<
         distinct: Mutex::default(),
     };
     let mut p = Parser::new(ctx, text, 0, Access::Growing(&mut definitions), Body::default());
+    (p.hooks, p.may_recall) = (hooks, hooks.is_none());
     p.skipped = (order == Order::Skipping).then(Vec::new);
     let (region, block) = p.body.new_region_with_block(&[], Loc::UNKNOWN);
     let external_resources = p.file(block)?;

@@ -8,6 +8,7 @@ mod attributes;
 mod dialect;
 mod elements;
 mod file;
+mod hooks;
 mod locations;
 mod ops;
 mod regions;
@@ -17,8 +18,10 @@ mod tokens;
 mod types;
 mod values;
 
+pub use attributes::Entries;
 pub(crate) use file::Definitions;
-pub use file::{Order, parse_module};
+pub use file::{Order, parse_module, parse_module_with};
+pub use hooks::Hooks;
 pub use regions::Argument;
 pub(crate) use skip::Skipped;
 pub(crate) use tokens::{continues_word, starts_word};
@@ -53,6 +56,7 @@ pub struct Parser<'a> {
     may_recall: bool,
     /// The last hex string whose end was looked for.
     hex_string: std::ops::Range<usize>,
+    hooks: Option<&'a dyn Hooks>,
 }
 
 impl<'a> Parser<'a> {
@@ -75,6 +79,7 @@ impl<'a> Parser<'a> {
             just_skipped: None,
             may_recall: true,
             hex_string: 0..0,
+            hooks: None,
         };
         parser.advance_to(start);
         parser

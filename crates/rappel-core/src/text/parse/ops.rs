@@ -24,7 +24,12 @@ impl<'a> Parser<'a> {
         }
         let (loc, is_generic) = (self.loc(), self.at("\""));
         let mut state;
-        let outcome = if is_generic {
+        let outcome = if let Some(hooks) = self.hooks
+            && let Some(hooked) = hooks.op(self, block)?
+        {
+            state = hooked;
+            Ok(())
+        } else if is_generic {
             state = self.generic_name()?;
             self.generic_form(&mut state)
         } else {
@@ -52,17 +57,24 @@ impl<'a> Parser<'a> {
     }
 
     fn custom_name(&mut self) -> Result<&'static OpDef> {
-        let (ctx, loc, name) = (self.ctx, self.loc(), self.peek_word());
+        let (loc, name) = (self.loc(), self.peek_word());
         if name.is_empty() {
             return Err(self.expected("an op"));
         }
         self.consume(name);
+        self.find_op(name).ok_or_else(|| self.unknown_op(name, loc))
+    }
+
+    /// The op that a name in custom syntax stands for here.
+    #[inline]
+    pub fn find_op(&self, name: &[u8]) -> Option<&'static OpDef> {
+        let ctx = self.ctx;
         let in_default_dialect = || {
             let mut full = SmallVec::<[u8; 48]>::new();
             [self.default_dialect.as_bytes(), b".", name].iter().for_each(|part| full.extend_from_slice(part));
             ctx.op_def(&full).filter(|_| !name.contains(&b'.'))
         };
-        ctx.op_def(name).or_else(in_default_dialect).ok_or_else(|| self.unknown_op(name, loc))
+        ctx.op_def(name).or_else(in_default_dialect)
     }
 
     #[cold]
@@ -85,8 +97,9 @@ impl<'a> Parser<'a> {
         Error::new(message + &suggestion).at(loc)
     }
 
+    /// What follows an op's name in its custom syntax.
     #[inline]
-    fn custom_form(&mut self, state: &mut OpState) -> Result<()> {
+    pub fn custom_form(&mut self, state: &mut OpState) -> Result<()> {
         match (state.def.format(), &state.def.syntax) {
             (Some(format), _) => format.parse_op(self, state),
             (_, Syntax::Custom { parse, .. }) => parse(self, state).and_then(|()| state.check_shape()),

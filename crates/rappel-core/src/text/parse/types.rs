@@ -68,6 +68,11 @@ impl<'a> Parser<'a> {
     }
 
     fn other_type(&mut self, word: &[u8]) -> Result<Type> {
+        if let Some(hooks) = self.hooks
+            && let Some(ty) = hooks.ty(self)?
+        {
+            return Ok(ty);
+        }
         if let Some(read) = Self::compound_type(word) {
             let loc = self.loc();
             let attr = self.recall(self.position + word.len(), |p| {

@@ -1,0 +1,55 @@
+//! Reads MLIR as it was written from late 2019 on, and gives a plain MLIR 22 module.
+//!
+//! The reader is the ordinary parser with [hooks](rappel_core::text::Hooks) set. It reads in order, and twice if
+//! something depends on what the rest of the file says. Offsets in the module point into the old text.
+
+mod attributes;
+mod era;
+mod finish;
+mod llvm_strings;
+mod metadata;
+mod ops;
+mod reader;
+mod types;
+
+use std::sync::Arc;
+
+pub use era::Version;
+use rappel_core::prelude::*;
+use rappel_core::source::Source;
+use rappel_core::text::parse_module_with;
+use rappel_core::verify::verify_module;
+use reader::Reader;
+
+/// What came of reading a file as an old one.
+pub struct Old {
+    /// The first spelling that MLIR 22 does not have. Unknown if there is none, and only the stated version tells.
+    pub first_spelling: Loc,
+    /// Verified.
+    pub module: Result<Module>,
+}
+
+/// Reads a file of the `stated` version, or of any. `None` if nothing says that the file is old.
+pub fn read(ctx: &Context, source: &Arc<Source>, stated: Option<Version>) -> Option<Old> {
+    if stated == Some(Version::CURRENT) {
+        return None;
+    }
+    let mut reader = Reader::new(stated);
+    let mut module = read_once(ctx, source, &reader);
+    if stated.is_none() && reader.era.first_spelling().is_none() {
+        return None;
+    }
+    if module.is_ok() && reader.must_read_again.get() {
+        reader = reader.knowing_the_file();
+        module = read_once(ctx, source, &reader);
+    }
+    let module = module.and_then(|module| verify_module(ctx, &module).map(|()| module));
+    let first_spelling = reader.era.first_spelling().unwrap_or(Loc::UNKNOWN);
+    Some(Old { first_spelling, module: module.map_err(|error| reader.respell(error)) })
+}
+
+fn read_once(ctx: &Context, source: &Arc<Source>, reader: &Reader) -> Result<Module> {
+    let mut module = parse_module_with(ctx, source.clone(), reader)?;
+    finish::finish(reader, ctx, &mut module.top)?;
+    Ok(module)
+}
