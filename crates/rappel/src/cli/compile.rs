@@ -164,7 +164,8 @@ impl Compile {
         out: &mut dyn Write,
     ) -> Outcome {
         let mut ir = Vec::new();
-        let device = compile_for_device(compiler, &self.era, source, options, &mut ir).map_err(Failure::within(source))?;
+        let device =
+            compile_for_device(compiler, &self.era, source, options, &mut ir).map_err(Failure::within(source))?;
         let module = Module::parse(&ir)?;
         drop(ir);
         let machine = self.target.machine(module.triple().as_deref(), device.as_ref())?;
