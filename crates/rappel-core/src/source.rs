@@ -106,3 +106,15 @@ impl Source {
         (String::from_utf8_lossy(before), String::from_utf8_lossy(after))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_released_file_reads_the_same() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.toml");
+        // SAFETY: nothing writes the manifest while the tests run.
+        let source = unsafe { super::Source::map(path, &std::fs::File::open(path).unwrap()) }.unwrap();
+        source.release();
+        assert_eq!(source.text(), std::fs::read(path).unwrap());
+    }
+}

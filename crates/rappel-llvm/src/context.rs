@@ -1,6 +1,7 @@
 //! What all threads share. Handles are numbered in the order that threads ran, so no output depends on them.
 
 use std::hash::{BuildHasher, Hash};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use hashbrown::{DefaultHashBuilder, HashTable};
@@ -89,19 +90,34 @@ impl Context {
     }
 }
 
-const SHARDS: usize = 16;
+pub(crate) const SHARDS: usize = 16;
+const RECENT: usize = 512;
 
-/// Entries by number, and an index from keys to numbers. Reading an entry takes no lock.
+/// Entries by number, and an index from keys to numbers. Reading an entry takes no lock, and nor does finding one
+/// that was asked for recently.
 pub(crate) struct Table<T> {
     entries: boxcar::Vec<T>,
     hasher: DefaultHashBuilder,
+    /// The hash and the number that were last found at each index. A guess, which is checked against the entry.
+    recent: Box<[AtomicU64]>,
     /// Hashes and numbers.
     shards: [Mutex<HashTable<(u32, u32)>>; SHARDS],
 }
 
 impl<T> Default for Table<T> {
     fn default() -> Self {
-        Self { entries: boxcar::Vec::new(), hasher: DefaultHashBuilder::default(), shards: Default::default() }
+        let recent = (0..RECENT).map(|_| AtomicU64::new(0)).collect();
+        Self { entries: boxcar::Vec::new(), hasher: DefaultHashBuilder::default(), recent, shards: Default::default() }
+    }
+}
+
+impl Drop for Context {
+    /// Freeing many small things takes a while, which the caller need not wait for.
+    fn drop(&mut self) {
+        if self.symbols.count() + self.nodes.count() > 10_000 {
+            let large = (std::mem::take(&mut self.symbols), std::mem::take(&mut self.nodes));
+            rayon::spawn(move || drop(large));
+        }
     }
 }
 
@@ -136,10 +152,16 @@ impl<T> Table<T> {
         matches: impl Fn(&K, &T) -> bool,
         make: impl FnOnce(K) -> T,
     ) -> u32 {
+        let recent = &self.recent[hash as usize % RECENT];
+        let guess = recent.load(Ordering::Acquire);
+        if (guess >> 32) as u32 == hash && guess != 0 && matches(&key, self.get(guess as u32)) {
+            return guess as u32;
+        }
         let widen = |hash| u64::from(hash).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         let mut shard = self.shards[(hash >> 28) as usize % SHARDS].lock().unwrap_or_else(PoisonError::into_inner);
         let found = shard.find(widen(hash), |&(other, number)| other == hash && matches(&key, self.get(number)));
-        found.map(|entry| entry.1).unwrap_or_else(|| {
+        let remember = |&number: &u32| recent.store(u64::from(hash) << 32 | u64::from(number), Ordering::Release);
+        found.map(|entry| entry.1).inspect(remember).unwrap_or_else(|| {
             let number = self.push(make(key));
             shard.insert_unique(widen(hash), (hash, number), |entry| widen(entry.0));
             number

@@ -5,9 +5,11 @@
 
 use std::cell::RefCell;
 use std::num::NonZeroU32;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
-use crate::context::Table;
+use hashbrown::HashMap;
+
+use crate::context::{SHARDS, Table};
 use crate::write::{Text, Writer};
 use crate::{Context, Value};
 
@@ -44,12 +46,9 @@ pub enum NodeSpec<'a> {
 }
 
 #[derive(Default)]
-pub(crate) struct Nodes(Table<NodeEntry>);
-
-#[derive(Default)]
-struct NodeEntry {
-    key: Option<u64>,
-    text: OnceLock<Box<[u8]>>,
+pub(crate) struct Nodes {
+    texts: Table<OnceLock<Box<[u8]>>>,
+    claimed: [Mutex<HashMap<u64, Node>>; SHARDS],
 }
 
 impl From<Node> for Metadata<'_> {
@@ -88,11 +87,11 @@ impl Node {
 
 impl Nodes {
     pub fn count(&self) -> usize {
-        self.0.count()
+        self.texts.count()
     }
 
     pub fn text(&self, node: Node) -> Option<&[u8]> {
-        self.0.get(node.index()).text.get().map(|text| &**text)
+        self.texts.get(node.index()).get().map(|text| &**text)
     }
 }
 
@@ -100,10 +99,8 @@ impl Context {
     /// A uniqued node: equal contents give the same handle.
     pub fn node(&self, spec: NodeSpec) -> Node {
         self.with_text(false, spec, |text| {
-            let matches = |entry: &NodeEntry| entry.key.is_none() && entry.text.get().is_some_and(|own| **own == *text);
-            Node::numbered(
-                self.nodes.0.intern(text, matches, || NodeEntry { key: None, text: OnceLock::from(Box::from(text)) }),
-            )
+            let matches = |entry: &OnceLock<Box<[u8]>>| entry.get().is_some_and(|own| **own == *text);
+            Node::numbered(self.nodes.texts.intern(text, matches, || OnceLock::from(Box::from(text))))
         })
     }
 
@@ -114,23 +111,20 @@ impl Context {
 
     /// A new node, which the caller must [define](Context::define).
     pub fn reserve(&self) -> Node {
-        Node::numbered(self.nodes.0.push(NodeEntry::default()))
+        Node::numbered(self.nodes.texts.push(OnceLock::new()))
     }
 
     /// The one node for `key`, and whether this call, of all threads' calls, was the first. That caller must
     /// [define](Context::define) it.
     pub fn claim(&self, key: u64) -> (Node, bool) {
-        let mut is_first = false;
-        let make = || {
-            is_first = true;
-            NodeEntry { key: Some(key), text: OnceLock::new() }
-        };
-        (Node::numbered(self.nodes.0.intern(key, |entry| entry.key == Some(key), make)), is_first)
+        let mut shard = self.nodes.claimed[key as usize % SHARDS].lock().unwrap_or_else(PoisonError::into_inner);
+        let before = shard.len();
+        (*shard.entry(key).or_insert_with(|| self.reserve()), shard.len() > before)
     }
 
     /// Gives a reserved or claimed node its contents, which may name the node itself. The first definition stays.
     pub fn define(&self, node: Node, is_distinct: bool, spec: NodeSpec) {
-        self.nodes.0.get(node.index()).text.get_or_init(|| self.with_text(is_distinct, spec, |text| text.into()));
+        self.nodes.texts.get(node.index()).get_or_init(|| self.with_text(is_distinct, spec, |text| text.into()));
     }
 
     fn with_text<T>(&self, is_distinct: bool, spec: NodeSpec, then: impl FnOnce(&[u8]) -> T) -> T {

@@ -29,8 +29,10 @@ pub(super) enum User {
 pub(super) struct Graph<'a> {
     pub ctx: &'a Context,
     pub llvm: &'a ll::Context,
-    /// By [`identity`], and by the attribute too, which spares reading it.
-    nodes: HashMap<Attr, Node>,
+    /// Places in `order`, by [`identity`], and by the attribute too, which spares reading it.
+    places: HashMap<Attr, u32>,
+    /// One for each of `order`, once the walk is over.
+    nodes: Vec<Node>,
     /// Children first, each with the place of the root that led to it.
     order: Vec<(Attr, Loc)>,
     /// For a parent and its child: the enclosing attribute that the child stands for.
@@ -51,6 +53,7 @@ pub(crate) fn define_nodes(ctx: &Context, llvm: &ll::Context, roots: &[Root], fr
     let mut graph = Graph {
         ctx,
         llvm,
+        places: HashMap::with_capacity(roots.len()),
         nodes: default(),
         order: default(),
         bindings: default(),
@@ -68,6 +71,7 @@ pub(crate) fn define_nodes(ctx: &Context, llvm: &ll::Context, roots: &[Root], fr
             }
         }
     }
+    graph.nodes = graph.order.par_iter().with_min_len(1024).map(|&(attr, _)| node_for(ctx, llvm, attr)).collect();
     for &(unit, _) in graph.order.iter().filter(|(attr, _)| attr.is::<CompileUnit>(ctx)) {
         fragment.add_named_metadata(llvm.string("llvm.dbg.cu"), graph.node(unit));
     }
@@ -96,7 +100,7 @@ impl Graph<'_> {
         steps.push(Step::Enter { parent: root, attr: root });
         while let Some(step) = steps.pop() {
             match step {
-                Step::Enter { attr, .. } if self.node(attr).is_some() => {}
+                Step::Enter { attr, .. } if self.place(attr).is_some() => {}
                 Step::Enter { parent, attr } => {
                     if let Some((id, is_stub)) = recursion(ctx, attr) {
                         if let Some(&whole) = self.open.get(&id) {
@@ -107,7 +111,7 @@ impl Graph<'_> {
                         self.open.insert(id, attr);
                     }
                     steps.push(Step::Leave(attr));
-                    let is_new = |attr: &&Attr| !self.nodes.contains_key(*attr);
+                    let is_new = |attr: &&Attr| !self.places.contains_key(*attr);
                     for param in ctx.record_params(attr).iter().rev().flatten().filter(is_new) {
                         let children = param.as_array(ctx).unwrap_or(std::slice::from_ref(param)).iter().rev();
                         let children = children
@@ -118,11 +122,11 @@ impl Graph<'_> {
                 }
                 Step::Leave(attr) => {
                     recursion(ctx, attr).map(|(id, _)| self.open.remove(&id));
-                    let node = *self.nodes.entry(identity(ctx, attr)).or_insert_with(|| {
+                    let place = *self.places.entry(identity(ctx, attr)).or_insert_with(|| {
                         self.order.push((attr, loc));
-                        node_for(ctx, self.llvm, attr)
+                        self.order.len() as u32 - 1
                     });
-                    self.nodes.insert(attr, node);
+                    self.places.insert(attr, place);
                 }
             }
         }
@@ -143,7 +147,7 @@ impl Graph<'_> {
             }
         };
         if let Some(unit) = find_unit().filter(|unit| unit.is::<CompileUnit>(ctx)) {
-            let node = self.node(expression);
+            let node = node_for(ctx, self.llvm, expression);
             self.globals.entry(identity(ctx, unit)).or_default().push(node.into());
         }
     }
@@ -154,7 +158,11 @@ impl Graph<'_> {
 
     /// `None` for what is not a node.
     pub fn node(&self, attr: Attr) -> Option<Node> {
-        self.nodes.get(&attr).or_else(|| self.nodes.get(&identity(self.ctx, attr))).copied()
+        self.place(attr).map(|place| self.nodes[place as usize])
+    }
+
+    fn place(&self, attr: Attr) -> Option<u32> {
+        self.places.get(&attr).or_else(|| self.places.get(&identity(self.ctx, attr))).copied()
     }
 
     pub fn child(&self, parent: Attr, child: Attr) -> Option<Node> {

@@ -95,6 +95,10 @@ impl<'a> Export<'a> {
         self.caches.debug.start_item();
         self.caches.intrinsics.used = None;
         self.convert(id)?;
+        // The text of a huge function can have the memory.
+        if self.caches.maps[0].values.len() > 1 << 16 && self.body.next_op(id).is_none() {
+            self.caches.maps[0] = Maps::default();
+        }
         if self.keeps_function {
             self.fragment.add_function(self.llvm, self.function);
         } else if self.function.last_inst().is_some() {

@@ -107,7 +107,7 @@ impl<'a> Writer<'a> {
     fn name(&mut self, name: &[u8]) -> &mut Self {
         match name.first() {
             None => self.put("0"),
-            Some(first) if !first.is_ascii_digit() && name.iter().all(is_name_byte) => self.put(name),
+            Some(first) if !first.is_ascii_digit() && name.iter().fold(true, |all, byte| all & is_name_byte(byte)) => self.put(name),
             Some(_) => self.quoted(name),
         }
     }
@@ -127,8 +127,10 @@ impl<'a> Writer<'a> {
 
 const HEX: &[u8; 16] = b"0123456789ABCDEF";
 
+/// Without branches, so that a long name is checked with vector instructions.
+#[inline]
 fn is_name_byte(byte: &u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'$' | b'.' | b'_')
+    byte.is_ascii_alphanumeric() | (*byte == b'-') | (*byte == b'$') | (*byte == b'.') | (*byte == b'_')
 }
 
 const fn is_plain(byte: u8) -> bool {

@@ -54,3 +54,23 @@ impl<'a, 'scope> Streams<'a, 'scope> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_constant_gets_its_own_text_in_order() {
+        let bytes: Vec<u8> = (0..(AHEAD + 2) * CHUNK + 1).map(|index| (index % 251) as u8).collect();
+        let constants = [&bytes[..], &[], &bytes[5..9], &bytes[1..=CHUNK]];
+        rayon::in_place_scope(|scope| {
+            let mut streams = Streams::new(scope, &constants);
+            for constant in constants {
+                let (mut text, mut expected) = (Vec::new(), Vec::new());
+                streams.next_constant(|piece| io::Write::write_all(&mut text, piece)).unwrap();
+                escape(constant, &mut expected);
+                assert!(text == expected);
+            }
+        });
+    }
+}

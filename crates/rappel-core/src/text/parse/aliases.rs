@@ -186,3 +186,41 @@ impl<'a> Parser<'a> {
         Ok(Definition { name, alias, end: self.previous_end })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use crate::ir::{Context, Type};
+    use crate::source::Source;
+    use crate::text::{Order, parse_module};
+
+    /// The numbers that `names` stand for, when `text` is read on two threads.
+    fn values(text: &str, names: &[&str]) -> Option<Vec<i64>> {
+        let (ctx, source) = (Context::default(), Arc::new(Source::new("", text.to_owned())));
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+        let module = pool.install(|| parse_module(&ctx, source, Order::Skipping)).ok()?;
+        let value = |name: &&str| module.definitions.aliases.get(name.as_bytes()).unwrap().value;
+        assert!(names.iter().all(|name| value(name).ty(&ctx) == Some(Type::I64)));
+        names.iter().map(|name| value(name).as_int(&ctx)).collect()
+    }
+
+    fn numbered(count: usize) -> String {
+        (1..=count).map(|number| format!("#a{number} = {number}\n")).collect()
+    }
+
+    #[test]
+    fn names_that_spell_one_number_differ() {
+        let text = numbered(50) + "#a01 = -1\n#a = -2\n#a0 = -3\n#a999999999 = -4\n#a10000000001 = -5\n#1 = -6\n";
+        let names = ["#a1", "#a01", "#a", "#a0", "#a999999999", "#a10000000001", "#1"];
+        assert_eq!(values(&text, &names), Some(vec![1, -1, -2, -3, -4, -5, -6]));
+    }
+
+    #[test]
+    fn reading_ahead_changes_nothing() {
+        let text = numbered(600) + "#b = #a600 #c = 7\n#d =\n#b\n#e = 8\n";
+        assert_eq!(values(&text, &["#a512", "#a513", "#b", "#c", "#d", "#e"]), Some(vec![512, 513, 600, 7, 600, 8]));
+        assert_eq!(values(&(numbered(600) + "#a599 = 0\n"), &[]), None);
+        assert_eq!(values(&format!("#b = #a1\n{}", numbered(600)), &[]), None);
+    }
+}

@@ -49,25 +49,42 @@ impl<'a> Parser<'a> {
     }
 
     fn end_of_braces(&self) -> Option<usize> {
-        let (mut position, mut next, mut depth) = (self.position, 0, 0usize);
-        loop {
-            // Searching again after each comment would take quadratic time.
-            if next <= position {
-                next = position + memchr::memchr3(b'{', b'}', b'"', &self.text[position..])?;
+        let (mut start, mut depth) = (self.position, 0usize);
+        'blocks: while start < self.text.len() {
+            let mut marks = marks_of(&self.text[start..]);
+            while marks != 0 {
+                let position = start + marks.trailing_zeros() as usize;
+                marks &= marks - 1;
+                let end = match self.text[position] {
+                    b'"' => self.scan_string(position).ok()?.0,
+                    b'/' => self.end_of_line(position),
+                    b'}' if depth == 1 => return Some(position + 1),
+                    brace => {
+                        depth = if brace == b'{' { depth + 1 } else { depth - 1 };
+                        continue;
+                    }
+                };
+                start = end;
+                continue 'blocks;
             }
-            if let Some(slash) = memchr::memchr(b'/', &self.text[position..next]) {
-                position = self.end_of_line(position + slash);
-                continue;
-            }
-            position = next + 1;
-            match self.text[next] {
-                b'"' => position = self.scan_string(next).ok()?.0,
-                b'{' => depth += 1,
-                _ if depth == 1 => return Some(position),
-                _ => depth -= 1,
-            }
+            start += 64;
         }
+        None
     }
+}
+
+/// A bit for each of the first 64 bytes that is a brace, a quote or a slash. This compiles to vector instructions.
+#[inline]
+fn marks_of(text: &[u8]) -> u64 {
+    let is_mark = |byte: u8| u8::from((byte == b'{') | (byte == b'}') | (byte == b'"') | (byte == b'/'));
+    let Some(block) = text.first_chunk::<64>() else {
+        return text.iter().rfold(0, |marks, &byte| marks << 1 | u64::from(is_mark(byte)));
+    };
+    let mut flags = [0; 64];
+    flags.iter_mut().zip(block).for_each(|(flag, &byte)| *flag = is_mark(byte));
+    // The product gathers the low bits of eight bytes in its top byte.
+    let gather = |word: u64| u64::from_le(word).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+    bytemuck::cast::<[u8; 64], [u64; 8]>(flags).into_iter().rfold(0, |marks, word| marks << 8 | gather(word))
 }
 
 impl Skipped {
@@ -90,5 +107,22 @@ impl Skipped {
         state.regions[0] = region?;
         ensure!(p.previous_end == self.end, at Loc::at(self.start), "this body does not end where its braces suggest");
         Ok(body.create(&state))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::Definitions;
+    use super::*;
+
+    #[test]
+    fn braces_match_wherever_they_fall_in_a_block() {
+        let (ctx, definitions) = (Context::default(), Definitions::default());
+        for padding in 0..140 {
+            let body = format!("{{{:padding$}{{ \"}}\\\"\" }} // }}\n{:padding$}}}", "", "");
+            let text = format!("{body} }} {:padding$}", "");
+            let p = Parser::new(&ctx, text.as_bytes(), 0, Access::Complete(&definitions), Body::default());
+            assert_eq!(p.end_of_braces(), Some(body.len()), "{text}");
+        }
     }
 }
