@@ -7,6 +7,8 @@ pub mod declare;
 pub mod diagnostic;
 pub mod ir;
 pub mod limits;
+#[doc(hidden)]
+pub mod scan;
 pub mod source;
 pub mod text;
 pub mod verify;

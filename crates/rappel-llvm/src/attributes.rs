@@ -2,6 +2,8 @@
 
 use std::sync::OnceLock;
 
+use rappel_core::ir::intern::hash_of;
+
 use crate::{Context, Str, Type, Value, keywords};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -62,8 +64,8 @@ impl Context {
     }
 
     pub(crate) fn intern_attributes(&self, items: &[Attribute]) -> Attributes {
-        let make = || AttributeSet { items: items.into(), text: OnceLock::new() };
-        Attributes(self.attribute_sets.intern(items, |set| *set.items == *items, make))
+        let make = |items: &[Attribute], _: &mut _| AttributeSet { items: items.into(), text: OnceLock::new() };
+        Attributes(self.attribute_sets.intern(hash_of(items), items, |items, set| *set.items == **items, make))
     }
 }
 

@@ -337,7 +337,12 @@ impl Function {
     #[inline]
     fn create(&mut self, operation: Operation, flags: Flags, ty: Type, operands: &[Value]) -> (NonZeroU32, Value) {
         let (local, location) = (self.local_count, self.location);
-        let operands = append(&mut self.operands, operands.iter().copied());
+        // For so few, a call to `memcpy` costs more than pushing.
+        let operands = match *operands {
+            [only] => append(&mut self.operands, [only].into_iter()),
+            [lhs, rhs] => append(&mut self.operands, [lhs, rhs].into_iter()),
+            _ => append(&mut self.operands, operands.iter().copied()),
+        };
         self.instructions.push(Instruction {
             operation,
             flags,

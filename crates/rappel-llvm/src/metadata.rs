@@ -5,11 +5,10 @@
 
 use std::cell::RefCell;
 use std::num::NonZeroU32;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
-use hashbrown::HashMap;
+use rappel_core::ir::intern::{Interner, Texts, hash_of};
 
-use crate::context::{SHARDS, Table};
 use crate::write::{Text, Writer};
 use crate::{Context, Value};
 
@@ -45,10 +44,17 @@ pub enum NodeSpec<'a> {
     Special(&'a str, &'a [(&'a str, Metadata<'a>)]),
 }
 
+/// A uniqued node's index is twice the number of its text. The odd ones are for the reserved nodes.
 #[derive(Default)]
 pub(crate) struct Nodes {
-    texts: Table<OnceLock<Box<[u8]>>>,
-    claimed: [Mutex<HashMap<u64, Node>>; SHARDS],
+    texts: Texts,
+    reserved: Interner<Reserved>,
+}
+
+#[derive(Default)]
+struct Reserved {
+    key: u32,
+    text: OnceLock<u32>,
 }
 
 impl From<Node> for Metadata<'_> {
@@ -86,22 +92,25 @@ impl Node {
 }
 
 impl Nodes {
+    /// A bound on the indices.
     pub fn count(&self) -> usize {
-        self.texts.count()
+        2 * self.texts.count().max(self.reserved.count())
     }
 
     pub fn text(&self, node: Node) -> Option<&[u8]> {
-        self.texts.get(node.index()).get().map(|text| &**text)
+        let text = self.reserved(node).map_or(Some(node.index() / 2), |reserved| reserved.text.get().copied());
+        text.map(|text| self.texts.get(text))
+    }
+
+    fn reserved(&self, node: Node) -> Option<&Reserved> {
+        (node.index() % 2 == 1).then(|| self.reserved.get(node.index() / 2))
     }
 }
 
 impl Context {
     /// A uniqued node: equal contents give the same handle.
     pub fn node(&self, spec: NodeSpec) -> Node {
-        self.with_text(false, spec, |text| {
-            let matches = |entry: &OnceLock<Box<[u8]>>| entry.get().is_some_and(|own| **own == *text);
-            Node::numbered(self.nodes.texts.intern(text, matches, || OnceLock::from(Box::from(text))))
-        })
+        Node::numbered(2 * self.with_text(false, spec, |text| self.nodes.texts.intern(text)))
     }
 
     /// A uniqued `!{…}`.
@@ -111,20 +120,25 @@ impl Context {
 
     /// A new node, which the caller must [define](Context::define).
     pub fn reserve(&self) -> Node {
-        Node::numbered(self.nodes.texts.push(OnceLock::new()))
+        Node::numbered(2 * self.nodes.reserved.push(Reserved::default()) + 1)
     }
 
     /// The one node for `key`, and whether this call, of all threads' calls, was the first. That caller must
     /// [define](Context::define) it.
-    pub fn claim(&self, key: u64) -> (Node, bool) {
-        let mut shard = self.nodes.claimed[key as usize % SHARDS].lock().unwrap_or_else(PoisonError::into_inner);
-        let before = shard.len();
-        (*shard.entry(key).or_insert_with(|| self.reserve()), shard.len() > before)
+    pub fn claim(&self, key: u32) -> (Node, bool) {
+        let mut is_first = false;
+        let make = |key, _: &mut _| {
+            is_first = true;
+            Reserved { key, text: OnceLock::new() }
+        };
+        let number = self.nodes.reserved.intern(hash_of(key), key, |&key, entry| entry.key == key, make);
+        (Node::numbered(2 * number + 1), is_first)
     }
 
     /// Gives a reserved or claimed node its contents, which may name the node itself. The first definition stays.
     pub fn define(&self, node: Node, is_distinct: bool, spec: NodeSpec) {
-        self.nodes.texts.get(node.index()).get_or_init(|| self.with_text(is_distinct, spec, |text| text.into()));
+        let write = || self.with_text(is_distinct, spec, |text| self.nodes.texts.push(text));
+        self.nodes.reserved(node).map(|reserved| reserved.text.get_or_init(write));
     }
 
     fn with_text<T>(&self, is_distinct: bool, spec: NodeSpec, then: impl FnOnce(&[u8]) -> T) -> T {

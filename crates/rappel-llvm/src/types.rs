@@ -2,6 +2,8 @@
 
 use std::sync::OnceLock;
 
+use rappel_core::ir::intern::hash_of;
+
 use crate::{Alignment, Context, Str, keywords};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
@@ -106,8 +108,8 @@ fixed_types! {
 
 impl Context {
     pub fn ty(&self, kind: TypeKind) -> Type {
-        let make = |kind| TypeEntry { kind, text: OnceLock::new(), storage: OnceLock::new() };
-        Type(self.types.intern_with(self.types.hash(&kind), kind, |kind, entry| entry.kind == *kind, make))
+        let make = |kind, _: &mut _| TypeEntry { kind, text: OnceLock::new(), storage: OnceLock::new() };
+        Type(self.types.intern(hash_of(&kind), kind, |kind, entry| entry.kind == *kind, make))
     }
 
     pub fn integer_type(&self, bits: u32) -> Type {

@@ -2,6 +2,7 @@
 
 use num_bigint::{BigInt, Sign};
 use num_traits::{One, ToPrimitive};
+use rappel_core::ir::intern::hash_of;
 
 use crate::{Block, Context, Flags, Node, Operation, Str, Symbol, Type, TypeKind};
 
@@ -152,7 +153,7 @@ impl Value {
 
 impl Context {
     pub fn constant(&self, ty: Type, kind: ConstantKind) -> Value {
-        let number = self.constants.intern_with(self.constants.hash(&kind), kind, |a, b| a == b, |kind| kind);
+        let number = self.constants.intern(hash_of(&kind), kind, |a, b| a == b, |kind, _| kind);
         Value::Constant(ty, Constant(number))
     }
 

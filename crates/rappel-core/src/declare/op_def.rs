@@ -55,7 +55,8 @@ pub struct OpDef {
 /// What is worked out about an op when it is first used.
 #[derive(Default)]
 pub struct OpCache {
-    index: OnceLock<usize>,
+    /// 0 until it is given out.
+    index: AtomicUsize,
     format: OnceLock<Box<Format>>,
 }
 
@@ -120,7 +121,7 @@ impl<'a> View<'a> for () {
 
 impl OpCache {
     pub const fn new() -> Self {
-        Self { index: OnceLock::new(), format: OnceLock::new() }
+        Self { index: AtomicUsize::new(0), format: OnceLock::new() }
     }
 }
 
@@ -186,8 +187,17 @@ impl OpDef {
     /// A small number for tables keyed by op kind, given out on first use.
     #[inline]
     pub fn index(&self) -> usize {
-        static NEXT: AtomicUsize = AtomicUsize::new(0);
-        *self.cache.index.get_or_init(|| NEXT.fetch_add(1, Ordering::Relaxed))
+        match self.cache.index.load(Ordering::Relaxed) {
+            0 => self.first_index(),
+            index => index,
+        }
+    }
+
+    #[cold]
+    fn first_index(&self) -> usize {
+        static NEXT: AtomicUsize = AtomicUsize::new(1);
+        let fresh = NEXT.fetch_add(1, Ordering::Relaxed);
+        self.cache.index.compare_exchange(0, fresh, Ordering::Relaxed, Ordering::Relaxed).err().unwrap_or(fresh)
     }
 
     pub fn dialect(&self) -> &'static str {
@@ -280,6 +290,7 @@ impl Shape {
         if self.varying & ((2 << index) - 1) == 0 { index..index + 1 } else { self.range_past_varying(index, total) }
     }
 
+    #[inline]
     fn range_past_varying(self, index: usize, total: usize) -> Range<usize> {
         if self.varying == 1 << index {
             return index..total + index + 1 - self.groups as usize;

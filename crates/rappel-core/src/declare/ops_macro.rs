@@ -146,6 +146,8 @@ macro_rules! ops {
 
                 #[inline]
                 fn read(parts: $crate::ir::Parts<'a>) -> Self {
+                    // The description is the same, but this one is known while compiling.
+                    let parts = $crate::ir::Parts { def: &DEF, ..parts };
                     let [mut operand, mut attr, mut region, mut successor] = [0; 4];
                     Self {
                         $($($operand: {
@@ -178,7 +180,11 @@ macro_rules! ops {
                 fn write(self, ctx: &$crate::ir::Context, state: &mut $crate::ir::OpState) {
                     let [mut operand, mut attr] = [0; 2];
                     $($(
-                        state.push_group(operand, $crate::ops!(@list self.$operand $(, $operand_arity)?));
+                        let values: &[$crate::ir::Value] = $crate::ops!(@list self.$operand $(, $operand_arity)?);
+                        values.iter().for_each(|&value| state.operands.push(value));
+                        if DEF.has_segments() {
+                            state.set_group_size(operand, values.len());
+                        }
                         operand += 1;
                     )*)?
                     $($(
@@ -187,8 +193,8 @@ macro_rules! ops {
                         }
                         attr += 1;
                     )*)?
-                    $($(state.regions.extend_from_slice($crate::ops!(@list self.$region $(, $region_arity)?));)*)?
-                    $($(state.successors.extend_from_slice($crate::ops!(@list self.$successor $(, $successor_arity)?));)*)?
+                    $($($crate::ops!(@list self.$region $(, $region_arity)?).iter().for_each(|&one| state.regions.push(one));)*)?
+                    $($($crate::ops!(@list self.$successor $(, $successor_arity)?).iter().for_each(|&one| state.successors.push(one));)*)?
                 }
             }
         };
@@ -206,7 +212,7 @@ macro_rules! ops {
     (@read $group:expr) => { $group[0] };
     (@read $group:expr, ?) => { $group.first().copied() };
     (@read $group:expr, *) => { $group };
-    (@list $field:expr) => { &[$field] };
+    (@list $field:expr) => { std::slice::from_ref(&$field) };
     (@list $field:expr, ?) => { $field.as_slice() };
     (@list $field:expr, *) => { $field };
 }

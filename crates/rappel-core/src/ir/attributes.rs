@@ -133,7 +133,7 @@ impl Context {
     }
 
     fn intern_attr(&self, kind: AttrKind) -> Attr {
-        Attr(handle(self.attrs.intern(hash_of(kind), kind, |a, b| a == b, |kind, arena| kind.stored(arena))))
+        Attr(handle(self.attrs.intern(hash_of(kind), kind, |a, b| a == b, |kind, arena| kind.stored(arena)) + 1))
     }
 
     /// Interns dense elements without copying them.
@@ -141,7 +141,7 @@ impl Context {
         let hash = hash_of(AttrKind::Dense(Dense { ty, bytes: &bytes }));
         let matches = |bytes: &Vec<u8>, entry: &AttrKind| *entry == AttrKind::Dense(Dense { ty, bytes });
         let store = |bytes, arena: &mut Arena| AttrKind::Dense(Dense { ty, bytes: arena.adopt(bytes) });
-        Attr(handle(self.attrs.intern(hash, bytes, matches, store)))
+        Attr(handle(self.attrs.intern(hash, bytes, matches, store) + 1))
     }
 
     /// An integer of an integer or index type, wrapped to its width.
@@ -320,7 +320,7 @@ impl Attr {
     pub fn kind(self, ctx: &Context) -> AttrKind<'_> {
         let payload = self.0.get() & PAYLOAD;
         match self.0.get() >> PAYLOAD_BITS {
-            INTERNED => *ctx.attrs.get(payload),
+            INTERNED => *ctx.attrs.get(payload - 1),
             TYPE => AttrKind::Type(Type(handle(payload))),
             STRING if payload & SYMBOL != 0 => {
                 AttrKind::SymbolRef { root: Name(handle(payload ^ SYMBOL)), nested: &[] }
@@ -330,10 +330,22 @@ impl Attr {
         }
     }
 
+    /// A small number for side tables, unless the handle holds the value itself. Output must not depend on it.
+    #[inline]
+    pub fn index(self) -> Option<usize> {
+        (self.0.get() >> PAYLOAD_BITS == INTERNED).then(|| self.0.get() as usize - 1)
+    }
+
+    /// As [`Attr::kind`], without a copy, for the kinds that no handle holds.
+    #[inline]
+    fn interned(self, ctx: &Context) -> Option<&AttrKind<'_>> {
+        self.index().map(|index| ctx.attrs.get(index as u32))
+    }
+
     /// Reads an attribute that a dialect declares.
     #[inline]
     pub fn get<'a, R: Record<'a, Handle = Attr>>(self, ctx: &'a Context) -> Option<R> {
-        match self.kind(ctx) {
+        match *self.interned(ctx)? {
             AttrKind::Record { def, params } if def == R::def() => Some(R::from_params(ctx, params)),
             _ => None,
         }
@@ -343,8 +355,9 @@ impl Attr {
         self.record_def(ctx) == Some(R::def())
     }
 
+    #[inline]
     pub fn record_def(self, ctx: &Context) -> Option<&'static RecordDef> {
-        match self.kind(ctx) {
+        match *self.interned(ctx)? {
             AttrKind::Record { def, .. } => Some(def),
             _ => None,
         }
@@ -395,8 +408,9 @@ impl Attr {
         [false, true].into_iter().find(|&value| self == value.into())
     }
 
+    #[inline]
     pub fn as_float_bits(self, ctx: &Context) -> Option<u128> {
-        match self.kind(ctx) {
+        match *self.interned(ctx)? {
             AttrKind::Float { bits: [low, high], .. } => Some(u128::from(high) << 64 | u128::from(low)),
             _ => None,
         }
@@ -418,15 +432,17 @@ impl Attr {
         (self.0.get() >> PAYLOAD_BITS == TYPE).then(|| Type(handle(self.0.get() & PAYLOAD)))
     }
 
+    #[inline]
     pub fn as_array(self, ctx: &Context) -> Option<&[Attr]> {
-        match self.kind(ctx) {
+        match *self.interned(ctx)? {
             AttrKind::Array(items) => Some(items),
             _ => None,
         }
     }
 
+    #[inline]
     pub fn as_dictionary(self, ctx: &Context) -> Option<&[NamedAttr]> {
-        match self.kind(ctx) {
+        match *self.interned(ctx)? {
             AttrKind::Dictionary(entries) => Some(entries),
             _ => None,
         }
@@ -447,36 +463,41 @@ impl Attr {
         }
     }
 
+    #[inline]
     pub fn as_affine_map(self, ctx: &Context) -> Option<AffineMap<'_>> {
-        match self.kind(ctx) {
+        match *self.interned(ctx)? {
             AttrKind::AffineMap(map) => Some(map),
             _ => None,
         }
     }
 
+    #[inline]
     pub fn as_integer_set(self, ctx: &Context) -> Option<IntegerSet<'_>> {
-        match self.kind(ctx) {
+        match *self.interned(ctx)? {
             AttrKind::IntegerSet(set) => Some(set),
             _ => None,
         }
     }
 
+    #[inline]
     pub fn as_i64_array(self, ctx: &Context) -> Option<&[i64]> {
-        match self.kind(ctx) {
+        match *self.interned(ctx)? {
             AttrKind::DenseArray { element: Type::I64, bytes } => Some(bytemuck::cast_slice(bytes)),
             _ => None,
         }
     }
 
+    #[inline]
     pub fn as_i32_array(self, ctx: &Context) -> Option<&[i32]> {
-        match self.kind(ctx) {
+        match *self.interned(ctx)? {
             AttrKind::DenseArray { element: Type::I32, bytes } => Some(bytemuck::cast_slice(bytes)),
             _ => None,
         }
     }
 
+    #[inline]
     pub fn as_dense(self, ctx: &Context) -> Option<Dense<'_>> {
-        match self.kind(ctx) {
+        match *self.interned(ctx)? {
             AttrKind::Dense(dense) => Some(dense),
             _ => None,
         }
@@ -488,8 +509,9 @@ impl Attr {
         matches!(self.kind(ctx), Dense(_) | DenseStrings { .. } | DenseResource { .. } | Sparse { .. })
     }
 
+    #[inline]
     pub fn as_location(self, ctx: &Context) -> Option<Location<'_>> {
-        match self.kind(ctx) {
+        match *self.interned(ctx)? {
             AttrKind::Location(location) => Some(location),
             _ => None,
         }

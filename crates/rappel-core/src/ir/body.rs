@@ -68,11 +68,12 @@ impl List {
     #[inline(always)]
     fn append<T: Copy>(pool: &mut Vec<T>, items: &[T]) -> Self {
         let start = pool.len() as u32;
-        // Most lists have one or two items, for which a call to `memcpy` costs more than pushing.
+        // Most lists have few items, for which a call to `memcpy` costs more than pushing.
         match *items {
             [] => {}
             [only] => pool.push(only),
             [first, second] => pool.extend([first, second]),
+            [first, second, third] => pool.extend([first, second, third]),
             _ => pool.extend_from_slice(items),
         }
         Self { start, len: items.len() as u32 }
@@ -418,7 +419,7 @@ impl Body {
     }
 
     /// What it would take to make `op` again. The regions are the op's own, not copies.
-    #[inline]
+    #[inline(always)]
     pub fn state(&self, op: Op) -> OpState {
         OpState {
             def: self.def(op),
@@ -471,8 +472,10 @@ impl Body {
         let list = &mut self.blocks[block.index()].arguments;
         if list.range().end != self.arguments.len() {
             let start = self.arguments.len() as u32;
-            self.arguments.extend_from_within(list.range());
-            self.argument_locs.extend_from_within(list.range());
+            if list.len > 0 {
+                self.arguments.extend_from_within(list.range());
+                self.argument_locs.extend_from_within(list.range());
+            }
             list.start = start;
         }
         list.len += 1;

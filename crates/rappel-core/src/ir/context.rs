@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::affine::ExprEntry;
-use super::intern::{Interner, hash_of};
+use super::intern::{Interner, Texts};
 use super::types::TypeEntry;
 use super::{AttrKind, HashMap};
 use crate::builtin;
@@ -14,7 +14,7 @@ use crate::declare::{Dialect, OpDef, RecordDef};
 use crate::word::{Word, same};
 
 pub struct Context {
-    pub(super) names: Interner<&'static [u8]>,
+    pub(super) names: Texts,
     pub(super) types: Interner<TypeEntry>,
     pub(super) attrs: Interner<AttrKind<'static>>,
     pub(super) exprs: Interner<ExprEntry>,
@@ -43,10 +43,10 @@ impl Default for Context {
     /// A context that knows the `builtin` dialect.
     fn default() -> Self {
         let mut ctx = Self {
-            names: Interner::new(),
-            types: Interner::new(),
-            attrs: Interner::new(),
-            exprs: Interner::new(),
+            names: Texts::default(),
+            types: Interner::default(),
+            attrs: Interner::default(),
+            exprs: Interner::default(),
             distinct_count: AtomicU32::new(0),
             resources: boxcar::Vec::new(),
             resource_keys: Mutex::default(),
@@ -103,11 +103,7 @@ impl Context {
     }
 
     pub fn name(&self, text: impl AsRef<[u8]>) -> Name {
-        self.intern_name(text.as_ref())
-    }
-
-    fn intern_name(&self, text: &[u8]) -> Name {
-        Name(handle(self.names.intern(hash_of(Word(text)), text, |a, b| same(a, b), |text, arena| arena.copy(text))))
+        Name(handle(self.names.intern(text.as_ref()) + 1))
     }
 
     /// A number that this context has not given before.
@@ -132,7 +128,7 @@ impl Name {
 
     #[inline]
     pub fn bytes(self, ctx: &Context) -> &[u8] {
-        ctx.names.get(self.0.get())
+        ctx.names.get(self.0.get() - 1)
     }
 
     /// For messages: bytes that are not UTF-8 are replaced.

@@ -4,18 +4,20 @@
 
 use std::hash::{BuildHasher, Hash};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bumpalo::Bump;
 use hashbrown::HashTable;
 
-const SHARDS: usize = 16;
-const RECENT: usize = 4096;
+use crate::word::{Word, same};
 
-pub(super) struct Interner<T> {
+const SHARDS: usize = 16;
+const RECENT: usize = 1024;
+
+pub struct Interner<T> {
     entries: boxcar::Vec<T>,
     /// The hash and the number that were last found at each index. A guess, which is checked against the entry.
-    recent: Box<[AtomicU64]>,
+    recent: Box<[AtomicU64; RECENT]>,
     shards: [Mutex<Shard>; SHARDS],
 }
 
@@ -32,7 +34,7 @@ struct Shard {
 /// Its slices claim to be `'static`. They go only into entries, which [`Interner::get`] lends for as long as
 /// the interner, and so the arena, is borrowed.
 #[derive(Default)]
-pub(super) struct Arena {
+pub struct Arena {
     bump: Bump,
     adopted: Vec<Vec<u8>>,
 }
@@ -59,7 +61,8 @@ impl Arena {
     }
 }
 
-pub(super) fn hash_of(key: impl Hash) -> u32 {
+#[inline]
+pub fn hash_of(key: impl Hash) -> u32 {
     foldhash::fast::FixedState::default().hash_one(key) as u32
 }
 
@@ -67,24 +70,36 @@ fn widen(hash: u32) -> u64 {
     u64::from(hash).wrapping_mul(0x9E37_79B9_7F4A_7C15)
 }
 
+impl<T> Default for Interner<T> {
+    fn default() -> Self {
+        let recent = Box::new([const { AtomicU64::new(0) }; RECENT]);
+        Self { entries: boxcar::Vec::new(), recent, shards: Default::default() }
+    }
+}
+
 impl<T> Interner<T> {
-    pub(super) fn new() -> Self {
-        Self {
-            entries: boxcar::Vec::new(),
-            recent: (0..RECENT).map(|_| AtomicU64::new(0)).collect(),
-            shards: Default::default(),
-        }
+    /// Entries are numbered from 0.
+    #[inline]
+    pub fn get(&self, number: u32) -> &T {
+        &self.entries[number as usize]
     }
 
-    /// Numbers start at 1.
-    #[inline]
-    pub(super) fn get(&self, number: u32) -> &T {
-        &self.entries[number as usize - 1]
+    pub fn count(&self) -> usize {
+        self.entries.count()
+    }
+
+    /// Adds an entry that no key finds.
+    pub fn push(&self, entry: T) -> u32 {
+        self.entries.push(entry) as u32
+    }
+
+    fn shard(&self, choice: usize) -> MutexGuard<'_, Shard> {
+        self.shards[choice % SHARDS].lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The number of the entry that `matches`, which `store` makes from `key` if there is none.
     #[inline]
-    pub(super) fn intern<K>(
+    pub fn intern<K>(
         &self,
         hash: u32,
         key: K,
@@ -96,17 +111,39 @@ impl<T> Interner<T> {
         if (guess >> 32) as u32 == hash && guess != 0 && matches(&key, self.get(guess as u32)) {
             return guess as u32;
         }
-        let mut shard = self.shards[(hash >> 28) as usize % SHARDS].lock().unwrap_or_else(PoisonError::into_inner);
+        let mut shard = self.shard(hash as usize >> 28);
         let found = shard.table.find(widen(hash), |&(other, number)| other == hash && matches(&key, self.get(number)));
-        let number = match found {
-            Some(&(_, number)) => number,
-            None => {
-                let number = self.entries.push(store(key, &mut shard.arena)) as u32 + 1;
-                shard.table.insert_unique(widen(hash), (hash, number), |&(hash, _)| widen(hash));
-                number
-            }
+        let Some(&(_, number)) = found else {
+            // Most entries are asked for only once, so a new one is not yet among the recent.
+            let number = self.push(store(key, &mut shard.arena));
+            shard.table.insert_unique(widen(hash), (hash, number), |&(hash, _)| widen(hash));
+            return number;
         };
         recent.store(u64::from(hash) << 32 | u64::from(number), Ordering::Release);
         number
+    }
+}
+
+/// Strings of bytes, which lie side by side and are freed all at once.
+#[derive(Default)]
+pub struct Texts(Interner<&'static [u8]>);
+
+impl Texts {
+    pub fn intern(&self, text: &[u8]) -> u32 {
+        self.0.intern(hash_of(Word(text)), text, |a, b| same(a, b), |text, arena| arena.copy(text))
+    }
+
+    /// Adds a text that [`Texts::intern`] does not find.
+    pub fn push(&self, text: &[u8]) -> u32 {
+        self.0.push(self.0.shard(rayon::current_thread_index().unwrap_or(0)).arena.copy(text))
+    }
+
+    #[inline]
+    pub fn get(&self, number: u32) -> &[u8] {
+        self.0.get(number)
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.count()
     }
 }

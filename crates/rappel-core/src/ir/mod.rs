@@ -8,7 +8,8 @@ mod copy;
 mod dense;
 mod dominance;
 mod float;
-mod intern;
+#[doc(hidden)]
+pub mod intern;
 mod location;
 mod module;
 mod op_ref;

@@ -58,12 +58,12 @@ impl<'a> OpRef<'a> {
     }
 
     /// See [`Parts::view`].
-    #[inline]
+    #[inline(always)]
     pub fn view<V: View<'a>>(self) -> V {
         self.parts().view()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn parts(self) -> Parts<'a> {
         self.body.parts(self.ctx, self.id)
     }

@@ -32,15 +32,18 @@ pub(crate) fn filled<T: Copy, const N: usize>(item: T, count: usize) -> SmallVec
 
 /// `SmallVec::from_slice`, which calls `memcpy` even for the one or two items that are usual.
 #[inline(always)]
-pub(super) fn copied<T: Copy + Default, const N: usize>(items: &[T]) -> SmallVec<[T; N]> {
-    let mut buffer = [T::default(); N];
+pub(super) fn copied<T: Copy, const N: usize>(items: &[T]) -> SmallVec<[T; N]> {
+    let mut copy = SmallVec::new();
     match *items {
         [] => {}
-        [only] => buffer[0] = only,
-        [first, second] => [buffer[0], buffer[1]] = [first, second],
+        [only] => copy.push(only),
+        [first, second] => {
+            copy.push(first);
+            copy.push(second);
+        }
         _ => return SmallVec::from_slice(items),
     }
-    SmallVec::from_buf_and_len(buffer, items.len())
+    copy
 }
 
 impl OpState {
@@ -213,6 +216,7 @@ impl<'a> Parts<'a> {
         }
     }
 
+    #[inline]
     fn segment(&self, index: usize) -> Range<usize> {
         let size = |slot: &Option<Attr>| slot.map_or(0, |size| size.small_value() as usize);
         let sizes = &self.props[self.def.attrs.len()..];

@@ -117,7 +117,7 @@ impl Context {
         }
         let store =
             |kind: TypeKind, arena: &mut Arena| TypeEntry { kind: kind.stored(arena), contents: OnceLock::new() };
-        Type(handle(self.types.intern(hash_of(kind), kind, |kind, entry| *kind == entry.kind, store)))
+        Type(handle(self.types.intern(hash_of(kind), kind, |kind, entry| *kind == entry.kind, store) + 1))
     }
 
     /// The signless integer type.
@@ -207,8 +207,13 @@ impl Type {
     }
 
     #[inline]
+    fn entry(self, ctx: &Context) -> &TypeEntry {
+        ctx.types.get(self.0.get() - 1)
+    }
+
+    #[inline]
     pub fn kind(self, ctx: &Context) -> TypeKind<'_> {
-        ctx.types.get(self.0.get()).kind
+        self.entry(ctx).kind
     }
 
     /// Reads a type that a dialect declares.
@@ -231,12 +236,12 @@ impl Type {
 
     /// What a type that is identified by name holds. It is given after the type exists, so it may refer to it.
     pub fn contents(self, ctx: &Context) -> Option<Attr> {
-        ctx.types.get(self.0.get()).contents.get().copied()
+        self.entry(ctx).contents.get().copied()
     }
 
     /// Returns false if the type has other contents already.
     pub fn set_contents(self, ctx: &Context, contents: Attr) -> bool {
-        *ctx.types.get(self.0.get()).contents.get_or_init(|| contents) == contents
+        *self.entry(ctx).contents.get_or_init(|| contents) == contents
     }
 
     /// The width of an integer type of any signedness. `index` has none.

@@ -29,8 +29,8 @@ pub(super) enum User {
 pub(super) struct Graph<'a> {
     pub ctx: &'a Context,
     pub llvm: &'a ll::Context,
-    /// Places in `order`, by [`identity`], and by the attribute too, which spares reading it.
-    places: HashMap<Attr, u32>,
+    /// Places in `order`, by the index of an [`identity`], and by that of the attribute too, which spares reading it.
+    places: Vec<Option<u32>>,
     /// One for each of `order`, once the walk is over.
     nodes: Vec<Node>,
     /// Children first, each with the place of the root that led to it.
@@ -53,7 +53,7 @@ pub(crate) fn define_nodes(ctx: &Context, llvm: &ll::Context, roots: &[Root], fr
     let mut graph = Graph {
         ctx,
         llvm,
-        places: HashMap::with_capacity(roots.len()),
+        places: default(),
         nodes: default(),
         order: default(),
         bindings: default(),
@@ -111,7 +111,7 @@ impl Graph<'_> {
                         self.open.insert(id, attr);
                     }
                     steps.push(Step::Leave(attr));
-                    let is_new = |attr: &&Attr| !self.places.contains_key(*attr);
+                    let is_new = |attr: &&Attr| attr.index().is_some() && self.noted_place(**attr).is_none();
                     for param in ctx.record_params(attr).iter().rev().flatten().filter(is_new) {
                         let children = param.as_array(ctx).unwrap_or(std::slice::from_ref(param)).iter().rev();
                         let children = children
@@ -122,11 +122,15 @@ impl Graph<'_> {
                 }
                 Step::Leave(attr) => {
                     recursion(ctx, attr).map(|(id, _)| self.open.remove(&id));
-                    let place = *self.places.entry(identity(ctx, attr)).or_insert_with(|| {
+                    let identity = identity(ctx, attr);
+                    let place = self.noted_place(identity).unwrap_or_else(|| {
                         self.order.push((attr, loc));
                         self.order.len() as u32 - 1
                     });
-                    self.places.insert(attr, place);
+                    for index in [identity, attr].into_iter().filter_map(Attr::index) {
+                        self.places.resize(self.places.len().max(index + 1), None);
+                        self.places[index] = Some(place);
+                    }
                 }
             }
         }
@@ -162,7 +166,11 @@ impl Graph<'_> {
     }
 
     fn place(&self, attr: Attr) -> Option<u32> {
-        self.places.get(&attr).or_else(|| self.places.get(&identity(self.ctx, attr))).copied()
+        self.noted_place(attr).or_else(|| self.noted_place(identity(self.ctx, attr)))
+    }
+
+    fn noted_place(&self, attr: Attr) -> Option<u32> {
+        *self.places.get(attr.index()?)?
     }
 
     pub fn child(&self, parent: Attr, child: Attr) -> Option<Node> {

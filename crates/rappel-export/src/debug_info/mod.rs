@@ -137,7 +137,7 @@ fn identity(ctx: &Context, attr: Attr) -> Attr {
 }
 
 fn node_for(ctx: &Context, llvm: &ll::Context, attr: Attr) -> ll::Node {
-    llvm.claim(identity(ctx, attr).number().into()).0
+    llvm.claim(identity(ctx, attr).number()).0
 }
 
 /// LLVM has 16 bits for a column.

@@ -184,7 +184,9 @@ impl<'a> Export<'a> {
     /// What each of these values has become.
     #[inline]
     pub fn values(&self, values: &[Value]) -> Operands {
-        values.iter().map(|&value| self.value(value)).collect()
+        let mut exported = Operands::new();
+        values.iter().for_each(|&value| exported.push(self.value(value)));
+        exported
     }
 
     /// Says what a value has become.

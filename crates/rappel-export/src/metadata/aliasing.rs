@@ -15,7 +15,7 @@ pub(crate) struct Aliasing {
 }
 
 pub(super) fn access_group(llvm: &ll::Context, group: Attr) -> Node {
-    let (node, _) = llvm.claim(group.number().into());
+    let (node, _) = llvm.claim(group.number());
     llvm.define(node, true, NodeSpec::Tuple(&[]));
     node
 }
@@ -47,7 +47,7 @@ fn identified(
     parent: Option<Node>,
     description: Option<Name>,
 ) -> Node {
-    let (node, _) = llvm.claim(attr.number().into());
+    let (node, _) = llvm.claim(attr.number());
     let text = |text: Name| Metadata::String(text.bytes(ctx));
     let operands = [Some(name.map_or(node.into(), text)), parent.map(Metadata::Node), description.map(text)];
     llvm.define(node, name.is_none(), NodeSpec::Tuple(&operands.into_iter().flatten().collect::<SmallVec<[_; 3]>>()));
@@ -107,7 +107,7 @@ fn members(ctx: &Context, ty: Attr) -> SmallVec<[TbaaMember; 8]> {
 /// Chains of types are long, so this does not recurse. A type is defined by the thread that meets it first.
 fn tbaa_type(ctx: &Context, llvm: &ll::Context, ty: Attr) -> Node {
     let claim = |ty: Attr, pending: &mut Vec<_>| {
-        let (node, is_first) = llvm.claim(ty.number().into());
+        let (node, is_first) = llvm.claim(ty.number());
         pending.extend(is_first.then_some((ty, node)));
         node
     };

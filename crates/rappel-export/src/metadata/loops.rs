@@ -71,7 +71,7 @@ pub(super) fn convert(debug: &mut Converter, annotation: Attr) -> Result<Node> {
 impl Hints<'_, '_> {
     fn define(&mut self, attr: Attr) -> Result<Node> {
         let (ctx, llvm) = (self.debug.ctx, self.debug.llvm);
-        let (node, _) = llvm.claim(attr.number().into());
+        let (node, _) = llvm.claim(attr.number());
         let annotation: LoopAnnotation = attr.get(ctx).unwrap_or_default();
         self.list = vec![node.into()];
         for location in [annotation.start_loc, annotation.end_loc].into_iter().flatten() {
@@ -105,7 +105,7 @@ impl Hints<'_, '_> {
             Switch => (if is_true { "disable" } else { "enable" }, None),
             Number(name) => (name, Some(Value::i32(value.as_int(ctx).unwrap_or(-1) as i32).into())),
             Followup(name) => {
-                let (node, is_first) = llvm.claim(value.number().into());
+                let (node, is_first) = llvm.claim(value.number());
                 self.pending.extend(is_first.then_some(value));
                 (name, Some(node.into()))
             }

@@ -270,7 +270,13 @@ impl Writer<'_> {
 
     #[inline]
     pub(super) fn flags(&mut self, flags: Flags) -> &mut Self {
-        flags.keywords().fold(self, |w, keyword| w.word(keyword))
+        // The arithmetic of addresses has these pairs.
+        match flags {
+            Flags::NONE => self,
+            _ if flags == Flags::NUW | Flags::NSW => self.put(" nuw nsw"),
+            _ if flags == Flags::INBOUNDS | Flags::NUW => self.put(" inbounds nuw"),
+            _ => flags.keywords().fold(self, |w, keyword| w.word(keyword)),
+        }
     }
 
     #[inline]

@@ -1,6 +1,6 @@
 //! The contents of metadata nodes.
 
-use super::{Hole, Writer, is_name_byte};
+use super::{Hole, Writer, bare_length};
 use crate::{Metadata, Node, NodeSpec};
 
 impl Writer<'_> {
@@ -44,7 +44,7 @@ impl Writer<'_> {
     /// Such a name cannot be quoted, so its odd bytes are escaped in place.
     pub(super) fn metadata_name(&mut self, name: &[u8]) -> &mut Self {
         name.iter().enumerate().fold(self.put("!"), |w, (index, byte)| {
-            let is_plain = is_name_byte(byte) && !(index == 0 && byte.is_ascii_digit());
+            let is_plain = bare_length(&[*byte]) == 1 && !(index == 0 && byte.is_ascii_digit());
             if is_plain { w.put([*byte]) } else { w.put("\\").hex((*byte).into(), 2) }
         })
     }

@@ -12,6 +12,7 @@ mod types;
 
 pub use fragment::Fragment;
 pub use module::{ModuleHeader, write_module};
+use rappel_core::scan;
 use text::Hole;
 pub(crate) use text::Text;
 
@@ -61,13 +62,18 @@ impl<'a> Writer<'a> {
         if condition { self.word(keyword) } else { self }
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(&mut self, number: impl itoa::Integer + TryInto<u32>) -> &mut Self {
         match number.try_into() {
-            Ok(small @ ..100_000_000) => self.text.push_eight_digits(small),
-            _ => self.text.bytes.extend_from_slice(itoa::Buffer::new().format(number).as_bytes()),
+            Ok(small) => self.text.push_number(small),
+            _ => self.large_number(number),
         }
         self
+    }
+
+    #[inline(never)]
+    fn large_number(&mut self, number: impl itoa::Integer) {
+        self.put(itoa::Buffer::new().format(number));
     }
 
     /// The low `digits` hexadecimal digits.
@@ -105,19 +111,20 @@ impl<'a> Writer<'a> {
 
     /// What follows `@`, `%` or `$`. The one thing that has an empty name is number 0.
     fn name(&mut self, name: &[u8]) -> &mut Self {
-        match name.first() {
-            None => self.put("0"),
-            Some(first) if !first.is_ascii_digit() && name.iter().fold(true, |all, byte| all & is_name_byte(byte)) => self.put(name),
-            Some(_) => self.quoted(name),
+        match name {
+            [] => self.put("0"),
+            _ if is_bare(name) => self.put(name),
+            _ => self.quoted(name),
         }
     }
 
     fn symbol(&mut self, symbol: Symbol) -> &mut Self {
         let (llvm, entry) = (self.llvm, self.llvm.symbols.get(symbol.0));
-        if entry.is_generated {
-            return self.hole(Hole::GeneratedName(symbol));
+        match (entry.is_generated, entry.is_bare) {
+            (true, _) => self.hole(Hole::GeneratedName(symbol)),
+            (_, true) => self.put("@").put(llvm.bytes(entry.name)),
+            _ => self.put("@").name(llvm.bytes(entry.name)),
         }
-        self.put(entry.text.get_or_init(|| Self::render(llvm, |w| _ = w.put("@").name(&entry.name))))
     }
 
     fn address_space(&mut self, space: u32) -> &mut Self {
@@ -127,10 +134,13 @@ impl<'a> Writer<'a> {
 
 const HEX: &[u8; 16] = b"0123456789ABCDEF";
 
-/// Without branches, so that a long name is checked with vector instructions.
-#[inline]
-fn is_name_byte(byte: &u8) -> bool {
-    byte.is_ascii_alphanumeric() | (*byte == b'-') | (*byte == b'$') | (*byte == b'.') | (*byte == b'_')
+/// How many of the first bytes a name may hold without quotes.
+fn bare_length(name: &[u8]) -> usize {
+    scan::find(name, 0, |bytes| !(bytes.alphanumeric() | bytes.any_of(b"-$._")))
+}
+
+pub(crate) fn is_bare(name: &[u8]) -> bool {
+    name.first().is_some_and(|first| !first.is_ascii_digit()) && bare_length(name) == name.len()
 }
 
 const fn is_plain(byte: u8) -> bool {

@@ -47,11 +47,13 @@ pub fn write_module(
     output.writer().preamble(header);
     rayon::in_place_scope(|scope| {
         let mut streams = Streams::new(scope, streamed);
-        fragments.into_iter().try_for_each(|fragment| output.fill(&fragment.text.bytes, &mut streams))?;
+        fragments.iter().try_for_each(|fragment| output.fill(&fragment.text.bytes, &mut streams))?;
         output.write_groups();
         output.fill(&lists.bytes, &mut streams)?;
         output.write_nodes(&mut streams)
     })?;
+    // Freeing them takes a while, which the caller need not wait for.
+    rayon::spawn(move || drop(fragments));
     output.out.write_all(&output.buffer.bytes)
 }
 

@@ -1,5 +1,7 @@
 //! Text with holes for what only the whole module can number.
 
+use rappel_core::scan;
+
 use crate::{Attributes, Node, Symbol};
 
 /// Starts a hole, whose kind and handle follow. It is in no keyword, and all else is escaped.
@@ -51,24 +53,45 @@ impl Text {
         self.bytes.truncate(start + text.len());
     }
 
-    /// A number of at most eight digits. They are worked out side by side, in the bytes of one word.
-    pub(super) fn push_eight_digits(&mut self, number: u32) {
-        let fours = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
-        let hundreds = ((fours * 10_486) >> 20) & 0x7F_0000_007F;
-        let pairs = hundreds | (fours - 100 * hundreds) << 16;
-        let tens = ((pairs * 103) >> 10) & 0x000F_000F_000F_000F;
-        let digits = tens | (pairs - 10 * tens) << 8;
-        let zeros = (digits | 1 << 56).trailing_zeros() / 8;
-        let end = self.bytes.len() + 8 - zeros as usize;
-        self.bytes.extend_from_slice(&((digits | 0x3030_3030_3030_3030) >> (8 * zeros)).to_le_bytes());
+    #[inline(always)]
+    pub(super) fn push_number(&mut self, number: u32) {
+        match DIGITS.get(number as usize) {
+            Some(digits) => self.push_digits(digits),
+            None => self.push_thousands(number),
+        }
+    }
+
+    fn push_thousands(&mut self, number: u32) {
+        self.push_number(number / 1000);
+        let rest = number % 1000;
+        self.bytes.extend_from_slice(&[rest / 100, rest / 10 % 10, rest % 10].map(|digit| b'0' + digit as u8));
+    }
+
+    #[inline(always)]
+    fn push_digits(&mut self, digits: &[u8; 4]) {
+        let end = self.bytes.len() + usize::from(digits[3]);
+        self.bytes.extend_from_slice(digits);
         self.bytes.truncate(end);
     }
 }
 
+/// For each number below 1,000: its digits, and last how many they are.
+static DIGITS: [[u8; 4]; 1000] = {
+    let (mut table, mut number) = ([[b'0', 0, 0, 1]; 1000], 1);
+    while number < 1000 {
+        let mut digits = if number < 10 { [0; 4] } else { table[number / 10] };
+        digits[digits[3] as usize] = b'0' + (number % 10) as u8;
+        digits[3] += 1;
+        table[number] = digits;
+        number += 1;
+    }
+    table
+};
+
 /// The text before the first hole, the hole, and the text after it.
 #[inline]
 pub(super) fn split_at_hole(text: &[u8]) -> Option<(&[u8], Hole, &[u8])> {
-    let (before, rest) = text.split_at(memchr::memchr(MARK, text)?);
+    let (before, rest) = text.split_at(scan::find(text, 0, |bytes| bytes.any_of(&[MARK])));
     let (&[_, kind, handle @ ..], after) = rest.split_first_chunk::<6>()?;
     let handle = u32::from_le_bytes(handle);
     let hole = match kind {
@@ -89,7 +112,7 @@ mod tests {
         let (mut text, mut expected) = (Text::default(), String::new());
         for number in (0..20_000).chain((0..10_000).map(|high| high * 10_001)) {
             let word = &"abcdefghijklmnopqrs"[..number as usize % 19];
-            text.push_eight_digits(number);
+            text.push_number(number);
             text.push_short(word.as_bytes());
             expected += &format!("{number}{word}");
         }

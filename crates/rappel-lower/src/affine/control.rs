@@ -26,8 +26,13 @@ fn for_scf(cx: &mut Lowering, region: Region) -> Region {
 
 fn lower_for(cx: &mut Lowering, op: affine::For) -> Result<Outcome> {
     let (lower, upper) = (greatest(cx, op.lower_map, op.lower_inputs)?, least(cx, op.upper_map, op.upper_inputs)?);
-    let (step, body) = (cx.index(op.step), for_scf(cx, op.body));
-    replace_loop(cx, scf::For { lower, upper, step, inits: op.inits, is_unsigned: false, body })
+    let counted =
+        scf::For { lower, upper, step: cx.index(op.step), inits: op.inits, is_unsigned: false, body: op.body };
+    if cx.options.is_final {
+        return crate::scf::loops::lower_for(cx, counted);
+    }
+    for_scf(cx, op.body);
+    replace_loop(cx, counted)
 }
 
 fn lower_if(cx: &mut Lowering, op: affine::If) -> Result<Outcome> {

@@ -1,13 +1,16 @@
 //! Constants, however their elements are spelled.
 
 use rappel_core::limits::VECTOR_ELEMENTS;
-use rappel_dialects::arith;
+use rappel_dialects::{arith, llvm};
 
 use crate::prelude::*;
 
 pub(super) fn lower_constant(cx: &mut Lowering, arith::Constant { value }: arith::Constant) -> Result<Outcome> {
     let (ctx, ty) = (cx.ctx, cx.result_type());
-    cx.convert(ty)?;
+    // Sharing one with its equals would gain nothing.
+    if cx.convert(ty)? == ty && ty.is_float() && cx.options.is_final {
+        return cx.rename(llvm::Constant::DEF, &[], Some(value));
+    }
     let value = match value.kind(ctx) {
         AttrKind::Int { .. } | AttrKind::BigInt { .. } | AttrKind::Float { .. } => value,
         _ if ty.as_vector(ctx).is_none() => return cx.refuse("a constant in memory must be a `memref.global`"),

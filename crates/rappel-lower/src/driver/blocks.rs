@@ -199,8 +199,9 @@ impl Lowering<'_> {
     /// Lowers a region at the position, where its first block starts. `exit` is offered each terminator that has no
     /// successor, at that terminator's position. A region can be lowered only once.
     pub fn inline_region(&mut self, region: Region, arguments: &[Value], exit: &mut Exit) -> Result<()> {
-        let parameters = Values::from_slice(self.body.region_arguments(region));
-        parameters.into_iter().zip(arguments).try_for_each(|(parameter, &argument)| self.bind(parameter, argument))?;
+        for (index, &argument) in arguments.iter().enumerate().take(self.body.region_arguments(region).len()) {
+            self.bind(self.body.region_arguments(region)[index], argument)?;
+        }
         let Some(entry) = self.body.entry(region) else { return Ok(()) };
         let source = self.take_source(region, entry);
         self.lower_blocks(source, false, Some(exit))

@@ -6,7 +6,7 @@ use super::Lowering;
 
 /// What makes two pure ops equal: their kind and type, two operands and three attributes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Computation([u64; 4]);
+pub(super) struct Computation(u64, u64, u64, u64);
 
 impl Lowering<'_> {
     /// Builds an op with these result types.
@@ -51,12 +51,12 @@ impl Lowering<'_> {
         let kind = (state.def.index() as u64) << 32 | state.results[0].index() as u64;
         let (lhs, rhs) = (operand(0), operand(1));
         // An identity has 33 bits, so the two spare ones go with the third attribute.
-        let key = Computation([
+        let key = Computation(
             kind,
             lhs << 32 | rhs & 0xFFFF_FFFF,
             prop(0) << 32 | prop(1),
             prop(2) << 2 | lhs >> 32 << 1 | rhs >> 32,
-        ]);
+        );
         if let Some(&(value, _)) = self.scope.computed.get(&key).filter(|known| self.flow.dominates_position(known.1)) {
             return Ok(value);
         }

@@ -84,6 +84,7 @@ impl Lowering<'_> {
         }
     }
 
+    #[inline(never)]
     fn is_number_of_type(&self, attr: Attr, ty: Type) -> bool {
         let is_number = matches!(
             attr.kind(self.ctx),

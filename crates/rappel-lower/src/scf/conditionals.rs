@@ -2,7 +2,7 @@
 
 use rappel_dialects::{arith, cf, scf};
 
-use super::{branch, jump, must_stay};
+use super::{branch_if, jump, must_stay};
 use crate::prelude::*;
 
 pub fn register(table: &mut Patterns) {
@@ -24,7 +24,7 @@ fn lower_if(cx: &mut Lowering, op: scf::If) -> Result<Outcome> {
     }
     let ((after, results), (then, _)) = (cx.new_block(&cx.result_types())?, cx.new_block(&[])?);
     let otherwise = if cx.body.entry(op.otherwise).is_some() { cx.new_block(&[])?.0 } else { after };
-    cx.effect(branch(op.condition, (then, &[]), (otherwise, &[])))?;
+    branch_if(cx, op.condition, (then, &[]), (otherwise, &[]))?;
     lower_arm(cx, then, op.then, after)?;
     if otherwise != after {
         lower_arm(cx, otherwise, op.otherwise, after)?;

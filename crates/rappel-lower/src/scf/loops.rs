@@ -2,9 +2,9 @@
 
 use rappel_dialects::arith::{self, CmpIPredicate, Overflow};
 use rappel_dialects::llvm::metadata::loops::LoopAnnotation;
-use rappel_dialects::{cf, scf};
+use rappel_dialects::{cf, llvm, scf};
 
-use super::{branch, jump, must_stay};
+use super::{branch, branch_if, jump, must_stay};
 use crate::prelude::*;
 
 pub fn register(table: &mut Patterns) {
@@ -26,7 +26,10 @@ pub(super) struct Range {
 impl Range {
     /// The number that a bound or the step is known to be, and the greatest that its type holds.
     fn known(self, cx: &Lowering, value: Value) -> Option<(i128, i128)> {
-        let width = cx.ty(value).integer_width(cx.ctx).unwrap_or(cx.options.index_width);
+        let width = match cx.ty(value) {
+            Type::INDEX => cx.options.index_width,
+            ty => ty.integer_width(cx.ctx)?,
+        };
         let number = i128::from(cx.known_int(value).filter(|_| width > 1)?);
         let greatest = (1 << (width.min(64) - u32::from(!self.is_unsigned))) - 1;
         match self.is_unsigned {
@@ -45,14 +48,23 @@ impl Range {
     }
 
     fn is_below_upper(self, cx: &mut Lowering, lhs: Value) -> Result<Value> {
+        if cx.options.is_final {
+            let predicate = if self.is_unsigned { llvm::ICmpPredicate::Ult } else { llvm::ICmpPredicate::Slt };
+            return cx.emit_as(llvm::ICmp { predicate, lhs, rhs: self.upper }, Type::I1);
+        }
         let predicate = if self.is_unsigned { CmpIPredicate::Ult } else { CmpIPredicate::Slt };
         cx.emit(arith::CmpI { predicate, lhs, rhs: self.upper })
     }
 
     /// The counter's next value, and whether that is still in range.
     fn advance(self, cx: &mut Lowering, counter: Value) -> Result<(Value, Value)> {
-        let overflow = if self.is_unsigned { Overflow::NUW } else { Overflow::NSW };
-        let next = cx.emit(arith::AddI { lhs: counter, rhs: self.step, overflow })?;
+        let next = if cx.options.is_final && cx.ty(counter) == Type::INDEX {
+            let overflow = if self.is_unsigned { llvm::Overflow::NUW } else { llvm::Overflow::NSW };
+            cx.arithmetic(IntOp::Add, counter, self.step, overflow)?
+        } else {
+            let overflow = if self.is_unsigned { Overflow::NUW } else { Overflow::NSW };
+            cx.emit(arith::AddI { lhs: counter, rhs: self.step, overflow })?
+        };
         if self.last_step_fits(cx) {
             return Ok((next, self.is_below_upper(cx, next)?));
         }
@@ -71,14 +83,18 @@ impl Range {
             jump(cx, inside, &entering)?;
         } else {
             let is_entered = self.is_below_upper(cx, self.lower)?;
-            cx.effect(branch(is_entered, (inside, &entering), (after, inits)))?;
+            branch_if(cx, is_entered, (inside, &entering), (after, inits))?;
         }
         cx.enter(inside);
         let carried = round(cx, arguments[0], &arguments[1..])?;
         let (next, goes_on) = self.advance(cx, arguments[0])?;
         entering[0] = next;
         entering[1..].copy_from_slice(&carried);
-        branch_back(cx, branch(goes_on, (inside, &entering), (after, &carried[..merged.len()])), hints)?;
+        let (again, done) = ((inside, &entering[..]), (after, &carried[..merged.len()]));
+        match hints {
+            None => branch_if(cx, goes_on, again, done)?,
+            Some(_) => branch_back(cx, branch(goes_on, again, done), hints)?,
+        }
         cx.enter(after);
         Ok(if is_surely_entered { carried } else { merged })
     }
@@ -95,7 +111,7 @@ fn branch_back<'o>(cx: &mut Lowering, branch: impl Declared<'o>, hints: Option<A
     cx.build_state(&mut state).map(drop)
 }
 
-fn lower_for(cx: &mut Lowering, op: scf::For) -> Result<Outcome> {
+pub(crate) fn lower_for(cx: &mut Lowering, op: scf::For) -> Result<Outcome> {
     if must_stay(cx) {
         return Ok(Outcome::Declined);
     }
@@ -117,7 +133,7 @@ fn lower_while(cx: &mut Lowering, op: scf::While) -> Result<Outcome> {
     jump(cx, before, op.inits)?;
     cx.enter(before);
     let mut passed = cx.inline_block(op.before, &arguments)?;
-    cx.effect(branch(passed.remove(0), (inside, &[]), (after, &[])))?;
+    branch_if(cx, passed.remove(0), (inside, &[]), (after, &[]))?;
     cx.enter(inside);
     let values = &cx.inline_block(op.after, &passed)?;
     branch_back(cx, cf::Br { values, dest: before }, hints)?;

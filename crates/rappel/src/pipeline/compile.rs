@@ -112,10 +112,13 @@ impl<'a> Stages<'a> {
     fn run(&self, source: &Arc<Source>, out: &mut dyn Write) -> Result<()> {
         let mut has_started_writing = false;
         let fast = parse_module(self.ctx, source.clone(), Order::Skipping).and_then(|module| {
-            self.export(&module, |exporter, units| {
+            let outcome = self.export(&module, |exporter, units| {
                 has_started_writing = true;
                 exporter.finish(units, out)
-            })
+            });
+            // Freeing it takes a while, which the caller need not wait for.
+            rayon::spawn(move || drop(module));
+            outcome
         });
         if fast.is_ok() || has_started_writing {
             return fast;

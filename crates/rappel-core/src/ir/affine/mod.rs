@@ -92,7 +92,7 @@ impl Context {
                 ExprEntry { kind, depth, has_dims: left.has_dims || right.has_dims, divisor }
             }
         };
-        Expr(handle(self.exprs.intern(hash_of(kind), kind, |kind, entry| *kind == entry.kind, store)))
+        Expr(handle(self.exprs.intern(hash_of(kind), kind, |kind, entry| *kind == entry.kind, store) + 1))
     }
 
     /// `(d0, …) -> (d0, …)`
@@ -104,7 +104,7 @@ impl Context {
 
 impl Expr {
     fn entry(self, ctx: &Context) -> &ExprEntry {
-        ctx.exprs.get(self.0.get())
+        ctx.exprs.get(self.0.get() - 1)
     }
 
     pub fn kind(self, ctx: &Context) -> ExprKind {

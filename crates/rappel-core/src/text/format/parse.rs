@@ -376,20 +376,30 @@ impl<'a> Parsed<'a, '_> {
     }
 
     fn finish(&mut self, p: &mut Parser<'a>) -> Result<()> {
-        let def = self.state.def;
-        for (index, group) in def.operands.iter().enumerate() {
-            let (uses, types) = (self.span(Slot::Operands(index)), self.span(Slot::OperandTypes(index)));
+        let (def, state) = (self.state.def, &mut *self.state);
+        let (uses, types, range) =
+            (&self.uses[..], &self.types[..], |span: &(u32, u32)| span.0 as usize..span.1 as usize);
+        let (use_spans, type_spans) = self.spans.split_at(def.operands.len());
+        let (operand_spans, result_spans) = type_spans.split_at(def.operands.len());
+        for ((group, named), typed) in def.operands.iter().zip(use_spans).zip(operand_spans) {
+            if named.1 - named.0 == 1 && typed.1 - typed.0 == 1 {
+                state.operands.push(p.resolve(uses[named.0 as usize], types[typed.0 as usize])?);
+                continue;
+            }
+            let (uses, types) = (&uses[range(named)], &types[range(typed)]);
             ensure!(uses.len() == types.len(), "`{}` has {} values, but {} types", group.name, uses.len(), types.len());
             ensure!(group.arity.allows(uses.len()), "`{}` cannot be {} values", group.name, uses.len());
-            self.state.set_group_size(index, uses.len());
-            for (operand, ty) in uses.zip(types) {
-                self.state.operands.push(p.resolve(self.uses[operand], self.types[ty])?);
+            for (&operand, &ty) in uses.iter().zip(types) {
+                state.operands.push(p.resolve(operand, ty)?);
             }
         }
-        for (index, group) in def.results.iter().enumerate() {
-            let types = self.span(Slot::ResultTypes(index));
+        if def.has_segments() {
+            use_spans.iter().enumerate().for_each(|(index, span)| state.set_group_size(index, range(span).len()));
+        }
+        for (group, span) in def.results.iter().zip(result_spans) {
+            let types = &types[range(span)];
             ensure!(group.arity.allows(types.len()), "`{}` cannot be {} results", group.name, types.len());
-            types.for_each(|ty| self.state.results.push(self.types[ty]));
+            types.iter().for_each(|&ty| state.results.push(ty));
         }
         for (index, group) in def.regions.iter().enumerate() {
             if group.arity == Arity::One && self.regions.iter().all(|region| region.0 != index) {

@@ -1,11 +1,10 @@
 //! Aliases: their table, and reading their definitions, many at a time.
 
-use std::collections::VecDeque;
-
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
 use super::Parser;
+use super::ahead::ReadAhead;
 use super::file::Access;
 use crate::diagnostic::Result;
 use crate::ir::{Attr, AttrKind, Body, HashMap, Loc};
@@ -101,31 +100,15 @@ impl Aliases {
     }
 }
 
-struct Definition<'a> {
+pub(super) struct Definition<'a> {
     name: &'a [u8],
     alias: Alias,
     end: usize,
 }
 
-/// Definitions that were read before their turn, on the guess that each line that starts with `#` is one.
-#[derive(Default)]
-pub(super) struct ReadAhead<'a> {
-    definitions: VecDeque<Definition<'a>>,
-    /// Where the lines that have been looked at end.
-    end: usize,
-}
-
 impl<'a> Parser<'a> {
-    pub(super) fn alias_definition(&mut self, ahead: &mut ReadAhead<'a>) -> Result<()> {
-        let start = self.position;
-        if start >= ahead.end && self.skipped.is_some() && rayon::current_num_threads() > 1 {
-            *ahead = self.read_ahead();
-        }
-        let mut reached = None;
-        while ahead.definitions.front().is_some_and(|next| next.alias.offset as usize <= start) {
-            reached = ahead.definitions.pop_front();
-        }
-        let guess = reached.filter(|definition| definition.alias.offset as usize == start);
+    pub(super) fn alias_definition(&mut self, ahead: &mut ReadAhead<Definition<'a>>) -> Result<()> {
+        let (start, guess) = (self.position, ahead.take(self, Self::read_definitions));
         let Definition { name, alias, end } = guess.map_or_else(|| self.definition(), Ok)?;
         self.advance_to(end);
         self.definitions.note_read(self.position - start);
@@ -136,8 +119,8 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    /// Whatever fails here is left for its turn, which tells whether the error is real.
-    fn read_ahead(&self) -> ReadAhead<'a> {
+    /// Reads ahead, on the guess that each line that starts with `#` is a definition.
+    fn read_definitions(&self) -> ReadAhead<Definition<'a>> {
         let (ctx, text, known) = (self.ctx, self.text, &*self.definitions);
         let (mut starts, mut end) = (SmallVec::<[usize; SHARE]>::new(), self.position);
         while starts.len() < BATCH && self.byte_at(end) == b'#' {
@@ -145,7 +128,7 @@ impl<'a> Parser<'a> {
             end = memchr::memchr(b'\n', &text[end..]).map_or(text.len(), |length| end + length + 1);
         }
         if starts.len() <= SHARE {
-            return ReadAhead { end, ..ReadAhead::default() };
+            return ReadAhead::new([], end);
         }
         let read_share = |starts: &[usize]| {
             let mut p = Parser::new(ctx, text, starts[0], Access::Complete(known), Body::default());
@@ -154,12 +137,12 @@ impl<'a> Parser<'a> {
                 p.advance_to(start);
                 p.open_types.clear();
                 let Ok(Definition { name, alias, end }) = p.definition() else { continue };
-                definitions.push(Definition { name: &text[start..][..name.len()], alias, end });
+                definitions.push((start, Definition { name: &text[start..][..name.len()], alias, end }));
             }
             definitions
         };
         let shares: Vec<_> = starts.par_chunks(SHARE).map(read_share).collect();
-        ReadAhead { definitions: shares.into_iter().flatten().collect(), end }
+        ReadAhead::new(shares.into_iter().flatten(), end)
     }
 
     fn definition(&mut self) -> Result<Definition<'a>> {

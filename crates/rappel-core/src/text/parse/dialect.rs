@@ -6,7 +6,7 @@ use super::Parser;
 use crate::declare::{EnumDef, Enumeration, RecordDef, RecordSyntax, Trait};
 use crate::diagnostic::Result;
 use crate::ir::{Attr, AttrKind, Loc, Name, Type, TypeKind};
-use crate::{bail, ensure};
+use crate::{bail, ensure, scan};
 
 enum Named {
     Known(Attr),
@@ -38,7 +38,8 @@ impl Parser<'_> {
         let is_type = sigil == b'!';
         let find = |name: &[u8]| if is_type { ctx.type_def(name) } else { ctx.attr_def(name) };
         let spelled = || self.text[start..end].escape_ascii();
-        let dot = name.iter().position(|&byte| byte == b'.');
+        let stop = scan::find(self.text, start + 1, |bytes| !(bytes.alphanumeric() | bytes.any_of(b"_$-")));
+        let dot = (stop < end).then(|| stop - start - 1);
         if dot.is_none() && self.byte_at(end) != b'<' {
             let Some(alias) = self.definitions.alias(&self.text[start..end], start) else {
                 bail!(at loc, "`{}` is not defined", spelled())

@@ -1,15 +1,17 @@
 //! The top level of a file: its aliases, ops and resources.
 
 use std::ops::Deref;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, OnceLock};
 
-use super::aliases::{Alias, Aliases, ReadAhead};
+use super::ahead::ReadAhead;
+use super::aliases::{Alias, Aliases};
 use super::repeats::Spellings;
 use super::{Hooks, Parser};
 use crate::builtin::ModuleOp;
 use crate::declare::Trait;
 use crate::diagnostic::Result;
-use crate::ir::{Attr, Block, Body, Context, Detached, ExternalResource, HashMap, Loc, Module, OpState};
+use crate::ir::intern::{Interner, hash_of};
+use crate::ir::{Attr, Block, Body, Context, Detached, ExternalResource, Loc, Module, OpState};
 use crate::source::Source;
 use crate::{bail, ensure, limits};
 
@@ -43,7 +45,7 @@ fn parse(ctx: &Context, source: Arc<Source>, order: Order, hooks: Option<&dyn Ho
         file: ctx.fresh_id(),
         spellings: Spellings::for_text(text.len()),
         aliases: Aliases::for_text(text.len()),
-        distinct: Mutex::default(),
+        distinct: OnceLock::new(),
     };
     let mut p = Parser::new(ctx, text, 0, Access::Growing(&mut definitions), Body::default());
     (p.hooks, p.may_recall) = (hooks, hooks.is_none());
@@ -62,7 +64,7 @@ fn parse(ctx: &Context, source: Arc<Source>, order: Order, hooks: Option<&dyn Ho
     });
     let mut module = Module::of(source.clone(), top, op);
     let is_nested = |(stub, _): &(_, _)| module.top.parent_op(*stub) != Some(op);
-    if !skipped.is_empty() && (skipped.iter().any(is_nested) || module.has_top_level_values()) {
+    if order == Order::Skipping && (skipped.iter().any(is_nested) || module.has_top_level_values()) {
         return parse_module(ctx, source, Order::Sequential);
     }
     module.detached = skipped.into_iter().map(|(stub, skipped)| (stub, Detached::Text(skipped))).collect();
@@ -78,7 +80,7 @@ pub(crate) struct Definitions {
     pub(super) spellings: Spellings,
     pub(super) aliases: Aliases,
     /// By number: the distinct attribute, and what it refers to.
-    distinct: Mutex<HashMap<u64, (Attr, Attr)>>,
+    distinct: OnceLock<Interner<(u64, (Attr, Attr))>>,
 }
 
 pub(super) enum Access<'a> {
@@ -94,12 +96,6 @@ impl Deref for Access<'_> {
             Self::Growing(definitions) => definitions,
             Self::Complete(definitions) => definitions,
         }
-    }
-}
-
-impl Access<'_> {
-    pub(super) fn is_growing(&self) -> bool {
-        matches!(self, Self::Growing(_))
     }
 }
 
@@ -122,19 +118,20 @@ impl Definitions {
     }
 
     pub(super) fn distinct(&self, ctx: &Context, number: u64, referenced: Attr) -> (Attr, Attr) {
-        let mut known = self.distinct.lock().unwrap_or_else(PoisonError::into_inner);
-        *known.entry(number).or_insert_with(|| (ctx.distinct(referenced), referenced))
+        let known = self.distinct.get_or_init(Interner::default);
+        let store = |number, _: &mut _| (number, (ctx.distinct(referenced), referenced));
+        known.get(known.intern(hash_of(number), number, |&number, entry| entry.0 == number, store)).1
     }
 }
 
 impl Parser<'_> {
     fn file(&mut self, block: Block) -> Result<Vec<ExternalResource>> {
-        let (mut external, mut ahead) = (Vec::new(), ReadAhead::default());
+        let (mut external, mut aliases, mut items) = (Vec::new(), ReadAhead::default(), ReadAhead::default());
         while self.position < self.text.len() {
             match self.peek() {
-                b'#' | b'!' => self.alias_definition(&mut ahead)?,
+                b'#' | b'!' => self.alias_definition(&mut aliases)?,
                 b'{' if self.at("{-#") => self.delimited("{-#", "#-}", |p| p.resource_section(&mut external))?,
-                _ => self.operation(block)?,
+                _ => self.items(block, &mut items)?,
             }
         }
         self.scopes.finish(&mut self.body)?;

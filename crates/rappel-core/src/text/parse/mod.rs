@@ -3,6 +3,7 @@
 //! The position always rests on the first byte of the next token, so looking ahead is reading one byte.
 
 mod affine;
+mod ahead;
 mod aliases;
 mod attributes;
 mod dialect;

@@ -12,14 +12,12 @@ use crate::{bail, ensure};
 impl<'a> Parser<'a> {
     pub(super) fn operation(&mut self, block: Block) -> Result<()> {
         let start = self.loc();
-        let mut names = SmallVec::<[(Use<'a>, u32); 2]>::new();
+        let (mut first, mut others) = (None, Vec::new());
         if self.at("%") {
-            self.separated(|p| {
-                let (name, count) = (p.new_name()?, if p.eat(":") { p.integer()? } else { 1 });
-                ensure!(count > 0, at name.loc, "a name must stand for at least one result");
-                names.push((name, count));
-                Ok(())
-            })?;
+            first = Some(self.result_name()?);
+            while self.eat(",") {
+                others.push(self.result_name()?);
+            }
             self.expect("=")?;
         }
         let (loc, is_generic) = (self.loc(), self.at("\""));
@@ -41,19 +39,30 @@ impl<'a> Parser<'a> {
         )?;
         state.loc.spelled = self.trailing_location()?;
 
-        let (named, results) = (names.iter().map(|name| name.1 as usize).sum::<usize>(), state.results.len());
+        let named = others.iter().fold(first.map_or(0, |name| name.1 as usize), |sum, name| sum + name.1 as usize);
+        let results = state.results.len();
         ensure!(named == 0 || named == results, at start, "this op has {results} results, but {named} are named");
         let op = self.body.create(&state);
         self.body.append(block, op);
         if let (Some(body), Some(skipped)) = (self.just_skipped.take(), &mut self.skipped) {
             skipped.push((op, body));
         }
-        let mut index = 0;
-        for (name, count) in names {
+        let Some((name, count)) = first else { return Ok(()) };
+        self.define(name, self.body.result(op, 0), count)?;
+        let mut index = count as usize;
+        for (name, count) in others {
             self.define(name, self.body.result(op, index), count)?;
             index += count as usize;
         }
         Ok(())
+    }
+
+    /// `%name` or `%name:count`.
+    #[inline(always)]
+    fn result_name(&mut self) -> Result<(Use<'a>, u32)> {
+        let (name, count) = (self.new_name()?, if self.eat(":") { self.integer()? } else { 1 });
+        ensure!(count > 0, at name.loc, "a name must stand for at least one result");
+        Ok((name, count))
     }
 
     fn custom_name(&mut self) -> Result<&'static OpDef> {

@@ -1,5 +1,6 @@
 //! Regions, blocks and their arguments.
 
+use super::ahead::ReadAhead;
 use super::{Parser, Use};
 use crate::declare::{OpDef, Trait};
 use crate::diagnostic::{Error, Result};
@@ -113,8 +114,12 @@ impl<'a> Parser<'a> {
     }
 
     fn block_contents(&mut self, block: Block) -> Result<()> {
+        let mut ahead = self.is_among_items().then(ReadAhead::default);
         while !matches!(self.peek(), b'^' | b'}') {
-            self.operation(block)?;
+            match &mut ahead {
+                Some(ahead) => self.items(block, ahead)?,
+                None => self.operation(block)?,
+            }
         }
         Ok(())
     }

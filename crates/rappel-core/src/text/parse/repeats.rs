@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::Parser;
 use crate::diagnostic::Result;
 use crate::ir::Attr;
+use crate::scan;
 use crate::word::{Word, same};
 
 /// By the hash of a spelling: where it stands in the file, and what it means. All threads share it.
@@ -63,19 +64,12 @@ impl Parser<'_> {
     /// Just past the brackets at `open`, or `open` if none are there. `None` if they do not close on this line.
     #[inline]
     fn end_of_group(&self, open: usize) -> Option<usize> {
-        static IS_PLAIN: [bool; 256] = {
-            let (mut table, mut special): ([bool; 256], &[u8]) = ([true; 256], b"<>{}\"\n");
-            while let [byte, rest @ ..] = special {
-                (table[*byte as usize], special) = (false, rest);
-            }
-            table
-        };
         if !matches!(self.text.get(open)?, b'<' | b'{') {
             return Some(open);
         }
         let (mut position, mut depth) = (open + 1, 1);
         while depth > 0 {
-            position = self.end_of(position, |byte| IS_PLAIN[byte as usize]) + 1;
+            position = scan::find(self.text, position, |bytes| bytes.any_of(b"<>{}\"\n")) + 1;
             match self.text.get(position - 1)? {
                 b'<' | b'{' => depth += 1,
                 b'>' if self.text[position - 2] == b'-' => {}

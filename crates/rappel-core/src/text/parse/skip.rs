@@ -6,7 +6,7 @@ use super::file::Access;
 use super::{Argument, Parser, Use};
 use crate::diagnostic::Result;
 use crate::ir::{Attr, Body, Context, Loc, Module, Op, OpState, Region, Type};
-use crate::{bail, ensure};
+use crate::{bail, ensure, scan};
 
 pub(crate) struct Skipped {
     start: usize,
@@ -27,7 +27,7 @@ impl<'a> Parser<'a> {
             return Ok(self.body.new_region());
         }
         let (loc, start) = (self.loc(), self.position);
-        if self.skipped.is_none() || !matches!(self.enclosing[..], [] | ["builtin.module"]) {
+        if !self.is_among_items() {
             return self.nonempty_region(state, arguments);
         }
         let Some(end) = self.end_of_braces() else { bail!(at loc, "this `{{` is not closed") };
@@ -49,42 +49,24 @@ impl<'a> Parser<'a> {
     }
 
     fn end_of_braces(&self) -> Option<usize> {
-        let (mut start, mut depth) = (self.position, 0usize);
-        'blocks: while start < self.text.len() {
-            let mut marks = marks_of(&self.text[start..]);
-            while marks != 0 {
-                let position = start + marks.trailing_zeros() as usize;
-                marks &= marks - 1;
-                let end = match self.text[position] {
-                    b'"' => self.scan_string(position).ok()?.0,
-                    b'/' => self.end_of_line(position),
-                    b'}' if depth == 1 => return Some(position + 1),
-                    brace => {
-                        depth = if brace == b'{' { depth + 1 } else { depth - 1 };
-                        continue;
-                    }
-                };
-                start = end;
-                continue 'blocks;
+        let (mut position, mut depth) = (self.position, 0usize);
+        loop {
+            let found = scan::find(self.text, position, |bytes| bytes.any_of(b"{}\"/"));
+            position = found + 1;
+            match self.text.get(found)? {
+                b'"' => position = self.scan_string(found).ok()?.0,
+                b'/' => position = self.end_of_line(found),
+                b'{' => depth += 1,
+                _ if depth == 1 => return Some(position),
+                _ => depth -= 1,
             }
-            start += 64;
         }
-        None
     }
-}
 
-/// A bit for each of the first 64 bytes that is a brace, a quote or a slash. This compiles to vector instructions.
-#[inline]
-fn marks_of(text: &[u8]) -> u64 {
-    let is_mark = |byte: u8| u8::from((byte == b'{') | (byte == b'}') | (byte == b'"') | (byte == b'/'));
-    let Some(block) = text.first_chunk::<64>() else {
-        return text.iter().rfold(0, |marks, &byte| marks << 1 | u64::from(is_mark(byte)));
-    };
-    let mut flags = [0; 64];
-    flags.iter_mut().zip(block).for_each(|(flag, &byte)| *flag = is_mark(byte));
-    // The product gathers the low bits of eight bytes in its top byte.
-    let gather = |word: u64| u64::from_le(word).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    bytemuck::cast::<[u8; 64], [u64; 8]>(flags).into_iter().rfold(0, |marks, word| marks << 8 | gather(word))
+    /// Whether the ops being read are directly in the module, and their bodies are to be skipped.
+    pub(super) fn is_among_items(&self) -> bool {
+        self.skipped.is_some() && matches!(self.enclosing[..], [] | ["builtin.module"])
+    }
 }
 
 impl Skipped {

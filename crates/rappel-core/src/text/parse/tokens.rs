@@ -5,21 +5,19 @@ use std::borrow::Cow;
 use super::Parser;
 use crate::diagnostic::{Error, Result};
 use crate::ir::{Loc, Name};
+use crate::scan;
 
 const WORD_START: u8 = 1;
 const WORD: u8 = 2;
-/// What may follow `%`, `^`, `#` or `!`.
-const SUFFIX: u8 = 4;
-const BLANK: u8 = 8;
-const SLASH: u8 = 16;
+const BLANK: u8 = 4;
+const SLASH: u8 = 8;
 
 static CLASSES: [u8; 256] = {
     let (mut classes, mut byte) = ([0; 256], 0);
     while byte < 128 {
         classes[byte as usize] = match byte {
-            b'a'..=b'z' | b'A'..=b'Z' | b'_' => WORD_START | WORD | SUFFIX,
-            b'0'..=b'9' | b'$' | b'.' => WORD | SUFFIX,
-            b'-' => SUFFIX,
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' => WORD_START | WORD,
+            b'0'..=b'9' | b'$' | b'.' => WORD,
             b'/' => SLASH,
             b' ' | b'\t' | b'\n' | b'\r' | 0u8 => BLANK,
             _ => 0,
@@ -98,14 +96,17 @@ impl<'a> Parser<'a> {
     }
 
     fn skip_blanks(&mut self) {
-        self.position = self.end_of(self.position, |byte| is(BLANK, byte));
-        while self.text.get(self.position) == Some(&b'/') && self.at("//") {
-            self.position = self.end_of(self.end_of_line(self.position), |byte| is(BLANK, byte));
+        loop {
+            self.position = scan::find(self.text, self.position, |bytes| !bytes.any_of(b" \t\n\r\0"));
+            if self.peek() != b'/' || !self.at("//") {
+                return;
+            }
+            self.position = self.end_of_line(self.position);
         }
     }
 
     pub(super) fn end_of_line(&self, position: usize) -> usize {
-        memchr::memchr2(b'\n', b'\r', &self.text[position..]).map_or(self.text.len(), |length| position + length)
+        scan::find(self.text, position, |bytes| bytes.any_of(b"\n\r"))
     }
 
     #[inline(always)]
@@ -144,7 +145,12 @@ impl<'a> Parser<'a> {
     /// The next bare word, which is empty if there is none.
     #[inline(always)]
     pub fn peek_word(&self) -> &'a [u8] {
-        let end = if starts_word(self.peek()) { self.end_of(self.position + 1, continues_word) } else { self.position };
+        if starts_word(self.peek()) { self.rest_of_word() } else { &[] }
+    }
+
+    #[inline]
+    fn rest_of_word(&self) -> &'a [u8] {
+        let end = scan::find(self.text, self.position, |bytes| !(bytes.alphanumeric() | bytes.any_of(b"_$.")));
         &self.text[self.position..end]
     }
 
@@ -192,7 +198,7 @@ impl<'a> Parser<'a> {
         let start = self.position + 1;
         let end = match self.byte_at(start) {
             b'0'..=b'9' => self.end_of(start, |byte| byte.is_ascii_digit()),
-            _ => self.end_of(start, |byte| is(SUFFIX, byte)),
+            _ => scan::find(self.text, start, |bytes| !(bytes.alphanumeric() | bytes.any_of(b"_$.-"))),
         };
         if end == start {
             return Err(self.error(format_args!("expected a name after `{}`", self.peek() as char)));
@@ -250,9 +256,9 @@ impl<'a> Parser<'a> {
     /// The end of the string literal that starts at `start`, and whether it holds an escape.
     pub(super) fn scan_string(&self, start: usize) -> Result<(usize, bool)> {
         let (mut position, mut has_escape) = (start + 1, false);
-        while let Some(length) = self.text.get(position..).and_then(|rest| memchr::memchr3(b'"', b'\\', b'\n', rest)) {
-            position += length;
-            match self.text[position] {
+        loop {
+            position = scan::find(self.text, position, |bytes| bytes.any_of(b"\"\\\n"));
+            match self.byte_at(position) {
                 b'"' => return Ok((position + 1, has_escape)),
                 b'\\' => (position, has_escape) = (position + 2, true),
                 _ => break,

@@ -45,8 +45,10 @@ pub(super) struct Scopes<'a> {
     /// Where in `named` a name's binding is.
     places: HashMap<Word<'a>, u32>,
     named: Vec<Binding>,
-    /// Each definition in the open regions, and the binding that it hides.
-    defined: Vec<(Key, Binding)>,
+    /// Each definition in the open regions.
+    defined: Vec<Key>,
+    /// The few bindings that one of those hides, with that one's place.
+    hidden: Vec<(usize, Binding)>,
     isolation: u32,
     /// By name and isolation.
     early_uses: HashMap<(&'a [u8], u32), EarlyUses>,
@@ -81,7 +83,7 @@ impl<'a> Scopes<'a> {
             Some(number) if number < self.numbered.len() => Key::Number(number as u32),
             // A table as long as any number that a small function mentions would cost quadratic time.
             Some(number) if number <= 2 * self.defined.len() + 256 && !self.hashes_numbers => {
-                self.numbered.resize(2 * number + 64, Binding::default());
+                self.numbered.resize(number + 256, Binding::default());
                 Key::Number(number as u32)
             }
             number => {
@@ -93,7 +95,10 @@ impl<'a> Scopes<'a> {
             }
         };
         let hidden = std::mem::replace(self.slot(key), binding);
-        self.defined.push((key, hidden));
+        if hidden.count > 0 {
+            self.hidden.push((self.defined.len(), hidden));
+        }
+        self.defined.push(key);
         hidden
     }
 
@@ -122,11 +127,11 @@ impl<'a> Scopes<'a> {
 
     pub(super) fn leave(&mut self, mark: usize, is_isolated: bool) {
         self.isolation -= u32::from(is_isolated);
-        while self.defined.len() > mark {
-            if let Some((key, hidden)) = self.defined.pop() {
-                *self.slot(key) = hidden;
-            }
+        for place in (mark..self.defined.len()).rev() {
+            let hidden = self.hidden.pop_if(|hidden| hidden.0 == place).unwrap_or_default().1;
+            *self.slot(self.defined[place]) = hidden;
         }
+        self.defined.truncate(mark);
     }
 
     /// Reports the first name that was never defined, or else replaces the placeholders.
