@@ -66,7 +66,9 @@ pub fn hash_of(key: impl Hash) -> u32 {
     foldhash::fast::FixedState::default().hash_one(key) as u32
 }
 
-fn widen(hash: u32) -> u64 {
+/// A hash as `HashTable` wants it, with its high bits in use.
+#[inline]
+pub(crate) fn widen(hash: u32) -> u64 {
     u64::from(hash).wrapping_mul(0x9E37_79B9_7F4A_7C15)
 }
 

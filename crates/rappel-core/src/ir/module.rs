@@ -17,7 +17,7 @@ use crate::source::Source;
 use crate::text::{Definitions, Skipped};
 
 thread_local! {
-    static LAST_LOADED: Cell<Loc> = const { Cell::new(Loc::UNKNOWN) };
+    static IN_HAND: Cell<Loc> = const { Cell::new(Loc::UNKNOWN) };
 }
 
 pub struct Module {
@@ -102,14 +102,20 @@ impl Module {
         self.items().into_iter().any(|item| self.top.results(item).len() > 0)
     }
 
-    /// The place of the item that this thread [loaded](Module::load) last, for the report of a crash.
+    /// The place of the item that this thread works on, for the report of a crash.
     pub fn item_in_hand() -> Loc {
-        LAST_LOADED.get()
+        IN_HAND.get()
+    }
+
+    /// Notes that this thread turns to an item, as [`Module::load`] does.
+    #[doc(hidden)]
+    pub fn take_in_hand(&self, item: Op) {
+        IN_HAND.set(self.top.loc(item));
     }
 
     /// Makes `body` hold the item and nothing else, by parsing or copying it.
     pub fn load(&self, ctx: &Context, item: Op, body: &mut Body) -> Result<Op> {
-        LAST_LOADED.set(self.top.loc(item));
+        self.take_in_hand(item);
         if let Some(Detached::Parsed(parsed)) = self.detached.get(&item) {
             body.clone_from(parsed);
             return Ok(self.whole(ctx, item).id);

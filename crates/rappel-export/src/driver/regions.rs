@@ -70,9 +70,13 @@ impl<'a> Export<'a> {
         let parameters = body.arguments(entry);
         ensure!(parameters.len() == arguments.len(), "the region must have {} arguments", arguments.len());
         parameters.iter().zip(arguments).for_each(|(&parameter, &argument)| self.bind(parameter, argument));
+        let mut types = SmallVec::<[_; 8]>::new();
         for block in body.blocks(region).skip(1) {
-            let types = body.arguments(block).iter().map(|&argument| self.ty(body.ty(argument)));
-            let made = { types.collect::<Result<SmallVec<[_; 8]>>>() }.map(|types| self.function.new_block(types))?;
+            types.clear();
+            for &argument in body.arguments(block) {
+                types.push(self.ty(body.ty(argument))?);
+            }
+            let made = self.function.new_block(types.iter().copied());
             self.caches.maps[0].blocks[block.index()] = Some(made);
             for (index, &argument) in body.arguments(block).iter().enumerate() {
                 self.bind(argument, self.function.phis(made)[index]);

@@ -128,14 +128,14 @@ impl Lowering<'_> {
         );
         let block = self.body.new_block();
         *self.flow.facts(block) = BlockFacts { is_open: true, keeps_source_types: !converts, ..default() };
-        let mut argument = |ty| {
-            if converts {
-                self.add_converted_argument(block, ty, self.loc)
-            } else {
-                Ok(self.body.add_argument(block, ty, self.loc))
-            }
-        };
-        Ok((block, types.iter().map(|&ty| argument(ty)).collect::<Result<_>>()?))
+        let mut arguments = Values::new();
+        for &ty in types {
+            arguments.push(match converts {
+                true => self.add_converted_argument(block, ty, self.loc)?,
+                false => self.body.add_argument(block, ty, self.loc),
+            });
+        }
+        Ok((block, arguments))
     }
 
     /// What the type tells of a value is not passed.

@@ -87,6 +87,12 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    /// Forgets a body that failed halfway.
+    #[doc(hidden)]
+    pub fn restart(&mut self) {
+        *self = Self::new(self.patterns, self.options, self.symbols);
+    }
+
     /// Lowers the ops of a verified body, and gives the symbols that they now need.
     pub fn run(&mut self, body: &mut Body) -> Result<Vec<Request>> {
         let mut defs = (0..body.op_count()).map(|index| body.def(Op::from_index(index)));

@@ -30,8 +30,10 @@ impl Sweeper {
         self.use_counts.clear();
         self.use_counts.resize(body.value_count(), 0);
         let ops = (0..body.op_count()).map(Op::from_index);
-        let operands = ops.clone().filter(|&op| body.block_of(op).is_some()).flat_map(|op| body.operands(op));
-        operands.copied().chain(self.spared.drain(..)).for_each(|value| self.use_counts[value.index()] += 1);
+        for op in ops.clone().filter(|&op| body.block_of(op).is_some()) {
+            body.operands(op).iter().for_each(|operand| self.use_counts[operand.index()] += 1);
+        }
+        self.spared.drain(..).for_each(|value| self.use_counts[value.index()] += 1);
         // An op is built after its operands are, so one pass backwards finds whole chains.
         for op in ops.rev() {
             let def = body.def(op);

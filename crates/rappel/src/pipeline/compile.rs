@@ -1,4 +1,4 @@
-//! From text to LLVM IR. Each item goes through every stage while it is in the cache, and is then dropped.
+//! From text to LLVM IR. A batch of items goes through every stage while it is in the cache, and is then dropped.
 
 use std::borrow::Cow;
 use std::io::Write;
@@ -7,14 +7,15 @@ use std::sync::Arc;
 use rappel_core::prelude::*;
 use rappel_core::source::Source;
 use rappel_core::text::{Order, parse_module};
-use rappel_core::verify::{Walker, verify_top};
-use rappel_dialects::{dlti, llvm, memref};
+use rappel_core::verify::verify_top;
+use rappel_dialects::{dlti, llvm};
 use rappel_export::{Exporter, Hooks, Scratch, Unit};
 use rappel_llvm::DataLayout;
-use rappel_lower::{Lowering, Patterns, Request, Requests};
+use rappel_lower::{Lowering, Patterns, Requests};
 
 use super::Nested;
-use super::items::map_items;
+use super::items::{batches, map_items};
+use super::worker::Worker;
 use crate::Compiler;
 
 /// How a module is compiled. Start from `Options::default()`, and set the fields.
@@ -96,14 +97,6 @@ struct Stages<'a> {
     options: &'a Options,
 }
 
-/// What one thread reuses from item to item.
-struct Worker<'a> {
-    body: Body,
-    walker: Walker,
-    lowering: Lowering<'a>,
-    scratch: Scratch,
-}
-
 impl<'a> Stages<'a> {
     fn new(compiler: &'a Compiler, patterns: &'a Patterns, options: &'a Options) -> Self {
         Self { ctx: &compiler.ctx, patterns, hooks: &compiler.hooks, options }
@@ -137,28 +130,12 @@ impl<'a> Stages<'a> {
         for body in &recipes {
             body.ops(Body::ROOT).for_each(|recipe| exporter.substitute(body.op(ctx, recipe)));
         }
-        let new_worker = || Worker {
-            body: default(),
-            walker: default(),
-            lowering: Lowering::new(self.patterns, &options, &symbols),
-            scratch: default(),
-        };
-        let done = map_items(&items, new_worker, |worker, item| {
-            let op = module.load(ctx, item, &mut worker.body)?;
-            if module.is_stub(item) {
-                worker.walker.verify_item(&symbols, worker.body.op(ctx, op))?;
-            }
-            let requests = worker.lowering.run(&mut worker.body).or_else(|error| {
-                module.load(ctx, item, &mut worker.body)?;
-                worker.lowering = Lowering::new(self.patterns, &options, &symbols);
-                lower_without_idle_buffers(&mut worker.lowering, &mut worker.body, error)
-            })?;
-            Ok((exporter.unit(&mut worker.scratch, &worker.body)?, requests))
-        })?;
+        let new_worker = || Worker::new(module, &exporter, Lowering::new(self.patterns, &options, &symbols));
+        let done = map_items(&batches(module, &items), new_worker, Worker::run)?;
 
         let (mut units, mut requests, mut scratch) =
-            (Vec::with_capacity(done.len()), Requests::default(), Scratch::default());
-        for (unit, asked) in done {
+            (Vec::with_capacity(items.len()), Requests::default(), Scratch::default());
+        for (unit, asked) in done.into_iter().flatten() {
             units.push(unit);
             requests.add(asked);
         }
@@ -203,17 +180,4 @@ impl<'a> Stages<'a> {
             None => Ok(()),
         }
     }
-}
-
-/// A buffer that nothing reads needs no layout. So if `error` is about an allocation, those go and the body is tried again.
-fn lower_without_idle_buffers(lowering: &mut Lowering, body: &mut Body, error: Error) -> Result<Vec<Request>> {
-    let is_blamed = |op| {
-        [memref::Alloc::DEF, memref::Alloca::DEF].contains(&body.def(op))
-            && body.loc(op).offset() == error.loc().offset()
-    };
-    if !(0..body.op_count()).map(Op::from_index).any(is_blamed) {
-        return Err(error);
-    }
-    rappel_passes::canonicalize(lowering.ctx, body, &rappel_passes::Folds::standard());
-    lowering.run(body)
 }

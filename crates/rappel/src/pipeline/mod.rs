@@ -7,6 +7,7 @@ mod compile;
 mod items;
 mod nested;
 mod transform;
+mod worker;
 
 use std::sync::Arc;
 

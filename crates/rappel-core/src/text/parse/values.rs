@@ -1,11 +1,13 @@
 //! The names of values. A use that comes before its definition gets a placeholder, which is replaced at the end.
 
+use hashbrown::HashTable;
 use smallvec::SmallVec;
 
 use super::Parser;
 use crate::diagnostic::{Error, Result};
+use crate::ir::intern::{hash_of, widen};
 use crate::ir::{Body, HashMap, Loc, Type, Value, Values};
-use crate::word::Word;
+use crate::word::{Word, same};
 use crate::{bail, ensure};
 
 /// A value's name as it was written, before its type is known.
@@ -42,9 +44,9 @@ pub(super) struct Scopes<'a> {
     numbered: Vec<Binding>,
     /// Whether a number has gone past `numbered`, which then stops growing.
     hashes_numbers: bool,
-    /// Where in `named` a name's binding is.
-    places: HashMap<Word<'a>, u32>,
-    named: Vec<Binding>,
+    /// The hash of each name, and its place in `named`. Small entries keep the table of a huge function in the cache.
+    places: HashTable<(u32, u32)>,
+    named: Vec<(&'a [u8], Binding)>,
     /// Each definition in the open regions.
     defined: Vec<Key>,
     /// The few bindings that one of those hides, with that one's place.
@@ -71,9 +73,15 @@ impl<'a> Scopes<'a> {
     fn get(&self, name: &'a [u8]) -> Option<Binding> {
         let binding = match Self::number(name).and_then(|number| self.numbered.get(number)) {
             Some(binding) if binding.count > 0 => binding,
-            _ => &self.named[*self.places.get(&Word(name))? as usize],
+            _ => &self.named[self.place(name, hash_of(Word(name)))? as usize].1,
         };
         Some(*binding).filter(|binding| binding.count > 0 && binding.isolation == self.isolation)
+    }
+
+    #[inline(always)]
+    fn place(&self, name: &[u8], hash: u32) -> Option<u32> {
+        let found = self.places.iter_hash(widen(hash)).find(|entry| same(self.named[entry.1 as usize].0, name));
+        found.map(|entry| entry.1)
     }
 
     /// Binds a name and gives what it stood for.
@@ -88,9 +96,12 @@ impl<'a> Scopes<'a> {
             }
             number => {
                 self.hashes_numbers |= number.is_some();
-                Key::Name(*self.places.entry(Word(name)).or_insert_with(|| {
-                    self.named.push(Binding::default());
-                    self.named.len() as u32 - 1
+                let hash = hash_of(Word(name));
+                Key::Name(self.place(name, hash).unwrap_or_else(|| {
+                    let place = self.named.len() as u32;
+                    self.named.push((name, Binding::default()));
+                    self.places.insert_unique(widen(hash), (hash, place), |&(hash, _)| widen(hash));
+                    place
                 }))
             }
         };
@@ -106,14 +117,14 @@ impl<'a> Scopes<'a> {
     fn slot(&mut self, key: Key) -> &mut Binding {
         match key {
             Key::Number(number) => &mut self.numbered[number as usize],
-            Key::Name(place) => &mut self.named[place as usize],
+            Key::Name(place) => &mut self.named[place as usize].1,
         }
     }
 
     /// With room for a small function.
     pub(super) fn new() -> Self {
         Self {
-            places: HashMap::with_capacity(28),
+            places: HashTable::with_capacity(28),
             named: Vec::with_capacity(32),
             defined: Vec::with_capacity(64),
             ..Self::default()

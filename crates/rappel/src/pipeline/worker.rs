@@ -1,0 +1,83 @@
+//! One thread's share of compiling: it takes batches of items from text to LLVM IR.
+
+use rappel_core::prelude::*;
+use rappel_core::verify::Walker;
+use rappel_dialects::memref;
+use rappel_export::{Exporter, Scratch, Unit};
+use rappel_lower::{Lowering, Request};
+
+/// Holds what the thread reuses from batch to batch.
+pub struct Worker<'a> {
+    module: &'a Module,
+    exporter: &'a Exporter<'a>,
+    bodies: Vec<Body>,
+    walker: Walker,
+    lowering: Lowering<'a>,
+    scratch: Scratch,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(module: &'a Module, exporter: &'a Exporter<'a>, lowering: Lowering<'a>) -> Self {
+        Self { module, exporter, bodies: Vec::new(), walker: default(), lowering, scratch: default() }
+    }
+
+    /// Gives each item's LLVM IR and the symbols that it needs, or the error of the first item that has one.
+    pub fn run(&mut self, items: &[Op]) -> Result<Vec<(Unit, Vec<Request>)>> {
+        let Self { module, exporter, bodies, walker, lowering, scratch } = self;
+        let (ctx, symbols) = (lowering.ctx, lowering.symbols);
+        bodies.resize_with(bodies.len().max(items.len()), Body::default);
+        let mut batch = Batch { module, items, bodies, error: None };
+        batch.stage(|item, body| module.load(ctx, item, body));
+        batch.stage(|item, body| match body.first_op(Body::ROOT).filter(|_| module.is_stub(item)) {
+            Some(function) => walker.verify_item(symbols, body.op(ctx, function)),
+            None => Ok(()),
+        });
+        let requests = batch.stage(|item, body| {
+            lowering.run(body).or_else(|error| {
+                module.load(ctx, item, body)?;
+                lower_without_idle_buffers(lowering, body, error)
+            })
+        });
+        let units = batch.stage(|_, body| exporter.unit(scratch, body));
+        batch.error.map_or(Ok(units.into_iter().zip(requests).collect()), Err)
+    }
+}
+
+struct Batch<'a> {
+    module: &'a Module,
+    /// Those before the first that has failed.
+    items: &'a [Op],
+    bodies: &'a mut [Body],
+    error: Option<Error>,
+}
+
+impl Batch<'_> {
+    fn stage<T>(&mut self, mut work: impl FnMut(Op, &mut Body) -> Result<T>) -> Vec<T> {
+        let mut results = Vec::with_capacity(self.items.len());
+        for (&item, body) in self.items.iter().zip(&mut *self.bodies) {
+            self.module.take_in_hand(item);
+            match work(item, body) {
+                Ok(result) => results.push(result),
+                Err(error) => {
+                    (self.items, self.error) = (&self.items[..results.len()], Some(error));
+                    break;
+                }
+            }
+        }
+        results
+    }
+}
+
+/// A buffer that nothing reads needs no layout. So if `error` is about an allocation, those go and the body is tried again.
+fn lower_without_idle_buffers(lowering: &mut Lowering, body: &mut Body, error: Error) -> Result<Vec<Request>> {
+    let is_blamed = |op| {
+        [memref::Alloc::DEF, memref::Alloca::DEF].contains(&body.def(op))
+            && body.loc(op).offset() == error.loc().offset()
+    };
+    if !(0..body.op_count()).map(Op::from_index).any(is_blamed) {
+        return Err(error);
+    }
+    lowering.restart();
+    rappel_passes::canonicalize(lowering.ctx, body, &rappel_passes::Folds::standard());
+    lowering.run(body)
+}
