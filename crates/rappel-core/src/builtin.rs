@@ -3,6 +3,7 @@
 use crate::declare::{Arity, AttrField, Group, TypeGroup};
 use crate::prelude::*;
 
+/// The dialect's declarations.
 pub static DIALECT: Dialect = Dialect { name: "builtin", ops: &[OPS], ..Dialect::EMPTY };
 
 ops! {
@@ -27,6 +28,7 @@ ops! {
 }
 
 /// Any op of a dialect that is not registered. Its slots hold its name and its properties.
+#[doc(hidden)]
 pub static UNREGISTERED: OpDef = {
     static CACHE: crate::declare::OpCache = crate::declare::OpCache::new();
     const ANY_TYPES: &[TypeGroup] = &[TypeGroup { name: "values", arity: Arity::Many, rule: Any }];

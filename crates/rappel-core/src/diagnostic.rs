@@ -6,6 +6,7 @@ use crate::ir::Loc;
 use crate::limits;
 use crate::source::Source;
 
+/// What a parser, a check, a pattern, a hook or a pass returns.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What is wrong with the input, and where. Boxed, so that a `Result` stays small.
@@ -36,6 +37,7 @@ impl Error {
         self
     }
 
+    /// Adds a remark about another place.
     #[cold]
     pub fn note(mut self, loc: Loc, message: impl fmt::Display) -> Self {
         self.0.notes.push((loc, clipped(message)));
@@ -49,19 +51,23 @@ impl Error {
         self
     }
 
+    /// Where it is.
     pub fn loc(&self) -> Loc {
         self.0.loc
     }
 
+    /// What is wrong, without the place.
     pub fn message(&self) -> &str {
         &self.0.message
     }
 
+    #[doc(hidden)]
     pub fn notes(&self) -> &[(Loc, String)] {
         &self.0.notes
     }
 
     /// The error and then each note, with their places in `source`.
+    #[doc(hidden)]
     pub fn remarks<'a>(&'a self, source: &'a Source) -> impl Iterator<Item = Remark<'a>> {
         let notes = self.notes().iter().map(|(loc, message)| ("note", *loc, message.as_str()));
         [("error", self.loc(), self.message())].into_iter().chain(notes).map(|(severity, loc, message)| {
@@ -76,6 +82,7 @@ impl Error {
     }
 
     /// `FILE:LINE:COL: error: …` and the source line, then the same for each note.
+    #[doc(hidden)]
     pub fn render(&self, source: &Source) -> String {
         let mut text = String::new();
         for Remark { severity, line, column, message, excerpt } in self.remarks(source) {
@@ -86,16 +93,19 @@ impl Error {
 }
 
 /// An error or one of its notes, ready to be shown.
+#[doc(hidden)]
 pub struct Remark<'a> {
     pub severity: &'static str,
     pub line: u32,
     pub column: u32,
+    /// What is wrong, without the place.
     pub message: &'a str,
     /// The source line and a caret below it, or nothing if the place is unknown.
     pub excerpt: String,
 }
 
 /// "; did you mean `…`?" with the nearest of the `known` names, or nothing if none is near.
+#[doc(hidden)]
 pub fn did_you_mean<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let most_edits = (given.len() / 4).clamp(1, 3);
     let candidates = known.into_iter().filter(|name| name.len().abs_diff(given.len()) <= most_edits);

@@ -2,13 +2,17 @@
 //!
 //! This crate knows one dialect, `builtin`. The others are written with the macros of [`declare`].
 
+#![warn(missing_docs)]
+
 pub mod builtin;
 pub mod declare;
 pub mod diagnostic;
 pub mod ir;
+#[doc(hidden)]
 pub mod limits;
 #[doc(hidden)]
 pub mod scan;
+#[doc(hidden)]
 pub mod source;
 pub mod text;
 pub mod verify;

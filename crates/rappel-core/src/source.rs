@@ -5,23 +5,32 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use memmap2::Mmap;
-
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub struct Source {
     name: String,
-    bytes: Bytes,
+    bytes: Box<dyn Storage>,
     /// The sum of what [`Source::note_read`] was told.
     bytes_read: AtomicUsize,
     line_starts: OnceLock<Vec<u32>>,
     lines_before: u32,
 }
 
-enum Bytes {
-    Held(Box<dyn AsRef<[u8]> + Send + Sync>),
-    Mapped(Mmap),
+/// What holds a source's bytes.
+pub trait Storage: AsRef<[u8]> + Send + Sync {
+    /// Frees what memory it can. The bytes must read the same afterwards.
+    fn release(&self) {}
 }
+
+struct Held<T>(T);
+
+impl<T: AsRef<[u8]>> AsRef<[u8]> for Held<T> {
+    fn as_ref(&self) -> &[u8] {
+        self.0.as_ref()
+    }
+}
+
+impl<T: AsRef<[u8]> + Send + Sync> Storage for Held<T> {}
 
 struct Part(Arc<Source>, Range<usize>);
 
@@ -34,26 +43,17 @@ impl AsRef<[u8]> for Part {
 impl Source {
     /// `bytes` may be a string or a vector.
     pub fn new(name: impl Into<String>, bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
-        Self::of(name.into(), Bytes::Held(Box::new(bytes)))
+        Self::stored_in(name, Held(bytes))
     }
 
-    /// Maps a file, of which only the parts that were read lately take the process's memory.
-    ///
-    /// # Safety
-    /// The file must not change while the source lives.
-    pub unsafe fn map(name: impl Into<String>, file: &std::fs::File) -> std::io::Result<Self> {
-        // SAFETY: the caller's promise.
-        Ok(Self::of(name.into(), Bytes::Mapped(unsafe { Mmap::map(file) }?)))
-    }
-
-    fn of(name: String, bytes: Bytes) -> Self {
+    pub fn stored_in(name: impl Into<String>, storage: impl Storage + 'static) -> Self {
+        let (name, bytes) = (name.into(), Box::new(storage));
         Self { name, bytes, bytes_read: AtomicUsize::new(0), line_starts: OnceLock::new(), lines_before: 0 }
     }
 
     /// Counts bytes that a parser has finished with, and calls [`Source::release`] a dozen times for each pass.
     pub(crate) fn note_read(&self, length: usize) {
-        let Bytes::Mapped(map) = &self.bytes else { return };
-        let step = (map.len() / 16).next_power_of_two().max(4 << 20);
+        let step = ((*self.bytes).as_ref().len() / 16).next_power_of_two().max(4 << 20);
         if (self.bytes_read.fetch_add(length, Ordering::Relaxed) & (step - 1)) + length >= step {
             self.release();
         }
@@ -61,11 +61,7 @@ impl Source {
 
     /// Gives a mapped file's pages back to the system. Those that are read again come back.
     pub fn release(&self) {
-        #[cfg(unix)]
-        if let Bytes::Mapped(map) = &self.bytes {
-            // SAFETY: the mapping is of a file and is never written, so it has the same bytes afterwards.
-            let _ = unsafe { map.unchecked_advise(memmap2::UncheckedAdvice::DontNeed) };
-        }
+        self.bytes.release();
     }
 
     /// Some lines of this file as a file of their own, in which they keep their numbers.
@@ -80,10 +76,7 @@ impl Source {
 
     /// The text that offsets refer to.
     pub fn text(&self) -> &[u8] {
-        let bytes: &[u8] = match &self.bytes {
-            Bytes::Held(bytes) => (**bytes).as_ref(),
-            Bytes::Mapped(map) => map,
-        };
+        let bytes = (*self.bytes).as_ref();
         bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes)
     }
 
@@ -104,17 +97,5 @@ impl Source {
         let after = &after[..after.len().min(reach)];
         let after = &after[..memchr::memchr2(b'\n', b'\r', after).unwrap_or(after.len())];
         (String::from_utf8_lossy(before), String::from_utf8_lossy(after))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_released_file_reads_the_same() {
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/Cargo.toml");
-        // SAFETY: nothing writes the manifest while the tests run.
-        let source = unsafe { super::Source::map(path, &std::fs::File::open(path).unwrap()) }.unwrap();
-        source.release();
-        assert_eq!(source.text(), std::fs::read(path).unwrap());
     }
 }

@@ -37,6 +37,7 @@ pub fn entries<'a>(numbers: &'a [i64], values: &'a [Value]) -> impl Iterator<Ite
 }
 
 /// The numbers and the values that store a list.
+#[doc(hidden)]
 pub fn split(entries: impl IntoIterator<Item = Mixed>) -> (SmallVec<[i64; 8]>, Values) {
     let mut values = Values::new();
     let number = |entry| match entry {
@@ -50,6 +51,7 @@ pub fn split(entries: impl IntoIterator<Item = Mixed>) -> (SmallVec<[i64; 8]>, V
 }
 
 /// Checks that there is a value for each dynamic entry. `what` is a plural, such as "sizes".
+#[doc(hidden)]
 pub fn check(what: &str, numbers: &[i64], values: &[Value]) -> Result<()> {
     let wanted = numbers.iter().filter(|&&number| number == DYNAMIC).count();
     ensure!(values.len() == wanted, "{wanted} of the {what} are dynamic, but {} values are given", values.len());

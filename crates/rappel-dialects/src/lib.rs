@@ -1,5 +1,7 @@
 //! The MLIR dialects that Rappel knows: their ops, types, attributes, syntax and rules.
 
+#![warn(missing_docs)]
+
 pub mod affine;
 pub mod arith;
 pub mod cf;
@@ -8,6 +10,7 @@ pub mod dlti;
 pub mod func;
 pub mod gpu;
 pub mod index;
+#[doc(hidden)]
 pub mod index_list;
 pub mod llvm;
 pub mod math;
@@ -21,6 +24,7 @@ pub mod vector;
 
 use rappel_core::declare::Dialect;
 
+/// Every built-in dialect but `builtin`.
 pub static ALL: &[&Dialect] = &[
     &affine::DIALECT,
     &arith::DIALECT,

@@ -21,6 +21,7 @@ pub struct Hooks {
 
 /// A dialect's attribute on an op that has just been exported.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Amendment {
     /// Its name has the dialect's prefix.
     pub attribute: NamedAttr,
@@ -74,6 +75,7 @@ impl Hooks {
 
     /// Whether ops of this kind can be converted.
     #[inline]
+    #[doc(hidden)]
     pub fn covers(&self, def: &OpDef) -> bool {
         self.converter(def).is_some()
     }

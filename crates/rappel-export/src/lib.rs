@@ -3,6 +3,8 @@
 //! An [`Exporter`] is shared by threads. Each turns the ops of one body at a time into a [`Unit`], and
 //! [`Exporter::finish`] merges the units. The output is the same bytes on any number of threads.
 
+#![warn(missing_docs)]
+
 mod attributes;
 mod builtin;
 mod constants;

@@ -6,7 +6,10 @@ use rappel_core::ir::intern::hash_of;
 
 use crate::{Context, Str, Type, Value, keywords};
 
+/// An attribute of a function, a call, a parameter or a variable, by LLVM's keyword for it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub enum Attribute {
     Flag(&'static str),
     /// The number is in LLVM's own encoding, where the attribute has one: `uwtable` is 1 for `sync`.
@@ -23,6 +26,7 @@ pub enum Attribute {
 pub struct Attributes(pub(crate) u32);
 
 pub(crate) struct AttributeSet {
+    /// The attributes in the set.
     pub items: Box<[Attribute]>,
     /// As a parameter has them.
     pub text: OnceLock<Box<[u8]>>,
@@ -30,6 +34,7 @@ pub(crate) struct AttributeSet {
 
 /// What follows the name of an attribute that LLVM knows.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[doc(hidden)]
 pub enum AttributeKind {
     Flag,
     Int,
@@ -38,18 +43,22 @@ pub enum AttributeKind {
 }
 
 keywords! {
+    #[doc(hidden)]
     MemoryAccess { None "none", Read "read", Write "write", ReadWrite "readwrite" }
 }
 
 impl Attributes {
+    /// The empty set.
     pub const NONE: Self = Self(0);
 
+    /// The attributes in the set.
     pub fn items(self, llvm: &Context) -> &[Attribute] {
         &llvm.attribute_sets.get(self.0).items
     }
 }
 
 impl Context {
+    /// The set of these attributes.
     pub fn attributes(&self, items: &[Attribute]) -> Attributes {
         if items.is_empty() { Attributes::NONE } else { self.intern_attributes(items) }
     }
@@ -59,6 +68,7 @@ impl Context {
         self.attributes(&[set.items(self), more].concat())
     }
 
+    /// `"key"="value"`
     pub fn string_attribute(&self, key: impl AsRef<[u8]>, value: impl AsRef<[u8]>) -> Attribute {
         Attribute::String(self.string(key), self.string(value))
     }
@@ -71,16 +81,19 @@ impl Context {
 
 impl Attribute {
     /// `memory(…)`, from the accesses to argument, inaccessible, `errno`, other and the two kinds of target memory.
+    #[doc(hidden)]
     pub fn memory(accesses: [MemoryAccess; 6]) -> Self {
         Self::Int("memory", accesses.iter().rfold(0, |bits, &access| bits << 2 | access as u64))
     }
 
     /// A `most` of zero is no limit.
+    #[doc(hidden)]
     pub fn vscale_range(least: u32, most: u32) -> Self {
         Self::Int("vscale_range", u64::from(least) << 32 | u64::from(most))
     }
 
     /// An attribute that LLVM knows by this keyword: the keyword, its kind, and whether a function may have it.
+    #[doc(hidden)]
     pub fn lookup(name: &[u8]) -> Option<(&'static str, AttributeKind, bool)> {
         type Known = (&'static str, AttributeKind, bool);
         static BY_NAME: OnceLock<hashbrown::HashMap<&[u8], Known>> = OnceLock::new();

@@ -7,7 +7,9 @@ use crate::metadata::Nodes;
 use crate::types::TypeEntry;
 use crate::{ConstantKind, DataLayout, Type, Value};
 
+/// Holds LLVM's types, constants, symbols, attribute sets and metadata for one module. All threads share it.
 pub struct Context {
+    /// The module's data layout.
     pub layout: DataLayout,
     /// The type of a function's address.
     pub code_pointer: Type,
@@ -36,6 +38,7 @@ pub(crate) struct SymbolEntry {
 }
 
 impl Context {
+    #[doc(hidden)]
     pub fn new(layout: DataLayout) -> Self {
         let mut llvm = Self {
             layout,
@@ -56,10 +59,12 @@ impl Context {
         llvm
     }
 
+    /// The handle for this text.
     pub fn string(&self, text: impl AsRef<[u8]>) -> Str {
         Str(self.strings.intern(text.as_ref()))
     }
 
+    /// The text of a handle.
     pub fn bytes(&self, string: Str) -> &[u8] {
         self.strings.get(string.0)
     }
@@ -81,6 +86,7 @@ impl Context {
         self.bytes(self.symbols.get(symbol.0).name)
     }
 
+    /// The function as an operand.
     pub fn function_address(&self, function: Symbol) -> Value {
         Value::Symbol(self.code_pointer, function)
     }

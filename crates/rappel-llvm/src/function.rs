@@ -11,6 +11,8 @@ use crate::{
 
 /// A definition, or a declaration if it has no blocks.
 #[derive(Default)]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub struct Function {
     pub header: GlobalHeader,
     pub result: Type,
@@ -39,7 +41,10 @@ pub struct Function {
     pub(crate) bundles: Vec<(Str, u32)>,
 }
 
+/// A function's parameter.
 #[derive(Clone, Copy)]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub struct Parameter {
     pub ty: Type,
     pub attributes: Attributes,
@@ -55,6 +60,7 @@ pub struct Inst(pub u32);
 
 /// A `call`, or an `invoke` if it has `destinations`.
 #[derive(Clone, Copy)]
+#[allow(missing_docs)]
 pub struct Call<'a> {
     pub callee: Value,
     pub arguments: &'a [Value],
@@ -124,6 +130,7 @@ pub(crate) struct CallShape {
 }
 
 impl<'a> Call<'a> {
+    /// A plain call. Start from this, since fields may be added.
     pub fn new(callee: Value, arguments: &'a [Value], result: Type) -> Self {
         Self {
             callee,
@@ -144,6 +151,7 @@ impl<'a> Call<'a> {
 
 impl Function {
     /// Starts over as a declaration with no parameters. `id` tells its locals from those of other functions.
+    #[doc(hidden)]
     pub fn reset(&mut self, id: u32, name: Symbol, result: Type) {
         fn emptied<T>(items: &mut Vec<T>) -> Vec<T> {
             items.clear();
@@ -168,10 +176,12 @@ impl Function {
     }
 
     #[inline]
+    #[doc(hidden)]
     pub fn id(&self) -> u32 {
         self.id
     }
 
+    /// Whether it has blocks.
     pub fn is_definition(&self) -> bool {
         !self.blocks.is_empty()
     }
@@ -182,6 +192,7 @@ impl Function {
         self.new_local(ty)
     }
 
+    /// The value of the parameter with this index.
     pub fn parameter(&self, index: usize) -> Value {
         Value::Local { ty: self.parameters[index].ty, function: self.id, index: index as u32 }
     }
@@ -197,6 +208,7 @@ impl Function {
         Block(self.blocks.len() as u32 - 1)
     }
 
+    /// The values of the block's phis.
     pub fn phis(&self, block: Block) -> &[Value] {
         within(&self.operands, &self.blocks[block.0 as usize].phis)
     }
@@ -207,6 +219,7 @@ impl Function {
     }
 
     /// Gives each phi of the current block its debug location.
+    #[doc(hidden)]
     pub fn locate_phis(&mut self, locations: &[Option<Node>]) {
         self.blocks[self.position.0 as usize].phi_locations =
             append(&mut self.phi_locations, locations.iter().copied());
@@ -254,6 +267,7 @@ impl Function {
     }
 
     /// Lets a block address find the current block. A block has one tag, so a second starts a new block.
+    #[doc(hidden)]
     pub fn tag_block(&mut self, tag: u32) {
         if self.blocks[self.position.0 as usize].tag.is_some() {
             let rest = self.new_block([]);
@@ -284,6 +298,7 @@ impl Function {
         result
     }
 
+    /// Appends a call, and gives its result.
     pub fn call(&mut self, call: Call) -> Value {
         let Call { attributes, result_attributes, convention, tail, .. } = call;
         let site = CallSite { attributes, result_attributes, convention, tail, shape: self.calls.len() as u32 };
@@ -314,10 +329,12 @@ impl Function {
     }
 
     /// For changing a call's attributes, say, or an access's alignment.
+    #[doc(hidden)]
     pub fn operation_mut(&mut self, inst: Inst) -> &mut Operation {
         &mut self.instructions[inst.0 as usize].operation
     }
 
+    /// Changes an instruction's debug location.
     pub fn set_location(&mut self, inst: Inst, location: Option<Node>) {
         self.instructions[inst.0 as usize].location = location;
     }

@@ -3,20 +3,25 @@
 use crate::{Attributes, Node, Str, Symbol, Type, Value, keywords};
 
 keywords! {
+    /// How the linker treats a symbol.
     Linkage {
         External "external", AvailableExternally "available_externally", Linkonce "linkonce",
         LinkonceOdr "linkonce_odr", Weak "weak", WeakOdr "weak_odr", Appending "appending", Internal "internal",
         Private "private", ExternWeak "extern_weak", Common "common",
     }
+    /// Whether other shared objects see a symbol.
     Visibility { Default "", Hidden "hidden", Protected "protected" }
+    /// Whether a global's address matters.
     UnnamedAddr { None "", Local "local_unnamed_addr", Global "unnamed_addr" }
     /// How the linker chooses among comdats of one name.
     Selection { Any "any", ExactMatch "exactmatch", Largest "largest", NoDeduplicate "nodeduplicate", SameSize "samesize" }
+    #[doc(hidden)]
     StructorList { Constructors "llvm.global_ctors", Destructors "llvm.global_dtors" }
 }
 
 /// What functions, variables, aliases and ifuncs have in common. The last four fields are not for aliases and ifuncs.
 #[derive(Clone, Default)]
+#[allow(missing_docs)]
 pub struct GlobalHeader {
     pub name: Symbol,
     pub linkage: Linkage,
@@ -31,7 +36,9 @@ pub struct GlobalHeader {
     pub attachments: Vec<(&'static str, Node)>,
 }
 
+/// A global variable. Start from the default, since fields may be added.
 #[derive(Clone, Default)]
+#[allow(missing_docs)]
 pub struct Variable {
     pub header: GlobalHeader,
     pub ty: Type,
@@ -42,7 +49,10 @@ pub struct Variable {
     pub attributes: Attributes,
 }
 
+/// What a variable starts as.
 #[derive(Clone, Copy, Default)]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub enum Initializer {
     /// The variable is a declaration.
     #[default]
@@ -50,11 +60,13 @@ pub enum Initializer {
     Value(Value),
     /// The bytes of an array of `i8`, which are never copied: the next of those that
     /// [`write_module`](crate::write_module) is given.
+    #[doc(hidden)]
     Streamed,
 }
 
 /// An alias, or an ifunc whose resolver is `target`.
 #[derive(Clone)]
+#[doc(hidden)]
 pub struct Alias {
     pub header: GlobalHeader,
     pub is_ifunc: bool,
@@ -64,6 +76,7 @@ pub struct Alias {
 
 /// A function that runs when the program starts or ends.
 #[derive(Clone, Copy)]
+#[doc(hidden)]
 pub struct Structor {
     pub priority: i32,
     pub function: Symbol,
@@ -72,6 +85,7 @@ pub struct Structor {
 }
 
 impl GlobalHeader {
+    /// An external symbol of this name. Start from this, since fields may be added.
     pub fn named(name: Symbol) -> Self {
         Self { name, ..Self::default() }
     }

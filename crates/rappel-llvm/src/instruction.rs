@@ -4,7 +4,10 @@ use std::ops::BitOr;
 
 use crate::{Attributes, Str, Type, keywords};
 
+/// What an instruction does. Its operands are in the order that LLVM IR spells them.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub enum Operation {
     Binary(BinaryOp),
     FNeg,
@@ -36,6 +39,7 @@ pub enum Operation {
     /// The indices follow the other operands, as integers.
     InsertValue,
     /// Made by [`Function::call`](crate::Function::call).
+    #[doc(hidden)]
     Call(CallSite),
     /// The operands are the clauses: an array is a filter, and any other is caught.
     LandingPad {
@@ -51,11 +55,13 @@ pub enum Operation {
     Resume,
     Unreachable,
     /// A debug record, such as `#dbg_value`. Every operand is given, the location too.
+    #[doc(hidden)]
     Record(RecordKind),
 }
 
 /// How memory is read or written.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+#[allow(missing_docs)]
 pub struct Access {
     /// In bytes.
     pub alignment: u64,
@@ -66,6 +72,7 @@ pub struct Access {
 
 /// The parts of a call that are neither operands nor lists.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+#[doc(hidden)]
 pub struct CallSite {
     pub attributes: Attributes,
     pub result_attributes: Attributes,
@@ -80,31 +87,38 @@ pub struct CallSite {
 pub struct Convention(pub u16);
 
 keywords! {
+    /// An instruction with two operands of the result's type.
     BinaryOp {
         Add "add", Sub "sub", Mul "mul", UDiv "udiv", SDiv "sdiv", URem "urem", SRem "srem", And "and", Or "or",
         Xor "xor", Shl "shl", LShr "lshr", AShr "ashr", FAdd "fadd", FSub "fsub", FMul "fmul", FDiv "fdiv", FRem "frem",
     }
+    /// An instruction that converts its operand.
     CastOp {
         Trunc "trunc", ZExt "zext", SExt "sext", FPToUI "fptoui", FPToSI "fptosi", UIToFP "uitofp", SIToFP "sitofp",
         FPTrunc "fptrunc", FPExt "fpext", PtrToInt "ptrtoint", IntToPtr "inttoptr", Bitcast "bitcast",
         AddrSpaceCast "addrspacecast",
     }
+    /// What `icmp` tests.
     IntPredicate { Eq "eq", Ne "ne", Ugt "ugt", Uge "uge", Ult "ult", Ule "ule", Sgt "sgt", Sge "sge", Slt "slt", Sle "sle" }
     /// A case's number has a bit for each outcome that satisfies it: equal, greater, less and unordered.
     FloatPredicate {
         False "false", Oeq "oeq", Ogt "ogt", Oge "oge", Olt "olt", Ole "ole", One "one", Ord "ord", Uno "uno",
         Ueq "ueq", Ugt "ugt", Uge "uge", Ult "ult", Ule "ule", Une "une", True "true",
     }
+    /// How an atomic access is ordered with others.
     Ordering {
         NotAtomic "", Unordered "unordered", Monotonic "monotonic", Acquire "acquire", Release "release",
         AcqRel "acq_rel", SeqCst "seq_cst",
     }
+    /// What `atomicrmw` computes.
     RmwOp {
         Xchg "xchg", Add "add", Sub "sub", And "and", Nand "nand", Or "or", Xor "xor", Max "max", Min "min",
         UMax "umax", UMin "umin", FAdd "fadd", FSub "fsub", FMax "fmax", FMin "fmin", FMaximum "fmaximum",
         FMinimum "fminimum", UIncWrap "uinc_wrap", UDecWrap "udec_wrap", USubCond "usub_cond", USubSat "usub_sat",
     }
+    /// Whether a call may or must reuse its caller's frame.
     TailCall { None "", Tail "tail", MustTail "musttail", NoTail "notail" }
+    #[doc(hidden)]
     RecordKind { Value "#dbg_value", Declare "#dbg_declare", Label "#dbg_label" }
 }
 
@@ -114,6 +128,7 @@ pub struct Flags(u32);
 
 macro_rules! flags {
     ($($name:ident = $bit:literal $word:literal,)*) => {
+        #[allow(missing_docs)]
         impl Flags {
             $(pub const $name: Self = Self(1 << $bit);)*
             const KEYWORDS: &[&str] = &[$($word),*];
@@ -128,9 +143,11 @@ flags! {
 }
 
 impl Flags {
+    /// No flags.
     pub const NONE: Self = Self(0);
 
     /// The fast-math flags from seven bits: `nnan`, `ninf`, `nsz`, `arcp`, `contract`, `afn` and `reassoc`.
+    #[doc(hidden)]
     pub fn fast_math(bits: u64) -> Self {
         Self(bits as u32 & 0x7F)
     }
@@ -156,6 +173,7 @@ impl BitOr for Flags {
 }
 
 impl Convention {
+    /// That of a function which the host launches on an NVIDIA GPU.
     pub const PTX_KERNEL: Self = Self(71);
 
     /// The common ones have a keyword. LLVM reads every one by its number.

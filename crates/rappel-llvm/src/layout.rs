@@ -2,6 +2,8 @@
 
 /// In bytes.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub struct Alignment {
     /// What the ABI requires.
     pub abi: u64,
@@ -9,7 +11,10 @@ pub struct Alignment {
     pub preferred: u64,
 }
 
+/// How pointers of one address space are kept.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub struct PointerLayout {
     pub bits: u32,
     /// The width of the offsets that `getelementptr` computes.
@@ -19,6 +24,7 @@ pub struct PointerLayout {
 
 /// A parsed data layout. The default is LLVM's, for the empty string.
 #[derive(Clone, Debug)]
+#[allow(missing_docs)]
 pub struct DataLayout {
     text: String,
     pub is_big_endian: bool,
@@ -26,6 +32,7 @@ pub struct DataLayout {
     pub alloca_space: u32,
     pub global_space: u32,
     /// The least alignment of a struct.
+    #[doc(hidden)]
     pub aggregate: Alignment,
     // Each is sorted by width, or by address space.
     integers: Vec<(u32, Alignment)>,
@@ -35,6 +42,7 @@ pub struct DataLayout {
 }
 
 impl Alignment {
+    #[doc(hidden)]
     pub const fn both(bytes: u64) -> Self {
         Self { abi: bytes, preferred: bytes }
     }
@@ -66,6 +74,7 @@ impl Default for DataLayout {
 
 impl DataLayout {
     /// Accepts the strings that LLVM accepts. The error names the part at fault.
+    #[doc(hidden)]
     pub fn parse(text: &str) -> Result<Self, String> {
         let mut layout = Self { text: text.to_owned(), ..Self::default() };
         for part in text.split('-').filter(|_| !text.is_empty()) {
@@ -80,20 +89,24 @@ impl DataLayout {
     }
 
     /// A width that the layout leaves out is aligned like the next wider one, or else like the widest.
+    #[doc(hidden)]
     pub fn integer(&self, bits: u32) -> Alignment {
         let index = self.integers.partition_point(|entry| entry.0 < bits);
         self.integers[index.min(self.integers.len() - 1)].1
     }
 
+    #[doc(hidden)]
     pub fn float(&self, bits: u32) -> Alignment {
         find(&self.floats, bits).unwrap_or(Alignment::natural(bits.into()))
     }
 
     /// `bits` is the width of the whole vector.
+    #[doc(hidden)]
     pub fn vector(&self, bits: u64) -> Alignment {
         u32::try_from(bits).ok().and_then(|bits| find(&self.vectors, bits)).unwrap_or(Alignment::natural(bits))
     }
 
+    /// How pointers of this address space are kept.
     pub fn pointer(&self, space: u32) -> PointerLayout {
         find(&self.pointers, space).unwrap_or(self.pointers[0].1)
     }

@@ -5,6 +5,8 @@
 //! whatever needs a module-wide number. [`write_module`] fills the holes in the order of the fragments, so no
 //! output depends on which thread came first.
 
+#![warn(missing_docs)]
+
 mod attributes;
 mod context;
 mod fold;
@@ -34,17 +36,22 @@ macro_rules! keywords {
     ($($(#[$doc:meta])* $name:ident { $first:ident $first_word:literal $(, $case:ident $word:literal)* $(,)? })*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+        #[non_exhaustive]
+        #[allow(missing_docs)]
         pub enum $name { #[default] $first, $($case),* }
 
         impl $name {
             /// Every case, in the order of LLVM's own numbers.
+            #[doc(hidden)]
             pub const ALL: &[Self] = &[Self::$first, $(Self::$case),*];
 
+            /// As LLVM IR spells it.
             #[inline]
             pub fn keyword(self) -> &'static str {
                 match self { Self::$first => $first_word, $(Self::$case => $word),* }
             }
 
+            /// The case that is spelled so.
             pub fn from_keyword(word: &str) -> Option<Self> {
                 Self::ALL.iter().copied().find(|case| case.keyword() == word)
             }

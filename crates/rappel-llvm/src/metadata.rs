@@ -12,11 +12,14 @@ use rappel_core::ir::intern::{Interner, Texts, hash_of};
 use crate::write::{Text, Writer};
 use crate::{Context, Value};
 
+/// A metadata node.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Node(NonZeroU32);
 
 /// An operand of a node, or the value of one of its fields.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub enum Metadata<'a> {
     Null,
     Node(Node),
@@ -37,6 +40,8 @@ pub enum Metadata<'a> {
 
 /// What a node holds.
 #[derive(Clone, Copy)]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub enum NodeSpec<'a> {
     /// `!{a, b}`
     Tuple(&'a [Metadata<'a>]),
@@ -125,6 +130,7 @@ impl Context {
 
     /// The one node for `key`, and whether this call, of all threads' calls, was the first. That caller must
     /// [define](Context::define) it.
+    #[doc(hidden)]
     pub fn claim(&self, key: u32) -> (Node, bool) {
         let mut is_first = false;
         let make = |key, _: &mut _| {

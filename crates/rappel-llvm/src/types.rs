@@ -6,17 +6,22 @@ use rappel_core::ir::intern::hash_of;
 
 use crate::{Alignment, Context, Str, keywords};
 
+/// One of LLVM's types, as a handle into a [`Context`]. Equal types have equal handles.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
 pub struct Type(pub(crate) u32);
 
 keywords! {
+    /// A float format.
     FloatKind {
         Half "half", BFloat "bfloat", Float "float", Double "double", X86Fp80 "x86_fp80", Fp128 "fp128",
         PpcFp128 "ppc_fp128",
     }
 }
 
+/// What a type is made of.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub enum TypeKind {
     Void,
     Label,
@@ -56,6 +61,7 @@ pub enum TypeKind {
 }
 
 pub(crate) struct TypeEntry {
+    /// What it is made of.
     pub kind: TypeKind,
     pub text: OnceLock<Box<[u8]>>,
     storage: OnceLock<Option<Storage>>,
@@ -69,6 +75,7 @@ struct Storage {
 }
 
 impl FloatKind {
+    /// The format's width.
     pub fn bits(self) -> u32 {
         [16, 16, 32, 64, 80, 128, 128][self as usize]
     }
@@ -79,6 +86,7 @@ macro_rules! fixed_types {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
         enum Fixed { $($name),* }
 
+        #[allow(missing_docs)]
         impl Type {
             $(pub const $name: Self = Self(Fixed::$name as u32);)*
         }
@@ -107,19 +115,23 @@ fixed_types! {
 }
 
 impl Context {
+    /// The type of this kind.
     pub fn ty(&self, kind: TypeKind) -> Type {
         let make = |kind, _: &mut _| TypeEntry { kind, text: OnceLock::new(), storage: OnceLock::new() };
         Type(self.types.intern(hash_of(&kind), kind, |kind, entry| entry.kind == *kind, make))
     }
 
+    /// `iN`
     pub fn integer_type(&self, bits: u32) -> Type {
         self.ty(TypeKind::Integer(bits))
     }
 
+    /// A pointer into this address space.
     pub fn pointer_type(&self, space: u32) -> Type {
         if space == 0 { Type::PTR } else { self.ty(TypeKind::Pointer(space)) }
     }
 
+    /// `[count x element]`
     pub fn array_type(&self, count: u64, element: Type) -> Type {
         self.ty(TypeKind::Array { count, element })
     }
@@ -129,17 +141,20 @@ impl Context {
         self.ty(TypeKind::Struct { name: None, fields: fields.into(), is_packed: false })
     }
 
+    /// `result (parameters)`
     pub fn function_type(&self, result: Type, parameters: &[Type], is_variadic: bool) -> Type {
         self.ty(TypeKind::Function { result, parameters: parameters.into(), is_variadic })
     }
 }
 
 impl Type {
+    /// What it is made of.
     #[inline]
     pub fn kind(self, llvm: &Context) -> &TypeKind {
         &llvm.types.get(self.0).kind
     }
 
+    /// The width of an integer.
     pub fn integer_width(self, llvm: &Context) -> Option<u32> {
         match self.kind(llvm) {
             TypeKind::Integer(bits) => Some(*bits),
@@ -147,6 +162,7 @@ impl Type {
         }
     }
 
+    /// The format of a float.
     pub fn float_kind(self, llvm: &Context) -> Option<FloatKind> {
         match self.kind(llvm) {
             TypeKind::Float(kind) => Some(*kind),
@@ -159,6 +175,7 @@ impl Type {
         self.integer_width(llvm).or_else(|| self.float_kind(llvm).map(FloatKind::bits))
     }
 
+    /// The address space of a pointer.
     pub fn address_space(self, llvm: &Context) -> Option<u32> {
         match self.kind(llvm) {
             TypeKind::Pointer(space) => Some(*space),
@@ -174,6 +191,7 @@ impl Type {
         }
     }
 
+    /// Whether it is a vector.
     pub fn is_vector(self, llvm: &Context) -> bool {
         self.lane(llvm) != self
     }
@@ -198,6 +216,7 @@ impl Type {
     }
 
     /// Whether a call or a `select` that gives this type may have fast-math flags.
+    #[doc(hidden)]
     pub fn takes_fast_math(self, llvm: &Context) -> bool {
         let is_float = |ty: Self| ty.lane(llvm).float_kind(llvm).is_some();
         match self.kind(llvm) {
@@ -227,6 +246,7 @@ impl Type {
         Some(round_up(self.store_size(llvm)?, self.alignment(llvm)?.abi))
     }
 
+    /// Where a struct's field starts, in bytes.
     pub fn field_offset(self, llvm: &Context, index: usize) -> Option<u64> {
         self.storage(llvm)?.offsets.get(index).copied()
     }

@@ -6,9 +6,13 @@ use rappel_core::ir::intern::hash_of;
 
 use crate::{Block, Context, Flags, Node, Operation, Str, Symbol, Type, TypeKind};
 
+/// An operand: a constant, a global's address, a block, or what a function computes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub enum Value {
     /// A parameter, a phi or a result, in the [`Function`](crate::Function) that has this `id`.
+    #[doc(hidden)]
     Local {
         ty: Type,
         function: u32,
@@ -23,6 +27,7 @@ pub enum Value {
     Poison(Type),
     /// The address of a global.
     Symbol(Type, Symbol),
+    #[doc(hidden)]
     Constant(Type, Constant),
     Block(Block),
     /// An argument of type `metadata`.
@@ -33,9 +38,11 @@ pub enum Value {
 
 /// A constant that does not fit in a [`Value`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[doc(hidden)]
 pub struct Constant(u32);
 
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
+#[doc(hidden)]
 pub enum ConstantKind {
     BigInt(BigInt),
     WideFloat(u128),
@@ -60,6 +67,7 @@ pub enum ConstantKind {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+#[doc(hidden)]
 pub struct InlineAsm {
     pub text: Str,
     pub constraints: Str,
@@ -75,18 +83,22 @@ impl Constant {
 }
 
 impl Value {
+    /// An `i1`.
     pub fn bool(value: bool) -> Self {
         Self::Int(Type::I1, -i64::from(value))
     }
 
+    /// An `i32`.
     pub fn i32(value: i32) -> Self {
         Self::Int(Type::I32, value.into())
     }
 
+    /// An `i64`.
     pub fn i64(value: i64) -> Self {
         Self::Int(Type::I64, value)
     }
 
+    /// Its type.
     #[inline]
     pub fn ty(self) -> Type {
         use Value::*;
@@ -98,10 +110,12 @@ impl Value {
         }
     }
 
+    /// Whether it belongs to one function.
     pub fn is_local(self) -> bool {
         matches!(self, Self::Local { .. })
     }
 
+    #[doc(hidden)]
     pub fn constant_kind(self, llvm: &Context) -> Option<&ConstantKind> {
         match self {
             Self::Constant(_, constant) => Some(constant.kind(llvm)),
@@ -110,6 +124,7 @@ impl Value {
     }
 
     /// An integer constant, read as signed.
+    #[doc(hidden)]
     pub fn as_big_int(self, llvm: &Context) -> Option<BigInt> {
         match (self, self.constant_kind(llvm)) {
             (Self::Int(_, value), _) => Some(value.into()),
@@ -118,6 +133,7 @@ impl Value {
         }
     }
 
+    /// The bit pattern of a float constant.
     pub fn as_float_bits(self, llvm: &Context) -> Option<u128> {
         match (self, self.constant_kind(llvm)) {
             (Self::Float(_, bits), _) => Some(bits.into()),
@@ -152,6 +168,7 @@ impl Value {
 }
 
 impl Context {
+    #[doc(hidden)]
     pub fn constant(&self, ty: Type, kind: ConstantKind) -> Value {
         let number = self.constants.intern(hash_of(&kind), kind, |a, b| a == b, |kind, _| kind);
         Value::Constant(ty, Constant(number))
@@ -166,6 +183,7 @@ impl Context {
     }
 
     /// As [`Context::int`], for a value of any size.
+    #[doc(hidden)]
     pub fn big_int(&self, ty: Type, mut value: BigInt) -> Value {
         let width = u64::from(ty.integer_width(self).unwrap_or(64));
         if value.bits() >= width {
@@ -188,10 +206,12 @@ impl Context {
         }
     }
 
+    /// The constant of this type whose bits are all zero.
     pub fn zero(&self, ty: Type) -> Value {
         if ty.number_width(self).is_some() { self.from_bits(ty, 0) } else { Value::Zero(ty) }
     }
 
+    /// The constant struct, array or vector with these parts.
     pub fn aggregate(&self, ty: Type, parts: Vec<Value>) -> Value {
         if parts.iter().all(|part| part.is_zero()) {
             return Value::Zero(ty);

@@ -1,15 +1,11 @@
 //! From MLIR's source dialects to its llvm dialect, in one walk.
 //!
-//! A pattern is a function that is given an op with its *source* operands, builds ops of any dialect, and
-//! [replaces](Lowering::replace) the op's results. Whatever it builds is lowered at once, in turn.
-//!
-//! - A value keeps its source type in a pattern's hands: an `index` may go to an `arith` op or to an `llvm` op, and the
-//!   driver converts, packs or casts it as that op needs. A built op's results have just the types asked for.
-//! - A memref is [plain values](Lowering::descriptor), an n-D vector its [rows](Lowering::parts), and a complex number its
-//!   two [parts](Lowering::parts). An aggregate is made only where something needs one.
-//! - [Constants](Lowering::constant) cost nothing until they are used, and pure ops that end up unused are dropped.
+//! The reference of `rappel::lower` says what a pattern may rely on.
+
+#![warn(missing_docs)]
 
 mod affine;
+#[doc(hidden)]
 pub mod arith;
 mod builtin;
 mod cf;
@@ -44,6 +40,7 @@ pub mod prelude {
 }
 
 #[derive(Clone)]
+#[doc(hidden)]
 pub struct Options {
     pub index_width: u32,
     /// Pass every memref as a bare pointer, not only where `llvm.bareptr` says so.

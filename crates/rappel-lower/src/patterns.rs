@@ -9,7 +9,9 @@ use crate::Lowering;
 /// What a pattern did with its op.
 #[derive(Clone, Copy, PartialEq, Eq)]
 #[must_use]
+#[non_exhaustive]
 pub enum Outcome {
+    /// The op is gone, and its results have their new values.
     Replaced,
     /// The pattern built nothing, and the next one is tried.
     Declined,
@@ -102,18 +104,21 @@ impl Patterns {
     }
 
     /// Keeps the patterns whose group and op pass the test.
+    #[doc(hidden)]
     pub fn retain(&mut self, keep: impl Fn(&str, &'static OpDef) -> bool) {
         self.by_op.iter_mut().for_each(|entries| entries.retain(|entry| keep(entry.group, entry.def)));
     }
 
     /// Lets `finishers` lower the ops that some patterns build, though the source's own ops of those kinds are left.
     /// So a pass that converts one dialect to llvm leaves no ops of a third behind.
+    #[doc(hidden)]
     pub fn finish_with(&mut self, finishers: Self, finishes: impl Fn(&str, &'static OpDef) -> bool) {
         self.by_op.iter_mut().flatten().for_each(|entry| entry.finishes = finishes(entry.group, entry.def));
         self.finishers = Some(Box::new(finishers));
     }
 
     #[inline]
+    #[doc(hidden)]
     pub fn covers(&self, def: &OpDef) -> bool {
         !self.of(def).is_empty()
     }

@@ -83,6 +83,7 @@ impl Lowering<'_> {
         self.wholes.get(ty.index()) == Some(&Some(ty))
     }
 
+    /// [Converts](Lowering::convert) each type.
     pub fn convert_all(&mut self, types: &[Type]) -> Result<Types> {
         types.iter().map(|&ty| self.convert(ty)).collect()
     }

@@ -35,10 +35,10 @@ exported! {
 
 /// Unlike C's, this takes any size and any power of two.
 fn aligned_alloc(alignment: usize, size: usize) -> *mut c_void {
-    let mut pointer = ptr::null_mut();
-    // SAFETY: it writes to `pointer` alone, and only on success.
-    unsafe { libc::posix_memalign(&mut pointer, alignment.max(size_of::<usize>()), size) };
-    pointer
+    let alignment = alignment.max(size_of::<usize>());
+    // SAFETY: it only allocates.
+    size.checked_next_multiple_of(alignment)
+        .map_or(ptr::null_mut(), |size| unsafe { libc::aligned_alloc(alignment, size) })
 }
 
 /// # Safety

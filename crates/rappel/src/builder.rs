@@ -3,8 +3,6 @@
 use rappel_core::prelude::*;
 use rappel_dialects::{func, llvm};
 
-use crate::Compiler;
-
 /// Puts ops into a module, at a position that it keeps.
 ///
 /// ```
@@ -14,7 +12,7 @@ use crate::Compiler;
 ///
 /// let compiler = Compiler::new();
 /// let mut module = compiler.new_module("hello");
-/// let mut builder = Builder::new(&compiler, &mut module);
+/// let mut builder = Builder::new(compiler.context(), &mut module);
 /// builder.function("main", &[], &[Type::I32], |b, _| {
 ///     let text = b.global_string("Hello")?;
 ///     let puts = b.declare_function("puts", &[b.type_of(text)], &[Type::I32])?;
@@ -37,9 +35,9 @@ pub struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    /// A builder at the end of the module.
-    pub fn new(compiler: &'a Compiler, module: &'a mut Module) -> Self {
-        let (ctx, block) = (compiler.context(), module.block());
+    /// A builder at the end of the module. `ctx` is the [compiler's](crate::Compiler::context), which a [pass](crate::Pass) is given.
+    pub fn new(ctx: &'a Context, module: &'a mut Module) -> Self {
+        let block = module.block();
         let symbols = module.root(ctx).children().filter_map(|op| Some((op.symbol_name()?, op.id))).collect();
         Self { ctx, module, block, before: None, loc: Loc::UNKNOWN, symbols, strings: HashMap::new() }
     }

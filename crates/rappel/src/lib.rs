@@ -25,6 +25,21 @@
 //!
 //! A dialect of your own is declared with the macros of the [`prelude`], lowered by [`lower`] patterns, exported by
 //! [`export`] hooks, and registered as an [`Extension`]. `docs/tutorial.md` goes through one.
+//!
+//! # Stability
+//!
+//! What this reference shows keeps working in later versions. That leaves out:
+//!
+//! - Items marked `#[doc(hidden)]`, and the `rappel-*` crates. They serve Rappel's own code and macros, and may change in
+//!   any version.
+//! - Which types [`Values`](ir::Values), [`Types`](ir::Types) and the other short lists are. Use them as slices,
+//!   `collect` into them, and `push` to them.
+//! - The full list of a struct's fields, but for those in [`dialects`], which are MLIR 22's. Make one from its default or
+//!   its constructor, as in `Dialect { name: "my", ..Dialect::EMPTY }`, and end a pattern with `..`.
+//! - The words of messages, and the exact LLVM IR.
+//!
+//! A type, an attribute or an id belongs to the compiler or the module that made it. Using it with another may panic or
+//! name the wrong thing, but is memory-safe.
 
 #![deny(missing_docs)]
 
@@ -47,11 +62,47 @@ pub use passes::Pass;
 pub use pipeline::Options;
 pub use program::{Argument, Element, Number, Program};
 
-/// What it takes to declare, read, check and lower ops: the IR, the macros, the parser and the printer.
+/// What nearly every file of a dialect, a pass or a front end needs.
 pub mod prelude {
-    pub use rappel_core::declare::Codec;
-    pub use rappel_core::{checked_attrs, field_types};
-    pub use rappel_lower::prelude::*;
+    pub use rappel_core::diagnostic::{Error, Result};
+    pub use rappel_core::prelude::default;
+    pub use rappel_core::{bail, ensure};
+
+    #[doc(no_inline)]
+    pub use crate::declare::constraints::*;
+    #[doc(no_inline)]
+    pub use crate::declare::{Dialect, Enumeration, Record, Trait, Verifier, attributes, enums, flags, ops, types};
+    #[doc(no_inline)]
+    pub use crate::ir::{
+        Attr, Block, Body, Context, DYNAMIC, Module, Name, NamedAttr, Op, OpRef, OpState, Region, Type, Value, Values,
+    };
+    #[doc(no_inline)]
+    pub use crate::lower::{Lowering, Outcome, Patterns};
+    #[doc(no_inline)]
+    pub use crate::syntax::{Parser, Printer};
+}
+
+/// Modules, ops, types and attributes.
+pub mod ir {
+    pub use rappel_core::ir::{
+        AffineMap, AffineOperator, Attr, AttrKind, Block, Body, Context, DYNAMIC, Dense, Expr, ExprKind, FloatKind,
+        IntegerSet, Loc, Location, MemRefType, Module, Name, NamedAttr, Op, OpRef, OpState, Parts, Region, Resource,
+        Signedness, Strides, Symbols, Type, TypeKind, Types, Value, ValueDef, Values, VectorType,
+    };
+}
+
+/// Declaring a dialect's ops, types and attributes, and checking them.
+pub mod declare {
+    pub use rappel_core::declare::{
+        Codec, Declared, Dialect, Enumeration, OpDef, Record, RecordDef, Trait, TypeGroup, View, constraints, fields,
+    };
+    pub use rappel_core::verify::Verifier;
+    pub use rappel_core::{attributes, checked_attrs, enums, field_types, flags, ops, types};
+}
+
+/// The language of formats, and the parser and the printer for syntax that is written by hand.
+pub mod syntax {
+    pub use rappel_core::text::{Argument, Parser, Printer, RegionStyle, Shown, Use, format};
 }
 
 /// The ops, types and attributes of the built-in dialects.
@@ -70,11 +121,30 @@ pub mod function {
 }
 
 /// Lowering patterns and type conversions.
+///
+/// A pattern is a function that is given an op with its *source* operands, builds ops of any dialect, and
+/// [replaces](lower::Lowering::replace) the op's results. Whatever it builds is lowered at once, in turn.
+///
+/// - A value keeps its source type in a pattern's hands: an `index` may go to an `arith` op or to an `llvm` op, and the
+///   driver converts, packs or casts it as that op needs. A built op's results have just the types asked for.
+/// - A memref is [plain values](lower::Lowering::descriptor), and an n-D vector, a complex number or a type that was
+///   converted to several is its [parts](lower::Lowering::parts). An aggregate is made only where something needs one.
+/// - [Constants](lower::Lowering::constant) cost nothing until they are used, and pure ops that end up unused are dropped.
 pub mod lower {
-    pub use rappel_lower::{Descriptor, FunctionLike, IntOp, Lowering, Outcome, Patterns};
+    pub use rappel_lower::{Descriptor, FunctionLike, Lowering, Outcome, Patterns};
 }
 
-/// The hooks through which a dialect takes part in export, and the model of LLVM IR that they fill.
+/// The hooks through which a dialect takes part in export.
 pub mod export {
-    pub use rappel_export::{Amendment, Export, Hooks, ll};
+    pub use rappel_export::{Amendment, Export, Hooks, Operands};
+
+    /// The model of LLVM IR that hooks fill. What a hook makes of it is written as it is, unchecked.
+    pub mod ll {
+        pub use rappel_llvm::{
+            Access, Alignment, Attribute, Attributes, BinaryOp, Block, Call, CastOp, Context, Convention, DataLayout,
+            Flags, FloatKind, FloatPredicate, Fragment, Function, GlobalHeader, Initializer, Inst, IntPredicate,
+            Linkage, Metadata, Node, NodeSpec, Operation, Ordering, Parameter, PointerLayout, RmwOp, Str, Symbol,
+            TailCall, Type, TypeKind, UnnamedAddr, Value, Variable, Visibility,
+        };
+    }
 }

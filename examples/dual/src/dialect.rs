@@ -1,7 +1,7 @@
 //! The language's type, attribute and ops, with their syntax and their rules.
 
+use rappel::declare::fields::{Dictionaries, SymbolName};
 use rappel::function::{Parameter, PrintedSignature, check_function};
-use rappel::prelude::fields::{Dictionaries, SymbolName};
 use rappel::prelude::*;
 
 pub static DIALECT: Dialect = Dialect {

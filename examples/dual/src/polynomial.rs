@@ -13,7 +13,7 @@ impl Polynomial {
     pub fn compile() -> Result<Self, Diagnostic> {
         let compiler = Compiler::new().register(crate::EXTENSION);
         let mut module = compiler.new_module_of("polynomial", |body| ModuleOp { body })?;
-        build_function(&mut Builder::new(&compiler, &mut module))?;
+        build_function(&mut Builder::new(compiler.context(), &mut module))?;
         compiler.jit(&module, &Options::default()).map(Self)
     }
 

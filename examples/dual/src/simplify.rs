@@ -7,7 +7,7 @@ use crate::dialect::{Make, Split};
 pub fn run(ctx: &Context, module: &mut Module) -> Result<()> {
     let mut ops = Vec::new();
     module.top.walk(module.block(), &mut |op| ops.push(op));
-    let (body, mut replacements) = (&mut module.top, HashMap::new());
+    let (body, mut replacements) = (&mut module.top, Vec::new());
     for id in ops {
         let op = body.op(ctx, id);
         let Some(made) = op.get::<Split>().and_then(|split| op.definition_of(split.number)?.get::<Make>()) else {
@@ -16,6 +16,6 @@ pub fn run(ctx: &Context, module: &mut Module) -> Result<()> {
         replacements.extend(body.results(id).zip([made.value, made.slope]));
         body.unlink(id);
     }
-    body.replace_uses(&replacements);
+    body.replace_uses(replacements);
     Ok(())
 }

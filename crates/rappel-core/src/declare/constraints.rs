@@ -5,6 +5,7 @@
 use super::position_of;
 use crate::ir::{Context, Type, TypeKind};
 
+/// What a declaration asks of an operand's or a result's type.
 #[derive(Clone, Copy)]
 pub enum TypeRule {
     /// A description for messages, such as "a float", and the test.
@@ -13,10 +14,14 @@ pub enum TypeRule {
     Exactly(fn(&Context) -> Type),
     /// A function of another field's type, which the syntax need not spell either.
     /// Between two lists it holds item by item.
+    #[doc(hidden)]
     Derived(Derivation, Source),
 }
 
+/// How one type follows from another.
 #[derive(Clone, Copy)]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub enum Derivation {
     Same,
     /// A description such as "the element type", and the function, which gives `None` for an unfit type.
@@ -25,6 +30,7 @@ pub enum Derivation {
 
 /// A field of the declaration, by its index.
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum Source {
     Operand(usize),
     Result(usize),
@@ -33,6 +39,7 @@ pub enum Source {
 
 impl Derivation {
     /// `names` lists the declaration's operands, results and attributes.
+    #[doc(hidden)]
     pub const fn of(self, names: [&[&str]; 3], name: &str) -> TypeRule {
         let source = match (position_of(names[0], name), position_of(names[1], name), position_of(names[2], name)) {
             (Some(index), ..) => Source::Operand(index),
@@ -44,6 +51,7 @@ impl Derivation {
     }
 
     #[inline]
+    #[doc(hidden)]
     pub fn apply(self, ctx: &Context, ty: Type) -> Option<Type> {
         match self {
             Self::Same => Some(ty),
@@ -63,33 +71,55 @@ impl TypeRule {
 
 use TypeRule::{Exactly, Is};
 
+/// The type of another field.
 pub const SameAs: Derivation = Derivation::Same;
+/// The element type of another field.
 pub const ElementOf: Derivation = Derivation::By("the element type", |ctx, ty| ty.element(ctx));
+/// `i1`, in the shape of another field.
 pub const BoolsLike: Derivation = Derivation::By("`i1` in the shape", |ctx, ty| Some(ty.with_element(ctx, Type::I1)));
 
+/// `i1`
 pub const I1: TypeRule = Exactly(|_| Type::I1);
+/// `i8`
 pub const I8: TypeRule = Exactly(|_| Type::I8);
+/// `i32`
 pub const I32: TypeRule = Exactly(|_| Type::I32);
+/// `i64`
 pub const I64: TypeRule = Exactly(|_| Type::I64);
+/// `index`
 pub const Index: TypeRule = Exactly(|_| Type::INDEX);
 
+/// Any type.
 pub const Any: TypeRule = Is("any type", |_, _| true);
+/// An integer of any signedness.
 pub const AnyInteger: TypeRule = Is("an integer", |ctx, ty| ty.is_integer(ctx));
+/// An integer such as `i32`.
 pub const SignlessInteger: TypeRule = Is("a signless integer", |ctx, ty| ty.is_signless_integer(ctx));
+/// A signless integer or `index`.
 pub const SignlessOrIndex: TypeRule = Is("a signless integer or `index`", is_signless_or_index);
+/// A float.
 pub const AnyFloat: TypeRule = Is("a float", |_, ty| ty.is_float());
+/// A vector.
 pub const AnyVector: TypeRule = Is("a vector", |ctx, ty| ty.as_vector(ctx).is_some());
+/// A ranked memref.
 pub const RankedMemRef: TypeRule = Is("a ranked memref", |ctx, ty| ty.as_memref(ctx).is_some());
+/// A memref, ranked or not.
 pub const AnyMemRef: TypeRule = Is("a memref", |ctx, ty| ty.is_memref(ctx));
+/// A memref with a strided layout.
 pub const StridedMemRef: TypeRule = Is("a memref with a strided layout", |ctx, ty| {
     ty.as_memref(ctx).is_some_and(|memref| memref.strides(ctx).is_some())
 });
+/// A function type.
 pub const AnyFunction: TypeRule = Is("a function type", |ctx, ty| matches!(ty.kind(ctx), TypeKind::Function { .. }));
+/// `i1`, or a vector or tensor of it.
 pub const BoolLike: TypeRule = Is("`i1`, or a vector or tensor of it", |ctx, ty| ty.lane(ctx) == Type::I1);
+/// A float, or a vector or tensor of floats.
 pub const FloatLike: TypeRule = Is("a float, or a vector or tensor of floats", |ctx, ty| ty.lane(ctx).is_float());
+/// A signless integer or `index`, or a vector or tensor of those.
 pub const IntegerLike: TypeRule = Is("a signless integer or `index`, or a vector or tensor of those", |ctx, ty| {
     is_signless_or_index(ctx, ty.lane(ctx))
 });
+/// A signless integer, or a vector or tensor of those.
 pub const FixedIntegerLike: TypeRule =
     Is("a signless integer, or a vector or tensor of those", |ctx, ty| ty.lane(ctx).is_signless_integer(ctx));
 

@@ -4,6 +4,7 @@ use super::RecordDef;
 use super::fields::FieldType;
 use crate::ir::{Attr, AttrKind, Context, Type};
 
+#[doc(hidden)]
 pub struct EnumDef {
     /// Keywords and values. Of flags, a case that covers several comes after those.
     pub cases: &'static [(&'static str, u64)],
@@ -17,24 +18,31 @@ pub struct EnumDef {
 
 /// A type declared with [`enums!`](crate::enums) or [`flags!`](crate::flags).
 pub trait Enumeration: FieldType<Value = Self> + Copy + 'static {
+    #[doc(hidden)]
     fn def() -> &'static EnumDef;
+    /// The value with this number, if there is one.
     fn from_bits(bits: u64) -> Option<Self>;
+    /// The value's number.
     fn bits(self) -> u64;
 
+    /// The value as an attribute.
     fn intern(self, ctx: &Context) -> Attr {
         Self::def().intern(ctx, self.bits())
     }
 
+    /// The value that an attribute holds.
     #[inline]
     fn from_attr(ctx: &Context, attr: Attr) -> Option<Self> {
         Self::from_bits(Self::def().bits_of(ctx, attr)?)
     }
 
     #[inline]
+    #[doc(hidden)]
     fn decode_attr(ctx: &Context, attr: Attr) -> Self {
         Self::from_attr(ctx, attr).unwrap_or_else(Self::blank)
     }
 
+    /// The value that is spelled so.
     fn from_keyword(keyword: &[u8]) -> Option<Self> {
         Self::from_bits(Self::def().case(keyword)?)
     }
@@ -189,6 +197,7 @@ macro_rules! flags {
         impl $name {
             $(pub const $case: Self = Self($value);)+
 
+            /// Whether all of `other`'s flags are set.
             pub fn contains(self, other: Self) -> bool {
                 self.0 & other.0 == other.0
             }

@@ -24,6 +24,7 @@ use crate::ir::{AffineMap, Attr, AttrKind, Context, IntegerSet, Name, Type};
 use crate::text::{Parser, Printer};
 
 /// A declared attribute of an op, or a parameter of a dialect's type or attribute.
+#[doc(hidden)]
 pub struct AttrField {
     /// The name in MLIR.
     pub name: &'static str,
@@ -39,16 +40,24 @@ pub struct AttrField {
 #[derive(Clone, Copy)]
 pub struct Codec {
     /// For messages, such as "a string".
+    #[doc(hidden)]
     pub what: &'static str,
+    #[doc(hidden)]
     pub accepts: fn(&Context, Attr) -> bool,
+    #[doc(hidden)]
     pub parse: fn(&mut Parser) -> Result<Attr>,
+    #[doc(hidden)]
     pub print: fn(&mut Printer, Attr),
+    #[doc(hidden)]
     pub is_optional: bool,
+    #[doc(hidden)]
     pub is_unit: bool,
     /// For what MLIR calls a native property: only `<{…}>` names it, and this gives the form in which it is kept.
+    #[doc(hidden)]
     pub native: Option<fn(&Context, Attr) -> Attr>,
 }
 
+#[doc(hidden)]
 pub trait FieldType {
     /// What the struct holds.
     type Value: Copy;
@@ -58,6 +67,7 @@ pub trait FieldType {
     fn blank() -> Self::Value;
 }
 
+#[doc(hidden)]
 pub trait Field<'a>: FieldType {
     /// `attr` is one that the codec accepts.
     fn decode(ctx: &'a Context, attr: Attr) -> Self::Value;
@@ -78,6 +88,7 @@ impl Codec {
         }
     }
 
+    /// With this syntax in a format.
     pub const fn spelled(self, parse: fn(&mut Parser) -> Result<Attr>, print: fn(&mut Printer, Attr)) -> Self {
         Self { parse, print, ..self }
     }

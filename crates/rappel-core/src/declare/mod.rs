@@ -23,6 +23,7 @@ use crate::ir::{NamedAttr, Type};
 use crate::verify::Verifier;
 
 /// A namespace of ops, types and attributes. The lists come in groups, one for each macro call.
+#[allow(missing_docs)]
 pub struct Dialect {
     pub name: &'static str,
     pub ops: &'static [&'static [&'static OpDef]],
@@ -31,6 +32,7 @@ pub struct Dialect {
     /// Whether names that the dialect does not declare are read as unregistered ops.
     pub allows_unknown_ops: bool,
     /// Whether it declares only some of the ops that MLIR's dialect of this name has.
+    #[doc(hidden)]
     pub is_partial: bool,
     /// Checks an attribute with this dialect's prefix on any op.
     pub verify_attribute: Option<fn(&Verifier, NamedAttr) -> Result<()>>,
@@ -42,6 +44,8 @@ type ParameterCheck = fn(&Verifier, Parameter, NamedAttr) -> Result<()>;
 
 /// An argument or a result of a function.
 #[derive(Clone, Copy)]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub struct Parameter {
     pub is_result: bool,
     pub index: usize,
@@ -49,6 +53,7 @@ pub struct Parameter {
 }
 
 impl Dialect {
+    /// A dialect with nothing in it. End every declaration with `..Dialect::EMPTY`, since fields may be added.
     pub const EMPTY: Self = Self {
         name: "",
         ops: &[],
@@ -60,6 +65,7 @@ impl Dialect {
         verify_parameter_attribute: None,
     };
 
+    /// The declarations of all its ops.
     pub fn op_defs(&self) -> impl Iterator<Item = &'static OpDef> {
         self.ops.iter().copied().flatten().copied()
     }

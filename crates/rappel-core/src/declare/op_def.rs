@@ -17,34 +17,57 @@ use crate::verify::Verifier;
 
 type Check = fn(&Verifier) -> Result<()>;
 
+/// What [`ops!`](crate::ops) makes of a declaration. An op's struct has it as `DEF`.
+#[non_exhaustive]
 pub struct OpDef {
+    /// Such as `arith.addi`.
     pub name: &'static str,
+    /// The declaration's doc comment.
     pub doc: &'static str,
+    /// Its groups of operands.
     pub operands: &'static [TypeGroup],
+    #[doc(hidden)]
     pub attrs: &'static [AttrField],
+    /// Its groups of results.
     pub results: &'static [TypeGroup],
+    #[doc(hidden)]
     pub regions: &'static [Group],
+    #[doc(hidden)]
     pub successors: &'static [Group],
+    #[doc(hidden)]
     pub traits: Traits,
     /// The ops that may hold this one directly. Empty if any may.
+    #[doc(hidden)]
     pub parents: &'static [&'static str],
     /// The op that ends each region, which the custom syntax may leave out.
+    #[doc(hidden)]
     pub terminator: Option<fn() -> &'static OpDef>,
     /// The dialect whose prefix may be left out directly within this op.
+    #[doc(hidden)]
     pub default_dialect: &'static str,
+    #[doc(hidden)]
     pub syntax: Syntax,
+    #[doc(hidden)]
     pub directives: &'static [&'static Directive],
     /// Suggests a name for the result at an index, in place of a number.
+    #[doc(hidden)]
     pub result_name: Option<fn(OpRef, usize) -> Option<String>>,
     /// Runs after the declared constraints hold, and before the ops within are checked.
+    #[doc(hidden)]
     pub verify: Option<Check>,
     /// Runs after the ops within are checked.
+    #[doc(hidden)]
     pub verify_regions: Option<Check>,
     /// Checks the symbols that the op refers to. Any other error in the file is reported first.
+    #[doc(hidden)]
     pub verify_symbols: Option<Check>,
+    #[doc(hidden)]
     pub operand_shape: Shape,
+    #[doc(hidden)]
     pub result_shape: Shape,
+    #[doc(hidden)]
     pub region_shape: Shape,
+    #[doc(hidden)]
     pub successor_shape: Shape,
     prop_count: usize,
     /// A bit for each attribute that must be there.
@@ -54,12 +77,14 @@ pub struct OpDef {
 
 /// What is worked out about an op when it is first used.
 #[derive(Default)]
+#[doc(hidden)]
 pub struct OpCache {
     /// 0 until it is given out.
     index: AtomicUsize,
     format: OnceLock<Box<Format>>,
 }
 
+#[doc(hidden)]
 pub enum Syntax {
     /// Only the generic form.
     Generic,
@@ -71,6 +96,7 @@ pub enum Syntax {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[doc(hidden)]
 pub enum Arity {
     One,
     Optional,
@@ -79,12 +105,16 @@ pub enum Arity {
 
 /// Named operands or results.
 pub struct TypeGroup {
+    /// As in the op's struct.
     pub name: &'static str,
+    #[doc(hidden)]
     pub arity: Arity,
+    #[doc(hidden)]
     pub rule: TypeRule,
 }
 
 /// Named regions or successors.
+#[doc(hidden)]
 pub struct Group {
     pub name: &'static str,
     pub arity: Arity,
@@ -94,6 +124,7 @@ pub struct Group {
 
 /// Which groups of a list vary in size. Those that do have equal sizes.
 #[derive(Clone, Copy)]
+#[doc(hidden)]
 pub struct Shape {
     groups: u32,
     varying: u32,
@@ -102,14 +133,18 @@ pub struct Shape {
 /// A struct that an op's parts can be read as. `()` suits any op.
 pub trait View<'a>: Copy {
     /// The same struct with another lifetime.
+    #[doc(hidden)]
     type At<'b>: View<'b>;
 
+    #[doc(hidden)]
     fn read(parts: Parts<'a>) -> Self;
 }
 
 /// The struct of a declared op. It serves both to read the op and to build it.
 pub trait Declared<'a>: View<'a> {
+    #[doc(hidden)]
     fn def() -> &'static OpDef;
+    #[doc(hidden)]
     fn write(self, ctx: &Context, state: &mut OpState);
 }
 
@@ -138,6 +173,7 @@ macro_rules! shape_of {
 
 impl OpDef {
     /// An op with no parts. Set its fields, then call [`OpDef::finish`].
+    #[doc(hidden)]
     pub const fn named(name: &'static str, cache: &'static OpCache) -> Self {
         const NONE: Shape = Shape { groups: 0, varying: 0 };
         Self {
@@ -168,6 +204,7 @@ impl OpDef {
         }
     }
 
+    #[doc(hidden)]
     pub const fn finish(mut self) -> Self {
         self.operand_shape = shape_of!(self.operands);
         self.result_shape = shape_of!(self.results);
@@ -186,6 +223,7 @@ impl OpDef {
 
     /// A small number for tables keyed by op kind, given out on first use.
     #[inline]
+    #[doc(hidden)]
     pub fn index(&self) -> usize {
         match self.cache.index.load(Ordering::Relaxed) {
             0 => self.first_index(),
@@ -200,16 +238,19 @@ impl OpDef {
         self.cache.index.compare_exchange(0, fresh, Ordering::Relaxed, Ordering::Relaxed).err().unwrap_or(fresh)
     }
 
+    /// The part of its name before the first dot.
     pub fn dialect(&self) -> &'static str {
         self.name.split('.').next().unwrap_or_default()
     }
 
     #[inline]
+    #[doc(hidden)]
     pub fn prop_count(&self) -> usize {
         self.prop_count
     }
 
     #[inline]
+    #[doc(hidden)]
     pub fn has_segments(&self) -> bool {
         self.prop_count > self.attrs.len()
     }
@@ -227,12 +268,14 @@ impl OpDef {
 
     /// The slot of a declared attribute, by its name in MLIR.
     #[inline]
+    #[doc(hidden)]
     pub fn attr_index(&self, name: &[u8]) -> Option<usize> {
         self.attrs.iter().position(|field| crate::word::same(field.name.as_bytes(), name))
     }
 
     /// Panics if the declaration's format is malformed.
     #[inline]
+    #[doc(hidden)]
     pub fn format(&self) -> Option<&Format> {
         let Syntax::Format(text) = self.syntax else { return None };
         Some(self.cache.format.get_or_init(|| Box::new(Format::of_op(self, text))))
@@ -332,6 +375,7 @@ impl Arity {
 }
 
 /// Finds a field's name while a declaration is compiled.
+#[doc(hidden)]
 pub const fn position_of(names: &[&str], name: &str) -> Option<usize> {
     let mut index = 0;
     while index < names.len() {

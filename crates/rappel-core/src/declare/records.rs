@@ -10,21 +10,30 @@ use crate::text::{Parser, Printer};
 
 type Params = [Option<Attr>];
 
+/// What [`types!`](crate::types) or [`attributes!`](crate::attributes) makes of a declaration.
 pub struct RecordDef {
+    /// Such as `llvm.ptr`.
     pub name: &'static str,
+    /// The declaration's doc comment.
     pub doc: &'static str,
     /// A parameter that has its default value is `None`.
+    #[doc(hidden)]
     pub params: &'static [AttrField],
+    #[doc(hidden)]
     pub traits: Traits,
     /// What follows the name.
+    #[doc(hidden)]
     pub syntax: RecordSyntax,
     /// The stem of the alias that it is printed under.
+    #[doc(hidden)]
     pub alias: Option<&'static str>,
     /// Runs when it is parsed.
+    #[doc(hidden)]
     pub verify: Option<fn(&Context, &Params) -> Result<()>>,
     format: OnceLock<Box<Format>>,
 }
 
+#[doc(hidden)]
 pub enum RecordSyntax {
     Format(&'static str),
     Enum {
@@ -42,20 +51,26 @@ pub enum RecordSyntax {
 pub trait Record<'a>: Copy {
     /// `Type` or `Attr`.
     type Handle;
+    #[doc(hidden)]
     const WHAT: &'static str;
 
+    #[doc(hidden)]
     fn def() -> &'static RecordDef;
+    #[doc(hidden)]
     fn from_params(ctx: &'a Context, params: &Params) -> Self;
+    /// The type or attribute with these parameters.
     fn intern(self, ctx: &Context) -> Self::Handle;
 }
 
 impl RecordDef {
+    #[doc(hidden)]
     pub const fn named(name: &'static str) -> Self {
         let (syntax, traits) = (RecordSyntax::Format(""), Traits::of(&[]));
         Self { name, doc: "", params: &[], traits, syntax, alias: None, verify: None, format: OnceLock::new() }
     }
 
     /// Panics if the declaration's format is malformed.
+    #[doc(hidden)]
     pub fn format(&self) -> Option<&Format> {
         let RecordSyntax::Format(text) = self.syntax else { return None };
         Some(self.format.get_or_init(|| Box::new(Format::of_record(self, text))))
@@ -180,6 +195,7 @@ macro_rules! records {
 
 impl Context {
     /// The parameters of a declared attribute, or of the declared type that `attr` holds.
+    #[doc(hidden)]
     pub fn record_params(&self, attr: Attr) -> &Params {
         use crate::ir::{AttrKind, TypeKind};
         match (attr.kind(self), attr.as_type().map(|ty| ty.kind(self))) {

@@ -1,6 +1,9 @@
 //! Facts about an op, a type or an attribute that generic code acts on.
 
+/// A fact about an op, a type or an attribute, for the `traits` clause of its declaration.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub enum Trait {
     /// Must end its block.
     Terminator,
@@ -47,6 +50,7 @@ pub enum Trait {
 }
 
 #[derive(Clone, Copy, Default)]
+#[doc(hidden)]
 pub struct Traits(u32);
 
 impl Traits {

@@ -12,16 +12,22 @@ use super::intern::{Arena, hash_of};
 use super::{AffineMap, Context, Dense, IntegerSet, Location, Name, Resource, Signedness, Type, TypeKind};
 use crate::declare::{Record, RecordDef, Trait};
 
+/// An attribute, as a handle into a [`Context`]. Equal attributes have equal handles.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Attr(NonZeroU32);
 
+/// An entry of a dictionary.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[allow(missing_docs)]
 pub struct NamedAttr {
     pub name: Name,
     pub value: Attr,
 }
 
+/// What an attribute is made of.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub enum AttrKind<'a> {
     Unit,
     /// The value as the type reads it: signless ones are signed, but `true` is 1. Made by [`Context::int`].
@@ -29,7 +35,8 @@ pub enum AttrKind<'a> {
         ty: Type,
         value: i64,
     },
-    /// An integer outside `i64`'s range, in little-endian two's complement. Made by [`Context::big_int`].
+    /// An integer outside `i64`'s range, in little-endian two's complement.
+    #[doc(hidden)]
     BigInt {
         ty: Type,
         bytes: &'a [u8],
@@ -86,6 +93,7 @@ pub enum AttrKind<'a> {
     },
     Location(Location<'a>),
     /// An attribute that a dialect declares.
+    #[doc(hidden)]
     Record {
         def: &'static RecordDef,
         params: &'a [Option<Attr>],
@@ -111,6 +119,7 @@ const SMALL_INT: u32 = 3;
 const SMALL_INT_BITS: u32 = 27;
 
 impl Context {
+    /// The attribute of this kind.
     #[inline]
     pub fn attr(&self, kind: AttrKind) -> Attr {
         match kind {
@@ -165,6 +174,7 @@ impl Context {
     }
 
     /// As [`Context::int`], for a value of any size.
+    #[doc(hidden)]
     pub fn big_int(&self, ty: Type, mut value: BigInt) -> Attr {
         let (width, is_unsigned) = (u64::from(ty.integer_width(self).unwrap_or(64)), ty.is_unsigned(self));
         if value.bits() >= width || (is_unsigned && value < BigInt::ZERO) {
@@ -185,14 +195,17 @@ impl Context {
         self.float_from_bits(ty, ty.as_float().map_or(0, |kind| kind.encode(value)))
     }
 
+    /// The float with this bit pattern.
     pub fn float_from_bits(&self, ty: Type, bits: u128) -> Attr {
         self.attr(AttrKind::Float { ty, bits: [bits as u64, (bits >> 64) as u64] })
     }
 
+    /// A string attribute.
     pub fn string(&self, text: impl AsRef<[u8]>) -> Attr {
         self.name(text).into()
     }
 
+    /// `[…]`
     pub fn array(&self, items: &[Attr]) -> Attr {
         self.attr(AttrKind::Array(items))
     }
@@ -203,10 +216,12 @@ impl Context {
         self.attr(AttrKind::Dictionary(entries))
     }
 
+    /// An entry for a dictionary.
     pub fn named(&self, name: &str, value: Attr) -> NamedAttr {
         NamedAttr { name: self.name(name), value }
     }
 
+    /// `@root`
     pub fn symbol_ref(&self, root: Name) -> Attr {
         self.attr(AttrKind::SymbolRef { root, nested: &[] })
     }
@@ -289,9 +304,11 @@ impl Default for Attr {
 }
 
 impl Attr {
+    /// The attribute that has no value.
     pub const UNIT: Self = Self(handle(1));
 
     /// A number that no other attribute of the context has. It may differ from run to run.
+    #[doc(hidden)]
     pub fn number(self) -> u32 {
         self.0.get()
     }
@@ -316,6 +333,7 @@ impl Attr {
         (self.0.get() << (32 - SMALL_INT_BITS)) as i32 >> (32 - SMALL_INT_BITS)
     }
 
+    /// What it is made of.
     #[inline(always)]
     pub fn kind(self, ctx: &Context) -> AttrKind<'_> {
         let payload = self.0.get() & PAYLOAD;
@@ -332,6 +350,7 @@ impl Attr {
 
     /// A small number for side tables, unless the handle holds the value itself. Output must not depend on it.
     #[inline]
+    #[doc(hidden)]
     pub fn index(self) -> Option<usize> {
         (self.0.get() >> PAYLOAD_BITS == INTERNED).then(|| self.0.get() as usize - 1)
     }
@@ -351,11 +370,13 @@ impl Attr {
         }
     }
 
+    /// Whether it is the dialect's attribute `R`.
     pub fn is<'a, R: Record<'a, Handle = Attr>>(self, ctx: &Context) -> bool {
         self.record_def(ctx) == Some(R::def())
     }
 
     #[inline]
+    #[doc(hidden)]
     pub fn record_def(self, ctx: &Context) -> Option<&'static RecordDef> {
         match *self.interned(ctx)? {
             AttrKind::Record { def, .. } => Some(def),
@@ -392,6 +413,7 @@ impl Attr {
     }
 
     /// Any integer.
+    #[doc(hidden)]
     pub fn as_big_int(self, ctx: &Context) -> Option<BigInt> {
         match self.kind(ctx) {
             AttrKind::Int { value, .. } => Some(value.into()),
@@ -400,14 +422,17 @@ impl Attr {
         }
     }
 
+    /// Whether it is an integer, of any width.
     pub fn is_integer(self, ctx: &Context) -> bool {
         matches!(self.kind(ctx), AttrKind::Int { .. } | AttrKind::BigInt { .. })
     }
 
+    /// The value of `true` or `false`.
     pub fn as_bool(self) -> Option<bool> {
         [false, true].into_iter().find(|&value| self == value.into())
     }
 
+    /// The bit pattern of a float.
     #[inline]
     pub fn as_float_bits(self, ctx: &Context) -> Option<u128> {
         match *self.interned(ctx)? {
@@ -427,11 +452,13 @@ impl Attr {
         (self.0.get() & !(SYMBOL - 1) == STRING << PAYLOAD_BITS).then(|| Name(handle(self.0.get() & PAYLOAD)))
     }
 
+    /// The type that it is, if it is one.
     #[inline]
     pub fn as_type(self) -> Option<Type> {
         (self.0.get() >> PAYLOAD_BITS == TYPE).then(|| Type(handle(self.0.get() & PAYLOAD)))
     }
 
+    /// The items of `[…]`.
     #[inline]
     pub fn as_array(self, ctx: &Context) -> Option<&[Attr]> {
         match *self.interned(ctx)? {
@@ -440,6 +467,7 @@ impl Attr {
         }
     }
 
+    /// The entries of `{…}`, sorted by name.
     #[inline]
     pub fn as_dictionary(self, ctx: &Context) -> Option<&[NamedAttr]> {
         match *self.interned(ctx)? {
@@ -463,6 +491,7 @@ impl Attr {
         }
     }
 
+    /// The map of `affine_map<…>`.
     #[inline]
     pub fn as_affine_map(self, ctx: &Context) -> Option<AffineMap<'_>> {
         match *self.interned(ctx)? {
@@ -471,6 +500,7 @@ impl Attr {
         }
     }
 
+    /// The set of `affine_set<…>`.
     #[inline]
     pub fn as_integer_set(self, ctx: &Context) -> Option<IntegerSet<'_>> {
         match *self.interned(ctx)? {
@@ -479,6 +509,7 @@ impl Attr {
         }
     }
 
+    /// The items of `array<i64: …>`.
     #[inline]
     pub fn as_i64_array(self, ctx: &Context) -> Option<&[i64]> {
         match *self.interned(ctx)? {
@@ -487,6 +518,7 @@ impl Attr {
         }
     }
 
+    /// The items of `array<i32: …>`.
     #[inline]
     pub fn as_i32_array(self, ctx: &Context) -> Option<&[i32]> {
         match *self.interned(ctx)? {
@@ -495,6 +527,7 @@ impl Attr {
         }
     }
 
+    /// The numbers of `dense<…>`.
     #[inline]
     pub fn as_dense(self, ctx: &Context) -> Option<Dense<'_>> {
         match *self.interned(ctx)? {
@@ -509,6 +542,7 @@ impl Attr {
         matches!(self.kind(ctx), Dense(_) | DenseStrings { .. } | DenseResource { .. } | Sparse { .. })
     }
 
+    /// What a location is made of.
     #[inline]
     pub fn as_location(self, ctx: &Context) -> Option<Location<'_>> {
         match *self.interned(ctx)? {

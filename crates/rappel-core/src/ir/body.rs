@@ -18,6 +18,7 @@ macro_rules! ids {
 
         impl $name {
             #[inline]
+            #[doc(hidden)]
             pub fn from_index(index: usize) -> Self {
                 Self(NonZeroU32::MIN.saturating_add(index as u32))
             }
@@ -49,11 +50,15 @@ ids! {
     Value
 }
 
+/// Where a value comes from.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub enum ValueDef {
     Result(Op),
     Argument(Block),
     /// A stand-in that the parser or a driver replaces before anyone else sees it.
+    #[doc(hidden)]
     Placeholder,
 }
 
@@ -164,16 +169,19 @@ impl Body {
     /// The block, in no region, that holds the outermost ops.
     pub const ROOT: Block = Block(NonZeroU32::MIN);
 
+    /// The op with all that it takes to read it.
     #[inline]
     pub fn op<'a>(&'a self, ctx: &'a Context, id: Op) -> OpRef<'a> {
         OpRef { ctx, body: self, id }
     }
 
+    /// The op's declaration.
     #[inline]
     pub fn def(&self, op: Op) -> &'static OpDef {
         self.ops[op.index()].def
     }
 
+    /// Where the op comes from.
     #[inline]
     pub fn loc(&self, op: Op) -> Loc {
         self.ops[op.index()].loc
@@ -181,26 +189,31 @@ impl Body {
 
     /// The dictionary of attributes that the op does not declare.
     #[inline]
+    #[doc(hidden)]
     pub fn attrs(&self, op: Op) -> Option<Attr> {
         self.ops[op.index()].attrs
     }
 
+    /// The op's operands, of all groups.
     #[inline]
     pub fn operands(&self, op: Op) -> &[Value] {
         &self.operands[self.ops[op.index()].operands.range()]
     }
 
+    /// The op's results.
     #[inline]
     pub fn results(&self, op: Op) -> impl ExactSizeIterator<Item = Value> + DoubleEndedIterator + Clone + use<> {
         self.ops[op.index()].results.range().map(Value::from_index)
     }
 
+    /// One of the op's results.
     #[inline]
     pub fn result(&self, op: Op, index: usize) -> Value {
         debug_assert!(index < self.results(op).len());
         Value::from_index(self.ops[op.index()].results.start as usize + index)
     }
 
+    /// The types of the op's results.
     #[inline]
     pub fn result_types(&self, op: Op) -> &[Type] {
         &self.value_types[self.ops[op.index()].results.range()]
@@ -208,36 +221,43 @@ impl Body {
 
     /// A slot for each declared attribute, then the sizes of the operand groups if the op needs them.
     #[inline]
+    #[doc(hidden)]
     pub fn props(&self, op: Op) -> &[Option<Attr>] {
         let data = &self.ops[op.index()];
         &self.props[data.props as usize..][..data.def.prop_count()]
     }
 
+    /// The op's regions.
     #[inline]
     pub fn regions(&self, op: Op) -> &[Region] {
         &self.region_lists[self.edges[self.ops[op.index()].edges as usize].regions.range()]
     }
 
+    /// The blocks that the op may go to.
     #[inline]
     pub fn successors(&self, op: Op) -> &[Block] {
         &self.successors[self.edges[self.ops[op.index()].edges as usize].successors.range()]
     }
 
     #[inline(always)]
+    #[doc(hidden)]
     pub fn parts<'a>(&'a self, ctx: &'a Context, op: Op) -> Parts<'a> {
         Parts::new(ctx, self.def(op), self.operands(op), self.props(op), self.regions(op), self.successors(op))
     }
 
+    /// The value's type.
     #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.value_types[value.index()]
     }
 
+    /// Where the value comes from.
     #[inline]
     pub fn value_def(&self, value: Value) -> ValueDef {
         self.value_defs[value.index()]
     }
 
+    /// The op whose result this is.
     #[inline]
     pub fn defining_op(&self, value: Value) -> Option<Op> {
         match self.value_def(value) {
@@ -246,6 +266,7 @@ impl Body {
         }
     }
 
+    /// The block that has this argument, or the op with this result.
     #[inline]
     pub fn defining_block(&self, value: Value) -> Option<Block> {
         match self.value_def(value) {
@@ -255,11 +276,13 @@ impl Body {
         }
     }
 
+    /// The block's arguments.
     #[inline]
     pub fn arguments(&self, block: Block) -> &[Value] {
         &self.arguments[self.blocks[block.index()].arguments.range()]
     }
 
+    #[doc(hidden)]
     pub fn argument_locs(&self, block: Block) -> &[Loc] {
         &self.argument_locs[self.blocks[block.index()].arguments.range()]
     }
@@ -270,63 +293,76 @@ impl Body {
         self.ops[op.index()].parent
     }
 
+    /// The region that holds the block.
     #[inline]
     pub fn region_of(&self, block: Block) -> Option<Region> {
         self.blocks[block.index()].parent
     }
 
+    /// The op that has the region.
     #[inline]
     pub fn owner_of(&self, region: Region) -> Option<Op> {
         self.regions[region.index()].parent
     }
 
+    /// The op in whose region this one is.
     pub fn parent_op(&self, op: Op) -> Option<Op> {
         self.owner_of(self.region_of(self.block_of(op)?)?)
     }
 
+    /// The block's first op.
     #[inline]
     pub fn first_op(&self, block: Block) -> Option<Op> {
         self.blocks[block.index()].first
     }
 
+    /// The block's last op.
     #[inline]
     pub fn last_op(&self, block: Block) -> Option<Op> {
         self.blocks[block.index()].last
     }
 
+    /// The op after this one in its block.
     #[inline]
     pub fn next_op(&self, op: Op) -> Option<Op> {
         self.ops[op.index()].next
     }
 
+    /// The op before this one in its block.
     #[inline]
     pub fn previous_op(&self, op: Op) -> Option<Op> {
         self.ops[op.index()].previous
     }
 
+    /// The region's first block.
     #[inline]
     pub fn entry(&self, region: Region) -> Option<Block> {
         self.regions[region.index()].first
     }
 
+    /// The region's last block.
     pub fn last_block(&self, region: Region) -> Option<Block> {
         self.regions[region.index()].last
     }
 
+    /// The block after this one in its region.
     #[inline]
     pub fn next_block(&self, block: Block) -> Option<Block> {
         self.blocks[block.index()].next
     }
 
+    /// The block before this one in its region.
     pub fn previous_block(&self, block: Block) -> Option<Block> {
         self.blocks[block.index()].previous
     }
 
+    /// The block's ops, in order.
     #[inline]
     pub fn ops(&self, block: Block) -> impl Iterator<Item = Op> + '_ {
         std::iter::successors(self.first_op(block), |&op| self.next_op(op))
     }
 
+    /// The region's blocks, in order.
     #[inline]
     pub fn blocks(&self, region: Region) -> impl Iterator<Item = Block> + '_ {
         std::iter::successors(self.entry(region), |&block| self.next_block(block))
@@ -357,14 +393,17 @@ impl Body {
         self.ops.len()
     }
 
+    /// As [`Body::op_count`], for blocks.
     pub fn block_count(&self) -> usize {
         self.blocks.len()
     }
 
+    /// As [`Body::op_count`], for regions.
     pub fn region_count(&self) -> usize {
         self.regions.len()
     }
 
+    /// As [`Body::op_count`], for values.
     pub fn value_count(&self) -> usize {
         self.value_types.len()
     }
@@ -373,6 +412,7 @@ impl Body {
 /// Making and changing.
 impl Body {
     /// Empties the body and keeps its memory.
+    #[doc(hidden)]
     pub fn clear(&mut self) {
         self.ops.clear();
         self.blocks.truncate(1);
@@ -433,6 +473,7 @@ impl Body {
         }
     }
 
+    /// A region with no blocks, which no op has yet.
     pub fn new_region(&mut self) -> Region {
         self.regions.push(RegionData::default());
         Region::from_index(self.regions.len() - 1)
@@ -455,12 +496,14 @@ impl Body {
     }
 
     #[inline]
+    #[doc(hidden)]
     pub fn placeholder(&mut self, ty: Type) -> Value {
         self.value_types.push(ty);
         self.value_defs.push(ValueDef::Placeholder);
         Value::from_index(self.value_types.len() - 1)
     }
 
+    /// Gives the block one more argument.
     pub fn add_argument(&mut self, block: Block, ty: Type, loc: Loc) -> Value {
         let value = self.placeholder(ty);
         self.adopt_argument(block, value, loc);
@@ -468,6 +511,7 @@ impl Body {
     }
 
     /// Makes an existing value the block's last argument.
+    #[doc(hidden)]
     pub fn adopt_argument(&mut self, block: Block, value: Value, loc: Loc) {
         let list = &mut self.blocks[block.index()].arguments;
         if list.range().end != self.arguments.len() {
@@ -484,10 +528,12 @@ impl Body {
         self.value_defs[value.index()] = ValueDef::Argument(block);
     }
 
+    #[doc(hidden)]
     pub fn clear_arguments(&mut self, block: Block) {
         self.blocks[block.index()].arguments = List::default();
     }
 
+    /// Puts an op that is in no block at the end of `block`.
     #[inline]
     pub fn append(&mut self, block: Block, op: Op) {
         self.insert_after(block, self.last_op(block), op);
@@ -508,6 +554,7 @@ impl Body {
         (data.parent, data.previous, data.next) = (Some(block), previous, next);
     }
 
+    /// Takes the op out of its block. It stays readable, and may be put elsewhere.
     #[inline]
     pub fn unlink(&mut self, op: Op) {
         let data = &mut self.ops[op.index()];
@@ -534,6 +581,7 @@ impl Body {
 
     /// Empties a block in constant time and returns its first op. The ops still lead to one another and name
     /// the block, until each is linked anew or [forgotten](Body::forget).
+    #[doc(hidden)]
     pub fn take_ops(&mut self, block: Block) -> Option<Op> {
         self.blocks[block.index()].last = None;
         self.blocks[block.index()].first.take()
@@ -541,11 +589,13 @@ impl Body {
 
     /// Marks an op from [`Body::take_ops`] as being in no block.
     #[inline]
+    #[doc(hidden)]
     pub fn forget(&mut self, op: Op) {
         let data = &mut self.ops[op.index()];
         (data.parent, data.previous, data.next) = (None, None, None);
     }
 
+    /// Puts a block that is in no region at the end of `region`.
     pub fn append_block(&mut self, region: Region, block: Block) {
         self.insert_block_after(region, self.last_block(region), block);
     }
@@ -564,6 +614,7 @@ impl Body {
         (data.parent, data.previous, data.next) = (Some(region), previous, next);
     }
 
+    /// Takes the block out of its region.
     pub fn unlink_block(&mut self, block: Block) {
         let data = &mut self.blocks[block.index()];
         let (Some(region), previous, next) = (data.parent.take(), data.previous.take(), data.next.take()) else {
@@ -579,20 +630,24 @@ impl Body {
         }
     }
 
+    /// The op's operands, to replace.
     #[inline]
     pub fn operands_mut(&mut self, op: Op) -> &mut [Value] {
         &mut self.operands[self.ops[op.index()].operands.range()]
     }
 
     /// The operands of every op, linked or not, for replacing values in one pass.
+    #[doc(hidden)]
     pub fn all_operands_mut(&mut self) -> &mut [Value] {
         &mut self.operands
     }
 
+    /// The op's successors, to replace.
     pub fn successors_mut(&mut self, op: Op) -> &mut [Block] {
         &mut self.successors[self.edges[self.ops[op.index()].edges as usize].successors.range()]
     }
 
+    /// The op's declared attributes, to replace. They are in the order of the declaration.
     pub fn props_mut(&mut self, op: Op) -> &mut [Option<Attr>] {
         let data = &self.ops[op.index()];
         &mut self.props[data.props as usize..][..data.def.prop_count()]
@@ -600,6 +655,7 @@ impl Body {
 
     /// Makes the op one of another kind that has the same operands and results, and as yet no attributes.
     #[inline]
+    #[doc(hidden)]
     pub fn set_def(&mut self, op: Op, def: &'static OpDef) {
         let data = &mut self.ops[op.index()];
         (data.def, data.attrs, data.props) = (def, None, self.props.len() as u32);
@@ -608,13 +664,14 @@ impl Body {
         }
     }
 
+    #[doc(hidden)]
     pub fn set_attrs(&mut self, op: Op, dictionary: Option<Attr>) {
         self.ops[op.index()].attrs = dictionary;
     }
 
     /// Makes each use of a key a use of its value, or of what replaces that in turn. It takes one pass over the body.
-    pub fn replace_uses(&mut self, replacements: &super::HashMap<Value, Value>) {
-        let mut pending = replacements.clone();
+    pub fn replace_uses(&mut self, replacements: impl IntoIterator<Item = (Value, Value)>) {
+        let mut pending = super::HashMap::from_iter(replacements);
         let mut settled = super::HashMap::new();
         for operand in self.all_operands_mut() {
             // Each link is followed once, so that long chains stay linear and cycles end.
@@ -634,15 +691,18 @@ impl Body {
         self.set_attrs(op, Some(ctx.dictionary(&mut entries)));
     }
 
+    /// Changes where the op comes from.
     pub fn set_loc(&mut self, op: Op, loc: Loc) {
         self.ops[op.index()].loc = loc;
     }
 
+    /// Changes the value's type, and nothing else.
     pub fn set_type(&mut self, value: Value, ty: Type) {
         self.value_types[value.index()] = ty;
     }
 
     /// The location of every op and block argument.
+    #[doc(hidden)]
     pub fn locs_mut(&mut self) -> impl Iterator<Item = &mut Loc> {
         self.ops.iter_mut().map(|op| &mut op.loc).chain(&mut self.argument_locs)
     }

@@ -13,6 +13,7 @@ use crate::builtin;
 use crate::declare::{Dialect, OpDef, RecordDef};
 use crate::word::{Word, same};
 
+/// Holds the types, attributes and names that handles stand for. All threads share it, and nothing in it is ever freed.
 pub struct Context {
     pub(super) names: Texts,
     pub(super) types: Interner<TypeEntry>,
@@ -26,8 +27,10 @@ pub struct Context {
     type_defs: HashMap<&'static [u8], &'static RecordDef>,
     attr_defs: HashMap<&'static [u8], &'static RecordDef>,
     /// Whether ops, types and attributes of dialects that are not registered may be parsed.
+    #[doc(hidden)]
     pub allow_unregistered: bool,
     /// The same for types and attributes alone.
+    #[doc(hidden)]
     pub allow_foreign_attributes: bool,
 }
 
@@ -67,6 +70,7 @@ impl Default for Context {
 }
 
 impl Context {
+    #[doc(hidden)]
     pub fn register(&mut self, dialect: &'static Dialect) {
         let records = |groups: &'static [&'static [&'static RecordDef]]| {
             groups.iter().copied().flatten().map(|&def| (def.name.as_bytes(), def))
@@ -78,40 +82,48 @@ impl Context {
         self.attr_defs.extend(records(dialect.attributes));
     }
 
+    #[doc(hidden)]
     pub fn dialects(&self) -> &[&'static Dialect] {
         &self.dialects
     }
 
     /// The dialect that a name such as `llvm` or `llvm.noalias` belongs to.
+    #[doc(hidden)]
     pub fn dialect_of(&self, name: &[u8]) -> Option<&'static Dialect> {
         let prefix = name.split(|&byte| byte == b'.').next()?;
         self.dialects.iter().copied().find(|dialect| same(dialect.name.as_bytes(), prefix))
     }
 
+    /// The declaration of the op with this name.
     #[inline]
     pub fn op_def(&self, name: &[u8]) -> Option<&'static OpDef> {
         let ops: &HashMap<Word, _> = &self.ops;
         ops.get(&Word(name)).copied()
     }
 
+    #[doc(hidden)]
     pub fn type_def(&self, name: &[u8]) -> Option<&'static RecordDef> {
         self.type_defs.get(name).copied()
     }
 
+    #[doc(hidden)]
     pub fn attr_def(&self, name: &[u8]) -> Option<&'static RecordDef> {
         self.attr_defs.get(name).copied()
     }
 
+    /// The handle for this text.
     pub fn name(&self, text: impl AsRef<[u8]>) -> Name {
         Name(handle(self.names.intern(text.as_ref()) + 1))
     }
 
     /// A number that this context has not given before.
+    #[doc(hidden)]
     pub fn fresh_id(&self) -> u32 {
         self.distinct_count.fetch_add(1, Ordering::Relaxed)
     }
 
     /// The resource that `key` names in one file. `file` is any [`Context::fresh_id`].
+    #[doc(hidden)]
     pub fn resource(&self, file: u32, key: Name) -> Resource {
         let mut keys = self.resource_keys.lock().unwrap_or_else(PoisonError::into_inner);
         *keys.entry((file, key)).or_insert_with(|| Resource(self.resources.push((key, OnceLock::new())) as u32))
@@ -124,8 +136,10 @@ pub(super) const fn handle(number: u32) -> NonZeroU32 {
 }
 
 impl Name {
+    /// The empty string.
     pub const EMPTY: Self = Self(handle(1));
 
+    /// The text as it is.
     #[inline]
     pub fn bytes(self, ctx: &Context) -> &[u8] {
         ctx.names.get(self.0.get() - 1)
@@ -136,6 +150,7 @@ impl Name {
         String::from_utf8_lossy(self.bytes(ctx))
     }
 
+    /// Whether it is this text.
     pub fn is(self, ctx: &Context, text: &str) -> bool {
         same(self.bytes(ctx), text.as_bytes())
     }
@@ -148,20 +163,24 @@ impl Default for Name {
 }
 
 impl Resource {
+    /// The name that the file gives it.
     pub fn key(self, ctx: &Context) -> Name {
         ctx.resources[self.0 as usize].0
     }
 
     /// The blob as it is spelled: four bytes of alignment, then the data. `None` if the file leaves it out.
+    #[doc(hidden)]
     pub fn blob(self, ctx: &Context) -> Option<&[u8]> {
         ctx.resources[self.0 as usize].1.get().map(Vec::as_slice)
     }
 
+    /// Its bytes, unless the file leaves them out.
     pub fn data(self, ctx: &Context) -> Option<&[u8]> {
         self.blob(ctx)?.get(4..)
     }
 
     /// The first blob given stays.
+    #[doc(hidden)]
     pub fn define(self, ctx: &Context, blob: Vec<u8>) {
         let _ = ctx.resources[self.0 as usize].1.set(blob);
     }

@@ -9,6 +9,7 @@ use super::{Attr, AttrKind, Context, Type};
 
 /// The elements of a vector, tensor or memref of static shape, in row-major order. Made by [`Context::dense`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[allow(missing_docs)]
 pub struct Dense<'a> {
     pub ty: Type,
     /// Every element, or just one if they are all the same.
@@ -34,6 +35,7 @@ impl Context {
     }
 
     /// The integer or float of type `ty` that `bytes` holds.
+    #[doc(hidden)]
     pub fn number_from_bytes(&self, ty: Type, bytes: &[u8]) -> Attr {
         if ty.is_float() {
             self.float_from_bits(ty, little_endian(bytes))
@@ -65,6 +67,7 @@ impl Type {
 
 impl Attr {
     /// Appends an integer or a float as a dense constant holds it.
+    #[doc(hidden)]
     pub fn append_bytes(self, ctx: &Context, out: &mut Vec<u8>) {
         let ty = self.ty(ctx).unwrap_or_default();
         let end = out.len() + ty.dense_size(ctx).unwrap_or(0);
@@ -84,10 +87,12 @@ impl Attr {
 }
 
 impl<'a> Dense<'a> {
+    /// The type of one element.
     pub fn element_type(&self, ctx: &Context) -> Type {
         self.ty.element_or_self(ctx)
     }
 
+    /// The bytes that one element takes.
     pub fn element_size(&self, ctx: &Context) -> usize {
         self.element_type(ctx).dense_size(ctx).unwrap_or(1)
     }
@@ -97,10 +102,12 @@ impl<'a> Dense<'a> {
         self.ty.element_count(ctx).unwrap_or(u64::MAX)
     }
 
+    /// Whether one element stands for all.
     pub fn is_splat(&self, ctx: &Context) -> bool {
         self.bytes.len() == self.element_size(ctx)
     }
 
+    /// The bytes of the element at this row-major index.
     pub fn element_bytes(&self, ctx: &Context, index: usize) -> &'a [u8] {
         let size = self.element_size(ctx);
         if self.bytes.len() == size { self.bytes } else { &self.bytes[index * size..][..size] }

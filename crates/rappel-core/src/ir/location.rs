@@ -10,11 +10,14 @@ use crate::source::Source;
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Loc {
     offset: u32,
+    /// The `loc(…)` attribute.
     pub spelled: Option<Attr>,
 }
 
 /// A location as an attribute. The attributes within it are locations too, but for `metadata`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub enum Location<'a> {
     Unknown,
     File {
@@ -40,18 +43,22 @@ pub enum Location<'a> {
 }
 
 impl Loc {
+    /// No place at all.
     pub const UNKNOWN: Self = Self { offset: u32::MAX, spelled: None };
 
     #[inline]
+    #[doc(hidden)]
     pub fn at(offset: usize) -> Self {
         Self { offset: offset as u32, spelled: None }
     }
 
+    #[doc(hidden)]
     pub fn offset(self) -> Option<usize> {
         (self.offset != u32::MAX).then_some(self.offset as usize)
     }
 
     /// The spelled location, or else the line and column in `source`.
+    #[doc(hidden)]
     pub fn to_attr(self, ctx: &Context, source: &Source) -> Attr {
         self.spelled.unwrap_or_else(|| match self.offset().map(|offset| source.line_and_column(offset)) {
             Some((line, column)) => ctx.file_location(ctx.name(source.name()), line, column),
@@ -67,10 +74,12 @@ impl Default for Loc {
 }
 
 impl Context {
+    /// The location as an attribute.
     pub fn location(&self, location: Location) -> Attr {
         self.attr(AttrKind::Location(location))
     }
 
+    /// `loc("file":line:column)`
     pub fn file_location(&self, file: Name, line: u32, column: u32) -> Attr {
         self.location(Location::File { file, line, column, end_line: line, end_column: column })
     }

@@ -33,7 +33,9 @@ pub use op_state::{OpState, Parts};
 pub use symbols::Symbols;
 pub use types::{DYNAMIC, MemRefType, Signedness, Strides, Type, TypeKind, VectorType};
 
+#[doc(hidden)]
 pub type HashMap<K, V> = hashbrown::HashMap<K, V>;
+#[doc(hidden)]
 pub type HashSet<T> = hashbrown::HashSet<T>;
 /// A short list of values, on the stack.
 pub type Values = smallvec::SmallVec<[Value; 12]>;

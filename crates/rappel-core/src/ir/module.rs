@@ -20,10 +20,13 @@ thread_local! {
     static IN_HAND: Cell<Loc> = const { Cell::new(Loc::UNKNOWN) };
 }
 
+/// A module op, and all that it holds.
 pub struct Module {
+    #[doc(hidden)]
     pub source: Arc<Source>,
     /// Holds the module op, in [`Body::ROOT`].
     pub top: Body,
+    /// The module op.
     pub op: Op,
     pub(crate) detached: HashMap<Op, Detached>,
     pub(crate) definitions: Arc<Definitions>,
@@ -45,6 +48,7 @@ pub(crate) struct ExternalResource {
 
 impl Module {
     /// An empty `builtin.module`. Offsets in the ops put into it refer to `source`.
+    #[doc(hidden)]
     pub fn new(source: Arc<Source>) -> Self {
         let (mut top, mut state) = (Body::default(), OpState::new(builtin::ModuleOp::def(), Loc::UNKNOWN));
         state.regions.push(top.new_region_with_block(&[], Loc::UNKNOWN).0);
@@ -53,18 +57,21 @@ impl Module {
     }
 
     /// `op` is not linked, and has one region with one block.
+    #[doc(hidden)]
     pub fn of(source: Arc<Source>, mut top: Body, op: Op) -> Self {
         top.append(Body::ROOT, op);
         Self { source, top, op, detached: HashMap::new(), definitions: Arc::default(), external_resources: Vec::new() }
     }
 
     /// A copy of a module that is nested in this one, as a module of its own.
+    #[doc(hidden)]
     pub fn extract(&self, nested: OpRef) -> Self {
         let mut top = Body::default();
         let op = top.copy_from(nested.body, nested.id);
         Self::of(self.source.clone(), top, op)
     }
 
+    /// The module op, to read.
     pub fn root<'a>(&'a self, ctx: &'a Context) -> OpRef<'a> {
         self.top.op(ctx, self.op)
     }
@@ -74,22 +81,25 @@ impl Module {
         self.top.entry(self.top.regions(self.op)[0]).unwrap_or(Body::ROOT)
     }
 
-    /// The ops directly in the module, in order. Some may be stubs.
+    /// The ops directly in the module, in order.
     pub fn items(&self) -> Vec<Op> {
         self.top.entry(self.top.regions(self.op)[0]).map(|block| self.top.ops(block).collect()).unwrap_or_default()
     }
 
+    /// A table of the symbols that the module has now.
     pub fn symbols<'a>(&'a self, ctx: &'a Context) -> Symbols<'a> {
         let mut symbols = Symbols::new(self.root(ctx));
         symbols.module = Some(self);
         symbols
     }
 
+    #[doc(hidden)]
     pub fn is_stub(&self, item: Op) -> bool {
         self.detached.contains_key(&item)
     }
 
     /// An item with all that it holds. A function that is still text stays a stub.
+    #[doc(hidden)]
     pub fn whole<'a>(&'a self, ctx: &'a Context, item: Op) -> OpRef<'a> {
         match self.detached.get(&item) {
             Some(Detached::Parsed(body)) => body.op(ctx, body.first_op(Body::ROOT).unwrap_or_default()),
@@ -98,11 +108,13 @@ impl Module {
     }
 
     /// Whether items pass values to one another, so that none can be [loaded](Module::load) alone.
+    #[doc(hidden)]
     pub fn has_top_level_values(&self) -> bool {
         self.items().into_iter().any(|item| self.top.results(item).len() > 0)
     }
 
     /// The place of the item that this thread works on, for the report of a crash.
+    #[doc(hidden)]
     pub fn item_in_hand() -> Loc {
         IN_HAND.get()
     }
@@ -114,6 +126,7 @@ impl Module {
     }
 
     /// Makes `body` hold the item and nothing else, by parsing or copying it.
+    #[doc(hidden)]
     pub fn load(&self, ctx: &Context, item: Op, body: &mut Body) -> Result<Op> {
         self.take_in_hand(item);
         if let Some(Detached::Parsed(parsed)) = self.detached.get(&item) {
@@ -130,6 +143,7 @@ impl Module {
     }
 
     /// Parses, in parallel, the functions that are still text.
+    #[doc(hidden)]
     pub fn parse_functions(&mut self, ctx: &Context) -> Result<()> {
         let is_text = |item: &Op| matches!(self.detached.get(item), Some(Detached::Text(_)));
         let parse = |item| {
@@ -142,6 +156,7 @@ impl Module {
     }
 
     /// Moves every function into the top body.
+    #[doc(hidden)]
     pub fn attach_all(&mut self, ctx: &Context) -> Result<()> {
         self.parse_functions(ctx)?;
         for item in self.items() {
@@ -155,6 +170,7 @@ impl Module {
     }
 
     /// The same module op with nothing in it, to be filled by [`Module::push`].
+    #[doc(hidden)]
     pub fn emptied(&self) -> Self {
         let (mut top, mut state) = (Body::default(), self.top.state(self.op));
         state.regions[0] = top.new_region_with_block(&[], Loc::UNKNOWN).0;
@@ -163,6 +179,7 @@ impl Module {
     }
 
     /// Appends the outermost ops of `body`. A function that is alone there stays detached, which saves a copy.
+    #[doc(hidden)]
     pub fn push(&mut self, body: Body) {
         let block = self.block();
         let is_definition = |&op: &Op| {

@@ -7,7 +7,9 @@ use crate::builtin;
 use crate::declare::{Declared, OpDef, Trait, View};
 use crate::diagnostic::Error;
 
+/// An op, with all that it takes to read it.
 #[derive(Clone, Copy)]
+#[allow(missing_docs)]
 pub struct OpRef<'a> {
     pub ctx: &'a Context,
     pub body: &'a Body,
@@ -21,15 +23,18 @@ impl<'a> OpRef<'a> {
         Self { id, ..self }
     }
 
+    /// The op's declaration.
     #[inline]
     pub fn def(self) -> &'static OpDef {
         self.body.def(self.id)
     }
 
+    /// Whether a dialect declares it.
     pub fn is_registered(self) -> bool {
         self.def() != &builtin::UNREGISTERED
     }
 
+    /// The op's name, such as `arith.addi`.
     pub fn name_bytes(self) -> &'a [u8] {
         match self.props().first().filter(|_| !self.is_registered()) {
             Some(name) => name.and_then(Attr::as_string).unwrap_or_default().bytes(self.ctx),
@@ -37,15 +42,18 @@ impl<'a> OpRef<'a> {
         }
     }
 
+    /// The op's name as text.
     pub fn name(self) -> Cow<'a, str> {
         String::from_utf8_lossy(self.name_bytes())
     }
 
+    /// Whether it has this trait.
     #[inline]
     pub fn has(self, wanted: Trait) -> bool {
         self.def().traits.has(wanted)
     }
 
+    /// Whether it is an `O`.
     #[inline]
     pub fn is<O: Declared<'a>>(self) -> bool {
         self.def() == O::def()
@@ -63,30 +71,36 @@ impl<'a> OpRef<'a> {
         self.parts().view()
     }
 
+    /// Its operands, regions and successors, by group.
     #[inline(always)]
     pub fn parts(self) -> Parts<'a> {
         self.body.parts(self.ctx, self.id)
     }
 
+    /// Where it comes from.
     #[inline]
     pub fn loc(self) -> Loc {
         self.body.loc(self.id)
     }
 
+    /// Its operands, of all groups.
     #[inline]
     pub fn operands(self) -> &'a [Value] {
         self.body.operands(self.id)
     }
 
+    /// The types of its operands.
     pub fn operand_types(self) -> impl ExactSizeIterator<Item = Type> + Clone + 'a {
         self.operands().iter().map(move |&value| self.body.ty(value))
     }
 
+    /// One of its results.
     #[inline]
     pub fn result(self, index: usize) -> Value {
         self.body.result(self.id, index)
     }
 
+    /// The types of its results.
     #[inline]
     pub fn result_types(self) -> &'a [Type] {
         self.body.result_types(self.id)
@@ -100,15 +114,18 @@ impl<'a> OpRef<'a> {
     }
 
     #[inline]
+    #[doc(hidden)]
     pub fn props(self) -> &'a [Option<Attr>] {
         self.body.props(self.id)
     }
 
+    /// Its regions.
     #[inline]
     pub fn regions(self) -> &'a [Region] {
         self.body.regions(self.id)
     }
 
+    /// The blocks that it may go to.
     #[inline]
     pub fn successors(self) -> &'a [Block] {
         self.body.successors(self.id)
@@ -129,6 +146,7 @@ impl<'a> OpRef<'a> {
         }
     }
 
+    /// Its `sym_name`.
     pub fn symbol_name(self) -> Option<Name> {
         self.attr("sym_name")?.as_string()
     }
@@ -166,6 +184,7 @@ impl<'a> OpRef<'a> {
         if error.loc().offset().is_some() { error } else { error.about(self.name()).at(self.loc()) }
     }
 
+    /// An error at this op.
     #[cold]
     pub fn error(self, message: impl std::fmt::Display) -> Error {
         self.blame(Error::new(message))

@@ -11,12 +11,14 @@ use crate::{bail, ensure};
 
 /// Everything that makes an op. Fill it with [`OpState::of`], or field by field.
 #[derive(Clone)]
+#[allow(missing_docs)]
 pub struct OpState {
     pub def: &'static OpDef,
     pub loc: Loc,
     pub operands: super::Values,
     pub results: SmallVec<[Type; 4]>,
     /// See [`Body::props`]. An attribute that has its default value may be `None`.
+    #[doc(hidden)]
     pub props: SmallVec<[Option<Attr>; 24]>,
     /// The dictionary of attributes that the op does not declare.
     pub attrs: Option<Attr>,
@@ -47,6 +49,7 @@ pub(super) fn copied<T: Copy, const N: usize>(items: &[T]) -> SmallVec<[T; N]> {
 }
 
 impl OpState {
+    /// An op of this kind that has nothing yet.
     #[inline(always)]
     pub fn new(def: &'static OpDef, loc: Loc) -> Self {
         Self {
@@ -86,12 +89,14 @@ impl OpState {
     }
 
     #[inline]
+    #[doc(hidden)]
     pub fn set_group_size(&mut self, index: usize, size: usize) {
         if let Some(slot) = self.props.get_mut(self.def.attrs.len() + index) {
             *slot = Some(Attr::small_int(Type::I32, size as i32));
         }
     }
 
+    #[doc(hidden)]
     pub fn parts<'a>(&'a self, ctx: &'a Context) -> Parts<'a> {
         Parts::new(ctx, self.def, &self.operands, &self.props, &self.regions, &self.successors)
     }
@@ -130,6 +135,7 @@ impl OpState {
     }
 
     /// Returns false if the op declares no such attribute.
+    #[doc(hidden)]
     pub fn set_prop(&mut self, ctx: &Context, NamedAttr { name, value }: NamedAttr) -> Result<bool> {
         let (def, name) = (self.def, name.bytes(ctx));
         if let Some(index) = def.attr_index(name) {
@@ -150,12 +156,14 @@ impl OpState {
     }
 
     /// Gives the op the result types that its declaration implies. Returns false if it leaves one open.
+    #[doc(hidden)]
     pub fn infer_results(&mut self, ctx: &Context, body: &Body) -> bool {
         let inferred = self.def.infer_results(self.parts(ctx), body);
         inferred.map(|results| self.results = results).is_some()
     }
 
     /// Checks that the op has the parts that it declares, which is what reading it as a struct relies on.
+    #[doc(hidden)]
     pub fn check_shape(&self) -> Result<()> {
         let def = self.def;
         def.check_required_attrs(&self.props)?;
@@ -178,10 +186,12 @@ impl OpState {
 
 /// An op's parts, split into the groups that it declares.
 #[derive(Clone, Copy)]
+#[allow(missing_docs)]
 pub struct Parts<'a> {
     pub ctx: &'a Context,
     pub def: &'static OpDef,
     pub operands: &'a [Value],
+    #[doc(hidden)]
     pub props: &'a [Option<Attr>],
     pub regions: &'a [Region],
     pub successors: &'a [Block],
@@ -224,16 +234,19 @@ impl<'a> Parts<'a> {
         start..start + size(&sizes[index])
     }
 
+    /// The operands of the declaration's group with this index.
     #[inline(always)]
     pub fn operand_group(&self, index: usize) -> &'a [Value] {
         &self.operands[self.operand_range(index)]
     }
 
+    /// The regions of the declaration's group with this index.
     #[inline]
     pub fn region_group(&self, index: usize) -> &'a [Region] {
         &self.regions[self.def.region_shape.range(index, self.regions.len())]
     }
 
+    /// The successors of the declaration's group with this index.
     #[inline]
     pub fn successor_group(&self, index: usize) -> &'a [Block] {
         &self.successors[self.def.successor_shape.range(index, self.successors.len())]
@@ -241,6 +254,7 @@ impl<'a> Parts<'a> {
 
     /// For each successor, where the operands passed to it lie. `None` if the op does not declare that, or if
     /// its sizes do not add up.
+    #[doc(hidden)]
     pub fn successor_operand_ranges(&self) -> Option<SmallVec<[Range<usize>; 2]>> {
         let mut ranges = SmallVec::new();
         for (index, group) in self.def.successors.iter().enumerate() {

@@ -16,6 +16,7 @@ pub struct Symbols<'a> {
 
 impl<'a> Symbols<'a> {
     /// Where a name is defined twice, the first counts.
+    #[doc(hidden)]
     pub fn new(root: OpRef<'a>) -> Self {
         let mut index = Self { root, module: None, tables: HashSet::new(), symbols: HashMap::new() };
         let mut pending = vec![root];
@@ -33,6 +34,7 @@ impl<'a> Symbols<'a> {
         index
     }
 
+    /// The module op.
     pub fn root(&self) -> OpRef<'a> {
         self.root
     }
@@ -46,22 +48,26 @@ impl<'a> Symbols<'a> {
         self.get_in(self.root.id, name)
     }
 
+    #[doc(hidden)]
     pub fn get_in(&self, table: Op, name: Name) -> Option<OpRef<'a>> {
         self.symbols.get(&(table, name)).map(|&id| self.root.at(id))
     }
 
     /// A symbol that was found here, with all that it holds. `None` for a function that is still text.
+    #[doc(hidden)]
     pub fn whole(&self, symbol: OpRef<'a>) -> Option<OpRef<'a>> {
         let Some(module) = self.module.filter(|module| module.is_stub(symbol.id)) else { return Some(symbol) };
         Some(module.whole(symbol.ctx, symbol.id)).filter(|whole| !std::ptr::eq(whole.body, symbol.body))
     }
 
     /// What a symbol reference names, seen from within `table`.
+    #[doc(hidden)]
     pub fn resolve_in(&self, table: Op, reference: Attr) -> Option<OpRef<'a>> {
         let AttrKind::SymbolRef { root, nested } = reference.kind(self.root.ctx) else { return None };
         nested.iter().try_fold(self.get_in(table, root)?, |table, &name| self.get_in(table.id, name))
     }
 
+    /// The op that a reference such as `@outer::@inner` names.
     pub fn resolve(&self, reference: Attr) -> Option<OpRef<'a>> {
         self.resolve_in(self.root.id, reference)
     }

@@ -13,17 +13,23 @@ use crate::declare::{Record, RecordDef, Trait};
 /// A size, stride or offset that is known only at run time.
 pub const DYNAMIC: i64 = i64::MIN;
 
+/// A type, as a handle into a [`Context`]. Equal types have equal handles.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Type(pub(super) NonZeroU32);
 
+/// Whether an integer type is `i8`, `si8` or `ui8`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[allow(missing_docs)]
 pub enum Signedness {
     Signless,
     Signed,
     Unsigned,
 }
 
+/// What a type is made of.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub enum TypeKind<'a> {
     None,
     Index,
@@ -51,6 +57,7 @@ pub enum TypeKind<'a> {
         space: Option<Attr>,
     },
     /// A type that a dialect declares.
+    #[doc(hidden)]
     Record {
         def: &'static RecordDef,
         params: &'a [Option<Attr>],
@@ -62,7 +69,9 @@ pub enum TypeKind<'a> {
     },
 }
 
+/// `vector<…>`
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[allow(missing_docs)]
 pub struct VectorType<'a> {
     pub shape: &'a [i64],
     /// One flag for each dimension.
@@ -70,7 +79,9 @@ pub struct VectorType<'a> {
     pub element: Type,
 }
 
+/// A ranked `memref<…>`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[allow(missing_docs)]
 pub struct MemRefType<'a> {
     pub shape: &'a [i64],
     pub element: Type,
@@ -82,6 +93,7 @@ pub struct MemRefType<'a> {
 
 /// Where a memref's elements lie, counted in elements. Any of these may be [`DYNAMIC`].
 #[derive(Clone, PartialEq, Eq, Debug)]
+#[allow(missing_docs)]
 pub struct Strides {
     pub offset: i64,
     pub strides: SmallVec<[i64; 6]>,
@@ -103,6 +115,7 @@ impl Context {
         }
     }
 
+    /// The type of this kind.
     pub fn ty(&self, mut kind: TypeKind) -> Type {
         // One type has one spelling: defaults are left out.
         let is_not_zero = |space: &Attr| space.as_int(self) != Some(0);
@@ -129,6 +142,7 @@ impl Context {
         }
     }
 
+    /// `(inputs) -> results`
     pub fn function_type(&self, inputs: &[Type], results: &[Type]) -> Type {
         self.ty(TypeKind::Function { inputs, results })
     }
@@ -139,6 +153,7 @@ impl Context {
         self.ty(TypeKind::Vector(VectorType { shape, scalable: &scalable, element }))
     }
 
+    /// A ranked tensor with no encoding.
     pub fn tensor_type(&self, shape: &[i64], element: Type) -> Type {
         self.ty(TypeKind::Tensor { shape, element, encoding: None })
     }
@@ -182,26 +197,41 @@ impl Default for Type {
 }
 
 impl Type {
+    /// `i1`
     pub const I1: Self = Self(handle(1));
+    /// `i8`
     pub const I8: Self = Self(handle(2));
+    /// `i16`
     pub const I16: Self = Self(handle(3));
+    /// `i32`
     pub const I32: Self = Self(handle(4));
+    /// `i64`
     pub const I64: Self = Self(handle(5));
+    /// `index`
     pub const INDEX: Self = Self(handle(6));
+    /// `none`
     pub const NONE: Self = Self(handle(7));
+    /// `f16`
     pub const F16: Self = Self::float(FloatKind::F16);
+    /// `bf16`
     pub const BF16: Self = Self::float(FloatKind::BF16);
+    /// `f32`
     pub const F32: Self = Self::float(FloatKind::F32);
+    /// `f64`
     pub const F64: Self = Self::float(FloatKind::F64);
+    /// `f80`
     pub const F80: Self = Self::float(FloatKind::F80);
+    /// `f128`
     pub const F128: Self = Self::float(FloatKind::F128);
 
+    /// The float type of this format.
     pub const fn float(kind: FloatKind) -> Self {
         Self(handle(Self::NONE.0.get() + 1 + kind as u32))
     }
 
     /// A small number for side tables. It depends on the order in which threads ran, so output must not.
     #[inline]
+    #[doc(hidden)]
     pub fn index(self) -> usize {
         self.0.get() as usize
     }
@@ -211,6 +241,7 @@ impl Type {
         ctx.types.get(self.0.get() - 1)
     }
 
+    /// What it is made of.
     #[inline]
     pub fn kind(self, ctx: &Context) -> TypeKind<'_> {
         self.entry(ctx).kind
@@ -225,21 +256,25 @@ impl Type {
         }
     }
 
+    /// Whether it is the dialect's type `R`.
     #[inline]
     pub fn is<'a, R: Record<'a, Handle = Type>>(self, ctx: &Context) -> bool {
         matches!(self.kind(ctx), TypeKind::Record { def, .. } if def == R::def())
     }
 
+    /// Whether it is a dialect's type that was declared with this trait.
     pub fn has_trait(self, ctx: &Context, wanted: Trait) -> bool {
         matches!(self.kind(ctx), TypeKind::Record { def, .. } if def.traits.has(wanted))
     }
 
     /// What a type that is identified by name holds. It is given after the type exists, so it may refer to it.
+    #[doc(hidden)]
     pub fn contents(self, ctx: &Context) -> Option<Attr> {
         self.entry(ctx).contents.get().copied()
     }
 
     /// Returns false if the type has other contents already.
+    #[doc(hidden)]
     pub fn set_contents(self, ctx: &Context, contents: Attr) -> bool {
         *self.entry(ctx).contents.get_or_init(|| contents) == contents
     }
@@ -253,31 +288,37 @@ impl Type {
         }
     }
 
+    /// Whether it is an integer of any signedness, which `index` is not.
     #[inline]
     pub fn is_integer(self, ctx: &Context) -> bool {
         self.index() <= Self::I64.index() || self.integer_width(ctx).is_some()
     }
 
+    /// Whether it is an integer such as `i32`.
     #[inline]
     pub fn is_signless_integer(self, ctx: &Context) -> bool {
         self.index() <= Self::I64.index()
             || matches!(self.kind(ctx), TypeKind::Integer { sign: Signedness::Signless, .. })
     }
 
+    /// Whether it is an integer such as `ui32`.
     pub fn is_unsigned(self, ctx: &Context) -> bool {
         matches!(self.kind(ctx), TypeKind::Integer { sign: Signedness::Unsigned, .. })
     }
 
+    /// Whether it is an integer of any signedness, or `index`.
     #[inline]
     pub fn is_integer_or_index(self, ctx: &Context) -> bool {
         self == Self::INDEX || self.is_integer(ctx)
     }
 
+    /// The format of a float.
     #[inline]
     pub fn as_float(self) -> Option<FloatKind> {
         FloatKind::ALL.get(self.index().wrapping_sub(Self::NONE.index() + 1)).copied()
     }
 
+    /// Whether it is a float.
     #[inline]
     pub fn is_float(self) -> bool {
         self.as_float().is_some()
@@ -310,6 +351,7 @@ impl Type {
         }
     }
 
+    /// The parts of a vector type.
     #[inline]
     pub fn as_vector(self, ctx: &Context) -> Option<VectorType<'_>> {
         match self.kind(ctx) {
@@ -374,6 +416,7 @@ impl Type {
         }
     }
 
+    /// Its [element](Type::element) if it has one, and else itself.
     #[inline]
     pub fn element_or_self(self, ctx: &Context) -> Type {
         self.element(ctx).unwrap_or(self)
@@ -399,14 +442,17 @@ impl Type {
 }
 
 impl VectorType<'_> {
+    /// The number of dimensions.
     pub fn rank(&self) -> usize {
         self.shape.len()
     }
 
+    /// Whether any dimension is scalable.
     pub fn is_scalable(&self) -> bool {
         self.scalable.contains(&true)
     }
 
+    /// The type with these parts.
     pub fn intern(self, ctx: &Context) -> Type {
         ctx.ty(TypeKind::Vector(self))
     }
@@ -421,14 +467,17 @@ impl VectorType<'_> {
 }
 
 impl MemRefType<'_> {
+    /// The number of dimensions.
     pub fn rank(&self) -> usize {
         self.shape.len()
     }
 
+    /// Whether no size is [`DYNAMIC`].
     pub fn has_static_shape(&self) -> bool {
         !self.shape.contains(&DYNAMIC)
     }
 
+    /// The type with these parts.
     pub fn intern(self, ctx: &Context) -> Type {
         ctx.ty(TypeKind::MemRef(self))
     }

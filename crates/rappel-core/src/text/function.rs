@@ -7,7 +7,10 @@ use crate::diagnostic::Result;
 use crate::ensure;
 use crate::ir::{Attr, Context, Region, Type, Types};
 
+/// A function's signature, as [`Parser::signature`] reads it.
 #[derive(Default)]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub struct Signature<'a> {
     pub arguments: SmallVec<[Argument<'a>; 4]>,
     pub results: Types,
@@ -20,6 +23,7 @@ pub struct Signature<'a> {
 }
 
 impl Signature<'_> {
+    /// The types of the arguments.
     pub fn inputs(&self) -> Types {
         self.arguments.iter().map(|argument| argument.ty).collect()
     }
@@ -27,6 +31,7 @@ impl Signature<'_> {
 
 impl Context {
     /// The value of `arg_attrs` or `res_attrs`, which is absent if no parameter has an attribute.
+    #[doc(hidden)]
     pub fn parameter_attrs(&self, dictionaries: impl Iterator<Item = Option<Attr>> + Clone) -> Option<Attr> {
         dictionaries
             .clone()
@@ -81,7 +86,9 @@ impl<'a> Parser<'a> {
 
 /// A signature to print.
 #[derive(Clone, Copy, Default)]
+#[allow(missing_docs)]
 pub struct PrintedSignature<'a> {
+    /// The types of the arguments.
     pub inputs: &'a [Type],
     pub results: &'a [Type],
     pub is_variadic: bool,
@@ -94,6 +101,7 @@ pub struct PrintedSignature<'a> {
 }
 
 impl Printer<'_> {
+    /// Prints what [`Parser::signature`] reads.
     pub fn signature(&mut self, signature: PrintedSignature) -> &mut Self {
         let PrintedSignature { inputs, results, arg_attrs, res_attrs, .. } = signature;
         let (ctx, entry) = (self.ctx, signature.body.and_then(|region| self.op().body.entry(region)));

@@ -17,6 +17,7 @@ use crate::ir::{Attr, Body, Context, Module, Name, Op, OpRef, Symbols, Type, Val
 use crate::text::Shown;
 
 /// Checks a module whose functions are all [parsed](Module::parse_functions).
+#[doc(hidden)]
 pub fn verify_module(ctx: &Context, module: &Module) -> Result<()> {
     let symbols = module.symbols(ctx);
     verify_top(ctx, module, &symbols)?;
@@ -27,12 +28,14 @@ pub fn verify_module(ctx: &Context, module: &Module) -> Result<()> {
 }
 
 /// Checks all of a module but its detached functions, which are for [`Walker::verify_item`].
+#[doc(hidden)]
 pub fn verify_top(ctx: &Context, module: &Module, symbols: &Symbols) -> Result<()> {
     Walker::default().run(symbols, module.root(ctx), Some(module))
 }
 
 /// What an op's own checks are given. An error without a place is put at the op, under its name.
 #[derive(Clone, Copy)]
+#[allow(missing_docs)]
 pub struct Verifier<'a> {
     pub ctx: &'a Context,
     pub body: &'a Body,
@@ -46,6 +49,7 @@ pub struct Verifier<'a> {
 }
 
 impl<'a> Verifier<'a> {
+    /// The value's type.
     #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.body.ty(value)
@@ -60,10 +64,12 @@ impl<'a> Verifier<'a> {
     /// A byte that starts at zero and lasts while this body is checked, so that a check which follows values back
     /// to their definitions need follow each only once. The rules for affine dimensions and symbols use it.
     #[inline]
+    #[doc(hidden)]
     pub fn mark(&self, value: Value) -> &'a Cell<u8> {
         &self.marks.get_or_init(|| vec![Cell::new(0); self.body.value_count()].into())[value.index()]
     }
 
+    /// As [`Context::show`].
     pub fn show(&self, type_or_attr: impl Into<Attr>) -> Shown<'a> {
         self.ctx.show(type_or_attr)
     }

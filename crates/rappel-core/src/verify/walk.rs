@@ -8,6 +8,7 @@ use crate::{bail, ensure};
 
 /// Scratch that can be reused from one body to the next.
 #[derive(Default)]
+#[doc(hidden)]
 pub struct Walker {
     dominance: Dominance,
     /// By value: whether the walk has passed its definition.

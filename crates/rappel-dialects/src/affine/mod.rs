@@ -14,6 +14,7 @@ pub use memory::{Load, Prefetch, Store, VectorLoad, VectorStore};
 pub use parallel::Parallel;
 use rappel_core::prelude::*;
 
+/// The dialect's declarations.
 pub static DIALECT: Dialect = Dialect {
     name: "affine",
     ops: &[control::OPS, parallel::OPS, indices::OPS, memory::OPS, dma::OPS],

@@ -60,10 +60,12 @@ impl<'a> Parallel<'a> {
         )
     }
 
+    /// The step of each loop.
     pub fn steps(self, ctx: &Context) -> impl Iterator<Item = i64> {
         self.steps.as_array(ctx).unwrap_or_default().iter().filter_map(|step| step.as_int(ctx))
     }
 
+    /// How each result is combined.
     pub fn reductions(self, ctx: &Context) -> impl Iterator<Item = AtomicRmwKind> {
         self.reductions.as_array(ctx).unwrap_or_default().iter().map(|&kind| AtomicRmwKind::decode_attr(ctx, kind))
     }

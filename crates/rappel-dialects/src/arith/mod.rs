@@ -22,6 +22,7 @@ pub use integer::{
 pub(crate) use casts::has_one_index;
 pub(crate) use integer::name_after_field;
 
+/// The dialect's declarations.
 pub static DIALECT: Dialect = Dialect {
     name: "arith",
     ops: &[OPS, integer::OPS, float::OPS, casts::OPS],

@@ -2,6 +2,7 @@
 
 use rappel_core::prelude::*;
 
+/// The dialect's declarations.
 pub static DIALECT: Dialect = Dialect { name: "cf", ops: &[OPS], ..Dialect::EMPTY };
 
 ops! {

@@ -6,6 +6,7 @@ use rappel_core::prelude::*;
 
 use crate::arith::FastMath;
 
+/// The dialect's declarations.
 pub static DIALECT: Dialect = Dialect { name: "complex", ops: &[OPS], attributes: &[ATTRIBUTES], ..Dialect::EMPTY };
 
 const AnyComplex: TypeRule = TypeRule::Is("a complex number", |ctx, ty| ty.complex_part(ctx).is_some());

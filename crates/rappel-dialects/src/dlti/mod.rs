@@ -7,6 +7,7 @@ use rappel_core::prelude::*;
 pub use self::layout::index_width;
 use crate::llvm::metadata::params::{Flag, U64};
 
+/// The dialect's declarations.
 pub static DIALECT: Dialect =
     Dialect { name: "dlti", attributes: &[ATTRIBUTES], verify_attribute: Some(check_attribute), ..Dialect::EMPTY };
 
@@ -55,6 +56,7 @@ impl<'a> Spec<'a> {
         module.attr("dlti.dl_spec")?.get(module.ctx)
     }
 
+    /// Its entries, in order.
     pub fn entries(self, ctx: &'a Context) -> impl Iterator<Item = Entry> + 'a {
         read_entries(ctx, self.entries)
     }

@@ -5,6 +5,7 @@ use rappel_core::prelude::*;
 use rappel_core::text::function::PrintedSignature;
 use rappel_core::verify::check_function;
 
+/// The dialect's declarations.
 pub static DIALECT: Dialect = Dialect { name: "func", ops: &[OPS], ..Dialect::EMPTY };
 
 ops! {

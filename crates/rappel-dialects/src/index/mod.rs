@@ -6,6 +6,7 @@ use rappel_core::prelude::*;
 
 use crate::arith::has_one_index;
 
+/// The dialect's declarations.
 pub static DIALECT: Dialect =
     Dialect { name: "index", ops: &[OPS], attributes: &[&[Predicate::ATTRIBUTE]], ..Dialect::EMPTY };
 

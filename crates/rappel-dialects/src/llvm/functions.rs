@@ -80,6 +80,7 @@ ops! {
 }
 
 impl Func<'_> {
+    /// The parts of its type.
     pub fn signature(self, ctx: &Context) -> Function<'_> {
         self.function_type.get(ctx).unwrap_or_default()
     }

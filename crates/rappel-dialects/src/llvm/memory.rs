@@ -92,12 +92,14 @@ pub const DYNAMIC_INDEX: i32 = i32::MIN;
 
 /// One index of a [`GetElementPtr`].
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[allow(missing_docs)]
 pub enum GepIndex {
     Constant(i32),
     Dynamic(Value),
 }
 
 impl<'a> GetElementPtr<'a> {
+    /// The constant and the dynamic indices, in order.
     pub fn all_indices(self) -> impl Iterator<Item = GepIndex> + 'a {
         let mut values = self.dynamic_indices.iter();
         self.indices.iter().filter_map(move |&index| match index {

@@ -8,6 +8,7 @@ pub(crate) mod call_syntax;
 mod calls;
 mod casts;
 mod constants;
+#[doc(hidden)]
 pub mod constraints;
 mod control;
 pub mod debug_info;
@@ -40,6 +41,7 @@ pub use self::memory::*;
 pub use self::module::*;
 pub use self::types::*;
 
+/// The dialect's declarations.
 pub static DIALECT: Dialect = Dialect {
     name: "llvm",
     ops: OPS,
@@ -52,6 +54,7 @@ pub static DIALECT: Dialect = Dialect {
 };
 
 /// The dialect's ops, by subject.
+#[doc(hidden)]
 pub const OPS: &[&[&OpDef]] = &[
     aggregates::OPS,
     arithmetic::OPS,
@@ -74,6 +77,7 @@ pub const OPS: &[&[&OpDef]] = &[
 ];
 
 /// The dialect's attributes, by subject.
+#[doc(hidden)]
 pub const ATTRIBUTES: &[&[&RecordDef]] = &[
     attributes::ATTRIBUTES,
     enums::ATTRIBUTES,

@@ -9,6 +9,7 @@ use rappel_core::prelude::*;
 use super::type_syntax as syntax;
 
 /// A parameter that is a list of types. It is stored as a tuple.
+#[doc(hidden)]
 pub struct TypeList<'a>(PhantomData<&'a ()>);
 
 field_types! {
@@ -73,15 +74,18 @@ types! {
     PpcFp128 = "llvm.ppc_fp128" { traits [VectorElement, MemRefElement] }
 }
 
+/// `!llvm.ptr<space>`
 #[inline]
 pub fn pointer(ctx: &Context, space: u32) -> Type {
     Pointer { space }.intern(ctx)
 }
 
+/// `!llvm.array<len x element>`
 pub fn array(ctx: &Context, len: u64, element: Type) -> Type {
     Array { len, element }.intern(ctx)
 }
 
+/// `!llvm.struct<(fields)>`
 pub fn literal_struct(ctx: &Context, fields: &[Type]) -> Type {
     Struct { fields, ..default() }.intern(ctx)
 }
@@ -96,10 +100,12 @@ pub fn define_struct(ctx: &Context, ty: Type, fields: &[Type], is_packed: bool) 
     ty.set_contents(ctx, Struct { name: None, fields, is_packed }.intern(ctx).into())
 }
 
+/// `!llvm.func<result (inputs)>`
 pub fn function(ctx: &Context, result: Type, inputs: &[Type], is_variadic: bool) -> Type {
     Function { result, inputs, is_variadic }.intern(ctx)
 }
 
+/// `!llvm.void`
 pub fn void(ctx: &Context) -> Type {
     Void {}.intern(ctx)
 }
@@ -138,11 +144,13 @@ pub fn address_space(ctx: &Context, ty: Type) -> Option<u32> {
     ty.get::<Pointer>(ctx).map(|pointer| pointer.space)
 }
 
+/// Whether it is an `!llvm.ptr`.
 #[inline]
 pub fn is_pointer(ctx: &Context, ty: Type) -> bool {
     ty.is::<Pointer>(ctx)
 }
 
+/// Whether it is an `!llvm.struct` or an `!llvm.array`.
 #[inline]
 pub fn is_aggregate(ctx: &Context, ty: Type) -> bool {
     ty.is::<Struct>(ctx) || ty.is::<Array>(ctx)
@@ -150,11 +158,13 @@ pub fn is_aggregate(ctx: &Context, ty: Type) -> bool {
 
 /// Whether this is a float type that LLVM has.
 #[inline]
+#[doc(hidden)]
 pub fn is_float(ctx: &Context, ty: Type) -> bool {
     matches!(ty, Type::F32 | Type::F64 | Type::F16 | Type::BF16 | Type::F80 | Type::F128) || ty.is::<PpcFp128>(ctx)
 }
 
 /// Whether this is a vector that LLVM has: one dimension of integers, floats or pointers.
+#[doc(hidden)]
 pub fn is_vector(ctx: &Context, ty: Type) -> bool {
     ty.as_vector(ctx).is_some_and(|vector @ VectorType { element, .. }| {
         let is_float = element.is_float() && is_float(ctx, element);
@@ -164,6 +174,7 @@ pub fn is_vector(ctx: &Context, ty: Type) -> bool {
 
 /// Whether LLVM has this kind of type, whatever it holds.
 #[inline]
+#[doc(hidden)]
 pub fn is_compatible_outside(ctx: &Context, ty: Type) -> bool {
     match ty.kind(ctx) {
         TypeKind::Integer { sign, .. } => sign == Signedness::Signless,
@@ -180,6 +191,7 @@ pub fn is_compatible(ctx: &Context, ty: Type) -> bool {
 }
 
 /// The type itself or one within it, at any depth, that passes the test.
+#[doc(hidden)]
 pub fn find_within(ctx: &Context, ty: Type, mut test: impl FnMut(Type) -> bool) -> Option<Type> {
     // Only a large type needs the set, which keeps the walk linear and ends it in a recursive struct.
     const SMALL: u32 = 64;
@@ -198,6 +210,7 @@ pub fn find_within(ctx: &Context, ty: Type, mut test: impl FnMut(Type) -> bool) 
 }
 
 /// The types directly within a vector or one of the dialect's types.
+#[doc(hidden)]
 pub fn types_within(ctx: &Context, ty: Type) -> impl Iterator<Item = Type> {
     let (one, many) = if let Some(function) = ty.get::<Function>(ctx) {
         (Some(function.result), function.inputs)
@@ -220,11 +233,13 @@ impl Function<'_> {
 
 impl TargetExt<'_> {
     /// Whether it may be the type of a global, and has a zero.
+    #[doc(hidden)]
     pub fn is_global_data(self, ctx: &Context) -> bool {
         self.name.bytes(ctx).starts_with(b"spirv.")
     }
 
     /// Whether it may be loaded, stored and put on the stack.
+    #[doc(hidden)]
     pub fn lives_in_memory(self, ctx: &Context) -> bool {
         self.is_global_data(ctx) || self.name.is(ctx, "aarch64.svcount")
     }

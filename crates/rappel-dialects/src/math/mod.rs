@@ -4,6 +4,7 @@ use rappel_core::prelude::*;
 
 use crate::arith::{FastMath, name_after_field};
 
+/// The dialect's declarations.
 pub static DIALECT: Dialect = Dialect { name: "math", ops: &[OPS], ..Dialect::EMPTY };
 
 ops! {

@@ -20,6 +20,7 @@ pub use queries::{Dim, ExtractAlignedPointerAsIndex, ExtractStridedMetadata, Ran
 pub use reshapes::{CollapseShape, ExpandShape, Reshape, groups};
 pub use slices::{ReinterpretCast, Subview};
 
+/// The dialect's declarations.
 pub static DIALECT: Dialect = Dialect {
     name: "memref",
     ops: &[access::OPS, allocation::OPS, casts::OPS, dma::OPS, globals::OPS, queries::OPS, reshapes::OPS, slices::OPS],

@@ -63,6 +63,7 @@ ops! {
 }
 
 /// The dimensions in each group of a valid reassociation.
+#[doc(hidden)]
 pub fn groups(ctx: &Context, reassociation: Attr) -> impl Iterator<Item = Range<usize>> {
     reassociation.as_array(ctx).unwrap_or_default().iter().scan(0, |end, group| {
         let start = *end;

@@ -8,6 +8,7 @@ pub use attributes::{MemorySpace, Target};
 use rappel_core::prelude::*;
 pub use threads::{Barrier, Barrier0, Reduction, Shuffle, ShuffleKind, SyncWarp, Vote, VoteKind};
 
+/// The dialect's declarations.
 pub static DIALECT: Dialect = Dialect {
     name: "nvvm",
     ops: &[registers::OPS, threads::OPS],

@@ -43,6 +43,7 @@ ops! {
 }
 
 impl Private {
+    /// Whether each copy starts with the value of the original.
     pub fn is_firstprivate(self, ctx: &Context) -> bool {
         self.sharing.get::<DataSharing>(ctx).is_some_and(|sharing| sharing.kind == Sharing::Firstprivate)
     }
@@ -50,6 +51,7 @@ impl Private {
 
 /// A clause whose variables the region knows by arguments of its own. They come in this order.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[allow(missing_docs)]
 pub enum Clause {
     InReduction,
     Private,
@@ -86,11 +88,13 @@ impl Clause {
 /// One variable of a [`Clause`].
 #[derive(Clone, Copy)]
 pub struct Binding {
+    /// The operand.
     pub variable: Value,
     /// What stands for it within the region.
     pub argument: Value,
     /// The symbol of its `omp.private` or `omp.declare_reduction`.
     pub recipe: Attr,
+    /// Whether it is marked `byref`.
     pub is_by_reference: bool,
 }
 

@@ -18,6 +18,7 @@ pub use synchronization::{
     Barrier, Critical, CriticalDeclare, Flush, Masked, Master, OrderedRegion, Taskwait, Taskyield,
 };
 
+/// The dialect's declarations.
 pub static DIALECT: Dialect = Dialect {
     name: "omp",
     ops: &[regions::OPS, loops::OPS, data::OPS, synchronization::OPS, atomics::OPS],

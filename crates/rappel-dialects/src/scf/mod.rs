@@ -9,6 +9,7 @@ pub use loops::{Condition, For, While};
 pub use parallel::{Forall, InParallel, Parallel, Reduce, ReduceReturn};
 use rappel_core::prelude::*;
 
+/// The dialect's declarations.
 pub static DIALECT: Dialect =
     Dialect { name: "scf", ops: &[OPS, conditionals::OPS, loops::OPS, parallel::OPS], ..Dialect::EMPTY };
 

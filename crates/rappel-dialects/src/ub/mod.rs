@@ -4,6 +4,7 @@ use rappel_core::declare::Codec;
 use rappel_core::field_types;
 use rappel_core::prelude::*;
 
+/// The dialect's declarations.
 pub static DIALECT: Dialect = Dialect { name: "ub", ops: &[OPS], attributes: &[ATTRIBUTES], ..Dialect::EMPTY };
 
 attributes! {

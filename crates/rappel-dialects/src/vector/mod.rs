@@ -25,6 +25,7 @@ pub use shapes::{
 pub use transfer::{TransferRead, TransferWrite, mask_dimensions};
 pub use types::{Dimension, dimensions, integers, vector_of, vector_with};
 
+/// The dialect's declarations.
 pub static DIALECT: Dialect = Dialect {
     name: "vector",
     ops: &[contract::OPS, elements::OPS, masks::OPS, memory::OPS, reductions::OPS, shapes::OPS, transfer::OPS],

@@ -30,6 +30,7 @@ pub(super) enum Request {
 
 impl Fragment {
     /// Gives what was written, in buffers of just the right size, and keeps its own for what comes next.
+    #[doc(hidden)]
     pub fn take(&mut self) -> Self {
         // Copying a huge text would cost more memory than it saves.
         let text = if self.text.bytes.len() > 1 << 20 { std::mem::take(&mut self.text) } else { self.text.clone() };
@@ -42,11 +43,13 @@ impl Fragment {
         std::mem::replace(self, kept)
     }
 
+    #[doc(hidden)]
     pub fn add_function(&mut self, llvm: &Context, function: &Function) {
         self.symbols.push(function.header.name);
         self.numbering.write(llvm, function, &mut self.text);
     }
 
+    /// Defines or declares a global variable.
     pub fn add_variable(&mut self, llvm: &Context, variable: &Variable) {
         let header = &variable.header;
         let mut w = self.start_global(llvm, header, matches!(variable.initializer, Initializer::None));
@@ -65,6 +68,7 @@ impl Fragment {
         w.group(variable.attributes).put("\n");
     }
 
+    #[doc(hidden)]
     pub fn add_alias(&mut self, llvm: &Context, alias: &Alias) {
         let mut w = self.start_global(llvm, &alias.header, false);
         w.put(if alias.is_ifunc { " ifunc " } else { " alias " }).ty(alias.ty).put(", ");
@@ -79,15 +83,18 @@ impl Fragment {
         .put("\n");
     }
 
+    #[doc(hidden)]
     pub fn add_comdat(&mut self, llvm: &Context, name: Str, selection: Selection) {
         Writer::new(llvm, &mut self.text).comdat(name).put(" = comdat ").put(selection.keyword()).put("\n");
     }
 
+    /// Adds a line of module-level assembly.
     pub fn add_assembly(&mut self, llvm: &Context, line: &[u8]) {
         Writer::new(llvm, &mut self.text).put("module asm ").quoted(line).put("\n");
     }
 
     /// Appends to a list, which exists even if it gets no entry.
+    #[doc(hidden)]
     pub fn add_structors(&mut self, list: StructorList, entries: Vec<Structor>) {
         self.structors.push((list, entries));
     }
@@ -103,6 +110,7 @@ impl Fragment {
         self.module_flags.push((llvm.string(key), flag));
     }
 
+    #[doc(hidden)]
     pub fn has_module_flag(&self, key: Str) -> bool {
         self.module_flags.iter().any(|flag| flag.0 == key)
     }

@@ -49,6 +49,7 @@ impl Numbering {
 impl Operation {
     /// The keyword that starts the instruction.
     #[inline]
+    #[doc(hidden)]
     pub fn name(self) -> &'static str {
         match self {
             Self::Binary(op) => op.keyword(),

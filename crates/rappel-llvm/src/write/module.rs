@@ -14,12 +14,14 @@ use crate::{
 };
 
 #[derive(Clone, Copy, Default)]
+#[doc(hidden)]
 pub struct ModuleHeader<'a> {
     pub source_filename: &'a [u8],
     pub triple: &'a [u8],
 }
 
 /// Writes the module that the fragments make up. `streamed` has the bytes of each [`Initializer::Streamed`], in order.
+#[doc(hidden)]
 pub fn write_module(
     llvm: &Context,
     header: ModuleHeader,

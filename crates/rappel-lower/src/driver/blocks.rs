@@ -117,6 +117,7 @@ impl Lowering<'_> {
     }
 
     /// A block for [`Lowering::jump`] and [`Lowering::branch_if`], which work whichever patterns are on.
+    #[doc(hidden)]
     pub fn new_llvm_block(&mut self, types: &[Type]) -> Result<(Block, Values)> {
         self.fresh_block(types, true)
     }
@@ -154,6 +155,7 @@ impl Lowering<'_> {
     }
 
     /// What an `llvm` terminator passes to a block for these values.
+    #[doc(hidden)]
     pub fn branch_operands(&mut self, values: &[Value]) -> Result<Values> {
         let mut operands = Values::new();
         for &value in values {
@@ -173,6 +175,7 @@ impl Lowering<'_> {
     }
 
     /// Whether `llvm` terminators may branch to the block.
+    #[doc(hidden)]
     pub fn is_converted(&self, block: Block) -> bool {
         self.flow.facts.get(block.index()).is_none_or(|facts| !facts.keeps_source_types)
     }
@@ -296,6 +299,7 @@ impl Lowering<'_> {
     }
 
     /// Takes a block's arguments from it, so that it can be given others that they are then [bound](Lowering::bind) to.
+    #[doc(hidden)]
     pub fn take_arguments(&mut self, block: Block) -> Vec<(Value, Loc)> {
         let arguments =
             self.body.arguments(block).iter().copied().zip(self.body.argument_locs(block).iter().copied()).collect();
@@ -326,6 +330,7 @@ impl Lowering<'_> {
 
     /// Lowers a source region where it is, to become a region of an op of kind `owner`. `prologue` runs first, at its
     /// start, and must [bind](Lowering::bind) the first block's arguments.
+    #[doc(hidden)]
     pub fn lower_region(
         &mut self,
         region: Region,
@@ -363,7 +368,9 @@ impl Lowering<'_> {
         }
         self.flow.facts(entry).dominator = Some(outer_block);
         self.flow.move_to(entry);
+        self.owners.push(owner.name);
         work(self)?;
+        self.owners.pop();
         self.flow.move_to(outer_block);
         if let Some(outer_scope) = outer_scope {
             self.spare_scopes.push(std::mem::replace(&mut self.scope, outer_scope));

@@ -36,6 +36,7 @@ impl Lowering<'_> {
     }
 
     /// As [`Lowering::emit_as`] for a pure op, but reuses an equal one that was built this way and is in reach.
+    #[doc(hidden)]
     pub fn shared<'o>(&mut self, op: impl Declared<'o>, ty: Type) -> Result<Value> {
         let mut state = OpState::of(self.ctx, op, self.loc);
         state.results.push(ty);
@@ -67,6 +68,7 @@ impl Lowering<'_> {
 
     /// Replaces the op in hand by an `llvm` op that has these operands and the same one result. `attr` is its first attribute.
     #[inline]
+    #[doc(hidden)]
     pub fn rename(&mut self, def: &'static OpDef, operands: &[Value], attr: Option<Attr>) -> Result<crate::Outcome> {
         let (op, ty) = (self.op, self.result_type());
         if self.convert(ty)? != ty || self.body.operands(op).len() != operands.len() || def.has_segments() {
@@ -90,6 +92,7 @@ impl Lowering<'_> {
 
     /// The state of an op of this kind at the current location, for a pattern that comes from a table.
     #[inline]
+    #[doc(hidden)]
     pub fn state(&self, def: &'static OpDef, operands: &[Value], results: &[Type]) -> OpState {
         let mut state = OpState::new(def, self.loc);
         operands.iter().for_each(|&operand| state.operands.push(operand));
@@ -103,11 +106,13 @@ impl Lowering<'_> {
 
     /// Builds an op that has one result.
     #[inline]
+    #[doc(hidden)]
     pub fn emit_state(&mut self, state: &mut OpState) -> Result<Value> {
         let (ty, op) = (state.results[0], self.place(state)?);
         self.as_type(self.body.result(op, 0), ty)
     }
 
+    /// As [`Lowering::build`], for an op that is put together by hand.
     pub fn build_state(&mut self, state: &mut OpState) -> Result<Values> {
         let mut values = Values::new();
         match state.results.len() {

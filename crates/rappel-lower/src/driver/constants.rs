@@ -66,6 +66,7 @@ impl Lowering<'_> {
         self.constant(if ty.lane(self.ctx) == ty { number } else { self.ctx.dense_of(ty, [number]) })
     }
 
+    /// An `index` constant.
     #[inline]
     pub fn index(&mut self, value: i64) -> Value {
         self.constant(self.ctx.int(Type::INDEX, value))
@@ -102,6 +103,7 @@ impl Lowering<'_> {
     }
 
     /// The attribute with the llvm dialect's element type. Dense elements keep their shape, but for rank 0.
+    #[doc(hidden)]
     pub fn convert_attr(&mut self, attr: Attr) -> Result<Attr> {
         let (ctx, ty) = (self.ctx, attr.ty(self.ctx).unwrap_or_default());
         let source = ty.element_or_self(ctx);

@@ -21,10 +21,13 @@ use crate::{Options, Outcome, Patterns};
 
 /// What a pattern works with. One is made for each thread, and used for body after body.
 pub struct Lowering<'a> {
+    /// Where types and attributes are made and read.
     pub ctx: &'a Context,
+    #[doc(hidden)]
     pub options: &'a Options,
     /// The module's symbols as the source has them. A function there may be a stub.
     pub symbols: &'a Symbols<'a>,
+    /// Holds the source ops and the new ones.
     pub body: Body,
     /// `!llvm.ptr`
     pub pointer: Type,
@@ -41,8 +44,8 @@ pub struct Lowering<'a> {
     pub(crate) carries_unranked: Option<bool>,
     /// The values that the body's ops take, once someone has asked.
     used: Option<HashSet<Value>>,
-    /// Whether the position is within a parallel loop that was given to a team of threads.
-    pub(crate) is_threaded: bool,
+    /// The names of the ops whose regions the position is within.
+    owners: Vec<&'static str>,
     op: Op,
     /// Ops from this index on were built here.
     source_ops: usize,
@@ -59,6 +62,7 @@ pub struct Lowering<'a> {
 }
 
 impl<'a> Lowering<'a> {
+    #[doc(hidden)]
     pub fn new(patterns: &'a Patterns, options: &'a Options, symbols: &'a Symbols<'a>) -> Self {
         let ctx = symbols.root().ctx;
         Self {
@@ -74,7 +78,7 @@ impl<'a> Lowering<'a> {
             is_bare_function: false,
             carries_unranked: None,
             used: None,
-            is_threaded: false,
+            owners: Vec::new(),
             op: Op::default(),
             source_ops: 0,
             finishers: None,
@@ -94,6 +98,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// Lowers the ops of a verified body, and gives the symbols that they now need.
+    #[doc(hidden)]
     pub fn run(&mut self, body: &mut Body) -> Result<Vec<Request>> {
         let mut defs = (0..body.op_count()).map(|index| body.def(Op::from_index(index)));
         if !defs.any(|def| self.patterns.covers(def)) {
@@ -103,6 +108,7 @@ impl<'a> Lowering<'a> {
         (self.source_ops, self.carries_unranked, self.used) = (self.body.op_count(), None, None);
         self.values.reset(self.body.value_count());
         self.flow.reset();
+        self.owners.clear();
         self.scope.restart(None);
         let first_op = self.body.take_ops(Body::ROOT);
         let outcome = self.lower_ops(first_op, None);
@@ -120,6 +126,12 @@ impl<'a> Lowering<'a> {
         self.body.op(self.ctx, self.op)
     }
 
+    /// Whether the position is within a region of an op of this kind that stays in the output.
+    pub fn is_within(&self, owner: &OpDef) -> bool {
+        self.owners.contains(&owner.name)
+    }
+
+    /// The value's type.
     #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.body.ty(value)
@@ -131,6 +143,7 @@ impl<'a> Lowering<'a> {
         self.body.result_types(self.op)[0]
     }
 
+    /// The types of the results of the op in hand.
     pub fn result_types(&self) -> Types {
         Types::from_slice(self.body.result_types(self.op))
     }

@@ -10,6 +10,7 @@ use super::Lowering;
 
 /// A symbol to add to the module: a body that holds its op.
 #[derive(Clone)]
+#[doc(hidden)]
 pub struct Request {
     name: Name,
     body: Arc<Body>,
@@ -17,6 +18,7 @@ pub struct Request {
 
 /// The requests of a module's bodies, without repeats, in the order in which they were first made.
 #[derive(Default)]
+#[doc(hidden)]
 pub struct Requests {
     seen: HashSet<Name>,
     bodies: Vec<Arc<Body>>,
@@ -98,6 +100,7 @@ impl Lowering<'_> {
     }
 
     /// Calls a function of the C library for its effect. The module may declare it with any result.
+    #[doc(hidden)]
     pub fn call_library(&mut self, name: &str, arguments: &[Value], usual_result: Option<Type>) -> Result<()> {
         let ctx = self.ctx;
         let declared = match self.symbols.get(ctx.name(name)) {
@@ -117,6 +120,7 @@ impl Lowering<'_> {
 
     /// Calls a private function that `fill` builds, given its arguments, when it is first needed. It gives the results.
     /// `name` must tell apart all that `fill` depends on.
+    #[doc(hidden)]
     pub fn call_helper(
         &mut self,
         name: &str,

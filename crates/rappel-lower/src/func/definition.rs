@@ -7,6 +7,8 @@ use crate::prelude::*;
 
 /// What lowering needs to know of a function, whichever op it is.
 #[derive(Clone, Copy, Default)]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub struct FunctionLike<'a> {
     pub name: Name,
     pub inputs: &'a [Type],

@@ -94,6 +94,7 @@ impl<'a> Lowering<'a> {
         Ok(results)
     }
 
+    #[doc(hidden)]
     pub fn as_types(&mut self, values: &[Value], types: &[Type]) -> Result<Values> {
         values.iter().zip(types).map(|(&value, &ty)| self.as_type(value, ty)).collect()
     }

@@ -8,6 +8,7 @@ type Compute<'c, 'a> = dyn FnMut(&mut Lowering<'a>, &[Value], &[Type]) -> Result
 
 impl<'a> Lowering<'a> {
     #[inline]
+    #[doc(hidden)]
     pub fn is_multidimensional(&self, ty: Type) -> bool {
         ty.as_vector(self.ctx).is_some_and(|vector| vector.rank() > 1)
     }

@@ -6,6 +6,7 @@ use rappel_dialects::llvm::{self, ICmpPredicate, Overflow};
 use crate::Lowering;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum IntOp {
     Add,
     Sub,
@@ -16,6 +17,7 @@ pub enum IntOp {
 /// the type of the left one.
 impl Lowering<'_> {
     /// The result, if it takes no instruction.
+    #[doc(hidden)]
     pub fn fold(&mut self, op: IntOp, lhs: Value, rhs: Value) -> Result<Option<Value>> {
         let ty = self.ty(lhs);
         let same = match (op, self.known_int(lhs), self.known_int(rhs)) {
@@ -29,6 +31,7 @@ impl Lowering<'_> {
         self.as_type(same, ty).map(Some)
     }
 
+    #[doc(hidden)]
     pub fn arithmetic(&mut self, op: IntOp, lhs: Value, rhs: Value, overflow: Overflow) -> Result<Value> {
         let ty = self.ty(lhs);
         match (self.fold(op, lhs, rhs)?, op) {
@@ -44,14 +47,17 @@ impl Lowering<'_> {
         self.arithmetic(IntOp::Add, lhs, rhs, Overflow::NONE)
     }
 
+    /// `lhs - rhs`, which wraps.
     pub fn sub(&mut self, lhs: Value, rhs: Value) -> Result<Value> {
         self.arithmetic(IntOp::Sub, lhs, rhs, Overflow::NONE)
     }
 
+    /// `lhs * rhs`, which wraps.
     pub fn mul(&mut self, lhs: Value, rhs: Value) -> Result<Value> {
         self.arithmetic(IntOp::Mul, lhs, rhs, Overflow::NONE)
     }
 
+    /// Whether the predicate holds.
     pub fn compare(&mut self, predicate: ICmpPredicate, lhs: Value, rhs: Value) -> Result<Value> {
         self.emit(llvm::ICmp { predicate, lhs, rhs })
     }

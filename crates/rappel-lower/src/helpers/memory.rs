@@ -10,6 +10,7 @@ use crate::Lowering;
 const DESCRIPTOR_SLOT: i64 = 512;
 
 impl Lowering<'_> {
+    /// A value that must not be used.
     pub fn poison(&mut self, ty: Type) -> Result<Value> {
         self.emit_as(llvm::Poison {}, ty)
     }
@@ -19,18 +20,22 @@ impl Lowering<'_> {
         self.emit_as(llvm::Zero {}, ty)
     }
 
+    /// A member of a struct or an array.
     pub fn extract_value(&mut self, container: Value, position: &[i64], ty: Type) -> Result<Value> {
         self.emit_as(llvm::ExtractValue { container, position }, ty)
     }
 
+    /// The struct or array with one member replaced.
     pub fn insert_value(&mut self, container: Value, position: &[i64], value: Value) -> Result<Value> {
         self.emit_as(llvm::InsertValue { container, value, position }, self.ty(container))
     }
 
+    /// Reads a `ty` from the address.
     pub fn load(&mut self, address: Value, ty: Type) -> Result<Value> {
         self.emit_as(llvm::Load { address, ..default() }, ty)
     }
 
+    /// Writes the value to the address.
     pub fn store(&mut self, value: Value, address: Value) -> Result<()> {
         self.effect(llvm::Store { value, address, ..default() })
     }
@@ -64,11 +69,13 @@ impl Lowering<'_> {
         self.effect(llvm::intrinsics::Memcpy { dest, source, length, ..default() })
     }
 
+    /// Calls C's `malloc`, or what stands for it under the options.
     pub fn malloc(&mut self, size: Value) -> Result<Value> {
         let name = if self.options.generic_allocators { "_mlir_memref_to_llvm_alloc" } else { "malloc" };
         self.call_external(name, &[size], Some(self.pointer)).map(Option::unwrap_or_default)
     }
 
+    /// Frees what [`Lowering::malloc`] gave.
     pub fn free(&mut self, address: Value) -> Result<()> {
         let name = if self.options.generic_allocators { "_mlir_memref_to_llvm_free" } else { "free" };
         self.call_external(name, &[address], None).map(drop)
@@ -77,6 +84,7 @@ impl Lowering<'_> {
     /// Room on the stack, `size` bytes of it, for what an unranked memref points to.
     ///
     /// One slot serves every turn of a loop, unless the memref of one turn may still be in use in the next.
+    #[doc(hidden)]
     pub fn descriptor_storage(&mut self, size: Value) -> Result<Value> {
         let alloca = |cx: &mut Self, count| {
             cx.emit_as(llvm::Alloca { count, element: Type::I8, alignment: Some(8), inalloca: false }, cx.pointer)
@@ -98,6 +106,7 @@ impl Lowering<'_> {
     }
 
     /// Whether the body passes an unranked memref to a block other than a function's first, or keeps one in memory.
+    #[doc(hidden)]
     pub fn carries_unranked(&mut self) -> bool {
         *self.carries_unranked.get_or_insert_with(|| may_carry_unranked(self.ctx, &self.body))
     }

@@ -10,6 +10,7 @@ use crate::Lowering;
 ///
 /// An unranked memref has just two [parts](Lowering::parts): its rank, and the address of a descriptor in memory.
 #[derive(Clone)]
+#[allow(missing_docs)]
 pub struct Descriptor {
     /// What `free` is given.
     pub allocated: Value,
@@ -21,6 +22,7 @@ pub struct Descriptor {
 }
 
 impl Lowering<'_> {
+    /// The fields of a ranked memref.
     pub fn descriptor(&mut self, memref: Value) -> Result<Descriptor> {
         let parts = self.parts(memref)?;
         let (sizes, strides) = parts[3..].split_at((parts.len() - 3) / 2);
@@ -69,6 +71,7 @@ impl Lowering<'_> {
     }
 
     /// The bytes of the descriptor that an unranked memref of type `ty` and this rank points to.
+    #[doc(hidden)]
     pub fn descriptor_size(&mut self, ty: Type, rank: Value) -> Result<Value> {
         let (pointer, index) = (self.size_of(self.data_pointer_type(ty)?)?, self.size_of(Type::INDEX)?);
         // Two pointers and the offset, then a size and a stride for each dimension.

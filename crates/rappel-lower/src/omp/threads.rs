@@ -35,7 +35,7 @@ struct Reduction {
 fn lower_parallel(cx: &mut Lowering, op: scf::Parallel, team_size: Option<u32>) -> Result<Outcome> {
     let regions = reductions(cx, op)?;
     let is_tied_to_a_round = regions.iter().any(|&region| uses_values_of(&cx.body, region, op.body));
-    if cx.is_threaded || is_tied_to_a_round || cx.convert_all(&cx.result_types()).is_err() {
+    if cx.is_within(omp::Parallel::DEF) || is_tied_to_a_round || cx.convert_all(&cx.result_types()).is_err() {
         return Ok(Outcome::Declined);
     }
     let mut all = Vec::new();
@@ -44,14 +44,12 @@ fn lower_parallel(cx: &mut Lowering, op: scf::Parallel, team_size: Option<u32>) 
         cx.store(init, shared)?;
         all.push(Reduction { ty, shared, within, between: cx.body.copy_region(within) });
     }
-    cx.is_threaded = true;
     let body = cx.new_region(omp::Parallel::DEF, &[], |cx, _| {
         run_thread(cx, op, &all)?;
         cx.effect(omp::Terminator {})
-    });
-    cx.is_threaded = false;
+    })?;
     let num_threads = team_size.map(|size| cx.int(Type::I32, size.into()));
-    place(cx, omp::Parallel { num_threads, body: body?, ..default() })?;
+    place(cx, omp::Parallel { num_threads, body, ..default() })?;
     let results = all.iter().map(|reduction| cx.load(reduction.shared, reduction.ty)).collect::<Result<Values>>()?;
     cx.replace(&results)
 }

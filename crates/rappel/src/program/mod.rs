@@ -27,7 +27,7 @@ impl Program {
         let functions = compiler.work_on(&module.source, || {
             let mut lowered =
                 pipeline::convert(ctx, module, &options.patterns(compiler), &options.lowering(module.root(ctx))?)?;
-            let functions = trampolines::add(compiler, module, &mut lowered)?;
+            let functions = trampolines::add(ctx, module, &mut lowered)?;
             pipeline::compile_module(compiler, &lowered, options, &mut ir).map(|()| functions)
         })?;
         let jit_options = JitOptions { level: Level::O2, ..JitOptions::default() };

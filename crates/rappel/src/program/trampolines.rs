@@ -8,7 +8,7 @@ use rappel_lower::FunctionLike;
 
 use super::Number;
 use super::arguments::Parameter;
-use crate::{Builder, Compiler};
+use crate::Builder;
 
 pub(super) struct Callable {
     pub inputs: Vec<Parameter>,
@@ -20,8 +20,8 @@ pub(super) fn name_for(function: &str) -> String {
 }
 
 /// Gives `lowered` a trampoline for each function of `source` that Rust can call.
-pub(super) fn add(compiler: &Compiler, source: &Module, lowered: &mut Module) -> Result<HashMap<String, Callable>> {
-    let (ctx, mut callables, mut targets) = (compiler.context(), HashMap::new(), Vec::new());
+pub(super) fn add(ctx: &Context, source: &Module, lowered: &mut Module) -> Result<HashMap<String, Callable>> {
+    let (mut callables, mut targets) = (HashMap::new(), Vec::new());
     let symbols = lowered.symbols(ctx);
     for op in source.root(ctx).children().filter(|op| op.has(Trait::Function)) {
         let function = FunctionLike::of(ctx, op);
@@ -39,7 +39,7 @@ pub(super) fn add(compiler: &Compiler, source: &Module, lowered: &mut Module) ->
             callables.insert(function.name.text(ctx).into_owned(), callable);
         }
     }
-    let mut builder = Builder::new(compiler, lowered);
+    let mut builder = Builder::new(ctx, lowered);
     targets.into_iter().try_for_each(|(name, signature, cconv)| build(&mut builder, name, signature, cconv))?;
     Ok(callables)
 }

@@ -14,7 +14,9 @@ use super::{Attr, AttrKind, Context, DYNAMIC, Strides};
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Expr(NonZeroU32);
 
+/// What joins two affine expressions.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[allow(missing_docs)]
 pub enum AffineOperator {
     Add,
     Mul,
@@ -23,7 +25,9 @@ pub enum AffineOperator {
     CeilDiv,
 }
 
+/// What an affine expression is made of.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+#[allow(missing_docs)]
 pub enum ExprKind {
     Constant(i64),
     Dim(u32),
@@ -39,14 +43,18 @@ pub(super) struct ExprEntry {
     divisor: u64,
 }
 
+/// `affine_map<(dims)[symbols] -> (results)>`
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+#[allow(missing_docs)]
 pub struct AffineMap<'a> {
     pub dims: u32,
     pub symbols: u32,
     pub results: &'a [Expr],
 }
 
+/// `affine_set<(dims)[symbols] : (constraints)>`
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+#[allow(missing_docs)]
 pub struct IntegerSet<'a> {
     pub dims: u32,
     pub symbols: u32,
@@ -107,18 +115,22 @@ impl Expr {
         ctx.exprs.get(self.0.get() - 1)
     }
 
+    /// What it is made of.
     pub fn kind(self, ctx: &Context) -> ExprKind {
         self.entry(ctx).kind
     }
 
+    #[doc(hidden)]
     pub fn depth(self, ctx: &Context) -> u32 {
         self.entry(ctx).depth
     }
 
+    #[doc(hidden)]
     pub fn has_dims(self, ctx: &Context) -> bool {
         self.entry(ctx).has_dims
     }
 
+    /// The number that it is, if it is one.
     pub fn as_constant(self, ctx: &Context) -> Option<i64> {
         match self.kind(ctx) {
             ExprKind::Constant(value) => Some(value),
@@ -126,6 +138,7 @@ impl Expr {
         }
     }
 
+    /// The dimension that it is, if it is one.
     pub fn as_dim(self, ctx: &Context) -> Option<u32> {
         match self.kind(ctx) {
             ExprKind::Dim(position) => Some(position),
@@ -134,6 +147,7 @@ impl Expr {
     }
 
     /// The operands, if this expression applies `operator`.
+    #[doc(hidden)]
     pub fn as_binary(self, ctx: &Context, operator: AffineOperator) -> Option<(Expr, Expr)> {
         match self.kind(ctx) {
             ExprKind::Binary(own, lhs, rhs) if own == operator => Some((lhs, rhs)),
@@ -183,19 +197,23 @@ impl Expr {
 }
 
 impl AffineMap<'_> {
+    /// This as an attribute.
     pub fn intern(self, ctx: &Context) -> Attr {
         ctx.attr(AttrKind::AffineMap(self))
     }
 
+    /// The number of dimensions and symbols.
     pub fn input_count(&self) -> usize {
         (self.dims + self.symbols) as usize
     }
 
+    /// Whether it gives its dimensions, in order.
     pub fn is_identity(&self, ctx: &Context) -> bool {
         self.results.iter().map(|result| result.as_dim(ctx)).eq((0..self.dims).map(Some))
     }
 
     /// Whether each result is a different dimension, or else the constant 0 where `allow_zero` is set.
+    #[doc(hidden)]
     pub fn is_projected_permutation(&self, ctx: &Context, allow_zero: bool) -> bool {
         let mut seen: SmallVec<[bool; 16]> = smallvec![false; self.dims as usize];
         let is_fresh = |result: &Expr| match result.kind(ctx) {
@@ -205,6 +223,7 @@ impl AffineMap<'_> {
         self.symbols == 0 && self.results.len() <= self.dims as usize && self.results.iter().all(is_fresh)
     }
 
+    /// Whether it gives each of its dimensions once, and nothing else.
     pub fn is_permutation(&self, ctx: &Context) -> bool {
         self.results.len() == self.dims as usize && self.is_projected_permutation(ctx, false)
     }
@@ -217,10 +236,12 @@ impl AffineMap<'_> {
 }
 
 impl IntegerSet<'_> {
+    /// This as an attribute.
     pub fn intern(self, ctx: &Context) -> Attr {
         ctx.attr(AttrKind::IntegerSet(self))
     }
 
+    /// The number of dimensions and symbols.
     pub fn input_count(&self) -> usize {
         (self.dims + self.symbols) as usize
     }

@@ -38,6 +38,7 @@ impl Expr {
         })
     }
 
+    #[doc(hidden)]
     pub fn with_constant(self, ctx: &Context, operator: AffineOperator, value: i64) -> Expr {
         self.combine(ctx, operator, ctx.expr(ExprKind::Constant(value)))
     }

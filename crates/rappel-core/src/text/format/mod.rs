@@ -24,6 +24,7 @@ pub use parse::Parsed;
 use super::{Parser, Printer};
 use crate::diagnostic::Result;
 
+#[doc(hidden)]
 pub struct Format {
     elements: Vec<Element>,
     /// The same without spacing, and with the simplest slots worked out.
@@ -36,6 +37,8 @@ pub struct Format {
 
 /// A part of an op, by its index in the declaration.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub enum Slot {
     Operands(usize),
     OperandTypes(usize),
@@ -46,6 +49,7 @@ pub enum Slot {
 }
 
 /// Hand-written syntax within a format. Both functions get the slots that the format names, in order.
+#[allow(missing_docs)]
 pub struct Directive {
     pub name: &'static str,
     pub parse: for<'a> fn(&mut Parser<'a>, &mut Parsed<'a, '_>, &[Slot]) -> Result<()>,

@@ -15,6 +15,7 @@ use crate::{bail, builtin, ensure};
 
 /// What has been read of an op so far. A [`Directive`](super::Directive) adds to it.
 pub struct Parsed<'a, 's> {
+    /// The op so far.
     pub state: &'s mut OpState,
     fields: &'static [AttrField],
     uses: SmallVec<[Use<'a>; 6]>,
@@ -83,40 +84,48 @@ impl<'a, 's> Parsed<'a, 's> {
         self.spans[index] = (range.start as u32, range.end as u32);
     }
 
+    /// The operands that were read for a slot.
     pub fn uses(&self, slot: Slot) -> &[Use<'a>] {
         &self.uses[self.span(slot)]
     }
 
+    /// The types that were read for a slot.
     pub fn types(&self, slot: Slot) -> &[Type] {
         &self.types[self.span(slot)]
     }
 
+    /// The attribute that was read for a slot.
     pub fn attr(&self, slot: Slot) -> Option<Attr> {
         if let Slot::Attr(index) = slot { self.state.props[index] } else { None }
     }
 
+    /// Gives a slot its operands.
     pub fn set_uses(&mut self, slot: Slot, uses: &[Use<'a>]) {
         self.uses.extend_from_slice(uses);
         self.set_span(slot, self.uses.len() - uses.len()..self.uses.len());
     }
 
+    /// Gives a slot its types.
     pub fn set_types(&mut self, slot: Slot, types: &[Type]) {
         self.types.extend_from_slice(types);
         self.set_span(slot, self.types.len() - types.len()..self.types.len());
     }
 
+    /// Gives a slot its attribute.
     pub fn set_attr(&mut self, slot: Slot, value: Option<Attr>) {
         if let Slot::Attr(index) = slot {
             self.state.props[index] = value;
         }
     }
 
+    /// Gives a slot one more region.
     pub fn add_region(&mut self, slot: Slot, region: Region) {
         if let Slot::Regions(index) = slot {
             self.regions.push((index, region));
         }
     }
 
+    /// Gives a slot one more successor.
     pub fn add_successor(&mut self, slot: Slot, block: Block) {
         if let Slot::Successors(index) = slot {
             self.successors.push((index, block));

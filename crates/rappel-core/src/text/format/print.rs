@@ -8,6 +8,7 @@ use crate::text::{Printer, RegionStyle};
 
 /// What a directive prints from: the slots of the op in hand.
 impl<'a> Printer<'a> {
+    /// The operands in a slot.
     pub fn slot_values(&self, slot: Slot) -> &'a [Value] {
         match slot {
             Slot::Operands(ALL) | Slot::OperandTypes(ALL) => self.op().operands(),
@@ -16,6 +17,7 @@ impl<'a> Printer<'a> {
         }
     }
 
+    /// The types in a slot.
     pub fn slot_types(&self, slot: Slot) -> Types {
         match slot {
             Slot::ResultTypes(ALL) => self.op().result_types().into(),
@@ -29,10 +31,12 @@ impl<'a> Printer<'a> {
         if let Slot::Attr(index) = slot { self.op().props()[index] } else { None }
     }
 
+    /// The regions in a slot.
     pub fn slot_regions(&self, slot: Slot) -> &'a [Region] {
         if let Slot::Regions(index) = slot { self.op().parts().region_group(index) } else { &[] }
     }
 
+    /// The successors in a slot.
     pub fn slot_successors(&self, slot: Slot) -> &'a [Block] {
         if let Slot::Successors(index) = slot { self.op().parts().successor_group(index) } else { &[] }
     }

@@ -12,9 +12,11 @@ use crate::ir::{
 use crate::{bail, ensure, limits};
 
 /// A dictionary's entries, in the order written.
+#[doc(hidden)]
 pub type Entries = SmallVec<[NamedAttr; 8]>;
 
 impl Parser<'_> {
+    /// Any attribute.
     pub fn attr(&mut self) -> Result<Attr> {
         self.attr_with(None)
     }
@@ -122,6 +124,7 @@ impl Parser<'_> {
     }
 
     /// `{name = value, …}`, in the order written.
+    #[doc(hidden)]
     pub fn entries(&mut self) -> Result<Entries> {
         let (start, mut entries, mut many_names) = (self.loc(), Entries::new(), HashSet::new());
         self.delimited("{", "}", |p| {

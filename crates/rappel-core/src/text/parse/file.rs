@@ -16,6 +16,7 @@ use crate::source::Source;
 use crate::{bail, ensure, limits};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[doc(hidden)]
 pub enum Order {
     /// Function bodies are skipped, to be read in parallel. An error may then not be the file's first, or even real.
     Skipping,
@@ -24,11 +25,13 @@ pub enum Order {
 }
 
 /// Reads a file. Ops that are not all in one module are put in one.
+#[doc(hidden)]
 pub fn parse_module(ctx: &Context, source: Arc<Source>, order: Order) -> Result<Module> {
     parse(ctx, source, order, None)
 }
 
 /// As [`parse_module`] in order, with a say for `hooks`.
+#[doc(hidden)]
 pub fn parse_module_with(ctx: &Context, source: Arc<Source>, hooks: &dyn Hooks) -> Result<Module> {
     parse(ctx, source, Order::Sequential, Some(hooks))
 }

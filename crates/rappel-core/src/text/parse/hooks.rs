@@ -6,6 +6,7 @@ use crate::diagnostic::Result;
 use crate::ir::{Attr, Block, Context, Loc, OpState, Type};
 
 /// A hook that gives `None` leaves the position where it was, and the parser goes on as usual.
+#[doc(hidden)]
 pub trait Hooks {
     /// An op, from its name up to its location. Other ops that it needs may be appended to `block`.
     fn op(&self, p: &mut Parser, block: Block) -> Result<Option<OpState>>;

@@ -34,10 +34,12 @@ use crate::limits;
 
 /// What hand-written syntax reads with. The methods are spread over this module's files by subject.
 pub struct Parser<'a> {
+    /// Where types and attributes are made.
     pub ctx: &'a Context,
     /// Where the ops being read go.
     pub body: Body,
     /// The types that are identified by name and being read now, for those that refer to themselves.
+    #[doc(hidden)]
     pub open_types: Vec<Type>,
     text: &'a [u8],
     position: usize,

@@ -76,6 +76,7 @@ impl<'a> Parser<'a> {
 
     /// The op that a name in custom syntax stands for here.
     #[inline]
+    #[doc(hidden)]
     pub fn find_op(&self, name: &[u8]) -> Option<&'static OpDef> {
         let ctx = self.ctx;
         let in_default_dialect = || {
@@ -108,6 +109,7 @@ impl<'a> Parser<'a> {
 
     /// What follows an op's name in its custom syntax.
     #[inline]
+    #[doc(hidden)]
     pub fn custom_form(&mut self, state: &mut OpState) -> Result<()> {
         match (state.def.format(), &state.def.syntax) {
             (Some(format), _) => format.parse_op(self, state),

@@ -9,6 +9,7 @@ use crate::{bail, ensure};
 
 /// An argument of a region that the op's own syntax names, such as a loop's counter.
 #[derive(Clone, Copy)]
+#[allow(missing_docs)]
 pub struct Argument<'a> {
     /// The name is empty in the signature of a function that has no body.
     pub name: Use<'a>,
@@ -18,6 +19,7 @@ pub struct Argument<'a> {
 }
 
 impl<'a> Argument<'a> {
+    /// An argument with no attributes and no location.
     pub fn new(name: Use<'a>, ty: Type) -> Self {
         Self { name, ty, attrs: None, location: None }
     }

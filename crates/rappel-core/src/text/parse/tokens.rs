@@ -109,6 +109,7 @@ impl<'a> Parser<'a> {
         scan::find(self.text, position, |bytes| bytes.any_of(b"\n\r"))
     }
 
+    /// Whether this punctuation comes next.
     #[inline(always)]
     pub fn at(&self, punctuation: &str) -> bool {
         match punctuation.as_bytes() {
@@ -132,6 +133,7 @@ impl<'a> Parser<'a> {
         found
     }
 
+    /// Reads this punctuation, or fails.
     #[inline(always)]
     pub fn expect(&mut self, punctuation: &str) -> Result<()> {
         if self.eat(punctuation) { Ok(()) } else { Err(self.missing(punctuation)) }
@@ -156,10 +158,12 @@ impl<'a> Parser<'a> {
 
     /// Consumes a token that was just looked at.
     #[inline]
+    #[doc(hidden)]
     pub fn consume(&mut self, token: &[u8]) {
         self.advance_to(self.position + token.len());
     }
 
+    /// A bare identifier.
     pub fn word(&mut self) -> Result<&'a [u8]> {
         let word = self.peek_word();
         if word.is_empty() {
@@ -169,6 +173,7 @@ impl<'a> Parser<'a> {
         Ok(word)
     }
 
+    /// Whether this keyword comes next.
     #[inline(always)]
     pub fn at_keyword(&self, keyword: &str) -> bool {
         Some(&self.peek()) == keyword.as_bytes().first()
@@ -176,6 +181,7 @@ impl<'a> Parser<'a> {
             && !continues_word(self.byte_at(self.position + keyword.len()))
     }
 
+    /// Reads this keyword if it comes next.
     #[inline(always)]
     pub fn eat_keyword(&mut self, keyword: &str) -> bool {
         let found = self.at_keyword(keyword);
@@ -185,6 +191,7 @@ impl<'a> Parser<'a> {
         found
     }
 
+    /// Reads this keyword, or fails.
     pub fn expect_keyword(&mut self, keyword: &str) -> Result<()> {
         if self.eat_keyword(keyword) {
             return Ok(());
@@ -213,6 +220,7 @@ impl<'a> Parser<'a> {
         Ok(suffix)
     }
 
+    /// Whether a number comes next.
     #[inline]
     pub fn at_number(&self) -> bool {
         self.peek().is_ascii_digit() || (self.peek() == b'-' && !self.at("->"))
@@ -299,10 +307,12 @@ impl<'a> Parser<'a> {
         Ok(bytes.into())
     }
 
+    /// A quoted string.
     pub fn string(&mut self) -> Result<Name> {
         Ok(self.ctx.name(self.string_bytes()?))
     }
 
+    /// A bare identifier or a quoted string.
     pub fn word_or_string(&mut self) -> Result<Cow<'a, [u8]>> {
         if self.peek() == b'"' { self.string_bytes() } else { self.word().map(Cow::from) }
     }

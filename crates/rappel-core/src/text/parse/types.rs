@@ -51,6 +51,7 @@ impl<'a> Parser<'a> {
         })
     }
 
+    /// Whether a type comes next.
     pub fn at_type(&self) -> bool {
         if matches!(self.peek(), b'(' | b'!') {
             return true;
@@ -59,6 +60,7 @@ impl<'a> Parser<'a> {
         fixed_type(word).is_some() || Self::compound_type(word).is_some() || integer_spelling(word).is_some()
     }
 
+    /// Any type.
     #[inline]
     pub fn ty(&mut self) -> Result<Type> {
         let word = self.peek_word();

@@ -12,6 +12,8 @@ use crate::{bail, ensure};
 
 /// A value's name as it was written, before its type is known.
 #[derive(Clone, Copy)]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub struct Use<'a> {
     pub name: &'a [u8],
     /// The `N` of `%name#N`.

@@ -29,6 +29,7 @@ impl Printer<'_> {
         self.separated(map.results, |p, &result| _ = p.affine_expr_of_values(result, dims, symbols))
     }
 
+    /// An expression, with these values in place of its dimensions and symbols.
     pub fn affine_expr_of_values(&mut self, expr: Expr, dims: &[Value], symbols: &[Value]) -> &mut Self {
         self.expr(expr, false, Some((dims, symbols)))
     }

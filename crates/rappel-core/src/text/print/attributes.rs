@@ -16,10 +16,12 @@ pub(super) enum Typing {
 }
 
 impl Printer<'_> {
+    /// Any attribute.
     pub fn attr(&mut self, attr: Attr) -> &mut Self {
         self.alias_or(attr, |p| p.spell(attr, Typing::Always))
     }
 
+    /// An attribute, without the `: type` that may follow it.
     pub fn attr_without_type(&mut self, attr: Attr) -> &mut Self {
         self.alias_or(attr, |p| p.spell(attr, Typing::Never))
     }
@@ -39,6 +41,7 @@ impl Printer<'_> {
     }
 
     /// What follows the name of a declared type.
+    #[doc(hidden)]
     pub fn type_body(&mut self, ty: Type) -> &mut Self {
         let TypeKind::Record { def, .. } = ty.kind(self.ctx) else { return self.ty(ty) };
         self.alias_or(ty.into(), |p| p.record_body(def, ty.into()))
@@ -169,6 +172,7 @@ impl Printer<'_> {
     }
 
     /// A dense array as `[1, 2]`.
+    #[doc(hidden)]
     pub fn bracketed_array(&mut self, attr: Attr) -> &mut Self {
         let AttrKind::DenseArray { element, bytes } = attr.kind(self.ctx) else { return self.attr(attr) };
         self.text("[").numbers(element, bytes).text("]")
@@ -305,6 +309,7 @@ impl Printer<'_> {
     }
 
     /// An enum as a format spells it.
+    #[doc(hidden)]
     pub fn enum_attr(&mut self, def: &EnumDef, attr: Attr) -> &mut Self {
         match def.record.map(|record| &record.syntax) {
             Some(RecordSyntax::Enum { is_bracketed: true, .. }) => self.stripped_attr(attr),

@@ -21,6 +21,7 @@ use crate::limits;
 use crate::source::Source;
 
 #[derive(Clone, Copy, Default)]
+#[doc(hidden)]
 pub struct PrintOptions {
     pub generic: bool,
     pub locations: bool,
@@ -32,8 +33,10 @@ pub struct PrintOptions {
 
 /// What hand-written syntax prints with. Its methods can be chained.
 pub struct Printer<'a> {
+    /// Where types and attributes are read.
     pub ctx: &'a Context,
     /// The types that are identified by name and being printed now, for those that refer to themselves.
+    #[doc(hidden)]
     pub open_types: Vec<Type>,
     options: PrintOptions,
     out: Fragment,
@@ -95,17 +98,20 @@ impl<'a> Printer<'a> {
         }
     }
 
+    /// This text, as it is.
     #[inline]
     pub fn text(&mut self, text: &str) -> &mut Self {
         self.bytes(text.as_bytes())
     }
 
+    /// These bytes, as they are.
     #[inline]
     pub fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
         self.out.text.extend_from_slice(bytes);
         self
     }
 
+    /// An integer of any of Rust's types.
     #[inline]
     pub fn int(&mut self, value: impl itoa::Integer) -> &mut Self {
         self.text(itoa::Buffer::new().format(value))
@@ -152,6 +158,7 @@ impl<'a> Printer<'a> {
         self
     }
 
+    /// Starts a line, at the current indentation.
     pub fn newline(&mut self) -> &mut Self {
         self.out.text.push(b'\n');
         self.out.text.resize(self.out.text.len() + self.indent, b' ');
@@ -176,6 +183,7 @@ impl<'a> Printer<'a> {
 pub struct Shown<'a>(&'a Context, Attr);
 
 impl Context {
+    /// A type or an attribute for a message, cut short if it is long.
     pub fn show(&self, type_or_attr: impl Into<Attr>) -> Shown<'_> {
         Shown(self, type_or_attr.into())
     }

@@ -19,6 +19,7 @@ pub struct RegionStyle {
 }
 
 impl RegionStyle {
+    /// With the entry's arguments and every terminator.
     pub const FULL: Self = Self { entry_arguments: true, terminators: true, empty_block: false };
 }
 
@@ -29,10 +30,12 @@ impl<'a> Printer<'a> {
         self.op.expect("only an op's syntax asks for the op")
     }
 
+    /// The value's type. This prints nothing.
     pub fn type_of(&self, value: Value) -> Type {
         self.op().body.ty(value)
     }
 
+    /// `%name`
     pub fn value(&mut self, value: Value) -> &mut Self {
         let member = |value: usize| match self.names.values.get(value) {
             Some(&ValueName::Member(place)) => Some(place),
@@ -66,6 +69,7 @@ impl<'a> Printer<'a> {
         self.separated(values, |p, &value| _ = p.ty(p.type_of(value)))
     }
 
+    /// `^name`
     pub fn successor(&mut self, block: Block) -> &mut Self {
         let number = self.names.blocks[block.index()];
         self.text("^bb").int(number)
@@ -90,6 +94,7 @@ impl<'a> Printer<'a> {
     }
 
     /// ` loc(…)` for an argument, if locations are printed. It is spelled out, but still takes an alias.
+    #[doc(hidden)]
     pub fn argument_location(&mut self, loc: Loc) -> &mut Self {
         let Some(attr) = self.location_attr(loc) else { return self };
         self.out.visits.push(Visit::Alias { attr, depth: 0, deferrable: false });
@@ -113,6 +118,7 @@ impl<'a> Printer<'a> {
     }
 
     /// `lead` and a dictionary of the op's undeclared attributes and the declared ones that `prop` gives.
+    #[doc(hidden)]
     pub fn op_attrs(&mut self, lead: &str, prop: impl Fn(usize) -> Option<Attr>, elided: &[&str]) -> &mut Self {
         let op = self.op();
         let declared =
@@ -124,6 +130,7 @@ impl<'a> Printer<'a> {
         if entries.is_empty() { self } else { self.text(lead).entries(entries) }
     }
 
+    /// `{ … }`
     pub fn region(&mut self, region: Region, style: RegionStyle) -> &mut Self {
         let (owner, body) = (self.op(), self.op().body);
         let outer_dialect = std::mem::replace(&mut self.default_dialect, owner.def().default_dialect);
@@ -180,6 +187,7 @@ impl<'a> Printer<'a> {
     }
 
     /// An op within another's syntax, without its results and its location. That still takes an alias.
+    #[doc(hidden)]
     pub fn bare_operation(&mut self, op: OpRef<'a>) -> &mut Self {
         self.visit_location(op);
         let outer_dialect = std::mem::take(&mut self.default_dialect);

@@ -4,6 +4,7 @@ use super::Printer;
 use crate::ir::{Attr, DYNAMIC, MemRefType, Signedness, Type, TypeKind, VectorType};
 
 impl Printer<'_> {
+    /// Any type.
     pub fn ty(&mut self, ty: Type) -> &mut Self {
         self.attr(ty.into())
     }

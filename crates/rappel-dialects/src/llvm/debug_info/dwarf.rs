@@ -7,6 +7,7 @@ use rappel_core::field_types;
 use rappel_core::prelude::*;
 
 /// The constants of one kind.
+#[doc(hidden)]
 pub struct Vocabulary {
     prefix: &'static str,
     /// A first code, and the names of it and of the codes that follow. `-` is a gap, and `lit*` is `lit0` to `lit31`.
@@ -62,6 +63,7 @@ impl Vocabulary {
     }
 }
 
+#[doc(hidden)]
 pub static TAGS: Vocabulary = Vocabulary::new(
     "DW_TAG_",
     &[
@@ -105,6 +107,7 @@ pub static TAGS: Vocabulary = Vocabulary::new(
     ],
 );
 
+#[doc(hidden)]
 pub static LANGUAGES: Vocabulary = Vocabulary::new(
     "DW_LANG_",
     &[
@@ -122,6 +125,7 @@ pub static LANGUAGES: Vocabulary = Vocabulary::new(
     ],
 );
 
+#[doc(hidden)]
 pub static ENCODINGS: Vocabulary = Vocabulary::new(
     "DW_ATE_",
     &[
@@ -138,6 +142,7 @@ pub static ENCODINGS: Vocabulary = Vocabulary::new(
     ],
 );
 
+#[doc(hidden)]
 pub static CONVENTIONS: Vocabulary = Vocabulary::new(
     "DW_CC_",
     &[
@@ -158,6 +163,7 @@ pub static CONVENTIONS: Vocabulary = Vocabulary::new(
     ],
 );
 
+#[doc(hidden)]
 pub static OPERATIONS: Vocabulary = Vocabulary::new(
     "DW_OP_",
     &[
@@ -246,7 +252,9 @@ pub struct Flags;
 pub struct SubprogramFlags;
 
 impl SubprogramFlags {
+    #[doc(hidden)]
     pub const DEFINITION: u32 = 1 << 3;
+    #[doc(hidden)]
     pub const OPTIMIZED: u32 = 1 << 4;
 }
 

@@ -21,7 +21,7 @@ fn find<T>(ctx: &Context, root: Attr, mut pick: impl FnMut(Location) -> Option<T
             Location::Named { child, .. } => child.as_slice(),
             Location::CallSite { callee, caller } => &[*caller, *callee],
             Location::Fused { locations, .. } => locations,
-            Location::Unknown | Location::File { .. } => &[],
+            _ => &[],
         };
         pending.extend(children.iter().rev().copied().filter(|&child| seen.insert(child)));
     }
@@ -36,11 +36,13 @@ fn find_metadata<'a, R: Record<'a, Handle = Attr>>(ctx: &Context, loc: Loc) -> O
 }
 
 /// The `#llvm.di_subprogram` in the location of a function.
+#[doc(hidden)]
 pub fn subprogram_of(ctx: &Context, function: Loc) -> Option<Attr> {
     find_metadata::<Subprogram>(ctx, function)
 }
 
 /// Gives each function of a module a subprogram, unless it has one, and each op within it a line.
+#[doc(hidden)]
 pub fn add_line_tables(ctx: &Context, module: &mut Module, kind: EmissionKind) -> Result<()> {
     module.attach_all(ctx)?;
     let (tables, mut functions) = (LineTables::new(ctx, &module.source, module.root(ctx).loc(), kind), Vec::new());
@@ -50,6 +52,7 @@ pub fn add_line_tables(ctx: &Context, module: &mut Module, kind: EmissionKind) -
 }
 
 /// Makes line tables, one function at a time. An op's line is the one that its location names, or else its own.
+#[doc(hidden)]
 pub struct LineTables<'a> {
     ctx: &'a Context,
     source: &'a Source,

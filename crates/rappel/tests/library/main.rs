@@ -1,4 +1,7 @@
-//! The library's front door. The example crate tests what a dialect can do through it.
+//! The library's front door.
+
+mod dialect;
+mod hooks;
 
 use rappel::dialects::{arith, builtin, cf, func};
 use rappel::prelude::*;
@@ -33,7 +36,7 @@ fn call(program: &Program, name: &str, arguments: &mut [Argument]) -> Result<Vec
 
 fn built(compiler: &Compiler, build: impl FnOnce(&mut Builder) -> Result<Op>) -> Result<Module, Diagnostic> {
     let mut module = compiler.new_module("built");
-    build(&mut Builder::new(compiler, &mut module))?;
+    build(&mut Builder::new(compiler.context(), &mut module))?;
     compiler.verify(&module).map(|()| module)
 }
 
@@ -53,13 +56,13 @@ fn a_module_can_be_walked_and_edited() {
     assert_eq!(names, ["func.func", "arith.muli", "func.return"]);
 
     let arith::MulI { lhs, rhs, .. } = module.top.op(ctx, ops[1]).get().unwrap();
-    let mut builder = Builder::new(&compiler, &mut module);
+    let mut builder = Builder::new(ctx, &mut module);
     let sum = builder.before(ops[1]).unwrap().value(arith::AddI { lhs, rhs, ..default() }).unwrap();
     let product = module.top.result(ops[1], 0);
     module.top.unlink(ops[1]);
     assert_fails(compiler.print(&module), "operand #0 is not defined");
     assert_fails(compiler.compile(&module, &Options::default()), "operand #0 is not defined");
-    module.top.replace_uses(&HashMap::from([(product, sum)]));
+    module.top.replace_uses([(product, sum)]);
 
     let program = compiler.jit(&module, &Options::default()).unwrap();
     assert_eq!(call(&program, "square", &mut [Number::I32(5).into()]).unwrap(), [Number::I32(10)]);
@@ -71,7 +74,7 @@ fn values_that_replace_one_another_are_followed_to_the_end() {
     let text = "func.func @f(%a: i8, %b: i8, %c: i8, %d: i8) -> (i8, i8, i8) { return %a, %b, %d : i8, i8, i8 }";
     let mut module = compiler.parse("in.mlir", text).unwrap();
     let [a, b, c, d] = module.top.region_arguments(module.top.regions(module.items()[0])[0]).try_into().unwrap();
-    module.top.replace_uses(&HashMap::from([(a, b), (b, c), (d, d)]));
+    module.top.replace_uses([(a, b), (b, c), (d, d)]);
     assert!(compiler.print(&module).unwrap().contains("return %arg2, %arg2, %arg3"));
 }
 

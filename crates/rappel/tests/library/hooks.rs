@@ -1,12 +1,8 @@
 //! A dialect that takes part in export through the public interface alone.
 
-use std::sync::Arc;
-
-use rappel_core::prelude::*;
-use rappel_core::source::Source;
-use rappel_core::text::{Order, parse_module};
-use rappel_core::verify::verify_module;
-use rappel_export::{Amendment, Export, Exporter, Options, Scratch, ll};
+use rappel::export::{Amendment, Export, Hooks, ll};
+use rappel::prelude::*;
+use rappel::{Compiler, Diagnostic, Extension, Options};
 
 static DIALECT: Dialect = Dialect { name: "job", ops: &[OPS], ..Dialect::EMPTY };
 
@@ -66,6 +62,10 @@ fn done(cx: &mut Export, _: Done) -> Result<()> {
 fn amend(cx: &mut Export, amendment: Amendment) -> Result<()> {
     if cx.is_root() {
         cx.fragment.add_module_flag(cx.llvm, 1, b"jobs", ll::Value::i32(1).into());
+        cx.fragment.add_named_metadata(cx.llvm.string("job.notes"), cx.llvm.tuple(&["noted".into()]));
+        let (header, one) = (ll::GlobalHeader::named(cx.llvm.symbol("job_count")), ll::Value::i32(1));
+        let variable = ll::Variable { header, ty: one.ty(), initializer: ll::Initializer::Value(one), ..default() };
+        cx.fragment.add_variable(cx.llvm, &variable);
     } else if let Some(variable) = &mut cx.variable {
         variable.header.section = Some(cx.llvm.string("jobs"));
     } else if cx.op.has(Trait::Function) {
@@ -77,13 +77,7 @@ fn amend(cx: &mut Export, amendment: Amendment) -> Result<()> {
     Ok(())
 }
 
-fn export(text: &str) -> Result<String> {
-    let mut ctx = Context::default();
-    [&DIALECT, &rappel_dialects::llvm::DIALECT].into_iter().for_each(|dialect| ctx.register(dialect));
-    let module = parse_module(&ctx, Arc::new(Source::new("test.mlir", text.to_owned())), Order::Sequential)?;
-    verify_module(&ctx, &module)?;
-
-    let mut hooks = rappel_export::standard_hooks();
+fn register(hooks: &mut Hooks) {
     hooks.add(spawn);
     hooks.add(done);
     hooks.add_for(Inline::DEF, |cx| run_region(cx, cx.op.view::<Inline>().body));
@@ -92,13 +86,11 @@ fn export(text: &str) -> Result<String> {
         list.push(ll::Attribute::Flag("inreg"));
         Ok(())
     });
+}
 
-    let (symbols, mut scratch, mut body) = (module.symbols(&ctx), Scratch::default(), Body::default());
-    let exporter = Exporter::new(&module, &symbols, &hooks, Options::default())?;
-    let unit = |item| module.load(&ctx, item, &mut body).and_then(|_| exporter.unit(&mut scratch, &body));
-    let mut out = Vec::new();
-    exporter.finish(module.items().into_iter().map(unit).collect::<Result<_>>()?, &mut out)?;
-    Ok(String::from_utf8(out).unwrap())
+fn export(text: &str) -> Result<String, Diagnostic> {
+    let compiler = Compiler::new().register(Extension::new(&DIALECT).export(register));
+    compiler.compile(&compiler.parse("test.mlir", text)?, &Options::default())
 }
 
 #[track_caller]
@@ -145,6 +137,7 @@ fn attributes_amend_the_module_and_what_it_holds() {
         text,
         &["i8 1, section \"jobs\"", "@f(i32 inreg %0) #0", "#0 = { hot }", "%0, %0, !job !0\n", "!\"jobs\", i32 1}"],
     );
+    check(text, &["!job.notes = !{", "!{!\"noted\"}", "@job_count = global i32 1"]);
 }
 
 #[test]
