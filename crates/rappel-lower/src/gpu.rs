@@ -1,6 +1,6 @@
 //! The memory spaces of GPUs, numbered as PTX has them.
 
-use rappel_dialects::{gpu, nvvm};
+use rappel_dialects::{gpu, llvm, nvvm};
 
 use crate::prelude::*;
 
@@ -14,4 +14,18 @@ pub fn register(table: &mut Patterns) {
             gpu::AddressSpace::Private => nvvm::MemorySpace::Generic,
         } as u32)
     });
+}
+
+/// A GPU's heap is in global memory and its stack in local memory. `home` is the one that the op in hand allocates in.
+pub fn check_allocation(cx: &mut Lowering, home: nvvm::MemorySpace) -> Result<()> {
+    if cx.options.is_ptx {
+        let (pointer, at_home) = (cx.data_pointer_type(cx.result_type())?, llvm::pointer(cx.ctx, home as u32));
+        ensure!(
+            pointer == cx.pointer || pointer == at_home,
+            "on a GPU this op gives {} memory, which `{}` is not in: use a `memref.global` for that memory space",
+            home.keyword(),
+            cx.ctx.show(cx.result_type())
+        );
+    }
+    Ok(())
 }

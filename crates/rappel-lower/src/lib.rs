@@ -53,6 +53,8 @@ pub struct Options {
     pub generic_allocators: bool,
     /// Let float reductions be reordered.
     pub reassociate_reductions: bool,
+    /// The target is an NVIDIA GPU, where a memory space is a kind of memory.
+    pub is_ptx: bool,
     /// The result goes straight to export, so what cannot be lowered is an error.
     pub is_final: bool,
 }
@@ -66,6 +68,7 @@ impl Default for Options {
             aligned_alloc: false,
             generic_allocators: false,
             reassociate_reductions: false,
+            is_ptx: false,
             is_final: false,
         }
     }

@@ -5,7 +5,6 @@ use rappel_dialects::arith::{self, RoundingMode};
 use rappel_dialects::llvm;
 
 use super::integer::llvm_overflow;
-use super::rename;
 use super::rounding::{convert, from_integer, nearest};
 use crate::elementwise::{add_by_rows, add_on_floats, replace_by};
 use crate::formula::Term;
@@ -21,11 +20,11 @@ pub(super) fn register(table: &mut Patterns) {
         add_by_rows(table, def, move |cx, op| lower_resize(cx, op.operands[0], is_signed));
     }
     add_by_rows(table, arith::TruncI::DEF, |cx, op| {
-        rename(cx, op, llvm::Trunc::DEF, llvm_overflow(op.ctx, op.props[0]))
+        cx.rename(llvm::Trunc::DEF, op.operands, llvm_overflow(op.ctx, op.props[0]))
     });
     add_by_rows(table, arith::Bitcast::DEF, lower_bitcast);
-    add_on_floats(table, arith::FPToSI::DEF, |cx, op| rename(cx, op, llvm::FPToSI::DEF, None));
-    add_on_floats(table, arith::FPToUI::DEF, |cx, op| rename(cx, op, llvm::FPToUI::DEF, None));
+    add_on_floats(table, arith::FPToSI::DEF, |cx, op| cx.rename(llvm::FPToSI::DEF, op.operands, None));
+    add_on_floats(table, arith::FPToUI::DEF, |cx, op| cx.rename(llvm::FPToUI::DEF, op.operands, None));
     add_by_rows(table, arith::SIToFP::DEF, |cx, op| lower_to_float(cx, op, true));
     add_by_rows(table, arith::UIToFP::DEF, |cx, op| lower_to_float(cx, op, false));
     for def in [arith::ExtF::DEF, arith::TruncF::DEF] {
@@ -79,7 +78,7 @@ fn lower_to_float(cx: &mut Lowering, op: Parts, is_signed: bool) -> Result<Outco
     // LLVM goes to a 16-bit float by way of `f32`, which rounds twice unless the integer fits there.
     let is_direct = to.width() >= 32 || to == FloatKind::F16 || (to == FloatKind::BF16 && width <= Some(24));
     match is_direct {
-        true => rename(cx, op, if is_signed { llvm::SIToFP::DEF } else { llvm::UIToFP::DEF }, None),
+        true => cx.rename(if is_signed { llvm::SIToFP::DEF } else { llvm::UIToFP::DEF }, op.operands, None),
         false => replace_by(cx, op, |[value]| [from_integer(value, is_signed, to)]),
     }
 }

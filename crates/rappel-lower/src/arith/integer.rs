@@ -4,7 +4,6 @@ use rappel_dialects::arith::{self, Overflow};
 use rappel_dialects::index;
 use rappel_dialects::llvm::{self, intrinsics as intr};
 
-use super::rename;
 use crate::elementwise::{add_by_rows, replace_by};
 use crate::formula::Term;
 use crate::prelude::*;
@@ -63,14 +62,16 @@ impl Rule {
     pub(crate) fn add(self, table: &mut Patterns, def: &'static OpDef) {
         let first_attr = |op: Parts| op.props.first().copied().flatten();
         match self {
-            Self::Rename(target) => add_by_rows(table, def, move |cx, op| rename(cx, op, target, first_attr(op))),
-            Self::Wrapping(target) => {
-                add_by_rows(table, def, move |cx, op| rename(cx, op, target, llvm_overflow(op.ctx, first_attr(op))))
+            Self::Rename(target) => {
+                add_by_rows(table, def, move |cx, op| cx.rename(target, op.operands, first_attr(op)))
             }
+            Self::Wrapping(target) => add_by_rows(table, def, move |cx, op| {
+                cx.rename(target, op.operands, llvm_overflow(op.ctx, first_attr(op)))
+            }),
             Self::Folding(target, operator) => add_by_rows(table, def, move |cx, op| {
                 let flags = llvm_overflow(op.ctx, first_attr(op));
                 if cx.result_type() != Type::INDEX || !cx.options.is_final {
-                    return rename(cx, op, target, flags);
+                    return cx.rename(target, op.operands, flags);
                 }
                 let overflow = flags.map(|flags| llvm::Overflow::decode_attr(op.ctx, flags)).unwrap_or_default();
                 let result = cx.arithmetic(operator, op.operands[0], op.operands[1], overflow)?;
@@ -90,7 +91,11 @@ pub(super) fn llvm_overflow(ctx: &Context, flags: Option<Attr>) -> Option<Attr> 
 /// All three dialects number their predicates alike.
 fn lower_comparison(cx: &mut Lowering, op: Parts) -> Result<Outcome> {
     let in_index = op.props[0].and_then(|predicate| index::Predicate::from_attr(op.ctx, predicate));
-    rename(cx, op, llvm::ICmp::DEF, in_index.map(|predicate| op.ctx.int(Type::I64, predicate as i64)).or(op.props[0]))
+    cx.rename(
+        llvm::ICmp::DEF,
+        op.operands,
+        in_index.map(|predicate| op.ctx.int(Type::I64, predicate as i64)).or(op.props[0]),
+    )
 }
 
 /// The least integer has a remainder of 0 by -1, as any has. LLVM leaves that undefined, and x86 traps.

@@ -45,13 +45,7 @@ pub fn llvm_fastmath(flags: FastMath) -> llvm::FastMath {
 /// Replaces an op by one with the same operands and result, whose one attribute is its fast-math flags.
 pub(crate) fn rename_float_op(cx: &mut Lowering, op: Parts, target: &'static OpDef) -> Result<Outcome> {
     let flags = Some(fastmath_of(op)).filter(|&flags| flags != FastMath::NONE);
-    rename(cx, op, target, flags.map(|flags| llvm_fastmath(flags).intern(op.ctx)))
-}
-
-/// Replaces an op by one with the same operands and result. `attr` is that one's first attribute.
-#[inline]
-pub(crate) fn rename(cx: &mut Lowering, op: Parts, target: &'static OpDef, attr: Option<Attr>) -> Result<Outcome> {
-    cx.rename(target, op.operands, attr)
+    cx.rename(target, op.operands, flags.map(|flags| llvm_fastmath(flags).intern(op.ctx)))
 }
 
 fn lower_cmpf(cx: &mut Lowering, arith::CmpF { lhs, rhs, predicate, fastmath }: arith::CmpF) -> Result<Outcome> {

@@ -48,12 +48,15 @@ pub(super) struct Flow {
     /// Whether the region at the position may have only one block.
     is_single_block: bool,
     reached: Vec<bool>,
+    /// The arguments that are unranked memrefs, for the blocks that are yet to be entered.
+    unranked: HashMap<Block, Values>,
 }
 
 impl Flow {
     pub fn reset(&mut self) {
         self.facts.clear();
         self.chain.clear();
+        self.unranked.clear();
         (self.is_unreachable, self.is_single_block) = (false, true);
         self.move_to(Body::ROOT);
     }
@@ -151,7 +154,11 @@ impl Lowering<'_> {
             None => self.add_converted_argument(block, field.ty, loc),
         };
         let parts = fields.iter().map(part).collect::<Result<Values>>()?;
-        self.join(ty, &parts)
+        let argument = self.join(ty, &parts)?;
+        if matches!(ty.kind(self.ctx), TypeKind::UnrankedMemRef { .. }) && !self.carries_unranked() {
+            self.flow.unranked.entry(block).or_default().push(argument);
+        }
+        Ok(argument)
     }
 
     /// What an `llvm` terminator passes to a block for these values.
@@ -187,6 +194,11 @@ impl Lowering<'_> {
             self.body.insert_block_after(region, Some(current), block);
         }
         self.flow.move_to(block);
+        if !self.flow.unranked.is_empty()
+            && let Some(arguments) = self.flow.unranked.remove(&block)
+        {
+            self.adopt_descriptors(&arguments).expect("their types have been converted");
+        }
     }
 
     /// Lowers a region of one block at the position, and gives the operands of its terminator.

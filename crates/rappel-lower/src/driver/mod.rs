@@ -40,6 +40,8 @@ pub struct Lowering<'a> {
     pub(crate) wholes: Vec<Option<Type>>,
     /// Whether the function being lowered takes and returns bare pointers.
     pub(crate) is_bare_function: bool,
+    /// The module's functions that an indirect call must look out for, once someone has asked.
+    pub(crate) rivals: Option<Rc<crate::func::Rivals<'a>>>,
     /// Whether an unranked memref may outlive a turn of a loop in this body, once someone has asked.
     pub(crate) carries_unranked: Option<bool>,
     /// The values that the body's ops take, once someone has asked.
@@ -76,6 +78,7 @@ impl<'a> Lowering<'a> {
             converted: Vec::new(),
             wholes: Vec::new(),
             is_bare_function: false,
+            rivals: None,
             carries_unranked: None,
             used: None,
             owners: Vec::new(),

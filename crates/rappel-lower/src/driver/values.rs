@@ -301,6 +301,14 @@ impl Lowering<'_> {
         Ok(self.stand_in(ty, Mapping::Parts { start, count: parts.len() as u32 }))
     }
 
+    /// Changes the parts of a value that was [joined](Lowering::join), and of all that were bound to it.
+    pub(crate) fn take_parts_from(&mut self, joined: Value, other: Value) -> Result<()> {
+        let Mapping::Parts { start, .. } = self.values.get(joined) else { unreachable!("the value was joined") };
+        let parts = self.parts(other)?;
+        self.values.parts[start as usize..][..parts.len()].copy_from_slice(&parts);
+        Ok(())
+    }
+
     fn pack(&mut self, value: Value) -> Result<Value> {
         let converted = self.conversion(self.ty(value))?;
         let mut whole = self.emit_as(llvm::Poison {}, converted.whole)?;

@@ -37,23 +37,18 @@ impl Lowering<'_> {
         let ctx = self.ctx;
         let Some(function) = self.symbols.get(callee) else { bail!("there is no function `@{}`", callee.text(ctx)) };
         let convention = Convention::new(self, FunctionLike::of(ctx, function));
-        self.replace_by_call(&convention, Some(callee), Values::new(), arguments)
+        let results = self.call(&convention, Some(callee), Values::new(), arguments)?;
+        self.replace(&results)
     }
 
-    /// Replaces the op in hand by a call of a value of function type.
-    pub fn lower_indirect_call(&mut self, callee: Value, arguments: &[Value]) -> Result<Outcome> {
-        let (inputs, results) = self.ty(callee).as_function(self.ctx).unwrap_or_default();
-        let function = FunctionLike { inputs, results, arg_attrs: self.op().attr("arg_attrs"), ..default() };
-        self.replace_by_call(&Convention::new(self, function), None, smallvec![callee], arguments)
-    }
-
-    fn replace_by_call(
+    /// Builds a call that has the attributes of the op in hand. Without a `callee`, `operands` holds its address.
+    pub(super) fn call(
         &mut self,
         convention: &Convention,
         callee: Option<Name>,
         mut operands: Values,
         arguments: &[Value],
-    ) -> Result<Outcome> {
+    ) -> Result<Values> {
         let ctx = self.ctx;
         for (index, &argument) in arguments.iter().enumerate() {
             match convention.passing(self, index)? {
@@ -85,8 +80,7 @@ impl Lowering<'_> {
         state.add_attrs(ctx, self.op().discardable_attrs())?;
         state.results.extend(self.returned_type(convention.function.results, convention.is_bare)?);
         let packed = self.build_state(&mut state)?.first().copied().unwrap_or_default();
-        let results = self.unpack_results(convention, packed)?;
-        self.replace(&results)
+        self.unpack_results(convention, packed)
     }
 
     fn unpack_results(&mut self, convention: &Convention, packed: Value) -> Result<Values> {
@@ -112,14 +106,5 @@ impl Lowering<'_> {
     pub(super) fn spill(&mut self, value: Value, alignment: Option<u64>) -> Result<Value> {
         let address = self.stack_slot(self.ty(value), alignment)?;
         self.effect(llvm::Store { value, address, alignment, ..default() }).map(|()| address)
-    }
-
-    /// An unranked memref like this one, with its descriptor in memory from `allocate`.
-    fn move_descriptor(&mut self, memref: Value, allocate: fn(&mut Self, Value) -> Result<Value>) -> Result<Value> {
-        let (ty, rank, old) = (self.ty(memref), self.part(memref, 0)?, self.part(memref, 1)?);
-        let size = self.descriptor_size(ty, rank)?;
-        let new = allocate(self, size)?;
-        self.copy_bytes(new, old, size)?;
-        self.join(ty, &[rank, new])
     }
 }

@@ -3,9 +3,11 @@
 mod calls;
 mod convention;
 mod definition;
+mod indirect;
 mod wrappers;
 
 pub use definition::FunctionLike;
+pub(crate) use indirect::Rivals;
 use rappel_dialects::{func, llvm};
 
 use crate::prelude::*;

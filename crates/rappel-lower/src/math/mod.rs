@@ -7,8 +7,8 @@ use rappel_dialects::llvm::intrinsics as intr;
 use rappel_dialects::math;
 
 pub(crate) use self::powers::raise;
+use crate::arith::rename_float_op;
 use crate::arith::rounding::{is_native, widen};
-use crate::arith::{rename, rename_float_op};
 use crate::elementwise::{add_by_rows, add_on_floats, replace_by};
 use crate::formula::Term;
 use crate::prelude::*;
@@ -74,12 +74,12 @@ pub fn register(table: &mut Patterns) {
     add_by_rows(table, math::IsNormal::DEF, |cx, op| replace_by(cx, op, |[x]| [is_normal(x)]));
     add_by_rows(table, math::FPowI::DEF, |cx, op| replace_by(cx, op, |[x, n]| [powers::float_power(x, n)]));
     add_by_rows(table, math::IPowI::DEF, powers::lower_integer_power);
-    add_by_rows(table, math::CtPop::DEF, |cx, op| rename(cx, op, intr::CtPop::DEF, None));
+    add_by_rows(table, math::CtPop::DEF, |cx, op| cx.rename(intr::CtPop::DEF, op.operands, None));
     // The attribute says that no input gives poison.
     for (def, target) in
         [(math::AbsI::DEF, intr::Abs::DEF), (math::Ctlz::DEF, intr::Ctlz::DEF), (math::Cttz::DEF, intr::Cttz::DEF)]
     {
-        add_by_rows(table, def, move |cx, op| rename(cx, op, target, Some(false.into())));
+        add_by_rows(table, def, move |cx, op| cx.rename(target, op.operands, Some(false.into())));
     }
 }
 

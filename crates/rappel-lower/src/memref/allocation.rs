@@ -2,8 +2,10 @@
 
 use rappel_dialects::llvm::{self, ICmpPredicate, NoWrap, intrinsics};
 use rappel_dialects::memref;
+use rappel_dialects::nvvm::MemorySpace;
 
 use super::{in_space, mixed, product, ranked, replace_with_buffer, unranked};
+use crate::gpu::check_allocation;
 use crate::prelude::*;
 
 /// What `malloc` guarantees on every target.
@@ -82,6 +84,7 @@ fn vector_alignment(cx: &mut Lowering, element: Type) -> Result<Option<i64>> {
 
 /// Gives the allocated and the aligned pointer of a buffer for the op's result.
 fn allocate(cx: &mut Lowering, extent: &Extent, alignment: Option<i64>) -> Result<[Value; 2]> {
+    check_allocation(cx, MemorySpace::Global)?;
     let (element, pointer) = (ranked(cx, cx.result_type()).element, cx.data_pointer_type(cx.result_type())?);
     let (alignment, element_size) = (alignment.max(vector_alignment(cx, element)?), cx.size_of(element)?);
     let padding = extent.padding(cx, alignment)?;
@@ -112,6 +115,7 @@ fn lower_alloc(cx: &mut Lowering, op: memref::Alloc) -> Result<Outcome> {
 }
 
 fn lower_alloca(cx: &mut Lowering, op: memref::Alloca) -> Result<Outcome> {
+    check_allocation(cx, MemorySpace::Local)?;
     let (memref, pointer) = (ranked(cx, cx.result_type()), cx.data_pointer_type(cx.result_type())?);
     let (sizes, element) = (mixed(cx, memref.shape, op.sizes), cx.convert(memref.element)?);
     let Some(extent) = Extent::of(cx, memref, &sizes)? else { return cx.refuse(UNKNOWN_LAYOUT) };
