@@ -178,6 +178,10 @@ impl Compiler {
         source: &Source,
         work: impl FnOnce() -> Result<T> + Send,
     ) -> Result<T, Diagnostic> {
+        // The fuzzer makes a compiler for each input, and threads for each would take most of its time.
+        if cfg!(fuzzing) {
+            return work().map_err(Diagnostic::within(&self.ctx, source));
+        }
         let start = || ThreadPoolBuilder::new().stack_size(limits::STACK_SIZE).build().map_err(Diagnostic::new);
         self.threads
             .get_or_init(start)

@@ -8,7 +8,7 @@ use super::compile::ALL;
 use super::{Element, Format, Inference, Slot};
 use crate::declare::constraints::TypeRule;
 use crate::declare::{Arity, AttrField, OpDef, RecordDef};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Error, Result};
 use crate::ir::{Attr, Block, Loc, OpState, Region, Type, filled};
 use crate::text::{Parser, Use};
 use crate::{bail, builtin, ensure};
@@ -25,6 +25,8 @@ pub struct Parsed<'a, 's> {
     /// With the index of their group.
     regions: SmallVec<[(usize, Region); 2]>,
     successors: SmallVec<[(usize, Block); 2]>,
+    /// Where an optional attribute was last tried in vain, and why.
+    passed_over: Option<(Loc, Error)>,
 }
 
 impl<'a, 's> Parsed<'a, 's> {
@@ -39,6 +41,7 @@ impl<'a, 's> Parsed<'a, 's> {
             spans,
             regions: SmallVec::new(),
             successors: SmallVec::new(),
+            passed_over: None,
         }
     }
 
@@ -166,7 +169,7 @@ impl Format {
     pub(crate) fn parse_op(&self, p: &mut Parser, state: &mut OpState) -> Result<()> {
         let def = state.def;
         let mut parsed = Parsed::new(state, def.attrs);
-        parsed.sequence(p, &self.for_parsing)?;
+        parsed.whole(p, &self.for_parsing)?;
         def.check_required_attrs(&parsed.state.props)?;
         for inference in &self.inferences {
             match inference.shortcut {
@@ -183,7 +186,7 @@ impl Format {
         }
         let mut state = OpState::new(&builtin::UNREGISTERED, Loc::UNKNOWN);
         state.props = filled(None, params.len());
-        Parsed::new(&mut state, def.params).sequence(p, &self.for_parsing)?;
+        Parsed::new(&mut state, def.params).whole(p, &self.for_parsing)?;
         for ((param, field), &slot) in params.iter_mut().zip(def.params).zip(&state.props) {
             *param = field.unless_default(p.ctx, slot);
         }
@@ -216,6 +219,16 @@ fn repeat<'a>(
 }
 
 impl<'a> Parsed<'a, '_> {
+    /// If nothing else takes the text at which an optional attribute was tried, the fault is that attribute's.
+    #[inline]
+    fn whole(&mut self, p: &mut Parser<'a>, elements: &[Element]) -> Result<()> {
+        let outcome = self.sequence(p, elements);
+        match self.passed_over.take() {
+            Some((start, error)) if p.loc() == start && (outcome.is_err() || p.at_dialect_attr()) => Err(error),
+            _ => outcome,
+        }
+    }
+
     fn sequence(&mut self, p: &mut Parser<'a>, elements: &[Element]) -> Result<()> {
         for element in elements {
             match *element {
@@ -264,14 +277,15 @@ impl<'a> Parsed<'a, '_> {
             Element::Punctuation(text) => p.eat(text),
             Element::Keyword(text) => p.eat_keyword(text),
             Element::Slot(Slot::Regions(_)) if !p.at("{") => false,
-            Element::Slot(Slot::Attr(index)) | Element::QualifiedAttr(index) => {
-                let found = !b":%),".contains(&p.peek()) && self.sequence(p, &elements[..1]).is_ok();
-                if !found {
-                    self.state.props[index] = None;
+            Element::Slot(Slot::Attr(_)) | Element::QualifiedAttr(_) if b":%),=".contains(&p.peek()) => false,
+            Element::Slot(Slot::Attr(_)) | Element::QualifiedAttr(_) => match self.sequence(p, &elements[..1]) {
+                Ok(()) => true,
+                Err(error) => {
+                    self.passed_over = Some((start, error));
                     p.rewind(start);
+                    false
                 }
-                found
-            }
+            },
             _ => self.sequence(p, &elements[..1]).map(|()| p.loc() != start)?,
         };
         if is_there {

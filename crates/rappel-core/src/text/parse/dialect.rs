@@ -30,6 +30,11 @@ impl Parser<'_> {
         })
     }
 
+    /// Whether `#dialect.name` is next, which unlike `#alias` cannot be the start of a definition.
+    pub(crate) fn at_dialect_attr(&self) -> bool {
+        self.at("#") && self.peek_suffix().is_ok_and(|name| name.contains(&b'.'))
+    }
+
     /// `alias`, `dialect.name`, `dialect.name<…>` or `dialect<name …>`, after the sigil.
     fn alias_or_dialect_symbol(&mut self, ty: Option<Type>) -> Result<Named> {
         let (ctx, loc, start, sigil) = (self.ctx, self.loc(), self.position, self.peek());

@@ -1,0 +1,54 @@
+//! The parser, the verifier and the printer: an error has a place, and what is printed reads back as the same.
+//!
+//! A file with old spellings is upgraded first. One that starts with a comment may use unknown dialects.
+
+#![no_main]
+
+use std::sync::Arc;
+
+use libfuzzer_sys::Corpus;
+use rappel::Compiler;
+use rappel_core::source::Source;
+use rappel_core::text::{PrintOptions, print_module};
+
+rappel_fuzz::target!(check);
+
+fn check(text: &[u8]) -> Corpus {
+    let compiler = new_compiler(text);
+    let module = match compiler.parse("in", text) {
+        Ok(module) => module,
+        Err(error) => {
+            assert!(error.position().is_some(), "no place: {error}");
+            let source = Arc::new(Source::new("in", text.to_vec()));
+            match rappel_legacy::read(compiler.context(), &source, None).map(|old| old.module) {
+                Some(Ok(upgraded)) => upgraded,
+                Some(Err(error)) => {
+                    assert!(error.loc().offset().is_some(), "no place in the old file: {}", error.render(&source));
+                    return Corpus::Keep;
+                }
+                None => return Corpus::Keep,
+            }
+        }
+    };
+    for (generic, locations) in [(false, false), (true, true)] {
+        let options = PrintOptions { generic, locations, ..PrintOptions::default() };
+        let form = if generic { "generic" } else { "custom" };
+        let printed = print_module(compiler.context(), &module, options);
+        let reader = new_compiler(text);
+        let read = reader.parse("in", &*printed).unwrap_or_else(|error| panic!("{form} is refused: {}\n{error}", error.message()));
+        let again = print_module(reader.context(), &read, options);
+        let (printed, again) = (String::from_utf8_lossy(&printed), String::from_utf8_lossy(&again));
+        if let Some((line, other)) = printed.lines().zip(again.lines()).find(|(line, other)| line != other) {
+            let subject = line.split([' ', '"', '<', '(']).find(|word| word.contains('.')).unwrap_or_default();
+            panic!("{form} changes: {subject}\n{line}\n{other}");
+        }
+        assert_eq!(printed, again);
+    }
+    Corpus::Keep
+}
+
+/// Each text needs its own, since two may give one name to different structs.
+fn new_compiler(text: &[u8]) -> Compiler {
+    let compiler = Compiler::new();
+    if text.starts_with(b"//") { compiler.allow_unregistered_dialects() } else { compiler }
+}
