@@ -115,6 +115,11 @@ impl Reader {
                 name @ ("llvm.byval" | "llvm.sret") if value == Attr::UNIT => {
                     put(name, self.pointee_before(loc).map_or(value, Attr::from));
                 }
+                "sym_visibility" if self.is_old_function.get() => self.visibility.set(Some(value)),
+                "linkage" if is_llvm && let Some(linkage) = numbered_linkage(ctx, value) => {
+                    saw(Version::LATE_2020);
+                    put("linkage", linkage);
+                }
                 "arg_attrs" if op == "llvm.func" => put("arg_attrs", self.with_pointees(ctx, value)),
                 "alignment" if is_llvm && value.as_int(ctx) == Some(0) && !op.starts_with("llvm.intr.") => {}
                 "memory" if value.is::<MemoryEffects>(ctx) => put("memory_effects", value),
@@ -169,6 +174,24 @@ impl Reader {
         };
         ctx.array(&dictionaries.iter().enumerate().map(complete).collect::<Vec<_>>())
     }
+}
+
+fn numbered_linkage(ctx: &Context, number: Attr) -> Option<Attr> {
+    use llvm::Linkage::*;
+    const OLD: [llvm::Linkage; 11] = [
+        Private,
+        Internal,
+        AvailableExternally,
+        Linkonce,
+        Weak,
+        Common,
+        Appending,
+        ExternWeak,
+        LinkonceOdr,
+        WeakOdr,
+        External,
+    ];
+    Some(OLD.get(usize::try_from(number.as_int(ctx)?).ok()?)?.intern(ctx))
 }
 
 /// A map or a set without `affine_map<…>` or `affine_set<…>` around it.

@@ -19,6 +19,12 @@ impl Version {
     pub(crate) const LATE_2019: Self = Self(10);
 }
 
+impl Default for Version {
+    fn default() -> Self {
+        Self::CURRENT
+    }
+}
+
 impl FromStr for Version {
     type Err = &'static str;
 
@@ -32,7 +38,7 @@ impl FromStr for Version {
     }
 }
 
-#[derive(Clone)]
+#[derive(Default)]
 pub struct Era {
     pub stated: Option<Version>,
     first_spelling: Cell<Option<Loc>>,
@@ -44,8 +50,7 @@ pub struct Era {
 
 impl Era {
     pub fn new(stated: Option<Version>) -> Self {
-        let latest = Cell::new(Version::CURRENT);
-        Self { stated, first_spelling: Cell::new(None), latest, has_structured_types: Cell::new(false) }
+        Self { stated, ..default() }
     }
 
     /// Notes a spelling that MLIR 22 refuses, and that no release after `last` wrote.

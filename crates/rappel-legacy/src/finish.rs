@@ -43,10 +43,6 @@ struct Finisher<'a> {
 }
 
 impl Finisher<'_> {
-    fn was_renamed(&self, op: Op) -> bool {
-        self.body.loc(op).offset().is_some_and(|offset| self.reader.renamed.borrow().contains_key(&offset))
-    }
-
     fn replace(&mut self, op: Op, state: &OpState) {
         let (Some(block), new) = (self.body.block_of(op), self.body.create(state)) else { return };
         self.body.insert_after(block, Some(op), new);
@@ -75,7 +71,7 @@ impl Finisher<'_> {
         let (&[operand], &[ty]) = (cast.operands(), cast.result_types()) else { return };
         let is_cast = match cast.def().name {
             "llvm.bitcast" => llvm::is_pointer(self.ctx, ty.lane(self.ctx)),
-            name => name == "builtin.unrealized_conversion_cast" && self.was_renamed(op),
+            name => name == "builtin.unrealized_conversion_cast" && self.reader.was_renamed(cast.loc()),
         };
         let result = cast.result(0);
         if is_cast && self.body.ty(operand) == ty && self.current(operand) != result {
@@ -92,7 +88,9 @@ impl Finisher<'_> {
             llvm_ops.filter_map(|op| op.attr("callee").or(op.attr("global_name"))?.as_flat_symbol(ctx)).collect();
         for &op in ops {
             let whole = self.body.op(ctx, op);
-            let Some(function) = whole.get::<func::Func>().filter(|_| self.was_renamed(op)) else { continue };
+            let Some(function) = whole.get::<func::Func>().filter(|_| self.reader.was_renamed(whole.loc())) else {
+                continue;
+            };
             let is_llvm = used.contains(&function.sym_name) || whole.children().any(|op| op.is::<llvm::Return>());
             let Some((inputs, results @ ([] | [_]))) = function.function_type.as_function(ctx).filter(|_| is_llvm)
             else {

@@ -8,6 +8,7 @@ use rappel_core::text::{Entries, Hooks};
 
 use crate::era::{Era, Version};
 
+#[derive(Default)]
 pub struct Reader {
     pub era: Era,
     /// Whether `era` and `metadata` come from an earlier reading of the whole file.
@@ -18,6 +19,10 @@ pub struct Reader {
     /// The op being read, by its name in MLIR 22 if it has one.
     pub op: Cell<&'static str>,
     pub is_in_current_function: Cell<bool>,
+    /// Whether that op is a function under its old name.
+    pub is_old_function: Cell<bool>,
+    /// Its `sym_visibility`, which was written among its attributes.
+    pub visibility: Cell<Option<Attr>>,
     /// By offset, the ops that were renamed: the old name and the new one.
     pub renamed: RefCell<HashMap<usize, (String, &'static str)>>,
     /// The offsets of the `memref.assume_alignment` ops that are in custom form.
@@ -34,25 +39,11 @@ pub struct Reader {
 
 impl Reader {
     pub fn new(stated: Option<Version>) -> Self {
-        Self {
-            era: Era::new(stated),
-            knows_the_file: false,
-            must_read_again: default(),
-            metadata: default(),
-            op: default(),
-            is_in_current_function: default(),
-            renamed: default(),
-            promises: default(),
-            last_pointee: default(),
-            alias_pointees: default(),
-            parameter_pointees: default(),
-            is_in_llvm_type: default(),
-            aside: default(),
-        }
+        Self { era: Era::new(stated), ..default() }
     }
 
     pub fn knowing_the_file(self) -> Self {
-        Self { era: self.era, metadata: self.metadata, knows_the_file: true, ..Self::new(None) }
+        Self { era: self.era, metadata: self.metadata, knows_the_file: true, ..default() }
     }
 
     /// Whether text that MLIR 22 accepts too has the meaning that it had up to `last`. `doubt` names both meanings.
@@ -78,6 +69,11 @@ impl Reader {
 
     fn stands_aside(&self, p: &Parser) -> bool {
         self.aside.take() == Some(p.loc())
+    }
+
+    /// Whether the op at `loc` is written under a name that MLIR 22 lacks.
+    pub fn was_renamed(&self, loc: Loc) -> bool {
+        loc.offset().is_some_and(|offset| self.renamed.borrow().contains_key(&offset))
     }
 
     /// Makes an error about an op name it as the file does.

@@ -3,7 +3,7 @@
 use rappel_core::prelude::*;
 use rappel_dialects::llvm;
 
-use crate::rewriter::is_masked;
+use crate::facts::is_masked;
 use crate::{Folds, Rewriter};
 
 /// How often an op is looked at, on average, before the pass gives up. This keeps it linear even if a dialect's

@@ -3,7 +3,7 @@
 use rappel_core::prelude::*;
 
 use crate::Rewriter;
-use crate::rewriter::{Signature, is_isolated, is_masked};
+use crate::facts::{Signature, is_isolated, is_masked};
 
 /// Merges each pure op with an equal one that dominates it, and each read with an equal one earlier in its block
 /// if nothing between them may write. Then removes the ops that are dead.

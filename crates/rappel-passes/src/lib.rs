@@ -4,10 +4,10 @@
 
 mod canonicalize;
 mod cse;
+mod facts;
 mod folds;
 mod rewriter;
 mod symbol_dce;
-mod uses;
 
 use rappel_core::prelude::*;
 

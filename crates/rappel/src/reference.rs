@@ -40,9 +40,13 @@ pub fn of_all(ctx: &Context) -> String {
 pub fn of(ctx: &Context, name: &str) -> Result<String> {
     let dialect = || ctx.dialects().iter().find(|dialect| dialect.name == name).map(|dialect| of_dialect(ctx, dialect));
     ctx.op_def(name.as_bytes()).map(|def| of_op(ctx, def)).or_else(dialect).ok_or_else(|| {
-        let known =
-            ctx.dialects().iter().flat_map(|dialect| dialect.op_defs().map(|def| def.name).chain([dialect.name]));
-        Error::new(format_args!("there is no op or dialect `{name}`{}", did_you_mean(name, known)))
+        let names = |dialect: &&'static Dialect| dialect.op_defs().map(|def| def.name).chain([dialect.name]);
+        let known: Vec<_> = ctx.dialects().iter().flat_map(names).collect();
+        let hint = match known.iter().find(|full| full.split_once('.').is_some_and(|(_, short)| short == name)) {
+            Some(full) => format!("; did you mean `{full}`?"),
+            None => did_you_mean(name, known),
+        };
+        Error::new(format_args!("there is no op or dialect `{name}`{hint}"))
     })
 }
 

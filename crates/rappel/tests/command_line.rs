@@ -88,7 +88,8 @@ fn colour_follows_the_flag_and_the_environment() {
     let folder = Folder::with("}");
     let is_coloured = |command: &mut Command| complaint(command).contains('\x1b');
     assert!(!is_coloured(&mut folder.rappel("opt in.mlir")));
-    assert!(is_coloured(&mut folder.rappel("opt in.mlir --color always")));
+    assert!(is_coloured(&mut folder.rappel("opt in.mlir --color=always")));
+    assert!(is_coloured(&mut folder.rappel("opt -color in.mlir")));
     assert!(is_coloured(folder.rappel("opt in.mlir").env("CLICOLOR_FORCE", "1")));
     assert!(!is_coloured(folder.rappel("opt in.mlir").env("CLICOLOR_FORCE", "1").env("NO_COLOR", "1")));
 }

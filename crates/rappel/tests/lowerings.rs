@@ -1,7 +1,7 @@
 //! Every op of a source dialect has a lowering, or a stated reason for having none.
 
+use rappel::declare::OpDef;
 use rappel::dialects::memref;
-use rappel::prelude::*;
 
 /// The ops with no pattern, and why. The others that have no lowering give their reason to `Patterns::refuse`.
 const REASONS: [(&OpDef, &str); 2] = [

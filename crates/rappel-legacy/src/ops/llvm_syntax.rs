@@ -4,10 +4,8 @@ use rappel_core::prelude::*;
 use rappel_dialects::llvm;
 
 use super::standard_syntax::positions;
-use super::{Draft, Syntax};
+use super::{Draft, Read, Syntax};
 use crate::era::Version;
-
-type Read = Result<Option<Version>>;
 
 pub fn of(name: &str) -> Option<Syntax> {
     Some(match name.strip_prefix("llvm.")? {

@@ -14,8 +14,11 @@ use rappel_dialects::{func, llvm, memref};
 use crate::era::Version;
 use crate::reader::{Reader, further};
 
-/// Reads an op's old custom syntax. Gives `None` if the text is not in it, and else the last release that had it.
-type Syntax = fn(&mut Draft) -> Result<Option<Version>>;
+/// Reads an op's old custom syntax.
+type Syntax = fn(&mut Draft) -> Read;
+
+/// `None` if the text is not in the old syntax, and else the last release that had it.
+type Read = Result<Option<Version>>;
 
 impl Reader {
     pub fn read_op(&self, p: &mut Parser, block: Block) -> Result<Option<OpState>> {
@@ -30,10 +33,12 @@ impl Reader {
             return Ok(None);
         };
         let outer_op = self.op.replace(name);
+        let was_old = self.is_old_function.replace(name == "func.func" && self.was_renamed(loc));
         let was_current = self.is_in_current_function.get();
         self.is_in_current_function.set(was_current || spelled == "func.func");
         let state = self.op_body(p, block, name, loc, is_generic);
         self.op.set(outer_op);
+        self.is_old_function.set(was_old);
         self.is_in_current_function.set(was_current);
         state
             .map(Some)
@@ -116,15 +121,19 @@ impl Reader {
     fn amend(&self, p: &mut Parser, block: Block, mut state: OpState) -> Result<OpState> {
         let (ctx, loc) = (p.ctx, state.loc);
         match state.def.name {
-            "func.func" if loc.offset().is_some_and(|offset| self.renamed.borrow().contains_key(&offset)) => {
+            "func.func" if self.was_renamed(loc) => {
                 let func::Func { body, sym_visibility, .. } = state.parts(ctx).view();
-                if p.body.entry(body).is_none() && sym_visibility.is_none() {
-                    state.set_attr(ctx, "sym_visibility", ctx.string("private"))?;
+                let is_bare_declaration = p.body.entry(body).is_none() && sym_visibility.is_none();
+                if let Some(visibility) = self.visibility.take().or(is_bare_declaration.then(|| ctx.string("private")))
+                {
+                    state.set_attr(ctx, "sym_visibility", visibility)?;
                 }
             }
-            "builtin.module" => {
+            "builtin.module" | "gpu.module" => {
                 let last = p.body.last_block(state.regions[0]).and_then(|block| p.body.last_op(block));
-                if let Some(end) = last.filter(|&op| p.body.op(ctx, op).name() == "module_terminator") {
+                let is_end =
+                    |&op: &Op| matches!(p.body.op(ctx, op).name_bytes(), b"module_terminator" | b"gpu.module_end");
+                if let Some(end) = last.filter(is_end) {
                     p.body.unlink(end);
                 }
             }

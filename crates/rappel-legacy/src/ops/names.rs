@@ -63,12 +63,13 @@ const STANDARD_OF_2019: [(&str, &str); 5] = [
 ];
 
 /// The ops that MLIR 22 has under no name, and that become others or nothing.
-const GONE: [(&str, Version); 10] = [
+const GONE: [(&str, Version); 11] = [
     ("vector.splat", Version::BEFORE_22),
     ("vector.extractelement", Version::BEFORE_22),
     ("vector.insertelement", Version::BEFORE_22),
     ("vector.matrix_multiply", Version::BEFORE_22),
     ("vector.flat_transpose", Version::BEFORE_22),
+    ("gpu.module_end", Version::V19),
     ("llvm.metadata", Version::V15),
     ("llvm.access_group", Version::V15),
     ("llvm.alias_scope_domain", Version::V15),

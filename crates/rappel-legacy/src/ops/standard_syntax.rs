@@ -2,10 +2,8 @@
 
 use rappel_core::prelude::*;
 
-use super::{Draft, Syntax};
+use super::{Draft, Read, Syntax};
 use crate::era::Version;
-
-type Read = Result<Option<Version>>;
 
 pub fn of(name: &str) -> Option<Syntax> {
     Some(match name {
@@ -142,23 +140,19 @@ fn dim(d: &mut Draft) -> Read {
     d.add(source, ty);
     d.set("index", d.ctx.int(Type::I64, index));
     d.results.push(Type::INDEX.into());
-    Ok(has_old_name(d).then_some(Version::LATE_2019))
+    Ok(d.reader.was_renamed(d.loc).then_some(Version::LATE_2019))
 }
 
 /// `%c, %a, %b : V`, where the condition is a vector too.
 fn select(d: &mut Draft) -> Read {
     let (condition, first, second, ty) = (d.operand_then(",")?, d.operand_then(",")?, d.p.operand()?, d.tail()?.ty);
-    if !has_old_name(d) || d.p.at(",") || ty.shape(d.ctx).is_none() || ty.is_memref(d.ctx) {
+    if !d.reader.was_renamed(d.loc) || d.p.at(",") || ty.shape(d.ctx).is_none() || ty.is_memref(d.ctx) {
         return Ok(None);
     }
     let mask = ty.with_element(d.ctx, Type::I1);
     [(condition, mask), (first, ty), (second, ty)].into_iter().for_each(|(operand, ty)| d.add(operand, ty));
     d.results.push(ty.into());
     Ok(d.p.resolve(condition, mask).ok().map(|_| Version::LATE_2019))
-}
-
-fn has_old_name(d: &Draft) -> bool {
-    d.loc.offset().is_some_and(|offset| d.reader.renamed.borrow().contains_key(&offset))
 }
 
 /// `(%x) : T {…}`, or in 2020 `(%x) {…} : T`

@@ -20,6 +20,7 @@ pub fn upgrade(d: &mut Draft, is_generic: bool) -> Result<()> {
         "llvm.intr.ctlz" | "llvm.intr.cttz" => constants_to_attrs(d, 1, &["is_zero_poison"])?,
         "llvm.intr.abs" => constants_to_attrs(d, 1, &["is_int_min_poison"])?,
         "llvm.intr.prefetch" => constants_to_attrs(d, 1, &["rw", "hint", "cache"])?,
+        "llvm.intr.vector.insert" => part_came_first(d),
         "llvm.intr.lifetime.start" | "llvm.intr.lifetime.end" => _ = d.take("size"),
         "llvm.mlir.global_ctors" | "llvm.mlir.global_dtors" if d.get("data").is_none() => {
             let count = d.get("priorities").and_then(|list| list.as_array(ctx)).map_or(0, <[_]>::len);
@@ -89,6 +90,16 @@ fn address(d: &mut Draft) {
     element_from(d, pointee);
     if d.take("inbounds").is_some() {
         d.set("noWrapFlags", llvm::NoWrap::INBOUNDS.intern(d.ctx));
+    }
+}
+
+/// Where the two vectors have one type, the part fills the whole, and only the era tells which it is.
+fn part_came_first(d: &mut Draft) {
+    let (Ok([part, whole]), Ok(result)) = (d.exactly(), d.only_result()) else { return };
+    let era = &d.reader.era;
+    if d.ty(whole) == result && (d.ty(part) != result || era.stated.unwrap_or(era.latest()) <= Version::V15) {
+        d.saw(Version::V15);
+        d.operands.reverse();
     }
 }
 

@@ -15,7 +15,7 @@ use rappel_core::diagnostic::Error;
 use rappel_core::ir::{Loc, Module};
 use rappel_core::source::Source;
 
-use super::failure::log;
+use super::report::log;
 
 const PANIC_STATUS: c_int = 101;
 

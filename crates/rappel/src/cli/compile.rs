@@ -1,4 +1,4 @@
-//! `rappel compile` and `rappel translate`.
+//! `rappel compile`.
 
 use std::io::Write;
 use std::path::Path;
@@ -8,13 +8,14 @@ use clap::{Args, ValueEnum};
 use rappel_core::diagnostic::Result;
 use rappel_core::source::Source;
 use rappel_exec::{Format, Module};
-use rappel_llvm::DataLayout;
 
+use super::abi::Abi;
+use super::era::Era;
 use super::failure::{Failure, Outcome};
-use super::opt::Printing;
-use super::session::{Input, Output};
+use super::printing::Printing;
+use super::session::{Input, Output, SPLIT_MARKER};
 use super::target::{Target, load_llvm};
-use super::upgrade::Era;
+use super::usage::NO_BYTECODE;
 use crate::Compiler;
 use crate::c_header;
 use crate::pipeline::{self, Device, Nested, Options};
@@ -46,40 +47,6 @@ pub struct Compile {
     era: Era,
 }
 
-#[derive(Args)]
-pub struct Translate {
-    #[command(flatten)]
-    input: Input,
-    #[command(flatten)]
-    output: Output,
-    /// The one translation that there is
-    #[arg(long, required = true)]
-    mlir_to_llvmir: bool,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "ABI")]
-pub struct Abi {
-    /// The width of `index` [default: the module's dlti entry, else the pointer width of --data-layout, else 64]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=64))]
-    index_bitwidth: Option<u32>,
-    /// LLVM's data layout string
-    #[arg(long, value_name = "STRING", value_parser = |text: &str| DataLayout::parse(text).map(|_| text.to_owned()))]
-    data_layout: Option<String>,
-    /// Pass memrefs as bare pointers. Their shapes and layouts must be static
-    #[arg(long)]
-    bare_pointers: bool,
-    /// Give every function a C wrapper, _mlir_ciface_NAME
-    #[arg(long, conflicts_with = "bare_pointers")]
-    c_interface: bool,
-    /// Run scf.parallel, scf.forall and affine.parallel on threads; link the result with libomp
-    #[arg(long)]
-    openmp: bool,
-    /// Give line tables to the functions that have no debug information
-    #[arg(short = 'g', long)]
-    line_tables: bool,
-}
-
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Emit {
     /// LLVM IR as text (.ll)
@@ -96,25 +63,11 @@ enum Emit {
     CHeader,
 }
 
-impl Abi {
-    pub fn options(&self) -> Options {
-        Options {
-            index_width: self.index_bitwidth,
-            data_layout: self.data_layout.clone(),
-            bare_pointers: self.bare_pointers,
-            c_interface: self.c_interface,
-            openmp: self.openmp,
-            line_tables: self.line_tables,
-            ..Options::default()
-        }
-    }
-}
-
 impl Emit {
     fn suiting(output: &Path) -> Outcome<Self> {
         Ok(match output.extension().and_then(|extension| extension.to_str()) {
             Some("mlir") => Self::Mlir,
-            Some("mlirbc") => return Err(Failure::new("Rappel writes no MLIR bytecode; name a `.mlir` file for text")),
+            Some("mlirbc") => return Err(Failure::new(NO_BYTECODE)),
             Some("bc") => Self::Bc,
             Some("s" | "S" | "asm" | "ptx") => Self::Asm,
             Some("o" | "obj") => Self::Obj,
@@ -142,7 +95,7 @@ impl Compile {
             load_llvm()?;
         }
         self.input.process(compiler.ignoring_foreign_attributes(), |compiler, source| {
-            self.output.fill(source, |part, out| match format {
+            self.output.fill(source, if emit == Emit::Mlir { SPLIT_MARKER } else { "" }, |part, out| match format {
                 Some(format) => self.through_llvm(compiler, part, &options, format, out),
                 None if emit == Emit::Llvm => {
                     self.era.compile(compiler, part, &options, out).map_err(Failure::within(part))
@@ -207,14 +160,4 @@ fn compile_for_device(
     let ctx = compiler.context();
     let nested = Nested::find(ctx, &era.read(ctx, source)?, name, options)?;
     pipeline::compile_module(compiler, &nested.module, &nested.options, out).map(|()| nested.device)
-}
-
-impl Translate {
-    pub fn execute(&self, compiler: Compiler) -> Outcome {
-        self.input.process(compiler, |compiler, source| {
-            self.output.fill(source, |part, out| {
-                pipeline::translate(compiler, part, &Options::default(), out).map_err(Failure::within(part))
-            })
-        })
-    }
 }

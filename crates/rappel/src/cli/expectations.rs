@@ -13,6 +13,8 @@ pub enum Strictness {
     All,
     /// Only a comment that no error meets is a failure
     OnlyExpected,
+    #[value(name = "false", hide = true)]
+    Off,
 }
 
 struct Expectation {

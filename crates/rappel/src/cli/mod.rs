@@ -1,7 +1,9 @@
 //! The command line.
 
+mod abi;
 mod accidents;
 mod compile;
+mod era;
 mod expectations;
 mod failure;
 mod input;
@@ -9,20 +11,24 @@ mod invocation;
 mod opt;
 mod output;
 mod pass_flags;
+mod printing;
+mod report;
 mod run;
 mod session;
 mod target;
+mod translate;
 mod upgrade;
+mod usage;
+mod watching;
 
 use std::process::ExitCode;
 
-use clap::error::{ContextKind, ErrorKind};
-use clap::{ColorChoice, CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
 use rappel_core::ir::Context;
 
-use self::failure::{ErrorFormat, Failure, Outcome};
-use crate::{Compiler, passes, reference};
+use self::failure::{Failure, Outcome};
+use crate::{Compiler, reference};
 
 /// Compiles MLIR to LLVM IR, and runs it.
 ///
@@ -32,12 +38,8 @@ use crate::{Compiler, passes, reference};
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// How errors are written
-    #[arg(long, global = true, value_name = "FORMAT", default_value = "human", help_heading = "Errors")]
-    error_format: ErrorFormat,
-    /// When errors are coloured. `auto` means on a terminal, unless NO_COLOR is set
-    #[arg(long, global = true, value_name = "WHEN", default_value = "auto", help_heading = "Errors")]
-    color: ColorChoice,
+    #[command(flatten)]
+    reporting: report::Reporting,
 }
 
 #[derive(Subcommand)]
@@ -49,7 +51,7 @@ enum Command {
     /// Check MLIR, run passes on it and print it, as mlir-opt does
     Opt(opt::Opt),
     /// Turn the llvm dialect into LLVM IR, as mlir-translate does
-    Translate(compile::Translate),
+    Translate(translate::Translate),
     /// Rewrite a file of an older MLIR as MLIR 22
     Upgrade(upgrade::Upgrade),
     /// Print the reference of an op, of a dialect, or of all
@@ -68,8 +70,9 @@ pub fn main(compiler: Compiler) -> ExitCode {
     let words = invocation::normalize(&command, std::env::args_os());
     let cli = match command.try_get_matches_from(words).and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli,
-        Err(error) => return explain_usage(&error),
+        Err(error) => return usage::explain(&error),
     };
+    cli.reporting.adopt();
     let outcome = match &cli.command {
         Command::Compile(compile) => compile.execute(compiler),
         Command::Run(run) => run.execute(compiler),
@@ -80,23 +83,8 @@ pub fn main(compiler: Compiler) -> ExitCode {
         Command::Completions { shell } => print_completions(*shell),
     };
     let Err(failure) = outcome else { return ExitCode::SUCCESS };
-    failure.report(cli.error_format, cli.color);
+    failure.report();
     ExitCode::FAILURE
-}
-
-/// Prints the help, the version, or what is wrong with the command line.
-fn explain_usage(error: &clap::Error) -> ExitCode {
-    let unknown = error.get(ContextKind::InvalidArg).filter(|_| error.kind() == ErrorKind::UnknownArgument);
-    let flag = unknown.map(ToString::to_string).unwrap_or_default();
-    match flag
-        .strip_prefix("--")
-        .filter(|name| passes::is_upstreams(name))
-        .map(|name| passes::find(pass_flags::known(), name))
-    {
-        Some(Err(lacking)) => Failure::new(lacking).report(ErrorFormat::Human, ColorChoice::Auto),
-        _ => _ = error.print(),
-    }
-    if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
 fn print_reference(ctx: &Context, name: Option<&str>) -> Outcome {

@@ -7,16 +7,17 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 use rappel_exec::{Entry, Jit, JitOptions, Module, Returned, Scalar};
 
+use super::abi::Abi;
 use super::accidents;
-use super::compile::Abi;
+use super::era::Era;
 use super::failure::{Failure, Outcome};
 use super::session::Input;
 use super::target::{Effort, load_llvm};
-use super::upgrade::Era;
 use crate::Compiler;
 
-/// MLIR's libraries whose functions are built in.
-const BUILT_IN: [&str; 3] = ["libmlir_runner_utils", "libmlir_c_runner_utils", "libmlir_float16_utils"];
+/// The libraries that scripts name from MLIR's own folder. Whatever a program needs of them is found without a path.
+const BUILT_IN: [&str; 5] =
+    ["libmlir_runner_utils", "libmlir_c_runner_utils", "libmlir_float16_utils", "libmlir_async_runtime", "libomp"];
 
 #[derive(Args)]
 pub struct Run {

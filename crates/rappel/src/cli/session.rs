@@ -14,7 +14,7 @@ use super::failure::{Failure, Outcome};
 use super::{accidents, input, output};
 use crate::Compiler;
 
-const SPLIT_MARKER: &str = "// -----";
+pub const SPLIT_MARKER: &str = "// -----";
 
 /// Below this many bytes of input, starting threads costs more than they save.
 const PARALLEL_SIZE: usize = 16 << 10;
@@ -44,9 +44,9 @@ pub struct Output {
     #[arg(long, value_name = "MARKER", num_args = 0..=1, require_equals = true, default_missing_value = SPLIT_MARKER)]
     #[arg(help_heading = "Testing")]
     split_input_file: Option<String>,
-    /// The line to write between the outputs of those parts
-    #[arg(long, value_name = "MARKER", default_value = SPLIT_MARKER, help_heading = "Testing")]
-    output_split_marker: String,
+    /// The line to write between the outputs of those parts [default: `// -----` between MLIR, else none]
+    #[arg(long, value_name = "MARKER", help_heading = "Testing")]
+    output_split_marker: Option<String>,
     /// Succeed if the errors are those that `expected-error` comments give
     #[arg(long, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
     #[arg(help_heading = "Testing")]
@@ -64,8 +64,7 @@ impl Input {
         accidents::working_on(&source);
         let is_serial = self.mlir_disable_threading || source.text().len() < PARALLEL_SIZE;
         let threads = self.threads.map_or(usize::from(is_serial), usize::from);
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(limits::STACK_SIZE).build();
-        let pool = pool.map_err(|error| Failure::new(format_args!("cannot start threads: {error}")))?;
+        let pool = start_threads(threads)?;
         compiler.ctx.allow_unregistered |= self.allow_unregistered_dialect;
         let outcome = pool.install(|| work(&compiler, &source));
         // The process is about to end, which frees these sooner.
@@ -74,23 +73,35 @@ impl Input {
     }
 }
 
+/// Threads whose stacks suit the deepest input. A `count` of 0 means one for each core.
+pub fn start_threads(count: usize) -> Outcome<rayon::ThreadPool> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(limits::STACK_SIZE).build();
+    pool.map_err(|error| Failure::new(format_args!("cannot start threads: {error}")))
+}
+
 impl Output {
-    /// Writes what `convert` makes of the input, or of each of its parts.
-    pub fn fill(&self, source: &Arc<Source>, convert: impl Fn(&Arc<Source>, &mut dyn Write) -> Outcome) -> Outcome {
+    /// Writes what `convert` makes of the input, or of each of its parts, with `marker` between those by default.
+    pub fn fill(
+        &self,
+        source: &Arc<Source>,
+        marker: &str,
+        convert: impl Fn(&Arc<Source>, &mut dyn Write) -> Outcome,
+    ) -> Outcome {
+        let marker = self.output_split_marker.as_deref().unwrap_or(marker);
         output::write_with(&self.path, |out| {
             let mut errors = Vec::new();
             for (index, part) in self.parts(source).iter().enumerate() {
                 accidents::working_on(part);
-                if index > 0 {
-                    writeln!(out, "{}", self.output_split_marker).map_err(Failure::new)?;
+                if index > 0 && !marker.is_empty() {
+                    writeln!(out, "{marker}").map_err(Failure::new)?;
                 }
                 let error = match convert(part, out) {
-                    Err(Failure::Input(mut found)) => found.pop().map(|(_, error)| error),
+                    Err(Failure::Input(_, error)) => Some(error),
                     outcome => outcome.map(|()| None)?,
                 };
-                errors.extend(self.faults(part, error).into_iter().map(|error| (part.clone(), error)));
+                errors.extend(self.faults(part, error).into_iter().map(Failure::within(part)));
             }
-            if errors.is_empty() { Ok(()) } else { Err(Failure::Input(errors)) }
+            Failure::all(errors)
         })
     }
 
@@ -103,8 +114,8 @@ impl Output {
 
     fn faults(&self, part: &Source, error: Option<Error>) -> Vec<Error> {
         match self.verify_diagnostics {
+            None | Some(Strictness::Off) => error.into_iter().collect(),
             Some(strictness) => expectations::mismatches(part, error, strictness),
-            None => error.into_iter().collect(),
         }
     }
 

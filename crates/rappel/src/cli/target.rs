@@ -8,7 +8,7 @@ use clap::Args;
 use rappel_exec::{Level, Machine};
 
 use super::accidents;
-use super::failure::{Failure, Outcome, log};
+use super::failure::{Failure, Outcome};
 use crate::pipeline::Device;
 
 #[derive(Args)]
@@ -26,9 +26,9 @@ pub struct Target {
 
 #[derive(Args)]
 pub struct Effort {
-    /// How hard LLVM optimises [default: 0, or what a GPU module's target says]
-    #[arg(short = 'O', value_name = "LEVEL", value_parser = ["0", "1", "2", "3"])]
-    level: Option<String>,
+    /// How hard LLVM optimises, from 0 to 3 [default: 0, or what a GPU module's target says]
+    #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=3))]
+    level: Option<u8>,
 }
 
 impl Effort {
@@ -37,8 +37,7 @@ impl Effort {
     }
 
     fn level_or(&self, default: usize) -> Level {
-        let chosen = self.level.as_ref().and_then(|level| level.parse().ok());
-        [Level::O0, Level::O1, Level::O2, Level::O3][chosen.unwrap_or(default)]
+        [Level::O0, Level::O1, Level::O2, Level::O3][self.level.map_or(default, usize::from)]
     }
 }
 
@@ -71,7 +70,7 @@ impl Target {
 
 pub fn load_llvm() -> Outcome {
     Ok(rappel_exec::on_fatal_error(|message| {
-        log(format!("error: LLVM cannot go on: {}\n", message.trim_end()));
+        Failure::new(format_args!("LLVM cannot go on: {}", message.trim_end())).report();
         accidents::exit_now(1)
     })?)
 }

@@ -2,6 +2,8 @@
 
 mod conversion;
 mod llvm;
+mod lookup;
+mod nesting;
 mod op_graph;
 mod options;
 mod syntax;
@@ -10,10 +12,12 @@ mod table;
 use rappel_core::prelude::*;
 
 use self::conversion::Selection;
+pub use self::lookup::why_lacking;
+use self::nesting::{is_anchor, is_module_name, run_stage};
 pub(crate) use self::options::truth;
 pub use self::options::{OptionKind, Options, PassOption};
-pub use self::table::{PASSES, find, is_upstreams};
-use crate::{Compiler, pipeline};
+pub use self::table::PASSES;
+use crate::Compiler;
 
 /// A pass, which pipelines and the `opt` command call by its name.
 pub struct Pass {
@@ -40,8 +44,8 @@ enum Action {
     Module(fn(&Context, &mut Module, &Options) -> Result<()>),
     /// A user's pass, which sees one plain tree.
     Plain(fn(&Context, &mut Module) -> Result<()>),
-    /// Changes nothing, and gives a text for the user.
-    Report(fn(&Context, &Module, &Options) -> String),
+    /// Changes nothing, and gives a text about an op for the user.
+    Report(fn(&Module, OpRef, &Options) -> String),
 }
 
 /// A pass in a pipeline.
@@ -98,7 +102,9 @@ impl Pipeline {
             let name = stage.iter().map(|step| step.pass.name).collect::<Vec<_>>().join(",");
             observer.before(&name, &module);
             if let Action::Report(describe) = first.pass.action {
-                observer.report(&describe(ctx, &module, &first.options));
+                for op in nesting::anchored(&module, module.root(ctx), anchors) {
+                    observer.report(&describe(&module, op, &first.options));
+                }
             }
             module = run_stage(compiler, module, stage, anchors)?;
             observer.after(&name, &module)?;
@@ -109,10 +115,9 @@ impl Pipeline {
 
 impl Step {
     fn new(known: &[&'static Pass], name: &str, options: &str, anchors: &[String]) -> Result<Self> {
-        let pass = find(known, name)?;
+        let pass = lookup::find(known, name)?;
         let fits = match (&pass.action, anchors.last()) {
             (Action::Module(_) | Action::Plain(_), Some(anchor)) => is_module_name(anchor),
-            (Action::Report(_), Some(_)) => false,
             _ => true,
         };
         ensure!(fits, "the pass `{name}` cannot be nested in `{}`", anchors.join("("));
@@ -130,89 +135,4 @@ impl Step {
             _ => false,
         }
     }
-}
-
-fn is_anchor(anchor: &str, op: OpRef) -> bool {
-    op.name_bytes() == anchor.as_bytes() || anchor == "any" && op.has(Trait::Isolated)
-}
-
-fn is_module_name(anchor: &str) -> bool {
-    anchor.ends_with(".module")
-}
-
-fn run_stage(compiler: &Compiler, mut module: Module, stage: &[Step], anchors: &[String]) -> Result<Module> {
-    let ctx = compiler.context();
-    let is_chosen = |op: OpRef| anchors.first().is_none_or(|anchor| is_anchor(anchor, op));
-    if anchors.len() > 1 || anchors.first().is_some_and(|anchor| is_module_name(anchor)) {
-        return for_each_chosen(ctx, &module, is_chosen, |body, op| {
-            if body.def(op).traits.has(Trait::SymbolTable) {
-                let mut nested = run_stage(compiler, module.extract(body.op(ctx, op)), stage, &anchors[1..])?;
-                nested.attach_all(ctx)?;
-                replace(body, op, &nested.top);
-            }
-            Ok(())
-        });
-    }
-    let Step { pass, options, .. } = &stage[0];
-    match pass.action {
-        Action::Convert(_) => conversion::run(compiler, &module, stage, &is_chosen),
-        Action::Body(run) => on_bodies(ctx, &module, anchors.first(), |body| run(ctx, body, options)),
-        Action::Everywhere(run) => {
-            let mut module = on_bodies(ctx, &module, anchors.first(), |body| run(ctx, body))?;
-            if anchors.is_empty() {
-                run(ctx, &mut module.top);
-            }
-            Ok(module)
-        }
-        Action::Plain(run) => module.attach_all(ctx).and_then(|()| run(ctx, &mut module)).map(|()| module),
-        Action::Module(run) => run(ctx, &mut module, options).map(|()| module),
-        Action::Report(_) => Ok(module),
-    }
-}
-
-fn on_bodies(
-    ctx: &Context,
-    module: &Module,
-    anchor: Option<&String>,
-    run: impl Fn(&mut Body) + Sync,
-) -> Result<Module> {
-    let Some(anchor) = anchor else {
-        return pipeline::for_each_body(ctx, module, |body| {
-            run(body);
-            Ok(())
-        });
-    };
-    for_each_chosen(
-        ctx,
-        module,
-        |op| is_anchor(anchor, op),
-        |body, op| {
-            let mut alone = module.extract(body.op(ctx, op)).top;
-            run(&mut alone);
-            replace(body, op, &alone);
-            Ok(())
-        },
-    )
-}
-
-fn for_each_chosen(
-    ctx: &Context,
-    module: &Module,
-    is_chosen: impl Fn(OpRef) -> bool + Sync,
-    change: impl Fn(&mut Body, Op) -> Result<()> + Sync,
-) -> Result<Module> {
-    pipeline::for_each_body(ctx, module, |body| {
-        let is_fit = |op: OpRef| is_chosen(op) && op.has(Trait::Isolated) && op.result_types().is_empty();
-        let chosen: Vec<_> = body.ops(Body::ROOT).filter(|&op| is_fit(body.op(ctx, op))).collect();
-        chosen.into_iter().try_for_each(|op| change(body, op))
-    })
-}
-
-/// Puts the outermost op of `source` in the place of `op`.
-fn replace(body: &mut Body, op: Op, source: &Body) {
-    if let Some(new) = source.first_op(Body::ROOT) {
-        let copy = body.copy_from(source, new);
-        body.insert_after(Body::ROOT, Some(op), copy);
-    }
-    body.unlink(op);
 }

@@ -14,14 +14,14 @@ struct Graph<'a> {
     edges: String,
 }
 
-pub fn draw(ctx: &Context, module: &Module, options: &Options) -> String {
+pub fn draw(module: &Module, op: OpRef, options: &Options) -> String {
     let mut graph = Graph { module, options, nodes: String::new(), edges: String::new() };
-    graph.op(module.root(ctx), 0);
+    graph.op(op, usize::from(!std::ptr::eq(op.body, &module.top)));
     format!("digraph G {{\nnode [shape=box];\n{}{}}}\n", graph.nodes, graph.edges)
 }
 
 impl Graph<'_> {
-    /// `body` tells apart the ids of different bodies.
+    /// `body` tells apart the ids of different bodies, and is 0 for the module's top level.
     fn op(&mut self, op: OpRef, body: usize) {
         let node = format!("op{body}_{}", op.id.index());
         let _ = writeln!(self.nodes, "{node} [label=\"{}\"];", self.label(op));

@@ -2,7 +2,6 @@
 
 use std::sync::LazyLock;
 
-use rappel_core::diagnostic::did_you_mean;
 use rappel_core::prelude::*;
 use rappel_passes::Folds;
 
@@ -14,6 +13,19 @@ const INDEX_WIDTH: PassOption = option("index-bitwidth", Text(check_index_width)
 const ROLLBACK: PassOption = no_effect("allow-pattern-rollback", Flag);
 const COMPLEX_RANGE: PassOption = no_effect("complex-range", Choice(&["improved", "basic", "none"]));
 const COMPLEX_PARTS: &[&str] = &["complex.constant", "complex.create", "complex.re", "complex.im"];
+const COMPLEX_FUNCTIONS: &[&str] = &[
+    "complex.abs",
+    "complex.angle",
+    "complex.conj",
+    "complex.cos",
+    "complex.log",
+    "complex.pow",
+    "complex.sin",
+    "complex.sqrt",
+    "complex.tan",
+    "complex.tanh",
+];
+const REASSOCIATE: PassOption = option("reassociate-fp-reductions", Flag);
 
 pub static PASSES: &[Pass] = &[
     pass("lower-affine", "Lowers affine to arith, memref, scf and vector", converts(&["affine"])),
@@ -23,6 +35,7 @@ pub static PASSES: &[Pass] = &[
         converts(&["affine.linearize_index", "affine.delinearize_index"]),
     ),
     pass("scf-forall-to-for", "Lowers scf.forall to scf.parallel", converts(&["scf.forall"])),
+    pass("scf-forall-to-parallel", "Lowers scf.forall to scf.parallel", converts(&["scf.forall"])),
     pass("convert-scf-to-cf", "Lowers scf to branches", converts(&["scf"])).with(&[ROLLBACK]),
     pass("convert-scf-to-openmp", "Runs scf.parallel and scf.forall on threads", converts(&[rappel_lower::THREADS]))
         .with(&[option("num-threads", Number)]),
@@ -70,6 +83,7 @@ pub static PASSES: &[Pass] = &[
         converts_but(&["complex"], COMPLEX_PARTS),
     )
     .with(&[COMPLEX_RANGE]),
+    pass("convert-complex-to-libm", "Lowers complex's functions to those of floats", converts(COMPLEX_FUNCTIONS)),
     pass("convert-math-to-funcs", "Lowers math.ipowi and math.fpowi", converts(&["math.ipowi", "math.fpowi"]))
         .with(&[no_effect("convert-ctlz", Flag), no_effect("min-width-of-fpowi-exponent", Number)]),
     pass(
@@ -87,7 +101,7 @@ pub static PASSES: &[Pass] = &[
     pass("convert-openmp-to-llvm", "Gives omp ops the llvm dialect's types", converts(&["omp"])),
     pass("convert-ub-to-llvm", "Lowers ub", converts(&["ub"])).with(&[INDEX_WIDTH]),
     pass("convert-vector-to-llvm", "Lowers vector", converts(&["vector"])).with(&[
-        option("reassociate-fp-reductions", Flag),
+        REASSOCIATE,
         no_effect("force-32bit-vector-indices", Flag),
         no_effect("use-vector-alignment", Flag),
         no_effect("vector-contract-lowering", Choice(&["dot", "llvmintr", "outerproduct", "parallelarith"])),
@@ -106,11 +120,12 @@ pub static PASSES: &[Pass] = &[
     ]),
     pass("convert-to-llvm", "Lowers every dialect but affine and scf", converts_but(&["*"], &["affine", "scf"]))
         .with(&[option("filter-dialects", Text(|_| Ok(()))), ROLLBACK, no_effect("dynamic", Flag)]),
+    pass("test-lower-to-llvm", "Lowers every dialect", converts(&["*"])).with(&[REASSOCIATE]),
     pass("reconcile-unrealized-casts", "Removes the casts that cancel out", converts(&[])),
     pass("canonicalize", "Folds constants, identities and branches, and removes dead code", Action::Body(canonicalize))
         .with(&[
-            no_effect("max-iterations", Text(|_| Ok(()))),
-            no_effect("max-num-rewrites", Text(|_| Ok(()))),
+            no_effect("max-iterations", Text(check_limit)),
+            no_effect("max-num-rewrites", Text(check_limit)),
             no_effect("region-simplify", Choice(&["disabled", "normal", "aggressive"])),
             no_effect("test-convergence", Flag),
             no_effect("top-down", Flag),
@@ -144,23 +159,6 @@ pub static PASSES: &[Pass] = &[
         ],
     ),
 ];
-
-pub fn find(known: &[&'static Pass], name: &str) -> Result<&'static Pass> {
-    known.iter().copied().find(|pass| pass.name == name).ok_or_else(|| match is_upstreams(name) {
-        true => Error::new(format_args!(
-            "Rappel does not have MLIR's pass `{name}`; the file can go through MLIR's own `mlir-opt --{name}` first"
-        )),
-        false => {
-            let suggestion = did_you_mean(name, known.iter().map(|pass| pass.name));
-            Error::new(format_args!("there is no pass `{name}`{suggestion}"))
-        }
-    })
-}
-
-/// Whether MLIR 22 has a pass or a pipeline of this name.
-pub fn is_upstreams(name: &str) -> bool {
-    include_str!("upstream_passes.txt").split_whitespace().any(|known| known == name)
-}
 
 const fn pass(name: &'static str, summary: &'static str, action: Action) -> Pass {
     Pass { name, summary, options: &[], action }
@@ -199,6 +197,11 @@ fn symbol_dce(ctx: &Context, module: &mut Module, _: &Options) -> Result<()> {
 
 fn check_index_width(text: &str) -> Result<()> {
     ensure!(text.parse().is_ok_and(|width: u8| width <= 64), "expected a number up to 64, but found `{text}`");
+    Ok(())
+}
+
+fn check_limit(text: &str) -> Result<()> {
+    ensure!(text.parse::<i64>().is_ok(), "expected a number, or -1 for no limit, but found `{text}`");
     Ok(())
 }
 

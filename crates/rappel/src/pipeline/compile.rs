@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::io::Write;
 use std::sync::Arc;
 
+use rappel_core::builtin::ModuleOp;
 use rappel_core::prelude::*;
 use rappel_core::source::Source;
 use rappel_core::text::{Order, parse_module};
@@ -38,6 +39,8 @@ pub struct Options {
     pub openmp: bool,
     /// Compile the nested module of this name, for its `#nvvm.target`, in place of the outer one.
     pub module: Option<String>,
+    /// Is told of each nested `builtin.module` that holds something, since the LLVM IR lacks it.
+    pub(crate) on_left_out: Option<fn(&Source, Loc)>,
 }
 
 impl Options {
@@ -47,7 +50,16 @@ impl Options {
         let index_width =
             self.index_width.or(dlti::index_width(module)).or(layout.map(|layout| layout.pointer(0).bits));
         let Self { bare_pointers, c_interface, .. } = *self;
-        Ok(rappel_lower::Options { index_width: index_width.unwrap_or(64), bare_pointers, c_interface, ..default() })
+        let own_triple = module.attr("llvm.target_triple").and_then(Attr::as_string).map(|name| name.text(module.ctx));
+        let is_ptx =
+            self.target_triple.as_deref().or(own_triple.as_deref()).is_some_and(|triple| triple.starts_with("nvptx"));
+        Ok(rappel_lower::Options {
+            index_width: index_width.unwrap_or(64),
+            bare_pointers,
+            c_interface,
+            is_ptx,
+            ..default()
+        })
     }
 
     pub(crate) fn patterns<'a>(&self, compiler: &'a Compiler) -> Cow<'a, Patterns> {
@@ -142,7 +154,14 @@ impl<'a> Stages<'a> {
         for body in requests.bodies() {
             units.push(exporter.unit(&mut scratch, body)?);
         }
+        self.tell_of_nested_modules(module, &items);
         finish(&exporter, units)
+    }
+
+    fn tell_of_nested_modules(&self, module: &Module, items: &[Op]) {
+        let Some(tell) = self.options.on_left_out else { return };
+        let nested = items.iter().map(|&item| module.top.op(self.ctx, item)).filter(|op| op.is::<ModuleOp>());
+        nested.filter(|op| op.children().next().is_some()).for_each(|op| tell(&module.source, op.loc()));
     }
 
     /// Lowers the symbols whose regions are exported where they are used, such as `omp.declare_reduction`.

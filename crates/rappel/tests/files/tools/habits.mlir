@@ -24,6 +24,8 @@
 // OP: - operands: `lhs` (
 // RUN: not rappel ops memref.lod 2>&1 | FileCheck %s --check-prefix=NO-OP
 // NO-OP: did you mean `memref.load`?
+// RUN: not rappel ops addi 2>&1 | FileCheck %s --check-prefix=BARE-OP
+// BARE-OP: did you mean `arith.addi`?
 // RUN: rappel completions bash | FileCheck %s --check-prefix=COMPLETIONS
 // COMPLETIONS: --convert-to-llvm
 

@@ -8,6 +8,12 @@
 // RUN: not rappel opt %t -one-shot-bufferize=bufferize-function-boundaries 2>&1 | FileCheck %s --check-prefix=LACKING
 // RUN: not rappel opt %t '--pass-pipeline=builtin.module(one-shot-bufferize)' 2>&1 | FileCheck %s --check-prefix=LACKING
 // LACKING: Rappel does not have MLIR's pass `one-shot-bufferize`; the file can go through
+// RUN: not rappel opt %t --convert-memref-to-llvm 2>&1 | FileCheck %s --check-prefix=RENAMED
+// RENAMED: `convert-memref-to-llvm` is a pass of an older MLIR; use `finalize-memref-to-llvm`
+// RUN: not rappel translate %t --import-llvm 2>&1 | FileCheck %s --check-prefix=THEIRS
+// THEIRS: Rappel does not have MLIR's flag `--import-llvm`
+// RUN: not rappel opt %t --canonicalize=max-iterations=many 2>&1 | FileCheck %s --check-prefix=LIMIT
+// LIMIT: expected a number, or -1
 // RUN: not rappel opt %t --convert-func-to-llvm=index-bitwith=32 2>&1 | FileCheck %s --check-prefix=OPTION
 // OPTION: has no option `index-bitwith`; did you mean `index-bitwidth`?
 // RUN: not rappel opt %t --convert-func-to-llvm=index-bitwidth=wide 2>&1 | FileCheck %s --check-prefix=VALUE
@@ -24,6 +30,8 @@
 // NESTED: `symbol-dce` cannot be nested in `func.func`
 // RUN: not rappel opt %t --emit-bytecode 2>&1 | FileCheck %s --check-prefix=BYTECODE
 // RUN: not rappel compile %t -o %t.mlirbc 2>&1 | FileCheck %s --check-prefix=BYTECODE
+// RUN: not rappel compile %t --emit mlirbc 2>&1 | FileCheck %s --check-prefix=BYTECODE
+// RUN: not rappel opt %t --emit-bytecode-version=5 2>&1 | FileCheck %s --check-prefix=BYTECODE
 // BYTECODE: error: Rappel writes no {{.*}}bytecode; {{.*}} text
 // RUN: not rappel compile %t --target z80-none 2>&1 | FileCheck %s --check-prefix=TARGET
 // TARGET: error: LLVM knows no target `z80-none`

@@ -1,0 +1,40 @@
+//! What the passes ask about an op, whatever its dialect.
+
+use rappel_core::prelude::*;
+use rappel_dialects::vector;
+
+/// What tells apart two ops without regions.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct Signature {
+    def: &'static OpDef,
+    operands: SmallVec<[Value; 4]>,
+    attrs: SmallVec<[Option<Attr>; 4]>,
+    results: SmallVec<[Type; 2]>,
+}
+
+impl Signature {
+    pub fn of(op: OpRef) -> Self {
+        let (def, mut operands) = (op.def(), SmallVec::from_slice(op.operands()));
+        if op.has(Trait::Commutative) {
+            operands.sort_unstable();
+        }
+        let mut attrs: SmallVec<_> = op.props().iter().copied().chain([op.body.attrs(op.id)]).collect();
+        def.attrs.iter().zip(&mut attrs).for_each(|(field, slot)| *slot = field.unless_default(op.ctx, *slot));
+        Self { def, operands, attrs, results: op.result_types().into() }
+    }
+}
+
+/// Whether the regions of `op` may use no value from outside. An unknown op might be so.
+pub(crate) fn is_isolated(op: OpRef) -> bool {
+    op.has(Trait::Isolated) || !op.is_registered()
+}
+
+/// Whether an op means something else where it stands than it would alone.
+pub(crate) fn is_masked(op: OpRef) -> bool {
+    op.parent().is_some_and(OpRef::is::<vector::Mask>)
+}
+
+/// Whether `op` writes to no memory and has no other effect.
+pub(crate) fn is_harmless(op: OpRef) -> bool {
+    op.has(Trait::Pure) || op.has(Trait::Droppable) || op.has(Trait::RecursiveEffects) && op.children().all(is_harmless)
+}

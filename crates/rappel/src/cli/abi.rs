@@ -1,0 +1,47 @@
+//! The flags of `compile` and `run` that say how a module is lowered.
+
+use clap::Args;
+use rappel_llvm::DataLayout;
+
+use super::report;
+use crate::Options;
+
+const LEFT_OUT: &str = "this nested module is left out; `rappel compile --module NAME` compiles one by its name";
+
+#[derive(Args)]
+#[command(next_help_heading = "ABI")]
+pub struct Abi {
+    /// The width of `index` [default: the module's dlti entry, else the pointer width of --data-layout, else 64]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=64))]
+    index_bitwidth: Option<u32>,
+    /// LLVM's data layout string
+    #[arg(long, value_name = "STRING", value_parser = |text: &str| DataLayout::parse(text).map(|_| text.to_owned()))]
+    data_layout: Option<String>,
+    /// Pass memrefs as bare pointers. Their shapes and layouts must be static
+    #[arg(long)]
+    bare_pointers: bool,
+    /// Give every function a C wrapper, _mlir_ciface_NAME
+    #[arg(long, conflicts_with = "bare_pointers")]
+    c_interface: bool,
+    /// Run scf.parallel, scf.forall and affine.parallel on threads; link the result with libomp
+    #[arg(long)]
+    openmp: bool,
+    /// Give line tables to the functions that have no debug information
+    #[arg(short = 'g', long)]
+    line_tables: bool,
+}
+
+impl Abi {
+    pub fn options(&self) -> Options {
+        Options {
+            index_width: self.index_bitwidth,
+            data_layout: self.data_layout.clone(),
+            bare_pointers: self.bare_pointers,
+            c_interface: self.c_interface,
+            openmp: self.openmp,
+            line_tables: self.line_tables,
+            on_left_out: Some(|source, module| report::note(source, module, LEFT_OUT)),
+            ..Options::default()
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! The flags that say how MLIR is printed.
+
+use clap::Args;
+use rappel_core::ir::{Context, Module};
+use rappel_core::text::{PrintOptions, print_module};
+
+#[derive(Args)]
+#[command(next_help_heading = "Printing MLIR")]
+pub struct Printing {
+    /// Print every op in the generic form
+    #[arg(long)]
+    mlir_print_op_generic: bool,
+    /// Print locations
+    #[arg(long)]
+    mlir_print_debuginfo: bool,
+    /// Spell attributes and types where they are used, with no aliases
+    #[arg(long)]
+    mlir_print_local_scope: bool,
+    /// Leave out constants of more than N elements
+    #[arg(long, value_name = "N")]
+    mlir_elide_elementsattrs_if_larger: Option<u64>,
+}
+
+impl Printing {
+    pub fn print(&self, ctx: &Context, module: &Module) -> Vec<u8> {
+        let options = PrintOptions {
+            generic: self.mlir_print_op_generic,
+            locations: self.mlir_print_debuginfo,
+            local_scope: self.mlir_print_local_scope,
+            elide_elements_above: self.mlir_elide_elementsattrs_if_larger,
+        };
+        let mut text = print_module(ctx, module, options);
+        text.push(b'\n');
+        text
+    }
+}

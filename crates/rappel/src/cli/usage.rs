@@ -1,0 +1,47 @@
+//! What is said about a command line that cannot be parsed.
+
+use std::process::ExitCode;
+
+use clap::error::{ContextKind, ErrorKind};
+
+use super::failure::Failure;
+use super::pass_flags;
+use crate::passes;
+
+pub const NO_BYTECODE: &str = "Rappel writes no MLIR bytecode; ask for text, which every MLIR tool reads";
+
+/// The flags of MLIR's three tools that Rappel lacks, for which a similar name would be a poor hint.
+const LACKING: &str = "dump-object-file dump-pass-pipeline import-llvm irdl-file list-passes load-dialect-plugin \
+    load-pass-plugin march mattr mlir-diagnostic-verbosity-level mlir-disable-diagnostic-notes \
+    mlir-elide-resource-strings-if-larger mlir-generate-reproducer mlir-output-format mlir-pass-pipeline-crash-reproducer \
+    mlir-pass-pipeline-local-reproducer mlir-pass-statistics mlir-pass-statistics-display mlir-pretty-debuginfo \
+    mlir-print-elementsattrs-with-hex-if-larger mlir-print-ir-after mlir-print-ir-after-change mlir-print-ir-after-failure \
+    mlir-print-ir-before mlir-print-ir-tree-dir mlir-print-op-on-diagnostic mlir-print-skip-regions \
+    mlir-print-stacktrace-on-diagnostic mlir-print-unique-ssa-ids mlir-print-value-users mlir-timing-display \
+    mlir-to-cpp mlir-use-nameloc-as-prefix no-implicit-module object-filename run-reproducer verify-roundtrip";
+
+/// Prints the help, the version, or what is wrong.
+pub fn explain(error: &clap::Error) -> ExitCode {
+    match better_message(error) {
+        Some(message) => Failure::new(message).report(),
+        None => _ = error.print(),
+    }
+    if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}
+
+/// For a word that MLIR's own tools know.
+fn better_message(error: &clap::Error) -> Option<String> {
+    let word = match error.kind() {
+        ErrorKind::UnknownArgument => error.get(ContextKind::InvalidArg)?.to_string(),
+        ErrorKind::InvalidValue => error.get(ContextKind::InvalidValue)?.to_string(),
+        _ => return None,
+    };
+    if word.contains("bytecode") || word == "mlirbc" {
+        return Some(NO_BYTECODE.into());
+    }
+    let name = word.strip_prefix("--")?;
+    if LACKING.split_whitespace().any(|flag| flag == name) {
+        return Some(format!("Rappel does not have MLIR's flag `--{name}`"));
+    }
+    passes::why_lacking(name).filter(|_| pass_flags::known().iter().all(|pass| pass.name != name))
+}
