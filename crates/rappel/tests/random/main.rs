@@ -1,0 +1,93 @@
+//! Random well-defined programs must print the checksum that the generator worked out, however they are compiled.
+//!
+//! `SEEDS=0..5000` picks the programs, and `RAPPEL=path` the binary. With `MLIR_VERSION=22`, the portable ones also go
+//! through `mlir-opt-22` and `mlir-runner-22`.
+
+mod affine;
+mod control;
+mod generator;
+mod memrefs;
+mod scalars;
+mod types;
+mod vectors;
+
+use std::io::Write;
+use std::ops::Range;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use generator::Program;
+use rayon::prelude::*;
+
+const QUICK_SEEDS: Range<u64> = 0..40;
+/// They share the start-up of the tools.
+const PROGRAMS_IN_A_FILE: usize = 10;
+
+const UPSTREAM_PASSES: &str = "--lower-vector-multi-reduction --convert-vector-to-scf --affine-expand-index-ops \
+    --expand-strided-metadata --lower-affine --convert-scf-to-cf --convert-complex-to-standard --arith-expand \
+    --convert-vector-to-llvm --convert-math-to-llvm --convert-to-llvm --reconcile-unrealized-casts";
+
+#[test]
+fn random_programs_print_their_checksums() {
+    let seeds = env::var("SEEDS").map_or(QUICK_SEEDS, |text| {
+        let (first, end) = text.split_once("..").expect("SEEDS is FIRST..END");
+        first.parse().unwrap()..end.parse().unwrap()
+    });
+    let (portable, others): (Vec<_>, Vec<_>) = seeds.partition(|&seed| Program::is_portable(seed));
+    let files: Vec<_> = portable.chunks(PROGRAMS_IN_A_FILE).chain(others.chunks(PROGRAMS_IN_A_FILE)).collect();
+    let faults: Vec<_> = files.into_par_iter().flat_map_iter(faults_of_each).collect();
+    assert!(faults.is_empty(), "{} programs disagree:\n{}", faults.len(), faults.join("\n"));
+}
+
+fn faults_of_each(seeds: &[u64]) -> Vec<String> {
+    let Some(shared) = fault(seeds) else { return Vec::new() };
+    let faults: Vec<_> = seeds.iter().filter_map(|&seed| fault(&[seed])).collect();
+    if faults.is_empty() { vec![shared] } else { faults }
+}
+
+/// Runs the programs as one file, in each way. A file that goes wrong is kept.
+fn fault(seeds: &[u64]) -> Option<String> {
+    let programs: Vec<_> = seeds.iter().map(|&seed| Program::generate(seed)).collect();
+    let expected: String = programs.iter().map(|program| format!("{}\n", program.checksum as i64)).collect();
+    let text = Program::link(&programs);
+    ways(Program::is_portable(seeds[0])).into_iter().find_map(|way| {
+        let printed = way.split(" | ").try_fold(text.clone(), |input, command| filter(command, &input));
+        (printed.as_ref() != Ok(&expected)).then(|| {
+            let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random-{}-{}.mlir", seeds[0], seeds.len()));
+            fs::write(&kept, &text).unwrap();
+            format!("{}: `{way}` gives {printed:.300?}, not {expected:?}", kept.display())
+        })
+    })
+}
+
+fn ways(is_portable: bool) -> Vec<String> {
+    let rappel = env::var("RAPPEL").unwrap_or(env!("CARGO_BIN_EXE_rappel").into());
+    let mut ways = Vec::new();
+    for level in ["-O0", "-O2"] {
+        ways.push(format!("{rappel} run - {level}"));
+        ways.push(format!("{rappel} opt --canonicalize --cse | {rappel} run - {level}"));
+    }
+    if is_portable && let Ok(version) = env::var("MLIR_VERSION") {
+        let runtime = format!("/usr/lib/llvm-{version}/lib/libmlir_c_runner_utils.so");
+        ways.push(format!(
+            "mlir-opt-{version} {UPSTREAM_PASSES} | mlir-runner-{version} --entry-point-result=void --shared-libs={runtime}"
+        ));
+    }
+    ways
+}
+
+/// What a command prints for an input, or else its complaint.
+fn filter(command: &str, input: &str) -> Result<String, String> {
+    let mut words = command.split_whitespace();
+    let mut command = Command::new(words.next().unwrap());
+    let mut child =
+        command.args(words).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    // Each tool reads all of its input before it writes.
+    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    match output.status.success() {
+        true => Ok(String::from_utf8(output.stdout).unwrap()),
+        false => Err(format!("{}: {:.400}", output.status, String::from_utf8_lossy(&output.stderr))),
+    }
+}
