@@ -42,7 +42,9 @@ pub fn prepare() {
         fs::create_dir_all(folder).unwrap();
         panic::set_hook(Box::new(|panic| {
             let kind = match panic.location() {
-                Some(place) if place.file().contains("crates/") => place.to_string().split_off(place.file().find("crates/").unwrap()),
+                Some(place) if place.file().contains("crates/") => {
+                    place.to_string().split_off(place.file().find("crates/").unwrap())
+                }
                 _ => gist(panic.payload_as_str().unwrap_or_default()),
             };
             PANIC.set((kind.replace(|c: char| !c.is_ascii_alphanumeric(), "-"), panic.to_string()));

@@ -46,7 +46,9 @@ impl<'a> Mutator<'a> {
         use Class::*;
         match self.rng.u8(..32) {
             0..=8 => self.replace_everywhere(&[Scalar, Scalar, Type, Type, Number, Number, Symbol, Attribute]),
-            9..=20 => self.replace(&[Value, Value, Block, Symbol, Number, Number, String, Scalar, Type, Attribute, Op, Op, Word, Group]),
+            9..=20 => self.replace(&[
+                Value, Value, Block, Symbol, Number, Number, String, Scalar, Type, Attribute, Op, Op, Word, Group,
+            ]),
             21..=23 => self.change_list(),
             24..=25 => self.add_attribute(),
             26 => self.toggle_flag(),
@@ -115,7 +117,9 @@ impl<'a> Mutator<'a> {
         let (mut cuts, mut done) = (vec![group.start], group.start + 1);
         for Token { class, range } in self.tokens.iter().take_while(|token| token.range.start < group.end - 1) {
             if range.start >= done {
-                cuts.extend((*class == Class::Punctuation && b",x".contains(&self.text[range.start])).then_some(range.start));
+                cuts.extend(
+                    (*class == Class::Punctuation && b",x".contains(&self.text[range.start])).then_some(range.start),
+                );
                 done = range.end;
             }
         }
@@ -135,7 +139,15 @@ impl<'a> Mutator<'a> {
         let (_, op) = self.pick(&[Class::Op])?;
         let mut ops = rappel_dialects::ALL.iter().flat_map(|dialect| dialect.ops.iter().copied().flatten());
         let name = self.rng.choice(ops.find(|def| *def.name.as_bytes() == self.text[op.clone()])?.attrs)?.name;
-        let class = *self.rng.choice(&[Class::Attribute, Class::Attribute, Class::Number, Class::String, Class::Symbol, Class::Scalar, Class::Group])?;
+        let class = *self.rng.choice(&[
+            Class::Attribute,
+            Class::Attribute,
+            Class::Number,
+            Class::String,
+            Class::Symbol,
+            Class::Scalar,
+            Class::Group,
+        ])?;
         let entry = match self.rng.u8(..5) {
             0 => name.as_bytes().to_vec(),
             _ => [name.as_bytes(), b" = ", self.substitute(class, b"")?].concat(),
@@ -172,7 +184,8 @@ impl<'a> Mutator<'a> {
         let (mut copy, mut done) = (Vec::new(), there.start);
         let donated = tokens(self.donor);
         // A line that opens a region comes with the region.
-        let end = donated.iter().filter(|token| there.contains(&token.range.start)).map(|token| token.range.end).max()?;
+        let end =
+            donated.iter().filter(|token| there.contains(&token.range.start)).map(|token| token.range.end).max()?;
         let end = lines(self.donor).iter().find(|line| line.end >= end)?.end;
         for token in donated.iter().filter(|token| token.class == Class::Value && there.contains(&token.range.start)) {
             let is_definition = self.donor[token.range.end..].starts_with(b" =");

@@ -32,7 +32,9 @@ pub struct Token {
 pub fn tokens(text: &[u8]) -> Vec<Token> {
     let (mut found, mut open, mut start) = (Vec::<Token>::new(), Vec::new(), 0);
     while let Some(&first) = text.get(start) {
-        let run = |from: usize, within: &dyn Fn(u8) -> bool| from + text[from..].iter().take_while(|&&byte| within(byte)).count();
+        let run = |from: usize, within: &dyn Fn(u8) -> bool| {
+            from + text[from..].iter().take_while(|&&byte| within(byte)).count()
+        };
         let name_end = || run(start + 1, &|byte| byte.is_ascii_alphanumeric() || b"_.$".contains(&byte));
         let before = text[..start].last().copied().unwrap_or(b' ');
         let (class, end) = match first {
@@ -49,12 +51,17 @@ pub fn tokens(text: &[u8]) -> Vec<Token> {
             b'x' if before.is_ascii_digit() || b"?]*".contains(&before) => (Class::Punctuation, start + 1),
             b'0' if text[start..].starts_with(b"0x") && !b"<x".contains(&before) => (Class::Number, name_end()),
             b'0'..=b'9' => (Class::Number, run(start, &|byte| byte.is_ascii_digit() || b".e+".contains(&byte))),
-            b'"' if is_op(&text[start + 1..name_end()]) || found.last().is_some_and(|last| last.class == Class::Op && last.range.end == start) => (Class::Punctuation, start + 1),
+            b'"' if is_op(&text[start + 1..name_end()])
+                || found.last().is_some_and(|last| last.class == Class::Op && last.range.end == start) =>
+            {
+                (Class::Punctuation, start + 1)
+            }
             b'"' => (Class::String, text.len().min(run(start + 1, &|byte| !b"\"\n".contains(&byte)) + 1)),
             b'a'..=b'z' | b'A'..=b'Z' | b'_' => (class_of_word(&text[start..name_end()]), name_end()),
             b'-' if text[start..].starts_with(b"->") => (Class::Punctuation, start + 2),
             b'(' | b'[' | b'{' | b'<' => {
-                let has_head = first == b'<' && found.last().is_some_and(|last| matches!(last.class, Class::Type | Class::Attribute));
+                let has_head = first == b'<'
+                    && found.last().is_some_and(|last| matches!(last.class, Class::Type | Class::Attribute));
                 open.push(found.len() - usize::from(has_head)..found.len() + 1);
                 (Class::Group, start + 1)
             }
@@ -72,9 +79,13 @@ pub fn tokens(text: &[u8]) -> Vec<Token> {
 
 fn class_of_word(word: &[u8]) -> Class {
     match word {
-        b"index" | [b'i' | b'f', b'0'..=b'9', ..] | [b's' | b'u', b'i', b'0'..=b'9', ..] | b"bf16" | b"tf32" => Class::Scalar,
+        b"index" | [b'i' | b'f', b'0'..=b'9', ..] | [b's' | b'u', b'i', b'0'..=b'9', ..] | b"bf16" | b"tf32" => {
+            Class::Scalar
+        }
         b"vector" | b"memref" | b"tensor" | b"complex" | b"tuple" => Class::Type,
-        b"dense" | b"sparse" | b"array" | b"strided" | b"affine_map" | b"affine_set" | b"dense_resource" => Class::Attribute,
+        b"dense" | b"sparse" | b"array" | b"strided" | b"affine_map" | b"affine_set" | b"dense_resource" => {
+            Class::Attribute
+        }
         _ if is_op(word) => Class::Op,
         _ => Class::Word,
     }
@@ -87,7 +98,13 @@ fn is_op(word: &[u8]) -> bool {
 /// Sorted, so that an op's neighbours are of its dialect.
 pub static OPS: LazyLock<Vec<&[u8]>> = LazyLock::new(|| {
     let compiler = rappel::Compiler::new();
-    let mut names: Vec<_> = compiler.context().dialects().iter().flat_map(|dialect| dialect.ops.iter().copied().flatten()).map(|def| def.name.as_bytes()).collect();
+    let mut names: Vec<_> = compiler
+        .context()
+        .dialects()
+        .iter()
+        .flat_map(|dialect| dialect.ops.iter().copied().flatten())
+        .map(|def| def.name.as_bytes())
+        .collect();
     names.sort();
     names
 });
@@ -95,6 +112,11 @@ pub static OPS: LazyLock<Vec<&[u8]>> = LazyLock::new(|| {
 /// The entries of the dictionary, each with the class of its first token.
 pub static DICTIONARY: LazyLock<Vec<(Class, String)>> = LazyLock::new(|| {
     let entries = include_str!("../mlir.dict").lines().filter_map(|line| line.strip_prefix('"')?.strip_suffix('"'));
-    let classify = |entry: String| (tokens(entry.trim_start_matches('-').as_bytes()).first().map_or(Class::Punctuation, |first| first.class), entry);
+    let classify = |entry: String| {
+        (
+            tokens(entry.trim_start_matches('-').as_bytes()).first().map_or(Class::Punctuation, |first| first.class),
+            entry,
+        )
+    };
     entries.map(|entry| classify(entry.replace("\\\"", "\"").replace("\\\\", "\\"))).collect()
 });

@@ -18,19 +18,23 @@ const LONG_OUTPUT: usize = 200_000;
 
 fn check(text: &[u8]) -> Corpus {
     let readable = String::from_utf8_lossy(text);
-    if calls_a_targets_intrinsic(&readable) {
+    if calls_a_targets_intrinsic(&readable) || unrolls_at_length(&readable) {
         return Corpus::Reject;
     }
     let (options, pipeline) = flags(&readable);
     let compiler = Compiler::new();
     let (ctx, source) = (compiler.context(), Arc::new(Source::new("in", text.to_vec())));
     // As the command does it: each body is parsed only when its turn comes.
-    let streamed = parse_module(ctx, source.clone(), Order::Skipping).ok().and_then(|module| compiler.compile(&module, &options).ok());
+    let streamed = parse_module(ctx, source.clone(), Order::Skipping)
+        .ok()
+        .and_then(|module| compiler.compile(&module, &options).ok());
     let module = match compiler.parse("in", text) {
         Ok(module) => module,
         Err(error) => {
             assert!(streamed.is_none(), "compiled what is invalid: {}", error.message());
-            let Some(Ok(module)) = rappel_legacy::read(ctx, &source, None).map(|old| old.module) else { return Corpus::Keep };
+            let Some(Ok(module)) = rappel_legacy::read(ctx, &source, None).map(|old| old.module) else {
+                return Corpus::Keep;
+            };
             module
         }
     };
@@ -71,6 +75,8 @@ fn unless_refused(compiled: Result<String, Diagnostic>) -> Option<String> {
 }
 
 fn verify(ir: &str) {
+    // With this flag LLVM's parser runs the verifier itself, and aborts. Without it, debug information goes unchecked.
+    let ir = if ir.contains("!DI") { ir.into() } else { ir.replace("!\"Debug Info Version", "!\"No Debug Info") };
     rappel_exec::Module::parse(ir.as_bytes()).unwrap_or_else(|error| panic!("{error}"));
 }
 
@@ -78,4 +84,13 @@ fn verify(ir: &str) {
 fn calls_a_targets_intrinsic(text: &str) -> bool {
     let targets = ["aarch64", "amdgcn", "arm", "nvvm", "ppc", "riscv", "wasm", "x86"];
     targets.iter().any(|target| text.contains(&format!("\"llvm.{target}.")))
+}
+
+/// Whether a vector is large enough to be slow, yet not so large that a limit refuses it.
+fn unrolls_at_length(text: &str) -> bool {
+    let count = |shape: &str| {
+        let sizes = shape.split('x').map_while(|size| size.trim_matches(['[', ']', ' ']).parse::<u64>().ok());
+        sizes.fold(1, u64::saturating_mul)
+    };
+    text.split("vector<").skip(1).any(|shape| (513..=rappel_core::limits::VECTOR_ELEMENTS).contains(&count(shape)))
 }

@@ -6,6 +6,7 @@ use rappel_dialects::{func, memref, scf};
 
 use crate::era::Version;
 use crate::ops::constant_of;
+use crate::ops::is_gone;
 use crate::reader::Reader;
 
 pub fn finish(reader: &Reader, ctx: &Context, body: &mut Body) -> Result<()> {
@@ -32,7 +33,9 @@ pub fn finish(reader: &Reader, ctx: &Context, body: &mut Body) -> Result<()> {
     finisher.replace_values();
     finisher.add_variadic_types(&ops);
     finisher.keep_promises(Body::ROOT, &mut HashMap::new());
-    Ok(())
+    let mut left = None;
+    body.walk(Body::ROOT, &mut |op| left = left.or(Some(op).filter(|&op| is_gone(body.op(ctx, op).name_bytes()))));
+    left.map_or(Ok(()), |op| Err(body.op(ctx, op).error("this op has no meaning here")))
 }
 
 struct Finisher<'a> {

@@ -81,6 +81,7 @@ fn check_places(cx: &Verifier) -> Result<usize> {
         ensure!(ty.as_memref(cx.ctx).is_some(), "expected a ranked memref, but found `{}`", cx.show(ty));
         check_roles(cx, inputs.len(), inputs)?;
     }
+    ensure!(counts.iter().all(|&count| cx.ty(count) == Type::INDEX), "a count or a stride must be an `index`");
     Ok(counts.len())
 }
 

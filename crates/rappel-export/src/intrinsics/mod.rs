@@ -100,7 +100,13 @@ fn convert(cx: &mut Export, intrinsic: &'static Intrinsic) -> Result<()> {
 
 fn assume(cx: &mut Export, op: intrinsics::Assume) -> Result<()> {
     let bundles = &bundles(cx, op.bundle_tags, op.bundle_sizes, op.bundle_operands);
-    Site { bundles, ..Site::of(cx, &[op.condition]) }.call(cx, of_op("assume"))
+    let (mut site, always) = (Site::of(cx, &[op.condition]), ll::Value::bool(true));
+    // LLVM allows bundles only beside the condition `true`.
+    if !bundles.is_empty() && site.values[0] != always {
+        Site::of(cx, &[op.condition]).call(cx, of_op("assume"))?;
+        site.values[0] = always;
+    }
+    Site { bundles, ..site }.call(cx, of_op("assume"))
 }
 
 fn call_by_name(cx: &mut Export, op: llvm::CallIntrinsic) -> Result<()> {

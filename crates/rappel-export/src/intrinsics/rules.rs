@@ -111,7 +111,11 @@ pub(super) fn of(name: &str) -> Option<Check> {
         "coro.id" => |call| {
             require(!call.site.values[3].is_local(), "the last argument must be null or the address of a constant")
         },
-        "assume" => |call| call.site.bundles.iter().try_for_each(|(tag, operands)| call.is_assumption(*tag, operands)),
+        "assume" => |call| {
+            let is_plain = call.site.bundles.is_empty() || call.site.values[0] == ll::Value::bool(true);
+            require(is_plain, "with operand bundles the condition must be `true`")?;
+            call.site.bundles.iter().try_for_each(|(tag, operands)| call.is_assumption(*tag, operands))
+        },
         _ if name.ends_with("element.unordered.atomic") => copies_aligned_elements,
         _ => return None,
     })

@@ -86,6 +86,8 @@ fn check_site(
         check_is_plain(ctx, ty)
             .or_else(|error| if calls_intrinsic() { check_is_value(ctx, ty) } else { Err(error) })?;
     }
+    let gives_tile = results.iter().any(|ty| ty.is::<llvm::X86Amx>(ctx));
+    ensure!(!gives_tile || calls_intrinsic(), "only an intrinsic can give `!llvm.x86_amx`");
     let [arg_attrs, res_attrs] = attrs;
     if attrs != [None; 2] {
         Parameters { inputs: &inputs, results, arg_attrs, res_attrs, is_intrinsic: calls_intrinsic(), arguments }

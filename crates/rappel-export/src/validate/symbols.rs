@@ -35,6 +35,8 @@ pub(super) fn check_func(cx: &mut Checker, op: llvm::Func) -> Result<()> {
         // A declaration may return an opaque struct, though nothing can call it.
         let result = result.filter(|ty| !ty.is::<llvm::Struct>(ctx));
         inputs.iter().chain(&result).try_for_each(|&ty| check_is_plain(ctx, ty))?;
+        let has_tile = inputs.iter().chain(&result).any(|ty| ty.is::<llvm::X86Amx>(ctx));
+        ensure!(!has_tile, "only an intrinsic can take or give `!llvm.x86_amx`");
     }
     check_convention(ctx, op)?;
     check_function_attributes(cx, op)?;

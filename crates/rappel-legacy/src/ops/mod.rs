@@ -11,6 +11,7 @@ use draft::Draft;
 use rappel_core::prelude::*;
 use rappel_dialects::{func, llvm, memref};
 
+pub use self::names::is_gone;
 use crate::era::Version;
 use crate::reader::{Reader, further};
 

@@ -117,3 +117,7 @@ pub fn renamed(ctx: &Context, name: &str) -> Option<(&'static str, Version)> {
 fn registered(ctx: &Context, name: &str) -> Option<&'static str> {
     ctx.op_def(name.as_bytes()).map(|def| def.name)
 }
+
+pub fn is_gone(name: &[u8]) -> bool {
+    GONE.iter().any(|gone| gone.0.as_bytes() == name)
+}

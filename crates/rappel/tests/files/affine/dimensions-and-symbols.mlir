@@ -56,3 +56,11 @@ func.func @a_cycle_has_no_role() {
   }
   return
 }
+
+// -----
+
+func.func @count_of_a_transfer(%tag: memref<i32>, %count: i32) {
+  // expected-error @+1 {{a count or a stride must be an `index`}}
+  "affine.dma_wait"(%tag, %count) {tag_map = affine_map<() -> ()>} : (memref<i32>, i32) -> ()
+  return
+}

@@ -14,7 +14,8 @@ llvm.func @operands_then_attributes(%x: f32, %n: i64, %p: !llvm.ptr, %q: !llvm.p
   %3 = llvm.intr.masked.load %p, %m {alignment = 2 : i32} : (!llvm.ptr, vector<4xi1>) -> vector<4xf16>
   // CHECK-NEXT: @llvm.experimental.constrained.fptrunc.f16.f32(float %0, metadata !"round.upward", metadata !"fpexcept.strict")
   %4 = llvm.intr.experimental.constrained.fptrunc %x upward strict : f32 to f16
-  // CHECK-NEXT: call void @llvm.assume(i1 %5) [ "align"(ptr %2, i64 %1) ]
+  // CHECK-NEXT: call void @llvm.assume(i1 %5){{$}}
+  // CHECK-NEXT: call void @llvm.assume(i1 true) [ "align"(ptr %2, i64 %1) ]
   llvm.intr.assume %c ["align"(%p, %n : !llvm.ptr, i64)] : i1
   llvm.return
 }

@@ -32,3 +32,8 @@ func.func @a_slip_in_a_current_file(%x: i32) {
   %0 = addi %x, %x : i32
   return
 }
+
+// -----
+
+// expected-error @+1 {{this op has no meaning here}}
+"gpu.module_end"() : () -> ()

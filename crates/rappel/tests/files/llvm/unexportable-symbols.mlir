@@ -154,3 +154,8 @@ llvm.mlir.global @image() : !llvm.target<"spirv.Image"> {
   %0 = llvm.mlir.zero : !llvm.target<"spirv.Image">
   llvm.return %0 : !llvm.target<"spirv.Image">
 }
+
+// -----
+
+// expected-error @+1 {{only an intrinsic can take or give `!llvm.x86_amx`}}
+llvm.func @takes_a_tile(!llvm.x86_amx)
