@@ -6,7 +6,8 @@ use std::num::NonZeroU32;
 use std::ops::Range;
 
 use crate::{
-    Attributes, CallSite, Convention, Flags, GlobalHeader, Node, Operation, Str, Symbol, TailCall, Type, Value,
+    Attributes, CallSite, Convention, Flags, GlobalHeader, Location, Node, Operation, Str, Symbol, TailCall, Type,
+    Value,
 };
 
 /// A definition, or a declaration if it has no blocks.
@@ -26,14 +27,15 @@ pub struct Function {
     /// The block that new instructions are appended to.
     pub position: Block,
     /// The debug location that new instructions get.
-    pub location: Option<Node>,
+    pub location: Option<Location>,
     id: u32,
     pub(crate) local_count: u32,
     pub(crate) blocks: Vec<BlockData>,
     pub(crate) instructions: Vec<Instruction>,
     pub(crate) operands: Vec<Value>,
     pub(crate) edges: Vec<Edge>,
-    pub(crate) phi_locations: Vec<Option<Node>>,
+    pub(crate) phi_locations: Vec<Option<Location>>,
+    locations: Vec<Location>,
     pub(crate) attachments: Vec<Attachment>,
     pub(crate) calls: Vec<CallShape>,
     pub(crate) argument_attributes: Vec<Attributes>,
@@ -102,7 +104,7 @@ pub(crate) struct Instruction {
     /// The index of the result among the locals.
     pub local: u32,
     pub operands: Range<u32>,
-    pub location: Option<Node>,
+    location: Link,
     pub attachments: Link,
     pub next: Link,
 }
@@ -167,6 +169,7 @@ impl Function {
             operands: emptied(&mut self.operands),
             edges: emptied(&mut self.edges),
             phi_locations: emptied(&mut self.phi_locations),
+            locations: emptied(&mut self.locations),
             attachments: emptied(&mut self.attachments),
             calls: emptied(&mut self.calls),
             argument_attributes: emptied(&mut self.argument_attributes),
@@ -220,7 +223,7 @@ impl Function {
 
     /// Gives each phi of the current block its debug location.
     #[doc(hidden)]
-    pub fn locate_phis(&mut self, locations: &[Option<Node>]) {
+    pub fn locate_phis(&mut self, locations: &[Option<Location>]) {
         self.blocks[self.position.0 as usize].phi_locations =
             append(&mut self.phi_locations, locations.iter().copied());
     }
@@ -335,8 +338,8 @@ impl Function {
     }
 
     /// Changes an instruction's debug location.
-    pub fn set_location(&mut self, inst: Inst, location: Option<Node>) {
-        self.instructions[inst.0 as usize].location = location;
+    pub fn set_location(&mut self, inst: Inst, location: Option<Location>) {
+        self.instructions[inst.0 as usize].location = location.map(|location| self.keep(location));
     }
 
     /// Attaches `!kind node` to an instruction. `kind` is an identifier, such as `llvm.loop`.
@@ -352,8 +355,18 @@ impl Function {
     }
 
     #[inline]
+    pub(crate) fn location_of(&self, instruction: &Instruction) -> Option<Location> {
+        instruction.location.map(|link| self.locations[link.get() as usize - 1])
+    }
+
+    fn keep(&mut self, location: Location) -> NonZeroU32 {
+        self.locations.push(location);
+        last_link(&self.locations)
+    }
+
+    #[inline]
     fn create(&mut self, operation: Operation, flags: Flags, ty: Type, operands: &[Value]) -> (NonZeroU32, Value) {
-        let (local, location) = (self.local_count, self.location);
+        let (local, location) = (self.local_count, self.location.map(|location| self.keep(location)));
         // For so few, a call to `memcpy` costs more than pushing.
         let operands = match *operands {
             [only] => append(&mut self.operands, [only].into_iter()),

@@ -54,7 +54,7 @@ pub enum Operation {
     Ret,
     Resume,
     Unreachable,
-    /// A debug record, such as `#dbg_value`. Every operand is given, the location too.
+    /// A debug record, such as `#dbg_value`. It must have a location.
     #[doc(hidden)]
     Record(RecordKind),
 }

@@ -26,7 +26,7 @@ pub use function::{Block, Call, Function, Inst, Parameter};
 pub use globals::*;
 pub use instruction::*;
 pub use layout::{Alignment, DataLayout, PointerLayout};
-pub use metadata::{Metadata, Node, NodeSpec};
+pub use metadata::{Location, Metadata, Node, NodeSpec};
 pub use types::{FloatKind, Type, TypeKind};
 pub use values::{Constant, ConstantKind, InlineAsm, Value};
 pub use write::{Fragment, ModuleHeader, write_module};

@@ -2,6 +2,9 @@
 //!
 //! A node can be named before it is defined. That allows cycles, conversion from a work list rather than by
 //! recursion, and one thread using a node while another defines it.
+//!
+//! Debug information is most of all metadata, so it goes through no shared table. A [`Location`] is written where it
+//! is used, and the other nodes are named by keys of the caller's, who numbers them.
 
 use std::cell::RefCell;
 use std::num::NonZeroU32;
@@ -16,6 +19,27 @@ use crate::{Context, Value};
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Node(NonZeroU32);
 
+/// What a [`Node`] holds, in two bits for the variant and the rest for its number.
+#[derive(Clone, Copy)]
+pub(crate) enum Handle {
+    /// The number of its text.
+    Uniqued(u32),
+    Reserved(u32),
+    Keyed(u32),
+    /// Its number in the output.
+    Numbered(u32),
+}
+
+/// A `DILocation`.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[allow(missing_docs)]
+pub struct Location {
+    pub line: u32,
+    pub column: u32,
+    pub scope: Node,
+    pub inlined_at: Option<Node>,
+}
+
 /// An operand of a node, or the value of one of its fields.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[non_exhaustive]
@@ -26,6 +50,8 @@ pub enum Metadata<'a> {
     String(&'a [u8]),
     /// A constant with its type, such as `i32 4` or `ptr @f`.
     Value(Value),
+    /// `!{a, b}`, written in place.
+    Tuple(&'a [Metadata<'a>]),
     // The rest are for specialised nodes.
     Int(i64),
     Unsigned(u64),
@@ -47,9 +73,9 @@ pub enum NodeSpec<'a> {
     Tuple(&'a [Metadata<'a>]),
     /// `!DIKind(name: value, …)`. A field whose name is empty is only its value, as in `!DIExpression`.
     Special(&'a str, &'a [(&'a str, Metadata<'a>)]),
+    Location(Location),
 }
 
-/// A uniqued node's index is twice the number of its text. The odd ones are for the reserved nodes.
 #[derive(Default)]
 pub(crate) struct Nodes {
     texts: Texts,
@@ -87,35 +113,73 @@ impl<'a> From<&'a str> for Metadata<'a> {
 }
 
 impl Node {
-    pub(crate) fn numbered(index: u32) -> Self {
-        Self(NonZeroU32::MIN.saturating_add(index))
+    /// The node that [`write_module`](crate::write_module) is given a number for at `key`.
+    #[doc(hidden)]
+    pub fn keyed(key: u32) -> Self {
+        Handle::Keyed(key).into()
     }
 
-    pub(crate) fn index(self) -> u32 {
+    /// The node that [`Fragment::add_node`](crate::Fragment::add_node) writes under this number.
+    #[doc(hidden)]
+    pub fn numbered(number: NonZeroU32) -> Self {
+        Handle::Numbered(number.get()).into()
+    }
+
+    pub(crate) fn from_bits(bits: u32) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(bits))
+    }
+
+    pub(crate) fn bits(self) -> u32 {
         self.0.get() - 1
+    }
+
+    #[inline]
+    pub(crate) fn handle(self) -> Handle {
+        let number = self.bits() / 4;
+        match self.bits() % 4 {
+            0 => Handle::Uniqued(number),
+            1 => Handle::Reserved(number),
+            2 => Handle::Keyed(number),
+            _ => Handle::Numbered(number),
+        }
+    }
+}
+
+impl From<Handle> for Node {
+    #[inline]
+    fn from(handle: Handle) -> Self {
+        Self::from_bits(match handle {
+            Handle::Uniqued(number) => 4 * number,
+            Handle::Reserved(number) => 4 * number + 1,
+            Handle::Keyed(number) => 4 * number + 2,
+            Handle::Numbered(number) => 4 * number + 3,
+        })
     }
 }
 
 impl Nodes {
-    /// A bound on the indices.
+    /// A bound on the bits of the uniqued and the reserved nodes.
     pub fn count(&self) -> usize {
-        2 * self.texts.count().max(self.reserved.count())
+        4 * self.texts.count().max(self.reserved.count())
     }
 
     pub fn text(&self, node: Node) -> Option<&[u8]> {
-        let text = self.reserved(node).map_or(Some(node.index() / 2), |reserved| reserved.text.get().copied());
-        text.map(|text| self.texts.get(text))
+        let text = match node.handle() {
+            Handle::Uniqued(text) => text,
+            _ => *self.reserved(node)?.text.get()?,
+        };
+        Some(self.texts.get(text))
     }
 
     fn reserved(&self, node: Node) -> Option<&Reserved> {
-        (node.index() % 2 == 1).then(|| self.reserved.get(node.index() / 2))
+        if let Handle::Reserved(number) = node.handle() { Some(self.reserved.get(number)) } else { None }
     }
 }
 
 impl Context {
     /// A uniqued node: equal contents give the same handle.
     pub fn node(&self, spec: NodeSpec) -> Node {
-        Node::numbered(2 * self.with_text(false, spec, |text| self.nodes.texts.intern(text)))
+        Handle::Uniqued(self.with_text(false, spec, |text| self.nodes.texts.intern(text))).into()
     }
 
     /// A uniqued `!{…}`.
@@ -125,7 +189,7 @@ impl Context {
 
     /// A new node, which the caller must [define](Context::define).
     pub fn reserve(&self) -> Node {
-        Node::numbered(2 * self.nodes.reserved.push(Reserved::default()) + 1)
+        Handle::Reserved(self.nodes.reserved.push(Reserved::default())).into()
     }
 
     /// The one node for `key`, and whether this call, of all threads' calls, was the first. That caller must
@@ -138,7 +202,7 @@ impl Context {
             Reserved { key, text: OnceLock::new() }
         };
         let number = self.nodes.reserved.intern(hash_of(key), key, |&key, entry| entry.key == key, make);
-        (Node::numbered(2 * number + 1), is_first)
+        (Handle::Reserved(number).into(), is_first)
     }
 
     /// Gives a reserved or claimed node its contents, which may name the node itself. The first definition stays.

@@ -143,8 +143,8 @@ pub mod export {
         pub use rappel_llvm::{
             Access, Alignment, Attribute, Attributes, BinaryOp, Block, Call, CastOp, Context, Convention, DataLayout,
             Flags, FloatKind, FloatPredicate, Fragment, Function, GlobalHeader, Initializer, Inst, IntPredicate,
-            Linkage, Metadata, Node, NodeSpec, Operation, Ordering, Parameter, PointerLayout, RmwOp, Str, Symbol,
-            TailCall, Type, TypeKind, UnnamedAddr, Value, Variable, Visibility,
+            Linkage, Location, Metadata, Node, NodeSpec, Operation, Ordering, Parameter, PointerLayout, RmwOp, Str,
+            Symbol, TailCall, Type, TypeKind, UnnamedAddr, Value, Variable, Visibility,
         };
     }
 }

@@ -3,6 +3,8 @@
 //! What a recursive type's stub stands for depends on the way by which it is first reached. So one thread walks the
 //! attributes, in the module's order and without recursion. The nodes are then checked and written in parallel.
 
+use std::num::NonZeroU32;
+
 use crate::ll::{self, Fragment, Metadata, Node};
 use rappel_core::prelude::*;
 use rappel_dialects::llvm::debug_info::{self as di, CompileUnit, CompositeType, Subprogram};
@@ -29,10 +31,8 @@ pub(super) enum User {
 pub(super) struct Graph<'a> {
     pub ctx: &'a Context,
     pub llvm: &'a ll::Context,
-    /// Places in `order`, by the index of an [`identity`], and by that of the attribute too, which spares reading it.
-    places: Vec<Option<u32>>,
-    /// One for each of `order`, once the walk is over.
-    nodes: Vec<Node>,
+    /// Places in `order`, from 1, by the index of an [`identity`], and by that of the attribute too, which spares reading it.
+    places: Vec<Option<NonZeroU32>>,
     /// Children first, each with the place of the root that led to it.
     order: Vec<(Attr, Loc)>,
     /// For a parent and its child: the enclosing attribute that the child stands for.
@@ -43,18 +43,31 @@ pub(super) struct Graph<'a> {
     globals: HashMap<Attr, Vec<Metadata<'static>>>,
 }
 
+pub(crate) struct Nodes {
+    /// By the key that [`node_for`] gives each.
+    pub numbers: Vec<Option<NonZeroU32>>,
+    pub fragments: Vec<Fragment>,
+}
+
+/// How many nodes a thread writes at a time.
+const SHARE: usize = 256;
+
 enum Step {
     Enter { parent: Attr, attr: Attr },
     Leave(Attr),
 }
 
 /// Defines the nodes that `roots` name, and lists the compile units in `fragment`.
-pub(crate) fn define_nodes(ctx: &Context, llvm: &ll::Context, roots: &[Root], fragment: &mut Fragment) -> Result<()> {
+pub(crate) fn define_nodes(
+    ctx: &Context,
+    llvm: &ll::Context,
+    roots: &[Root],
+    fragment: &mut Fragment,
+) -> Result<Nodes> {
     let mut graph = Graph {
         ctx,
         llvm,
         places: default(),
-        nodes: default(),
         order: default(),
         bindings: default(),
         open: default(),
@@ -71,15 +84,18 @@ pub(crate) fn define_nodes(ctx: &Context, llvm: &ll::Context, roots: &[Root], fr
             }
         }
     }
-    graph.nodes = graph.order.par_iter().with_min_len(1024).map(|&(attr, _)| node_for(ctx, llvm, attr)).collect();
     for &(unit, _) in graph.order.iter().filter(|(attr, _)| attr.is::<CompileUnit>(ctx)) {
         fragment.add_named_metadata(llvm.string("llvm.dbg.cu"), graph.node(unit));
     }
-    let define = |&(attr, loc): &(Attr, Loc)| match rules::check(ctx, attr).and_then(|()| nodes::define(&graph, attr)) {
-        Ok(()) => None,
-        Err(error) => Some(Error::new(format_args!("{}, in `{}`", error.message(), ctx.show(attr))).at(loc)),
+    let write = |fragment: &mut Fragment, share: &[(Attr, Loc)]| {
+        for &(attr, loc) in share {
+            let blame = |error: Error| Error::new(format_args!("{}, in `{}`", error.message(), ctx.show(attr))).at(loc);
+            rules::check(ctx, attr).and_then(|()| nodes::define(&graph, attr, fragment)).map_err(blame)?;
+        }
+        Ok(fragment.take())
     };
-    graph.order.par_iter().with_min_len(256).find_map_first(define).map_or(Ok(()), Err)
+    let written: Vec<Result<_>> = graph.order.par_chunks(SHARE).map_init(Fragment::default, write).collect();
+    Ok(Nodes { fragments: written.into_iter().collect::<Result<_>>()?, numbers: graph.places })
 }
 
 /// The `recId` of an attribute, and whether it is a stub.
@@ -123,13 +139,13 @@ impl Graph<'_> {
                 Step::Leave(attr) => {
                     recursion(ctx, attr).map(|(id, _)| self.open.remove(&id));
                     let identity = identity(ctx, attr);
-                    let place = self.noted_place(identity).unwrap_or_else(|| {
+                    let place = self.noted_place(identity).or_else(|| {
                         self.order.push((attr, loc));
-                        self.order.len() as u32 - 1
+                        NonZeroU32::new(self.order.len() as u32)
                     });
                     for index in [identity, attr].into_iter().filter_map(Attr::index) {
                         self.places.resize(self.places.len().max(index + 1), None);
-                        self.places[index] = Some(place);
+                        self.places[index] = place;
                     }
                 }
             }
@@ -151,7 +167,7 @@ impl Graph<'_> {
             }
         };
         if let Some(unit) = find_unit().filter(|unit| unit.is::<CompileUnit>(ctx)) {
-            let node = node_for(ctx, self.llvm, expression);
+            let node = node_for(ctx, expression);
             self.globals.entry(identity(ctx, unit)).or_default().push(node.into());
         }
     }
@@ -162,14 +178,14 @@ impl Graph<'_> {
 
     /// `None` for what is not a node.
     pub fn node(&self, attr: Attr) -> Option<Node> {
-        self.place(attr).map(|place| self.nodes[place as usize])
+        self.place(attr).map(Node::numbered)
     }
 
-    fn place(&self, attr: Attr) -> Option<u32> {
+    fn place(&self, attr: Attr) -> Option<NonZeroU32> {
         self.noted_place(attr).or_else(|| self.noted_place(identity(self.ctx, attr)))
     }
 
-    fn noted_place(&self, attr: Attr) -> Option<u32> {
+    fn noted_place(&self, attr: Attr) -> Option<NonZeroU32> {
         *self.places.get(attr.index()?)?
     }
 

@@ -1,6 +1,6 @@
 //! From MLIR's locations to LLVM's: a line and a column within a scope, and the call that this was inlined through.
 
-use crate::ll::{self, Metadata, Node, NodeSpec};
+use crate::ll::{self, Node, NodeSpec};
 use rappel_core::limits::NESTING;
 use rappel_core::prelude::*;
 use rappel_core::source::Source;
@@ -25,6 +25,8 @@ pub(crate) struct State {
     /// Those of the roots.
     nodes: HashMap<Attr, Node>,
     positions: Vec<Place>,
+    /// A place in the scope that was used last, since most ops lie in that of the op before them.
+    last: Option<Place>,
     converted: HashMap<(Attr, Option<Attr>, Option<Position>), Option<Position>>,
     /// The subprogram around each lexical block. This holds for all items.
     owners: HashMap<Attr, Attr>,
@@ -35,10 +37,9 @@ pub(super) struct Position(u32);
 
 #[derive(Clone, Copy)]
 pub(super) struct Place {
-    /// Equal places have equal nodes.
-    pub node: Node,
-    line: u32,
-    column: u32,
+    pub location: ll::Location,
+    /// The same as a node, once one has been needed.
+    node: Option<Node>,
     scope: Attr,
     pub inlined_at: Option<Position>,
     /// The [`identity`] of the subprogram around the scope, and of that around the outermost call.
@@ -62,7 +63,7 @@ impl State {
         fn reset<K, V>(table: &mut HashMap<K, V>) {
             if table.capacity() > 1024 { *table = HashMap::new() } else { table.clear() }
         }
-        (self.subprogram, self.current) = (None, None);
+        (self.subprogram, self.current, self.last) = (None, None, None);
         self.positions.clear();
         reset(&mut self.parameters);
         reset(&mut self.nodes);
@@ -83,7 +84,7 @@ impl<'a> Converter<'a> {
     pub(super) fn root(&mut self, attr: Attr, user: User) -> Node {
         *self.state.nodes.entry(attr).or_insert_with(|| {
             self.state.roots.push(Root { attr, loc: self.loc, user });
-            node_for(self.ctx, self.llvm, attr)
+            node_for(self.ctx, attr)
         })
     }
 
@@ -107,7 +108,12 @@ impl<'a> Converter<'a> {
         };
         let scope = Some(scope).filter(|&scope| di::is_local_scope(self.ctx, scope));
         let position = if scope.is_some() { self.within_function(location, scope)? } else { None };
-        Ok(position.map(|position| self.state.place(position).node))
+        Ok(position.map(|position| self.node(position)))
+    }
+
+    fn node(&mut self, position: Position) -> Node {
+        let place = &mut self.state.positions[position.0 as usize];
+        *place.node.get_or_insert_with(|| self.llvm.node(NodeSpec::Location(place.location)))
     }
 
     fn within_function(&mut self, location: Attr, scope: Option<Attr>) -> Result<Option<Position>> {
@@ -133,8 +139,20 @@ impl<'a> Converter<'a> {
         ensure!(depth <= NESTING, "the location is nested more than {NESTING} deep, which is the limit");
         ensure!(self.parts <= MOST_PARTS, "the location has more than {MOST_PARTS} parts, which is the limit");
         let location = attr.as_location(self.ctx);
-        if let Some(Location::File { line, column, .. }) = location {
-            return scope.map(|scope| self.position(line, column, scope, inlined_at)).transpose();
+        let own_scope = |metadata: Option<Attr>, converter: &Self| {
+            let is_known = |scope| converter.state.last.is_some_and(|last| last.scope == scope);
+            metadata.filter(|&scope| is_known(scope) || di::is_local_scope(converter.ctx, scope)).or(scope)
+        };
+        match location {
+            Some(Location::File { line, column, .. }) => {
+                return scope.map(|scope| self.position(line, column, scope, inlined_at)).transpose();
+            }
+            Some(Location::Fused { locations: &[only], metadata })
+                if matches!(only.as_location(self.ctx), Some(Location::File { .. })) =>
+            {
+                return self.convert(only, own_scope(metadata, self), inlined_at, depth + 1);
+            }
+            _ => {}
         }
         if let Some(&known) = self.state.converted.get(&(attr, scope, inlined_at)) {
             return Ok(known);
@@ -149,7 +167,7 @@ impl<'a> Converter<'a> {
                 }
             }
             Some(Location::Fused { locations: &[first, ref rest @ ..], metadata }) => {
-                let scope = metadata.filter(|&scope| di::is_local_scope(self.ctx, scope)).or(scope);
+                let scope = own_scope(metadata, self);
                 let mut merged = self.convert(first, scope, inlined_at, depth + 1)?;
                 for &next in rest {
                     let pair = merged.zip(self.convert(next, scope, inlined_at, depth + 1)?);
@@ -170,19 +188,27 @@ impl<'a> Converter<'a> {
         scope: Attr,
         inlined_at: Option<Position>,
     ) -> Result<Position> {
-        let (column, call) = (column_or_zero(column), inlined_at.map(|call| self.state.place(call)));
-        let (owner, depth) = (self.owner(scope)?, call.map_or(0, |call| call.depth + 1));
-        ensure!(depth <= NESTING, "the location is inlined more than {NESTING} deep, which is the limit");
-        let fields = [
-            ("line", Metadata::Unsigned(line.into())),
-            ("column", Metadata::Unsigned(column.into())),
-            ("scope", self.root(scope, User::Instruction).into()),
-            ("inlinedAt", call.map(|call| call.node).into()),
-        ];
-        let node = self.llvm.node(NodeSpec::Special("DILocation", &fields[..if call.is_some() { 4 } else { 3 }]));
-        let outermost = call.map_or(owner, |call| call.outermost);
-        self.state.positions.push(Place { node, line, column, scope, inlined_at, owner, outermost, depth });
+        let mut place = match self.state.last.filter(|last| last.scope == scope) {
+            Some(last) => last,
+            None => self.start_of(scope)?,
+        };
+        (place.location.line, place.location.column) = (line, column_or_zero(column));
+        if let Some(call) = inlined_at {
+            let Place { outermost, depth, .. } = self.state.place(call);
+            ensure!(depth < NESTING, "the location is inlined more than {NESTING} deep, which is the limit");
+            place.location.inlined_at = Some(self.node(call));
+            place = Place { inlined_at, outermost, depth: depth + 1, ..place };
+        }
+        self.state.positions.push(place);
         Ok(Position(self.state.positions.len() as u32 - 1))
+    }
+
+    fn start_of(&mut self, scope: Attr) -> Result<Place> {
+        let owner = self.owner(scope)?;
+        let location =
+            ll::Location { line: 0, column: 0, scope: self.root(scope, User::Instruction), inlined_at: None };
+        let place = Place { location, node: None, scope, inlined_at: None, owner, outermost: owner, depth: 0 };
+        Ok(*self.state.last.insert(place))
     }
 
     /// The [`identity`] of the subprogram that a local scope lies in.
@@ -212,8 +238,9 @@ impl<'a> Converter<'a> {
         let (left, right, mut merged) = (frames(a), frames(b), None);
         self.parts += (left.len() + right.len()) as u32 / 16;
         for (left, right) in left.iter().rev().zip(right.iter().rev()).take_while(|(a, b)| a.owner == b.owner) {
-            let line = if left.line == right.line { left.line } else { 0 };
-            let column = if (left.line, left.column) == (right.line, right.column) { left.column } else { 0 };
+            let (a, b) = (left.location, right.location);
+            let line = if a.line == b.line { a.line } else { 0 };
+            let column = if (a.line, a.column) == (b.line, b.column) { a.column } else { 0 };
             merged = Some(self.position(line, column, common_scope(self.ctx, left.scope, right.scope), merged)?);
         }
         merged.map_or_else(|| self.position(0, 0, left[0].scope, None), Ok)

@@ -1,6 +1,6 @@
 //! Debug information.
 //!
-//! While functions are exported, each location becomes a node at once, and each `#llvm.di_*` attribute that they name
+//! While functions are exported, each location is written at once, and each `#llvm.di_*` attribute that they name
 //! is only noted as a root. [`define_nodes`] converts what the roots reach when all functions are done.
 
 mod expression;
@@ -71,7 +71,7 @@ fn find_location(cx: &mut Export) -> Result<()> {
         position = Some(cx.debug_info(loc).position(0, 0, scope, None)?);
     }
     cx.caches.debug.current = position;
-    cx.function.location = position.map(|position| cx.caches.debug.place(position).node);
+    cx.function.location = position.map(|position| cx.caches.debug.place(position).location);
     Ok(())
 }
 
@@ -82,18 +82,18 @@ pub(crate) fn locate_phis(cx: &mut Export, block: Block) -> Result<()> {
     if cx.caches.debug.subprogram.is_none() && locs.iter().all(|loc| loc.spelled.is_none()) {
         return Ok(());
     }
-    let mut nodes = SmallVec::<[_; 8]>::new();
+    let mut locations = SmallVec::<[_; 8]>::new();
     for &loc in locs {
         let position = cx.debug_info(loc).own_position(source).map_err(|error| error.at(loc))?;
-        nodes.push(position.map(|position| cx.caches.debug.place(position).node));
+        locations.push(position.map(|position| cx.caches.debug.place(position).location));
     }
-    cx.function.locate_phis(&nodes);
+    cx.function.locate_phis(&locations);
     Ok(())
 }
 
 fn describe(cx: &mut Export, kind: ll::RecordKind, value: Value, attr: Attr, expression: Option<Attr>) -> Result<()> {
     let variable: di::LocalVariable = attr.get(cx.ctx).unwrap_or_default();
-    let Some([node, location]) = record_operands(cx, attr, variable.scope)? else { return Ok(()) };
+    let Some(node) = record_subject(cx, attr, variable.scope)? else { return Ok(()) };
     let state = &mut cx.caches.debug;
     let is_inlined = state.current.is_some_and(|position| state.place(position).inlined_at.is_some());
     if variable.arg != 0 && !is_inlined && state.subprogram.is_some() {
@@ -109,22 +109,22 @@ fn describe(cx: &mut Export, kind: ll::RecordKind, value: Value, attr: Attr, exp
         (None, None) => *state.empty_expression.insert(expression::convert(cx.ctx, cx.llvm, None, None)?),
         _ => expression::convert(cx.ctx, cx.llvm, expression, Some(attr))?,
     };
-    let operands = [cx.value(value), node, ll::Value::Node(expression), location];
+    let operands = [cx.value(value), node, ll::Value::Node(expression)];
     cx.emit_with(ll::Operation::Record(kind), ll::Flags::NONE, &operands)
 }
 
 fn label(cx: &mut Export, op: DbgLabel) -> Result<()> {
     let scope = op.label.get::<di::Label>(cx.ctx).unwrap_or_default().scope;
-    let Some(operands) = record_operands(cx, op.label, scope)? else { return Ok(()) };
-    cx.emit_with(ll::Operation::Record(ll::RecordKind::Label), ll::Flags::NONE, &operands)
+    let Some(label) = record_subject(cx, op.label, scope)? else { return Ok(()) };
+    cx.emit_with(ll::Operation::Record(ll::RecordKind::Label), ll::Flags::NONE, &[label])
 }
 
-/// The variable or label of a debug record, and its location. A record that has no location is left out.
-fn record_operands(cx: &mut Export, subject: Attr, scope: Attr) -> Result<Option<[ll::Value; 2]>> {
+/// The variable or label of a debug record. A record that has no location is left out.
+fn record_subject(cx: &mut Export, subject: Attr, scope: Attr) -> Result<Option<ll::Value>> {
     let Some(place) = cx.caches.debug.current.map(|position| cx.caches.debug.place(position)) else { return Ok(None) };
     let mut debug = cx.debug_info(cx.op.loc());
     ensure!(debug.owner(scope)? == place.owner, "the op's location must lie in the subprogram of what it describes");
-    Ok(Some([debug.root(subject, User::Instruction), place.node].map(ll::Value::Node)))
+    Ok(Some(ll::Value::Node(debug.root(subject, User::Instruction))))
 }
 
 /// What tells nodes apart: the `id` of a subprogram or a compile unit that has one, and else the whole attribute.
@@ -136,8 +136,8 @@ fn identity(ctx: &Context, attr: Attr) -> Attr {
     }
 }
 
-fn node_for(ctx: &Context, llvm: &ll::Context, attr: Attr) -> ll::Node {
-    llvm.claim(identity(ctx, attr).number()).0
+fn node_for(ctx: &Context, attr: Attr) -> ll::Node {
+    ll::Node::keyed(identity(ctx, attr).index().unwrap_or_default() as u32)
 }
 
 /// LLVM has 16 bits for a column.

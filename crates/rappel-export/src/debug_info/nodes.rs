@@ -1,6 +1,6 @@
 //! The fields of the LLVM node that each `#llvm.di_*` attribute becomes.
 
-use crate::ll::{Metadata, NodeSpec};
+use crate::ll::{Fragment, Metadata, NodeSpec};
 use rappel_core::prelude::*;
 use rappel_dialects::llvm::debug_info as di;
 use rappel_dialects::llvm::debug_info::dwarf::{self, EmissionKind, Vocabulary};
@@ -16,13 +16,21 @@ struct Fields<'a> {
     graph: &'a Graph<'a>,
     attr: Attr,
     list: SmallVec<[(&'static str, Metadata<'a>); 16]>,
+    /// The fields that are lists of nodes.
+    tuples: SmallVec<[(&'static str, &'a [Attr]); 2]>,
 }
 
-pub(super) fn define(graph: &Graph, attr: Attr) -> Result<()> {
-    let (ctx, llvm, mut f) = (graph.ctx, graph.llvm, Fields { graph, attr, list: SmallVec::new() });
+pub(super) fn define(graph: &Graph, attr: Attr, fragment: &mut Fragment) -> Result<()> {
+    let (ctx, llvm, mut f) =
+        (graph.ctx, graph.llvm, Fields { graph, attr, list: SmallVec::new(), tuples: SmallVec::new() });
     let Some(node) = graph.node(attr) else { return Ok(()) };
     if let Some(di::Annotation { name, value }) = attr.get(ctx) {
-        llvm.define(node, false, NodeSpec::Tuple(&[name, value].map(|text| Metadata::String(text.bytes(ctx)))));
+        fragment.add_node(
+            llvm,
+            node,
+            false,
+            NodeSpec::Tuple(&[name, value].map(|text| Metadata::String(text.bytes(ctx)))),
+        );
         return Ok(());
     }
     let (kind, is_distinct) = if di::is_type(ctx, attr) {
@@ -32,7 +40,11 @@ pub(super) fn define(graph: &Graph, attr: Attr) -> Result<()> {
     } else {
         f.of_entity()?
     };
-    llvm.define(node, is_distinct, NodeSpec::Special(kind, &f.list));
+    let children = |attrs: &[Attr]| attrs.iter().map(|&child| f.child(Some(child))).collect::<SmallVec<[_; 8]>>();
+    let tuples: SmallVec<[_; 2]> = f.tuples.iter().map(|&(name, attrs)| (name, children(attrs))).collect();
+    let mut fields = SmallVec::<[_; 16]>::from_slice(&f.list);
+    fields.extend(tuples.iter().map(|(name, children)| (*name, Metadata::Tuple(children))));
+    fragment.add_node(llvm, node, is_distinct, NodeSpec::Special(kind, &fields));
     Ok(())
 }
 
@@ -48,8 +60,7 @@ impl<'a> Fields<'a> {
             self.node("extraData", ty.extra_data);
             ("DIDerivedType", false)
         } else if let Some(ty) = attr.get::<di::SubroutineType>(ctx) {
-            let types = self.tuple(ty.types);
-            self.constant("cc", &dwarf::CONVENTIONS, ty.calling_convention).put("types", types);
+            self.constant("cc", &dwarf::CONVENTIONS, ty.calling_convention).tuples.push(("types", ty.types));
             ("DISubroutineType", false)
         } else if let Some(ty) = attr.get::<di::CompositeType>(ctx) {
             self.tag(ty.tag).text("name", ty.name).node("scope", ty.scope).place(ty.file, ty.line);
@@ -122,7 +133,7 @@ impl<'a> Fields<'a> {
             self.text("splitDebugFilename", unit.split_debug_filename).put("emissionKind", Metadata::Keyword(emission));
             self.put("nameTableKind", Metadata::Keyword(unit.name_table_kind.keyword()));
             if let globals @ [_, ..] = self.graph.globals_of(attr) {
-                self.put("globals", self.graph.llvm.tuple(globals).into());
+                self.put("globals", Metadata::Tuple(globals));
             }
             ("DICompileUnit", true)
         }
@@ -219,13 +230,9 @@ impl<'a> Fields<'a> {
         self.put(name, self.child(child))
     }
 
-    fn tuple(&self, children: &[Attr]) -> Metadata<'a> {
-        let children: SmallVec<[_; 16]> = children.iter().map(|&child| self.child(Some(child))).collect();
-        self.graph.llvm.tuple(&children).into()
-    }
-
-    fn nodes(&mut self, name: &'static str, children: &[Attr]) -> &mut Self {
-        if children.is_empty() { self } else { self.put(name, self.tuple(children)) }
+    fn nodes(&mut self, name: &'static str, children: &'a [Attr]) -> &mut Self {
+        self.tuples.extend(Some((name, children)).filter(|_| !children.is_empty()));
+        self
     }
 
     fn computed(&mut self, name: &'static str, attr: Option<Attr>) -> Result<&mut Self> {

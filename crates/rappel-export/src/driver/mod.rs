@@ -125,15 +125,16 @@ impl<'a> Exporter<'a> {
             metadata::module::complete(cx, ops::module::triple(root, &self.options))
         })?;
         let roots: Vec<_> = units.iter().flat_map(|unit| &unit.debug_roots).copied().collect();
-        debug_info::define_nodes(self.ctx, &self.llvm, &roots, &mut last.fragment)?;
+        let nodes = debug_info::define_nodes(self.ctx, &self.llvm, &roots, &mut last.fragment)?;
         units.push(last);
         let streamed = units.iter().flat_map(|unit| &unit.streamed);
         let streamed: Vec<_> = streamed.filter_map(|&value| constants::raw_bytes(self.ctx, value)).collect();
         let header = ll::ModuleHeader {
             source_filename: self.module.source.name().as_bytes(),
             triple: ops::module::triple(root, &self.options),
+            node_numbers: &nodes.numbers,
         };
-        let fragments = units.into_iter().map(|unit| unit.fragment).collect();
+        let fragments = units.into_iter().map(|unit| unit.fragment).chain(nodes.fragments).collect();
         ll::write_module(&self.llvm, header, fragments, &streamed, out)
             .map_err(|error| Error::new(format_args!("cannot write the output: {error}")))
     }

@@ -3,8 +3,8 @@
 use super::function::Numbering;
 use super::{Hole, Text, Writer};
 use crate::{
-    Alias, Attributes, Context, Function, GlobalHeader, Initializer, Linkage, Metadata, Node, Selection, Str, Structor,
-    StructorList, Symbol, Type, Value, Variable,
+    Alias, Attributes, Context, Function, GlobalHeader, Initializer, Linkage, Metadata, Node, NodeSpec, Selection, Str,
+    Structor, StructorList, Symbol, Type, Value, Variable,
 };
 
 /// Some of a module's functions and globals, as text, and what they ask of the module as a whole.
@@ -86,6 +86,14 @@ impl Fragment {
     #[doc(hidden)]
     pub fn add_comdat(&mut self, llvm: &Context, name: Str, selection: Selection) {
         Writer::new(llvm, &mut self.text).comdat(name).put(" = comdat ").put(selection.keyword()).put("\n");
+    }
+
+    /// Writes a [numbered](Node::numbered) node.
+    #[doc(hidden)]
+    pub fn add_node(&mut self, llvm: &Context, node: Node, is_distinct: bool, spec: NodeSpec) {
+        let mut w = Writer::new(llvm, &mut self.text);
+        w.node(node).put(" = ").node_contents(is_distinct, spec);
+        w.put("\n");
     }
 
     /// Adds a line of module-level assembly.

@@ -134,7 +134,7 @@ impl Writer<'_> {
             // LLVM cannot read an attachment after a phi that has no inputs.
             let location = within(&function.phi_locations, &block.phi_locations).get(column);
             if let Some(&Some(location)) = location.filter(|_| block.first_edge.is_some()) {
-                self.attachment(", ", "dbg", location);
+                self.put(", !dbg ").location(location);
             }
             self.put("\n");
         }
@@ -154,7 +154,8 @@ impl Writer<'_> {
                     Type::METADATA => _ = w.value(value),
                     _ => _ = w.typed(value),
                 };
-                self.put("  ").put(kind.keyword()).put("(").list(operands, operand).put(")\n");
+                self.put("  ").put(kind.keyword()).put("(").list(operands, operand);
+                function.location_of(instruction).into_iter().fold(self, |w, at| w.put(", ").location(at)).put(")\n");
                 return;
             }
             Operation::Call(site) => self.call(function, instruction, site, operands),
@@ -162,8 +163,8 @@ impl Writer<'_> {
                 self.put_short(operation.name()).flags(instruction.flags).rest(operation, instruction.ty, operands)
             }
         };
-        if let Some(location) = instruction.location {
-            self.attachment(", ", "dbg", location);
+        if let Some(location) = function.location_of(instruction) {
+            self.put(", !dbg ").location(location);
         }
         for attachment in chain(&function.attachments, instruction.attachments, |attachment| attachment.next) {
             self.attachment(", ", attachment.kind, attachment.node);

@@ -1,13 +1,17 @@
 //! The contents of metadata nodes.
 
 use super::{Hole, Writer, bare_length};
-use crate::{Metadata, Node, NodeSpec};
+use crate::metadata::Handle;
+use crate::{Location, Metadata, Node, NodeSpec};
 
 impl Writer<'_> {
     pub(crate) fn node_contents(&mut self, is_distinct: bool, spec: NodeSpec) {
-        self.put(if is_distinct { "distinct !" } else { "!" });
+        if is_distinct {
+            self.put("distinct ");
+        }
         match spec {
-            NodeSpec::Tuple(operands) => self.metadata(Metadata::List(operands), true),
+            NodeSpec::Tuple(operands) => self.metadata(Metadata::Tuple(operands), true),
+            NodeSpec::Location(location) => self.location(location),
             NodeSpec::Special(kind, fields) => {
                 let field = |w: &mut Self, &(name, value): &(&str, Metadata)| {
                     if !name.is_empty() {
@@ -15,15 +19,32 @@ impl Writer<'_> {
                     }
                     w.metadata(value, false);
                 };
-                self.put_short(kind).put("(").list(fields, field).put(")")
+                self.put("!").put_short(kind).put("(").list(fields, field).put(")")
             }
         };
+    }
+
+    pub(super) fn location(&mut self, Location { line, column, scope, inlined_at }: Location) -> &mut Self {
+        self.put("!DILocation(line: ").number(line).put(", column: ").number(column).put(", scope: ").node(scope);
+        if let Some(call) = inlined_at {
+            self.put(", inlinedAt: ").node(call);
+        }
+        self.put(")")
+    }
+
+    #[inline]
+    pub(super) fn node(&mut self, node: Node) -> &mut Self {
+        match node.handle() {
+            Handle::Numbered(number) => self.put("!").number(number),
+            _ => self.hole(Hole::Node(node)),
+        }
     }
 
     fn metadata(&mut self, metadata: Metadata, is_operand: bool) -> &mut Self {
         match metadata {
             Metadata::Null => self.put("null"),
-            Metadata::Node(node) => self.hole(Hole::Node(node)),
+            Metadata::Node(node) => self.node(node),
+            Metadata::Tuple(items) => self.put("!").metadata(Metadata::List(items), true),
             Metadata::String(text) => self.put(if is_operand { "!" } else { "" }).quoted(text),
             Metadata::Value(value) => self.typed(value),
             Metadata::Int(number) => self.number(number),

@@ -1,6 +1,7 @@
 //! Merging fragments into one module. Holes get their numbers in the order that the text reaches them.
 
 use std::io::{self, Write};
+use std::num::NonZeroU32;
 
 use hashbrown::{HashMap, HashSet};
 
@@ -8,6 +9,7 @@ use super::fragment::Request;
 use super::streams::Streams;
 use super::text::split_at_hole;
 use super::{Fragment, Hole, Text, Writer};
+use crate::metadata::Handle;
 use crate::{
     Attributes, Context, Function, GlobalHeader, Initializer, Linkage, Node, Str, StructorList, Symbol, Type, TypeKind,
     Value, Variable,
@@ -18,6 +20,8 @@ use crate::{
 pub struct ModuleHeader<'a> {
     pub source_filename: &'a [u8],
     pub triple: &'a [u8],
+    /// By key, the numbers of the [keyed](Node::keyed) nodes.
+    pub node_numbers: &'a [Option<NonZeroU32>],
 }
 
 /// Writes the module that the fragments make up. `streamed` has the bytes of each [`Initializer::Streamed`], in order.
@@ -45,6 +49,8 @@ pub fn write_module(
         next_suffix: 0,
         groups: Numbered::new(llvm.attribute_sets.count()),
         nodes: Numbered::new(llvm.nodes.count()),
+        keyed: header.node_numbers,
+        first_free_number: header.node_numbers.iter().flatten().max().map_or(0, |last| last.get() + 1),
     };
     output.writer().preamble(header);
     rayon::in_place_scope(|scope| {
@@ -180,7 +186,10 @@ struct Output<'a> {
     generated: HashMap<Symbol, Symbol>,
     next_suffix: u64,
     groups: Numbered<Attributes>,
+    /// Those that the caller has not numbered, which come after the others.
     nodes: Numbered<Node>,
+    keyed: &'a [Option<NonZeroU32>],
+    first_free_number: u32,
 }
 
 impl Output<'_> {
@@ -194,7 +203,7 @@ impl Output<'_> {
             text = after;
             match hole {
                 Hole::Node(node) => {
-                    let number = self.nodes.number(node.index(), node);
+                    let number = self.node_number(node).ok_or_else(undefined_node)?;
                     self.writer().put("!").number(number);
                 }
                 Hole::Group(set) => {
@@ -209,6 +218,15 @@ impl Output<'_> {
             }
         }
         self.put(text)
+    }
+
+    #[inline]
+    fn node_number(&mut self, node: Node) -> Option<u32> {
+        Some(match node.handle() {
+            Handle::Numbered(number) => number,
+            Handle::Keyed(key) => (*self.keyed.get(key as usize)?)?.get(),
+            _ => self.first_free_number + self.nodes.number(node.bits(), node),
+        })
     }
 
     #[inline]
@@ -248,14 +266,17 @@ impl Output<'_> {
 
     /// The list grows as nodes mention further nodes.
     fn write_nodes(&mut self, streams: &mut Streams) -> io::Result<()> {
-        let (llvm, mut number) = (self.llvm, 0);
-        while let Some(&node) = self.nodes.order.get(number) {
-            self.writer().put("!").number(number).put(" = ");
-            let undefined = || io::Error::other("a metadata node was reserved but never defined");
-            self.fill(llvm.nodes.text(node).ok_or_else(undefined)?, streams)?;
+        let (llvm, first, mut done) = (self.llvm, self.first_free_number, 0);
+        while let Some(&node) = self.nodes.order.get(done as usize) {
+            self.writer().put("!").number(first + done).put(" = ");
+            self.fill(llvm.nodes.text(node).ok_or_else(undefined_node)?, streams)?;
             self.writer().put("\n");
-            number += 1;
+            done += 1;
         }
         Ok(())
     }
+}
+
+fn undefined_node() -> io::Error {
+    io::Error::other("a metadata node was reserved but never defined")
 }

@@ -24,7 +24,7 @@ impl Text {
     #[inline]
     pub(super) fn push_hole(&mut self, hole: Hole) {
         let (kind, handle) = match hole {
-            Hole::Node(node) => (0, node.index()),
+            Hole::Node(node) => (0, node.bits()),
             Hole::Group(set) => (1, set.0),
             Hole::GeneratedName(symbol) => (2, symbol.0),
             Hole::StreamedBytes => (3, 0),
@@ -95,7 +95,7 @@ pub(super) fn split_at_hole(text: &[u8]) -> Option<(&[u8], Hole, &[u8])> {
     let (&[_, kind, handle @ ..], after) = rest.split_first_chunk::<6>()?;
     let handle = u32::from_le_bytes(handle);
     let hole = match kind {
-        0 => Hole::Node(Node::numbered(handle)),
+        0 => Hole::Node(Node::from_bits(handle)),
         1 => Hole::Group(Attributes(handle)),
         2 => Hole::GeneratedName(Symbol(handle)),
         _ => Hole::StreamedBytes,

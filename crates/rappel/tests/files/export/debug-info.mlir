@@ -1,13 +1,11 @@
 // RUN: rappel translate --mlir-to-llvmir %s --split-input-file --verify-diagnostics | FileCheck %s
 
 // CHECK-LABEL: define void @locations(i32 %0) !dbg
-// CHECK: fence acquire, !dbg ![[INLINED:[0-9]+]]
-// CHECK: fence release, !dbg ![[MERGED:[0-9]+]]
-// CHECK: phi i32 {{.*}}, !dbg ![[PHI:[0-9]+]]
+// CHECK: fence acquire, !dbg !DILocation(line: 20, column: 2, scope: !{{[0-9]+}}, inlinedAt: ![[CALL:[0-9]+]])
+// CHECK: fence release, !dbg !DILocation(line: 3, column: 0,
+// CHECK: phi i32 {{.*}}, !dbg !DILocation(line: 4, column: 9,
 // CHECK: #dbg_value(i32 %{{[0-9]+}}, !
-// CHECK-DAG: ![[INLINED]] = !DILocation(line: 20, column: 2, scope: !{{[0-9]+}}, inlinedAt: !
-// CHECK-DAG: ![[MERGED]] = !DILocation(line: 3, column: 0,
-// CHECK-DAG: ![[PHI]] = !DILocation(line: 4, column: 9,
+// CHECK-DAG: ![[CALL]] = !DILocation(line: 2, column: 1,
 // CHECK-DAG: !DIExpression(DW_OP_deref, DW_OP_LLVM_fragment, 40, 8)
 #file = #llvm.di_file<"a.c" in "/">
 #unit = #llvm.di_compile_unit<id = distinct[0]<>, sourceLanguage = DW_LANG_C, file = #file, isOptimized = false, emissionKind = Full>
@@ -28,8 +26,8 @@ llvm.func @locations(%n: i32) {
 // A stub stands for the type around it, and a static member of DWARF 5 gets the flag that LLVM asks for.
 // CHECK-LABEL: @v = external global i32, !dbg
 // CHECK-DAG: distinct !DICompileUnit({{.*}}, globals: !
-// CHECK: ![[LIST:[0-9]+]] = distinct !DICompositeType(tag: DW_TAG_structure_type, name: "list"
-// CHECK: !DIDerivedType(tag: DW_TAG_variable, name: "empty", baseType: ![[LIST]], flags: 4096)
+// CHECK: !DIDerivedType(tag: DW_TAG_variable, name: "empty", baseType: ![[LIST:[0-9]+]], flags: 4096)
+// CHECK: ![[LIST]] = distinct !DICompositeType(tag: DW_TAG_structure_type, name: "list"
 #file = #llvm.di_file<"a.c" in "/">
 #unit = #llvm.di_compile_unit<id = distinct[0]<>, sourceLanguage = DW_LANG_C, file = #file, isOptimized = false, emissionKind = Full>
 #stub = #llvm.di_composite_type<recId = distinct[1]<>, isRecSelf = true>

@@ -1,11 +1,9 @@
 // RUN: rappel compile -g %s | FileCheck %s
 
 // CHECK: define i32 @twice(i32 %0) !dbg ![[TWICE:[0-9]+]]
-// CHECK: add i32 %0, %0, !dbg ![[OWN:[0-9]+]]
-// CHECK: mul i32 {{.*}}, !dbg ![[NAMED:[0-9]+]]
-// CHECK-DAG: ![[TWICE]] = distinct !DISubprogram(name: "twice",{{.*}} line: [[@LINE+4]],
-// CHECK-DAG: ![[OWN]] = !DILocation(line: [[@LINE+4]], column: 10, scope: ![[TWICE]])
-// CHECK-DAG: ![[NAMED]] = !DILocation(line: 70, column: 5,
+// CHECK: add i32 %0, %0, !dbg !DILocation(line: [[@LINE+5]], column: 10, scope: ![[TWICE]])
+// CHECK: mul i32 {{.*}}, !dbg !DILocation(line: 70, column: 5,
+// CHECK-DAG: ![[TWICE]] = distinct !DISubprogram(name: "twice",{{.*}} line: [[@LINE+2]],
 // CHECK-DAG: !DIFile(filename: "kernel.py", directory: "/src")
 func.func @twice(%x: i32) -> i32 {
   %sum = arith.addi %x, %x : i32
