@@ -7,7 +7,6 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use bumpalo::Bump;
-use hashbrown::HashTable;
 
 use crate::word::{Word, same};
 
@@ -24,9 +23,44 @@ pub struct Interner<T> {
 #[derive(Default)]
 #[repr(align(64))]
 struct Shard {
-    /// Hashes and numbers. The hash is kept so that growing does not read the entries.
-    table: HashTable<(u32, u32)>,
+    table: Table,
     arena: Arena,
+}
+
+/// The [`slot`]s of a shard's entries, each at or after the place that its hash gives. 0 is a free one.
+///
+/// A large table is out of the cache. Here a new entry costs one miss, where `HashTable` has two.
+#[derive(Default)]
+struct Table {
+    slots: Vec<u64>,
+    count: usize,
+}
+
+/// The hash is kept so that growing does not read the entries. It is never 0.
+fn slot(hash: u32, number: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(number)
+}
+
+impl Table {
+    /// The first slot for this hash that is free or `is_wanted`.
+    #[inline]
+    fn find(&mut self, hash: u32, is_wanted: impl Fn(u32) -> bool) -> &mut u64 {
+        let (length, mut place) = (self.slots.len(), ((u64::from(hash) * self.slots.len() as u64) >> 32) as usize);
+        while let slot @ 1.. = self.slots[place]
+            && !((slot >> 32) as u32 == hash && is_wanted(slot as u32))
+        {
+            place = (place + 1) & (length - 1);
+        }
+        &mut self.slots[place]
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let empty = std::iter::repeat_n(0, (2 * self.slots.len()).max(16)).collect();
+        for slot in std::mem::replace(&mut self.slots, empty).into_iter().filter(|&slot| slot != 0) {
+            *self.find((slot >> 32) as u32, |_| false) = slot;
+        }
+    }
 }
 
 /// Owns the lists and bytes that entries point to.
@@ -108,20 +142,22 @@ impl<T> Interner<T> {
         matches: impl Fn(&K, &T) -> bool,
         store: impl FnOnce(K, &mut Arena) -> T,
     ) -> u32 {
-        let recent = &self.recent[hash as usize % RECENT];
+        let (recent, hash) = (&self.recent[hash as usize % RECENT], hash.max(1));
         let guess = recent.load(Ordering::Acquire);
-        if (guess >> 32) as u32 == hash && guess != 0 && matches(&key, self.get(guess as u32)) {
+        if (guess >> 32) as u32 == hash && matches(&key, self.get(guess as u32)) {
             return guess as u32;
         }
-        let mut shard = self.shard(hash as usize >> 28);
-        let found = shard.table.find(widen(hash), |&(other, number)| other == hash && matches(&key, self.get(number)));
-        let Some(&(_, number)) = found else {
+        let Shard { table, arena } = &mut *self.shard(hash as usize);
+        if 4 * table.count >= 3 * table.slots.len() {
+            table.grow();
+        }
+        let found = table.find(hash, |number| matches(&key, self.get(number)));
+        let number = if *found == 0 { self.push(store(key, arena)) } else { *found as u32 };
+        match std::mem::replace(found, slot(hash, number)) {
             // Most entries are asked for only once, so a new one is not yet among the recent.
-            let number = self.push(store(key, &mut shard.arena));
-            shard.table.insert_unique(widen(hash), (hash, number), |&(hash, _)| widen(hash));
-            return number;
-        };
-        recent.store(u64::from(hash) << 32 | u64::from(number), Ordering::Release);
+            0 => table.count += 1,
+            known => recent.store(known, Ordering::Release),
+        }
         number
     }
 }
@@ -147,5 +183,14 @@ impl Texts {
 
     pub fn count(&self) -> usize {
         self.0.count()
+    }
+}
+
+#[test]
+fn entries_with_any_hashes_keep_their_numbers() {
+    let interner = Interner::default();
+    let hash = |key: u32| [0, u32::MAX, hash_of(key)][key as usize % 3];
+    for key in (0..1000).chain(0..1000) {
+        assert_eq!(interner.intern(hash(key), key, |a, b| a == b, |key, _| key), key);
     }
 }

@@ -1,5 +1,7 @@
 //! Aliases: their table, and reading their definitions, many at a time.
 
+use std::ops::RangeInclusive;
+
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
@@ -11,8 +13,9 @@ use crate::ir::{Attr, AttrKind, Body, HashMap, Loc};
 use crate::word::Word;
 use crate::{ensure, limits};
 
-/// How many definitions are read at once. One that names another of its batch is read again afterwards.
-const BATCH: usize = 512;
+/// How many definitions are read at once. One that names another of its batch is read again afterwards, so a batch
+/// grows only while those are rare.
+const BATCH: RangeInclusive<usize> = 256..=8192;
 /// How many of them a thread takes at a time.
 const SHARE: usize = 32;
 
@@ -100,15 +103,21 @@ impl Aliases {
     }
 }
 
-pub(super) struct Definition<'a> {
+struct Definition<'a> {
     name: &'a [u8],
     alias: Alias,
     end: usize,
 }
 
+#[derive(Default)]
+pub(super) struct Batches<'a> {
+    ahead: ReadAhead<Definition<'a>>,
+    size: usize,
+}
+
 impl<'a> Parser<'a> {
-    pub(super) fn alias_definition(&mut self, ahead: &mut ReadAhead<Definition<'a>>) -> Result<()> {
-        let (start, guess) = (self.position, ahead.take(self, Self::read_definitions));
+    pub(super) fn alias_definition(&mut self, batches: &mut Batches<'a>) -> Result<()> {
+        let (start, guess) = (self.position, batches.ahead.take(self, |p| p.read_definitions(&mut batches.size)));
         let Definition { name, alias, end } = guess.map_or_else(|| self.definition(), Ok)?;
         self.advance_to(end);
         self.definitions.note_read(self.position - start);
@@ -120,10 +129,10 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads ahead, on the guess that each line that starts with `#` is a definition.
-    fn read_definitions(&self) -> ReadAhead<Definition<'a>> {
+    fn read_definitions(&self, size: &mut usize) -> ReadAhead<Definition<'a>> {
         let (ctx, text, known) = (self.ctx, self.text, &*self.definitions);
         let (mut starts, mut end) = (SmallVec::<[usize; SHARE]>::new(), self.position);
-        while starts.len() < BATCH && self.byte_at(end) == b'#' {
+        while starts.len() < (*size).max(*BATCH.start()) && self.byte_at(end) == b'#' {
             starts.push(end);
             end = memchr::memchr(b'\n', &text[end..]).map_or(text.len(), |length| end + length + 1);
         }
@@ -142,6 +151,8 @@ impl<'a> Parser<'a> {
             definitions
         };
         let shares: Vec<_> = starts.par_chunks(SHARE).map(read_share).collect();
+        let failures = starts.len() - shares.iter().map(Vec::len).sum::<usize>();
+        *size = (if failures * 16 < starts.len() { 2 * starts.len() } else { starts.len() / 2 }).min(*BATCH.end());
         ReadAhead::new(shares.into_iter().flatten(), end)
     }
 

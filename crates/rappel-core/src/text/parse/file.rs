@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use super::ahead::ReadAhead;
-use super::aliases::{Alias, Aliases};
+use super::aliases::{Alias, Aliases, Batches};
 use super::repeats::Spellings;
 use super::{Hooks, Parser};
 use crate::builtin::ModuleOp;
@@ -129,7 +129,7 @@ impl Definitions {
 
 impl Parser<'_> {
     fn file(&mut self, block: Block) -> Result<Vec<ExternalResource>> {
-        let (mut external, mut aliases, mut items) = (Vec::new(), ReadAhead::default(), ReadAhead::default());
+        let (mut external, mut aliases, mut items) = (Vec::new(), Batches::default(), ReadAhead::default());
         while self.position < self.text.len() {
             match self.peek() {
                 b'#' | b'!' => self.alias_definition(&mut aliases)?,
