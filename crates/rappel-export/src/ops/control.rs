@@ -13,9 +13,20 @@ pub(super) fn register(hooks: &mut Hooks) {
     hooks.add(branch_indirectly);
     hooks.add(tag_block);
     hooks.add(landing_pad);
-    hooks.add_for(llvm::Return::DEF, |cx| cx.emit(Operation::Ret, Flags::NONE));
+    hooks.add(leave);
     hooks.add_for(llvm::Resume::DEF, |cx| cx.emit(Operation::Resume, Flags::NONE));
     hooks.add_for(llvm::Unreachable::DEF, |cx| cx.emit(Operation::Unreachable, Flags::NONE));
+}
+
+/// The verifier checks the value only where the op is directly in an `llvm.func` or an initializer.
+fn leave(cx: &mut Export, op: llvm::Return) -> Result<()> {
+    let given = op.value.map_or(ll::Type::VOID, |value| cx.value(value).ty());
+    let ends_initializer = || cx.op.parent().is_some_and(|op| op.is::<llvm::Global>() || op.is::<llvm::Alias>());
+    ensure!(
+        given == cx.function.result || ends_initializer(),
+        "this does not give what the function around it returns"
+    );
+    cx.emit(Operation::Ret, Flags::NONE)
 }
 
 fn branch(cx: &mut Export, op: llvm::Br) -> Result<()> {

@@ -8,7 +8,7 @@ use super::attributes::check_function_attributes;
 use super::calls::{is_entry_point, is_intrinsic};
 use super::control::check_invoke_results;
 use super::parameters::{Parameters, has_attribute};
-use super::types::check_is_plain;
+use super::types::{check_is_plain, check_is_value};
 
 fn check_visibility(linkage: Linkage, visibility: Visibility) -> Result<()> {
     let is_valid = !linkage.is_local() || visibility == Visibility::Default;
@@ -31,7 +31,9 @@ pub(super) fn check_func(cx: &mut Checker, op: llvm::Func) -> Result<()> {
     let is_linkable = !is_defined || !matches!(op.linkage, Linkage::ExternWeak | Linkage::Appending);
     ensure!(is_linkable, "a function with a body cannot be `{}`", op.linkage.keyword());
     ensure!(!(is_intrinsic && is_defined), "names that start with `llvm.` are LLVM's own, and cannot be defined");
-    if !is_intrinsic {
+    if is_intrinsic {
+        inputs.iter().filter(|ty| !ty.is::<llvm::MetadataType>(ctx)).try_for_each(|&ty| check_is_value(ctx, ty))?;
+    } else {
         // A declaration may return an opaque struct, though nothing can call it.
         let result = result.filter(|ty| !ty.is::<llvm::Struct>(ctx));
         inputs.iter().chain(&result).try_for_each(|&ty| check_is_plain(ctx, ty))?;
@@ -46,6 +48,7 @@ pub(super) fn check_func(cx: &mut Checker, op: llvm::Func) -> Result<()> {
     ensure!(is_defined, "only a function with a body has a `personality`");
     let exists = cx.symbols.get(personality).is_some_and(|symbol| symbol.has(Trait::Function));
     ensure!(exists, "the personality `@{}` is not a function", personality.text(ctx));
+    ensure!(!super::calls::is_intrinsic(ctx, personality), "an intrinsic cannot be a `personality`");
     check_invoke_results(cx, op.body)
 }
 

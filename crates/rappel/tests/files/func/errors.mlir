@@ -50,3 +50,10 @@ func.func @f(%m: memref<*xf32>) -> memref<*xf32> {
 
 // expected-error @+1 {{outside any function}}
 %one = arith.constant 1 : i8
+
+// -----
+
+func.func @leaves_without_its_result() -> f32 {
+  // expected-error @+1 {{does not give what the function around it returns}}
+  llvm.return
+}

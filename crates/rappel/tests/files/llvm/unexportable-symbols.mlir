@@ -159,3 +159,16 @@ llvm.mlir.global @image() : !llvm.target<"spirv.Image"> {
 
 // expected-error @+1 {{only an intrinsic can take or give `!llvm.x86_amx`}}
 llvm.func @takes_a_tile(!llvm.x86_amx)
+
+// -----
+
+llvm.func @llvm.trap()
+// expected-error @+1 {{an intrinsic cannot be a `personality`}}
+llvm.func @intrinsic_personality() attributes {personality = @llvm.trap} {
+  llvm.return
+}
+
+// -----
+
+// expected-error @+1 {{a value cannot have the type}}
+llvm.func @llvm.takes.opaque(!llvm.struct<"unknown", opaque>)
