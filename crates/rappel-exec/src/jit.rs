@@ -15,6 +15,8 @@ use crate::{Level, Machine, Module, Result, Target};
 #[derive(Clone, Default)]
 pub struct JitOptions {
     pub level: Level,
+    /// `None` is this machine's processor.
+    pub cpu: Option<String>,
     pub symbols: Vec<(String, *const c_void)>,
     pub shared_libraries: Vec<PathBuf>,
 }
@@ -29,7 +31,7 @@ pub struct Jit {
 }
 
 impl Jit {
-    /// The code is for this machine's processor, and is made at the first look-up.
+    /// The code is made at the first look-up.
     pub fn new(mut module: Module, options: &JitOptions) -> Result<Self> {
         let api = module.api;
         let constructors = module.take_structors(c"llvm.global_ctors");
@@ -37,7 +39,8 @@ impl Jit {
         if unsafe { !(api.GetNamedFunction)(module.handle, c"atexit".as_ptr()).is_null() } {
             destructors.push(c"__lljit_run_atexits".into());
         }
-        let machine = Machine::new(Target { cpu: Some("native"), level: options.level, ..Target::default() })?;
+        let cpu = options.cpu.as_deref().or(Some("native"));
+        let machine = Machine::new(Target { cpu, level: options.level, ..Target::default() })?;
         machine.optimize(&mut module)?;
         let resolver = Box::new(Resolver::new(options, module.errors.clone())?);
         unsafe {

@@ -12,7 +12,7 @@ use super::accidents;
 use super::era::Era;
 use super::failure::{Failure, Outcome};
 use super::session::Input;
-use super::target::{Effort, load_llvm};
+use super::target::{Effort, checked_machine, load_llvm};
 use crate::Compiler;
 
 /// The libraries that scripts name from MLIR's own folder. Whatever a program needs of them is found without a path.
@@ -34,6 +34,9 @@ pub struct Run {
     shared_libs: Vec<PathBuf>,
     #[command(flatten)]
     effort: Effort,
+    /// The processor to make code for, such as x86-64-v3 or generic [default: this machine's]
+    #[arg(long, value_name = "NAME")]
+    cpu: Option<String>,
     /// Arguments for a function that takes C's argc and argv
     #[arg(last = true)]
     arguments: Vec<OsString>,
@@ -55,6 +58,9 @@ enum ResultType {
 impl Run {
     /// Returns only if the program cannot be started.
     pub fn execute(&self, compiler: Compiler) -> Outcome {
+        if let Some(cpu) = &self.cpu {
+            checked_machine(rappel_exec::Target { cpu: Some(cpu), ..rappel_exec::Target::default() })?;
+        }
         self.input.process(compiler.ignoring_foreign_attributes(), |compiler, source| {
             let mut ir = Vec::new();
             self.era.compile(compiler, source, &self.abi.options(), &mut ir).map_err(Failure::within(source))?;
@@ -63,8 +69,8 @@ impl Run {
             let entry = module.entry(&self.entry)?;
             self.check(&entry)?;
             let shared_libraries = self.shared_libs.iter().filter(|path| !is_built_in(path)).cloned().collect();
-            let jit =
-                Jit::new(module, &JitOptions { level: self.effort.level(), shared_libraries, symbols: Vec::new() })?;
+            let (level, cpu) = (self.effort.level(), self.cpu.clone());
+            let jit = Jit::new(module, &JitOptions { level, cpu, shared_libraries, symbols: Vec::new() })?;
             let arguments =
                 [source.name().as_bytes()].into_iter().chain(self.arguments.iter().map(|word| word.as_bytes()));
             let arguments: Vec<_> = arguments.filter_map(|word| CString::new(word).ok()).collect();

@@ -50,22 +50,25 @@ impl Target {
     /// The machine that the flags name. Without `--target`, it is for `module_triple` or else for this one.
     /// `device` fills in what the other flags leave open.
     pub fn machine(&self, module_triple: Option<&str>, device: Option<&Device>) -> Outcome<Machine> {
-        load_llvm()?;
         let triple = self.triple.as_deref().or(module_triple);
         let cpu = self.cpu.as_deref().or(device.map(|device| &*device.chip));
         let features = device.filter(|_| self.cpu.is_none()).and_then(|device| device.features.as_deref());
         let level = self.effort.level_or(device.map_or(0, |device| device.level));
-        let target = rappel_exec::Target { triple, cpu, features, level };
-        let Some(cpu) = cpu else { return Ok(Machine::new(target)?) };
-        // LLVM's C API tells of an unknown processor only by a warning, and goes on.
-        let (machine, warning) = capturing_stderr(|| Machine::new(target)).map_err(Failure::new)?;
-        let machine = machine?;
-        if warning.is_empty() {
-            return Ok(machine);
-        }
-        let features = features.map(|features| format!(" with the features `{features}`")).unwrap_or_default();
-        Err(Failure::new(format_args!("LLVM knows no processor `{cpu}`{features} for {}", machine.triple())))
+        checked_machine(rappel_exec::Target { triple, cpu, features, level })
     }
+}
+
+pub fn checked_machine(target: rappel_exec::Target) -> Outcome<Machine> {
+    load_llvm()?;
+    let Some(cpu) = target.cpu else { return Ok(Machine::new(target)?) };
+    // LLVM's C API tells of an unknown processor only by a warning, and goes on.
+    let (machine, warning) = capturing_stderr(|| Machine::new(target)).map_err(Failure::new)?;
+    let machine = machine?;
+    if warning.is_empty() {
+        return Ok(machine);
+    }
+    let features = target.features.map(|features| format!(" with the features `{features}`")).unwrap_or_default();
+    Err(Failure::new(format_args!("LLVM knows no processor `{cpu}`{features} for {}", machine.triple())))
 }
 
 pub fn load_llvm() -> Outcome {

@@ -203,7 +203,6 @@ fn call(g: &mut Generator) -> Option<Value> {
 /// Defines a function of some statements and calls it. Its last two arguments are for affine ops.
 pub fn call_with(g: &mut Generator, statements: usize) -> Option<Value> {
     let mut operands = carried(g).unwrap_or_default();
-    operands.retain(|operand| operand.ty.can_be_passed());
     let results = types_of(&operands);
     for _ in 0..2 {
         let small = g.rng.i128(-9..10);

@@ -132,7 +132,10 @@ impl Program {
         let texts: String = programs.iter().map(|program| &*program.text).collect();
         let run = |program: &Self| format!("call @program{}() : () -> ()\ncall @show() : () -> ()\n", program.seed);
         let runs: String = programs.iter().map(run).collect();
-        format!("{}{texts}func.func @main() {{\n{runs}return\n}}\n", include_str!("checksum.mlir"))
+        format!(
+            "{}{texts}func.func @main() -> i32 {{\n{runs}%ok = arith.constant 0 : i32\nreturn %ok : i32\n}}\n",
+            include_str!("checksum.mlir")
+        )
     }
 }
 
@@ -202,7 +205,7 @@ impl Generator {
         found.unwrap_or_else(|| {
             let lanes = self.lanes(ty);
             let constant = self.constant(ty, lanes);
-            if self.rng.bool() || !ty.can_be_passed() { constant } else { self.hide(constant) }
+            if self.rng.bool() { constant } else { self.hide(constant) }
         })
     }
 

@@ -1,7 +1,7 @@
 //! Random well-defined programs must print the checksum that the generator worked out, however they are compiled.
 //!
 //! `SEEDS=0..5000` picks the programs, and `RAPPEL=path` the binary. With `MLIR_VERSION=22`, the portable ones also go
-//! through `mlir-opt-22` and `mlir-runner-22`.
+//! through `mlir-opt-22`, `mlir-translate-22` and `lli-22`.
 
 mod affine;
 mod control;
@@ -23,6 +23,9 @@ use rayon::prelude::*;
 const QUICK_SEEDS: Range<u64> = 0..40;
 /// They share the start-up of the tools.
 const PROGRAMS_IN_A_FILE: usize = 10;
+
+/// A wrong loop may never end.
+const PATIENCE: &str = "60s";
 
 const UPSTREAM_PASSES: &str = "--lower-vector-multi-reduction --convert-vector-to-scf --affine-expand-index-ops \
     --expand-strided-metadata --lower-affine --convert-scf-to-cf --convert-complex-to-standard --arith-expand \
@@ -65,13 +68,15 @@ fn ways(is_portable: bool) -> Vec<String> {
     let rappel = env::var("RAPPEL").unwrap_or(env!("CARGO_BIN_EXE_rappel").into());
     let mut ways = Vec::new();
     for level in ["-O0", "-O2"] {
-        ways.push(format!("{rappel} run - {level}"));
-        ways.push(format!("{rappel} opt --canonicalize --cse | {rappel} run - {level}"));
+        // LLVM's code generator has faults of its own for some processors, and the result must not depend on this one.
+        let run = format!("{rappel} run - {level} --cpu generic");
+        ways.extend([run.clone(), format!("{rappel} opt --canonicalize --cse | {run}")]);
     }
     if is_portable && let Ok(version) = env::var("MLIR_VERSION") {
         let runtime = format!("/usr/lib/llvm-{version}/lib/libmlir_c_runner_utils.so");
         ways.push(format!(
-            "mlir-opt-{version} {UPSTREAM_PASSES} | mlir-runner-{version} --entry-point-result=void --shared-libs={runtime}"
+            "mlir-opt-{version} {UPSTREAM_PASSES} | mlir-translate-{version} --mlir-to-llvmir \
+             | lli-{version} -O0 --mcpu=generic --dlopen={runtime}"
         ));
     }
     ways
@@ -79,8 +84,7 @@ fn ways(is_portable: bool) -> Vec<String> {
 
 /// What a command prints for an input, or else its complaint.
 fn filter(command: &str, input: &str) -> Result<String, String> {
-    let mut words = command.split_whitespace();
-    let mut command = Command::new(words.next().unwrap());
+    let (words, mut command) = ([PATIENCE].into_iter().chain(command.split_whitespace()), Command::new("timeout"));
     let mut child =
         command.args(words).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     // Each tool reads all of its input before it writes.

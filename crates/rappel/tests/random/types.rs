@@ -114,11 +114,6 @@ impl Type {
         Self { element, ..self }
     }
 
-    /// With AVX-512, LLVM 22 cannot generate code for a call that passes `<1 x i1>`.
-    pub fn can_be_passed(self) -> bool {
-        self.element != I1 || self.layout.is_some() || self.shape.last() != Some(&1)
-    }
-
     pub fn count(self) -> usize {
         self.shape.iter().product()
     }

@@ -35,6 +35,8 @@
 // BYTECODE: error: Rappel writes no {{.*}}bytecode; {{.*}} text
 // RUN: not rappel compile %t --target z80-none 2>&1 | FileCheck %s --check-prefix=TARGET
 // TARGET: error: LLVM knows no target `z80-none`
+// RUN: not rappel run %t --cpu abacus 2>&1 | FileCheck %s --check-prefix=OWN-CPU
+// OWN-CPU: no processor `abacus`
 // RUN: not rappel compile %t --target aarch64-linux-gnu --cpu skylake 2>&1 | FileCheck %s --check-prefix=CPU
 // CPU: error: LLVM knows no processor `skylake` for aarch64
 // RUN: not rappel compile %t --data-layout nonsense 2>&1 | FileCheck %s --check-prefix=LAYOUT
