@@ -54,20 +54,27 @@ impl Lowering<'_> {
     pub fn element_address(&mut self, memref: Value, indices: &[Value], in_bounds: bool) -> Result<Value> {
         let (ty, parts) = (self.ty(memref).as_memref(self.ctx).expect("a ranked memref"), self.parts(memref)?);
         let (aligned, offset, strides) = (parts[1], parts[2], &parts[3 + ty.rank()..]);
-        let only_ascends =
-            ty.layout.is_none() || strides.iter().all(|&stride| self.known_int(stride).is_some_and(|s| s >= 0));
-        let (overflow, no_wrap) = match (in_bounds, only_ascends) {
-            (false, _) => (Overflow::NONE, NoWrap::NONE),
-            (true, false) => (Overflow::NSW, NoWrap::INBOUNDS),
-            (true, true) => (Overflow::NSW | Overflow::NUW, NoWrap::INBOUNDS | NoWrap::NUW),
-        };
-        let mut position = None;
-        for (&index, &stride) in indices.iter().zip(strides) {
-            let step = self.arithmetic(IntOp::Mul, index, stride, overflow)?;
-            position = Some(position.map_or(Ok(step), |outer| self.arithmetic(IntOp::Add, outer, step, overflow))?);
+        let ascends = |cx: &Self, stride| ty.layout.is_none() || cx.known_int(stride).is_some_and(|known| known >= 0);
+        let mut address = self.offset_address(aligned, offset, ty.element, NoWrap::NONE)?;
+        // A stride may be negative. The row is then found first, so that what is true within it is not lost to LLVM.
+        let is_mixed = in_bounds && !strides.iter().all(|&stride| ascends(self, stride));
+        let last = if is_mixed { strides.len() - 1 } else { 0 };
+        for dimensions in [0..last, last..strides.len()] {
+            let (indices, strides) = (&indices[dimensions.clone()], &strides[dimensions]);
+            let (overflow, no_wrap) = match (in_bounds, strides.iter().all(|&stride| ascends(self, stride))) {
+                (false, _) => (Overflow::NONE, NoWrap::NONE),
+                (true, false) => (Overflow::NSW, NoWrap::INBOUNDS),
+                (true, true) => (Overflow::NSW | Overflow::NUW, NoWrap::INBOUNDS | NoWrap::NUW),
+            };
+            let mut position = None;
+            for (&index, &stride) in indices.iter().zip(strides) {
+                let step = self.arithmetic(IntOp::Mul, index, stride, overflow)?;
+                position = Some(position.map_or(Ok(step), |outer| self.arithmetic(IntOp::Add, outer, step, overflow))?);
+            }
+            address =
+                position.map_or(Ok(address), |position| self.offset_address(address, position, ty.element, no_wrap))?;
         }
-        let start = self.offset_address(aligned, offset, ty.element, NoWrap::NONE)?;
-        position.map_or(Ok(start), |position| self.offset_address(start, position, ty.element, no_wrap))
+        Ok(address)
     }
 
     /// The bytes of the descriptor that an unranked memref of type `ty` and this rank points to.
