@@ -98,13 +98,13 @@ pub(super) fn check_global(cx: &mut Checker, op: llvm::Global) -> Result<()> {
         ensure!(is_zero, "a `common` global must start with all bits zero");
     }
     match op.sym_name.bytes(ctx) {
-        b"llvm.used" | b"llvm.compiler.used" if is_defined => check_used_list(cx, op),
-        b"llvm.global_ctors" | b"llvm.global_dtors" if is_defined => {
+        b"llvm.used" | b"llvm.compiler.used" => check_used_list(cx, op, is_defined),
+        b"llvm.global_ctors" | b"llvm.global_dtors" => {
             let entry = op.ty.get::<llvm::Array>(ctx).and_then(|array| llvm::struct_fields(ctx, array.element));
             let is_valid = matches!(entry, Some(&[Type::I32, function, data])
                 if function == llvm::pointer(ctx, 0) && llvm::is_pointer(ctx, data));
             ensure!(
-                is_valid && op.linkage == Linkage::Appending,
+                is_valid && (op.linkage == Linkage::Appending || !is_defined),
                 "this must be an `appending` array of `(i32, ptr, ptr)`"
             );
             Ok(())
@@ -132,16 +132,16 @@ fn has_no_bits(ctx: &Context, value: Attr) -> bool {
 }
 
 /// Checks one of the lists of symbols that LLVM must keep.
-fn check_used_list(cx: &Checker, op: llvm::Global) -> Result<()> {
+fn check_used_list(cx: &Checker, op: llvm::Global, is_defined: bool) -> Result<()> {
     let list = op.ty.get::<llvm::Array>(cx.ctx).filter(|array| llvm::is_pointer(cx.ctx, array.element));
-    let Some(list) = list.filter(|_| op.linkage == Linkage::Appending) else {
+    let Some(list) = list.filter(|_| op.linkage == Linkage::Appending || !is_defined) else {
         bail!("this must be an `appending` array of pointers")
     };
     let is_symbol = |insert: &llvm::InsertValue| base_symbol(cx.op, insert.value).is_some();
     let inserts = || cx.op.children().filter_map(OpRef::get::<llvm::InsertValue>);
     let filled: HashSet<_> = inserts().map(|insert| insert.position).collect();
     ensure!(
-        filled.len() as u64 == list.len && inserts().all(|insert| is_symbol(&insert)),
+        !is_defined || filled.len() as u64 == list.len && inserts().all(|insert| is_symbol(&insert)),
         "each element must be a symbol's address"
     );
     Ok(())

@@ -172,3 +172,8 @@ llvm.func @intrinsic_personality() attributes {personality = @llvm.trap} {
 
 // expected-error @+1 {{a value cannot have the type}}
 llvm.func @llvm.takes.opaque(!llvm.struct<"unknown", opaque>)
+
+// -----
+
+// expected-error @+1 {{array of `(i32, ptr, ptr)`}}
+llvm.mlir.global @llvm.global_ctors() : !llvm.array<0 x struct<(f32, f32)>>
