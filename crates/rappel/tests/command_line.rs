@@ -124,6 +124,7 @@ fn output_keeps_links_and_permissions_and_may_replace_the_input() {
     printed(&mut folder.rappel("opt in.mlir -o link"));
     assert!(folder.path("link").is_symlink() && folder.read("in.mlir").starts_with("module {"));
     assert_eq!(fs::metadata(folder.path("in.mlir")).unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(folder.names(), ["in.mlir", "link"]);
 }
 
 #[test]

@@ -6,6 +6,7 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use rustix::fs::{CWD, RenameFlags, renameat_with};
 use tempfile::TempPath;
 
 use super::accidents;
@@ -13,6 +14,28 @@ use super::failure::{Failure, Outcome};
 
 /// Lets `produce` write to `path`, where `-` is standard output. A file appears only if all goes well.
 pub fn write_with(path: &Path, produce: impl FnOnce(&mut dyn Write) -> Outcome) -> Outcome {
+    write_and_place(path, produce, swap)
+}
+
+/// As [`write_with`], for what may be the only copy of a user's text.
+pub fn write(path: &Path, bytes: &[u8]) -> Outcome {
+    write_and_place(path, |out| out.write_all(bytes).map_err(Failure::new), rename)
+}
+
+fn rename(temporary: TempPath, target: &Path) -> io::Result<()> {
+    Ok(temporary.persist(target)?)
+}
+
+/// Renaming over a file makes ext4 start writing to the disk, which takes up to a tenth of a compilation's time.
+fn swap(temporary: TempPath, target: &Path) -> io::Result<()> {
+    renameat_with(CWD, &*temporary, CWD, target, RenameFlags::EXCHANGE).or_else(|_| rename(temporary, target))
+}
+
+fn write_and_place(
+    path: &Path,
+    produce: impl FnOnce(&mut dyn Write) -> Outcome,
+    place: fn(TempPath, &Path) -> io::Result<()>,
+) -> Outcome {
     let failure = |error: io::Error| match error.kind() {
         ErrorKind::BrokenPipe => Failure::ClosedPipe,
         _ if path == "-" => Failure::new(format_args!("cannot write to standard output: {error}")),
@@ -23,11 +46,7 @@ pub fn write_with(path: &Path, produce: impl FnOnce(&mut dyn Write) -> Outcome) 
     let produced = produce(&mut sink);
     sink.error.map_or_else(|| sink.file.flush(), Err).map_err(failure)?;
     produced?;
-    renaming.map_or(Ok(()), |(temporary, target)| temporary.persist(target).map_err(|error| failure(error.error)))
-}
-
-pub fn write(path: &Path, bytes: &[u8]) -> Outcome {
-    write_with(path, |out| out.write_all(bytes).map_err(Failure::new))
+    renaming.map_or(Ok(()), |(temporary, target)| place(temporary, &target).map_err(failure))
 }
 
 /// The file to write to and, if it is a temporary one, what it is to replace.
