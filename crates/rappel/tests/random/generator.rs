@@ -6,7 +6,7 @@ use std::mem::{replace, take};
 use fastrand::Rng;
 
 use crate::types::{Element, I1, I32, I64, Type, list};
-use crate::{affine, control, memrefs, scalars, vectors};
+use crate::{affine, control, memrefs, scalars, transfers, vectors};
 
 const STATEMENTS: usize = 24;
 const ELEMENTS: [Element; 12] = {
@@ -156,8 +156,15 @@ pub struct Generator {
 
 impl Generator {
     pub fn statements(&mut self, count: usize) {
-        let families =
-            [scalars::RECIPES, scalars::RECIPES, vectors::RECIPES, memrefs::RECIPES, affine::RECIPES, control::RECIPES];
+        let families = [
+            scalars::RECIPES,
+            scalars::RECIPES,
+            vectors::RECIPES,
+            memrefs::RECIPES,
+            transfers::RECIPES,
+            affine::RECIPES,
+            control::RECIPES,
+        ];
         for _ in 0..count {
             let family = self.pick(&families);
             // What is not observed is dead, unless another op takes it.

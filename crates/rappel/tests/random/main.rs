@@ -8,6 +8,7 @@ mod control;
 mod generator;
 mod memrefs;
 mod scalars;
+mod transfers;
 mod types;
 mod vectors;
 

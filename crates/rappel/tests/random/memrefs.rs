@@ -3,12 +3,10 @@
 use crate::control::counted_loop;
 use crate::generator::{Generator, Machine, Recipe, Value};
 use crate::scalars::meaning;
-use crate::types::{Element, Extent, I1, Type, list};
-use crate::vectors::{permutation, permuted, projection, shifted};
+use crate::types::{Element, Extent, Type, list};
+use crate::vectors::{permutation, permuted, projection};
 
-pub const RECIPES: &[Recipe] = &[
-    subview, subview, transpose, cast, expand, collapse, dimension, store, update, copy, row_access, transfer, transfer,
-];
+pub const RECIPES: &[Recipe] = &[subview, subview, transpose, cast, expand, collapse, dimension, store, update, copy];
 
 impl Machine {
     pub fn address(&self, memref: Value, position: &[usize]) -> usize {
@@ -26,7 +24,7 @@ impl Machine {
     }
 }
 
-fn is_inside(ty: Type, position: &[usize]) -> bool {
+pub fn is_inside(ty: Type, position: &[usize]) -> bool {
     position.iter().zip(ty.shape).all(|(index, size)| index < size)
 }
 
@@ -94,7 +92,7 @@ pub fn observe(g: &mut Generator, memref: Value) {
     from(g, memref, Vec::new());
 }
 
-fn position(g: &mut Generator, memref: Value) -> Vec<Value> {
+pub fn position(g: &mut Generator, memref: Value) -> Vec<Value> {
     memref.ty.shape.iter().map(|&size| g.index_below(size)).collect()
 }
 
@@ -228,7 +226,7 @@ fn dimension(g: &mut Generator) -> Option<Value> {
 }
 
 /// What has been written shows through the views that are around too.
-fn written(g: &mut Generator, target: Value) -> Option<Value> {
+pub fn written(g: &mut Generator, target: Value) -> Option<Value> {
     g.recent(|ty| ty.layout.is_some() && ty.element == target.ty.element)
 }
 
@@ -268,70 +266,4 @@ fn copy(g: &mut Generator) -> Option<Value> {
     fill(g, source);
     g.observe(target);
     written(g, source)
-}
-
-/// MLIR 22 takes the elements of a row to be next to each other, and packed as in a vector.
-fn has_plain_rows(ty: Type) -> bool {
-    let last = ty.layout.and_then(|layout| layout.strides.last());
-    last == Some(&Extent { value: 1, is_static: true }) && ty.element.bits().is_multiple_of(8)
-}
-
-fn row_access(g: &mut Generator) -> Option<Value> {
-    let base = Some(memref(g)).filter(|base| has_plain_rows(base.ty) || !g.is_portable)?;
-    let (length, outer) = base.ty.shape.split_last()?;
-    let ty = base.ty.element.shaped(&[g.rng.usize(1..=*length)]);
-    let start: Vec<_> = outer.iter().chain(&[length - ty.count() + 1]).map(|&room| g.index_below(room)).collect();
-    let (place, mask, row) = (format!("{base}[{}]", list(&start)), g.any(ty.with(I1)), g.any(ty));
-    let types = format!("{}, {}, {ty}", base.ty, mask.ty);
-    let along =
-        move |m: &Machine, lane: usize| shifted(&m.indices(&start), &[vec![0; outer.len()], vec![lane]].concat());
-    let is_packed = g.rng.bool();
-    // Each lane that is on, with how far along the row its element is.
-    let active = move |m: &Machine| -> Vec<(usize, usize)> {
-        let lanes = (0..ty.count()).filter(|&lane| m.at(mask, &[lane]) == 1);
-        lanes.enumerate().map(|(rank, lane)| (lane, if is_packed { rank } else { lane })).collect()
-    };
-    if g.rng.bool() {
-        let name = if is_packed { "expandload" } else { "maskedload" };
-        return Some(g.op(format!("vector.{name} {place}, {mask}, {row} : {types} into {ty}"), ty, move |m| {
-            let mut lanes = m.lanes(row);
-            active(m).into_iter().for_each(|(lane, distance)| lanes[lane] = m.read(base, &along(m, distance)));
-            lanes
-        }));
-    }
-    let name = if is_packed { "compressstore" } else { "maskedstore" };
-    g.effect(format!("vector.{name} {place}, {mask}, {row} : {types}"), move |m| {
-        active(m).into_iter().for_each(|(lane, distance)| m.write(base, &along(m, distance), m.at(row, &[lane])))
-    });
-    written(g, base)
-}
-
-/// One that may run over the end of the memref, along any of its dimensions.
-fn transfer(g: &mut Generator) -> Option<Value> {
-    let base = Some(memref(g)).filter(|base| has_plain_rows(base.ty) || !g.is_portable)?;
-    let rank = base.ty.shape.len();
-    let order = if g.is_portable { (0..rank).collect() } else { permutation(g, rank) };
-    let order = order[g.rng.usize(..rank)..].to_vec();
-    let (ty, start) = (base.ty.element.shaped(&g.shape(order.len())), position(g, base));
-    let (place, attrs) =
-        (format!("{base}[{}]", list(&start)), format!("{{permutation_map = {}}}", projection(rank, &order)));
-    let reach = move |m: &Machine, at: &[usize]| {
-        let mut position = m.indices(&start);
-        order.iter().zip(at).for_each(|(&dimension, index)| position[dimension] += index);
-        Some(position).filter(|position| is_inside(base.ty, position))
-    };
-    if g.rng.bool() {
-        let padding = g.any(ty.element.scalar());
-        let text = format!("vector.transfer_read {place}, {padding} {attrs} : {}, {ty}", base.ty);
-        return Some(g.tabulate(text, ty, move |m, at| {
-            reach(m, at).map_or(m.scalar(padding), |position| m.read(base, &position))
-        }));
-    }
-    let value = g.any(ty);
-    g.effect(format!("vector.transfer_write {value}, {place} {attrs} : {ty}, {}", base.ty), move |m| {
-        for at in ty.positions() {
-            reach(m, &at).into_iter().for_each(|position| m.write(base, &position, m.at(value, &at)));
-        }
-    });
-    written(g, base)
 }

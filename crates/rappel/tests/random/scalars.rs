@@ -161,9 +161,16 @@ pub fn to_word(g: &mut Generator, mut value: Value) -> Value {
     resize(g, value, I64, false)
 }
 
+/// Often one of them is what an identity is about: 0, 1, -1 or the other.
 fn pair(g: &mut Generator, suits: fn(Element) -> bool) -> (Value, Value) {
-    let ty = g.type_where(suits);
-    (g.any(ty), g.any(ty))
+    let (ty, special) = (g.type_where(suits), g.pick(&[0, 0, 1, -1]));
+    let value = g.any(ty);
+    match g.rng.u8(..10) {
+        0 | 1 => (g.splat(ty, special), value),
+        2 | 3 => (value, g.splat(ty, special)),
+        4 => (value, value),
+        _ => (value, g.any(ty)),
+    }
 }
 
 fn integer_binary(g: &mut Generator) -> Option<Value> {

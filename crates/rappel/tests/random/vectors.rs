@@ -1,6 +1,6 @@
 //! The vector dialect's ops on values.
 
-use crate::generator::{Generator, Recipe, Value};
+use crate::generator::{Generator, Machine, Recipe, Value};
 use crate::scalars::meaning;
 use crate::types::{Element, I1, Type, list};
 
@@ -20,6 +20,7 @@ pub const RECIPES: &[Recipe] = &[
     multi_reduction,
     scan,
     contraction,
+    outer_product,
 ];
 
 /// The kinds whose result does not depend on the order of the lanes, and their ops in arith.
@@ -221,6 +222,19 @@ fn reduction(g: &mut Generator) -> Option<Value> {
     Some(reduce(g, kind, row, start))
 }
 
+/// An op, perhaps within a `vector.mask` over `space`, and which positions there count.
+pub fn perhaps_masked(
+    g: &mut Generator,
+    op: String,
+    space: Type,
+    result: Option<Type>,
+) -> (String, impl Fn(&Machine, &[usize]) -> bool + use<>) {
+    let (mask, result) =
+        ((!g.is_portable && g.rng.bool()).then(|| g.any(space.with(I1))), result.map(|ty| format!("-> {ty}")));
+    let around = |mask: Value| format!("vector.mask {mask} {{ {op} }} : {} {}", mask.ty, result.unwrap_or_default());
+    (mask.map(around).unwrap_or(op), move |m: &Machine, at: &[usize]| mask.is_none_or(|mask| m.at(mask, at) == 1))
+}
+
 fn multi_reduction(g: &mut Generator) -> Option<Value> {
     let (source, (kind, _)) = (integers(g), g.pick(&KINDS));
     let certain = g.rng.usize(..source.ty.shape.len());
@@ -229,8 +243,9 @@ fn multi_reduction(g: &mut Generator) -> Option<Value> {
     let ty = source.ty.element.shaped(&permuted(source.ty.shape, &kept));
     let (start, combine) = (g.any(ty), combiner(kind, ty.element));
     let text = format!("vector.multi_reduction <{kind}>, {source}, {start} {reduced:?} : {} to {ty}", source.ty);
+    let (text, is_on) = perhaps_masked(g, text, source.ty, Some(ty));
     Some(g.tabulate(text, ty, move |m, at| {
-        let own = source.ty.positions().filter(|position| permuted(position, &kept) == at);
+        let own = source.ty.positions().filter(|position| permuted(position, &kept) == at && is_on(m, position));
         own.map(|position| m.at(source, &position)).fold(m.at(start, at), combine)
     }))
 }
@@ -270,13 +285,24 @@ fn contraction(g: &mut Generator) -> Option<Value> {
     let spelled = list(maps.iter().map(|map| projection(3, map)));
     let attrs = format!(r#"indexing_maps = [{spelled}], iterator_types = ["parallel", "parallel", "reduction"]"#);
     let [add, mul] = ["addi", "muli"].map(|name| meaning(name, element));
-    Some(g.tabulate(
-        format!("vector.contract {{{attrs}}} {a}, {b}, {c} : {}, {} into {}", a.ty, b.ty, c.ty),
-        c.ty,
-        move |m, at| {
-            let own = space.positions().filter(|point| permuted(point, &maps[2]) == at);
-            own.map(|point| mul(m.at(a, &permuted(&point, &maps[0])), m.at(b, &permuted(&point, &maps[1]))))
-                .fold(m.at(c, at), add)
-        },
-    ))
+    let text = format!("vector.contract {{{attrs}}} {a}, {b}, {c} : {}, {} into {}", a.ty, b.ty, c.ty);
+    let (text, is_on) = perhaps_masked(g, text, space, Some(c.ty));
+    Some(g.tabulate(text, c.ty, move |m, at| {
+        let own = space.positions().filter(|point| permuted(point, &maps[2]) == at && is_on(m, point));
+        let product =
+            |point: Vec<usize>| mul(m.at(a, &permuted(&point, &maps[0])), m.at(b, &permuted(&point, &maps[1])));
+        own.map(product).fold(m.at(c, at), add)
+    }))
+}
+
+fn outer_product(g: &mut Generator) -> Option<Value> {
+    let (start, (kind, _)) = (Some(integers(g)).filter(|start| start.ty.shape.len() == 2)?, g.pick(&KINDS));
+    let (ty, element) = (start.ty, start.ty.element);
+    let ([a, b], combine) = ([0, 1].map(|axis| g.any(element.shaped(&ty.shape[axis..=axis]))), combiner(kind, element));
+    let text = format!("vector.outerproduct {a}, {b}, {start} {{kind = #vector.kind<{kind}>}} : {}, {}", a.ty, b.ty);
+    let (text, is_on) = perhaps_masked(g, text, ty, Some(ty));
+    Some(g.tabulate(text, ty, move |m, at| {
+        let product = meaning("muli", element)(m.at(a, &at[..1]), m.at(b, &at[1..]));
+        if is_on(m, at) { combine(m.at(start, at), product) } else { m.at(start, at) }
+    }))
 }
