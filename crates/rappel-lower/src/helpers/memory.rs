@@ -65,15 +65,13 @@ impl Lowering<'_> {
         self.effect(llvm::intrinsics::Memcpy { dest, source, length, ..default() })
     }
 
-    /// Calls C's `malloc`, or what stands for it under the options.
+    /// Calls C's `malloc`.
     pub fn malloc(&mut self, size: Value) -> Result<Value> {
-        let name = if self.options.generic_allocators { "_mlir_memref_to_llvm_alloc" } else { "malloc" };
-        self.call_external(name, &[size], Some(self.pointer)).map(Option::unwrap_or_default)
+        self.call_external("malloc", &[size], Some(self.pointer)).map(Option::unwrap_or_default)
     }
 
     /// Frees what [`Lowering::malloc`] gave.
     pub fn free(&mut self, address: Value) -> Result<()> {
-        let name = if self.options.generic_allocators { "_mlir_memref_to_llvm_free" } else { "free" };
-        self.call_external(name, &[address], None).map(drop)
+        self.call_external("free", &[address], None).map(drop)
     }
 }

@@ -97,7 +97,9 @@ fn allocate(cx: &mut Lowering, extent: &Extent, alignment: Option<i64>) -> Resul
         (allocated, allocated)
     } else {
         let slack = cx.index(alignment.map_or(0, |alignment| alignment - 1));
-        let allocated = cx.add(size, slack).and_then(|size| cx.malloc(size))?;
+        let (name, size) =
+            (if cx.options.generic_allocators { "_mlir_memref_to_llvm_alloc" } else { "malloc" }, cx.add(size, slack)?);
+        let allocated = cx.call_external(name, &[size], Some(cx.pointer))?.unwrap_or_default();
         let address = cx.emit_as(llvm::PtrToInt { value: allocated }, Type::INDEX)?;
         let gap = shortfall(cx, address, alignment.unwrap_or(1))?;
         (allocated, cx.offset_address(allocated, gap, Type::I8, NoWrap::NONE)?)
@@ -138,7 +140,8 @@ pub fn at_least_natural(cx: &mut Lowering, alignment: Option<i64>, element: Type
 
 fn release(cx: &mut Lowering, memref: Value) -> Result<()> {
     let allocated = unranked::pointer(cx, memref, 0)?;
-    in_space(cx, allocated, cx.pointer).and_then(|address| cx.free(address))
+    let name = if cx.options.generic_allocators { "_mlir_memref_to_llvm_free" } else { "free" };
+    in_space(cx, allocated, cx.pointer).and_then(|address| cx.call_external(name, &[address], None)).map(drop)
 }
 
 fn lower_dealloc(cx: &mut Lowering, op: memref::Dealloc) -> Result<Outcome> {

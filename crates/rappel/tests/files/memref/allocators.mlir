@@ -1,5 +1,5 @@
 // RUN: rappel opt %s --finalize-memref-to-llvm=use-aligned-alloc | FileCheck %s
-// RUN: rappel opt %s --finalize-memref-to-llvm=use-generic-functions | FileCheck %s --check-prefix=GENERIC
+// RUN: rappel opt %s --finalize-memref-to-llvm=use-generic-functions --convert-func-to-llvm | FileCheck %s --check-prefix=GENERIC
 
 // `aligned_alloc` wants a multiple of the alignment.
 // CHECK-DAG: %[[ALIGNMENT:.*]] = llvm.mlir.constant(64 :
@@ -12,4 +12,10 @@ func.func @f() {
   %m = memref.alloc() {alignment = 64} : memref<17xf32>
   memref.dealloc %m : memref<17xf32>
   return
+}
+
+// The option is about buffers. A caller gives a returned descriptor to C's `free`.
+// GENERIC: llvm.call @malloc
+func.func @returns_unranked(%m: memref<*xf32>) -> memref<*xf32> {
+  return %m : memref<*xf32>
 }
