@@ -12,20 +12,26 @@ pub enum Mixed {
 }
 
 /// `custom<DynamicIndexList>($values, $numbers)`, in square brackets.
-pub static DYNAMIC_INDEX_LIST: Directive = Directive {
-    name: "DynamicIndexList",
-    parse: |p, parsed, slots| {
-        let (uses, numbers) = parse(p, "[", "]")?;
-        parsed.set_uses(slots[0], &uses);
-        parsed.set_attr(slots[1], Some(p.ctx.i64_array(&numbers)));
-        Ok(())
-    },
-    print: |p, slots| {
-        let numbers = p.slot_attr(slots[1]).and_then(|attr| attr.as_i64_array(p.ctx)).unwrap_or_default();
-        let values = p.slot_values(slots[0]);
-        print(p.text("["), numbers, values).text("]");
-    },
-};
+pub static DYNAMIC_INDEX_LIST: Directive = directive::<false>("DynamicIndexList");
+
+pub(crate) const fn directive<const IS_ROUND: bool>(name: &'static str) -> Directive {
+    const BRACKETS: [[&str; 2]; 2] = [["[", "]"], ["(", ")"]];
+    Directive {
+        name,
+        parse: |p, parsed, slots| {
+            let [open, close] = BRACKETS[IS_ROUND as usize];
+            let (uses, numbers) = parse(p, open, close)?;
+            parsed.set_uses(slots[0], &uses);
+            parsed.set_attr(slots[1], Some(p.ctx.i64_array(&numbers)));
+            Ok(())
+        },
+        print: |p, slots| {
+            let numbers = p.slot_attr(slots[1]).and_then(|attr| attr.as_i64_array(p.ctx)).unwrap_or_default();
+            let (values, [open, close]) = (p.slot_values(slots[0]), BRACKETS[IS_ROUND as usize]);
+            print(p.text(open), numbers, values).text(close);
+        },
+    }
+}
 
 /// The entries of a list that has passed [`check`].
 pub fn entries<'a>(numbers: &'a [i64], values: &'a [Value]) -> impl Iterator<Item = Mixed> + Clone + 'a {

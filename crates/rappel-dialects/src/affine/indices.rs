@@ -70,20 +70,7 @@ static DISJOINT: Directive = Directive {
     print: |p, _| _ = p.text(if p.op().view::<LinearizeIndex>().disjoint { "disjoint " } else { "" }),
 };
 
-static BASIS: Directive = Directive {
-    name: "Basis",
-    parse: |p, parsed, slots| {
-        let (uses, numbers) = index_list::parse(p, "(", ")")?;
-        parsed.set_uses(slots[0], &uses);
-        parsed.set_attr(slots[1], Some(p.ctx.i64_array(&numbers)));
-        Ok(())
-    },
-    print: |p, slots| {
-        let numbers = p.slot_attr(slots[1]).and_then(|attr| attr.as_i64_array(p.ctx)).unwrap_or_default();
-        let values = p.slot_values(slots[0]);
-        index_list::print(p.text("("), numbers, values).text(")");
-    },
-};
+static BASIS: Directive = index_list::directive::<true>("Basis");
 
 fn parse_apply(p: &mut Parser, state: &mut OpState) -> Result<()> {
     let map = parse_map(p)?;

@@ -75,7 +75,6 @@ ops! {
         traits [Function, Symbol, Isolated, AffineScope, AllocationScope]
         syntax (parse_func, print_func)
         verify check_func
-        verify_regions takes_llvm_types
     }
 }
 
@@ -89,6 +88,9 @@ impl Func<'_> {
 fn check_func(cx: &Verifier, op: Func) -> Result<()> {
     let signature = op.signature(cx.ctx);
     check_function(cx, signature.inputs, signature.value_result(cx.ctx).as_slice())?;
+    if let Some(&ty) = signature.inputs.iter().chain([&signature.result]).find(|&&ty| !is_compatible(cx.ctx, ty)) {
+        bail!("LLVM does not have the type `{}`", cx.show(ty));
+    }
     ensure!(op.linkage != Linkage::Common, "a function cannot be `common`");
     check_comdat(cx, op.comdat)?;
     if cx.body.entry(op.body).is_none() {
@@ -116,12 +118,4 @@ fn check_exceptions_and_tags(cx: &Verifier) -> Result<()> {
         }
     }
     Ok(())
-}
-
-fn takes_llvm_types(cx: &Verifier, op: Func) -> Result<()> {
-    let arguments = cx.body.region_arguments(op.body).iter();
-    match arguments.map(|&argument| cx.ty(argument)).find(|&ty| !is_compatible(cx.ctx, ty)) {
-        Some(ty) => bail!("a function cannot take `{}`, which LLVM does not have", cx.show(ty)),
-        None => Ok(()),
-    }
 }

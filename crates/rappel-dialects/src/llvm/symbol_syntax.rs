@@ -8,7 +8,7 @@ use super::call_syntax::print_unless_default;
 use super::enums::{CConv, Linkage, UnnamedAddr, Visibility};
 use super::functions::Func;
 use super::globals::{Alias, Global};
-use super::types::{Function, array, function_takes_values, is_compatible, void};
+use super::types::{Function, array, function_takes_values, void};
 
 /// A linkage's keyword, which may be left out if it is `external`.
 pub static LINKAGE: Directive = Directive {
@@ -60,9 +60,6 @@ pub fn parse_func(p: &mut Parser, state: &mut OpState) -> Result<()> {
     let (cconv, sym_name, loc, signature) = (keyword::<CConv>(p), p.symbol_name()?, p.loc(), p.signature(true)?);
     let inputs = &signature.inputs();
     ensure!(signature.results.len() <= 1, at loc, "a function has at most one result");
-    if let Some(&ty) = inputs.iter().chain(&signature.results).find(|&&ty| !is_compatible(ctx, ty)) {
-        bail!(at loc, "LLVM does not have the type `{}`", ctx.show(ty));
-    }
     let result = signature.results.first().copied().unwrap_or_else(|| void(ctx));
     let function = Function { result, inputs, is_variadic: signature.is_variadic };
     function_takes_values(ctx, function).map_err(|error| error.at(loc))?;

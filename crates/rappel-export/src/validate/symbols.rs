@@ -32,7 +32,8 @@ pub(super) fn check_func(cx: &mut Checker, op: llvm::Func) -> Result<()> {
     ensure!(is_linkable, "a function with a body cannot be `{}`", op.linkage.keyword());
     ensure!(!(is_intrinsic && is_defined), "names that start with `llvm.` are LLVM's own, and cannot be defined");
     if is_intrinsic {
-        inputs.iter().filter(|ty| !ty.is::<llvm::MetadataType>(ctx)).try_for_each(|&ty| check_is_value(ctx, ty))?;
+        let values = inputs.iter().filter(|ty| !ty.is::<llvm::MetadataType>(ctx));
+        values.chain(&result).try_for_each(|&ty| check_is_value(ctx, ty))?;
     } else {
         // A declaration may return an opaque struct, though nothing can call it.
         let result = result.filter(|ty| !ty.is::<llvm::Struct>(ctx));

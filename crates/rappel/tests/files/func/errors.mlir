@@ -57,3 +57,8 @@ func.func @leaves_without_its_result() -> f32 {
   // expected-error @+1 {{does not give what the function around it returns}}
   llvm.return
 }
+
+// -----
+
+// expected-error @+1 {{a value cannot have the type `!llvm.label`}}
+func.func private @llvm.gives.label() -> !llvm.label

@@ -85,3 +85,8 @@ llvm.mlir.alias @a : i8 {
   %0 = llvm.mlir.zero : i8
   llvm.return %0 : i8
 }
+
+// -----
+
+// expected-error @+1 {{LLVM does not have the type `si32`}}
+"llvm.func"() <{function_type = !llvm.func<void (si32)>, sym_name = "generic"}> ({}) : () -> ()

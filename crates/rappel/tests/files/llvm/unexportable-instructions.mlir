@@ -224,3 +224,11 @@ llvm.func @f(%i: i8) {
   %0 = llvm.call @llvm.sqrt.i8(%i) : (i8) -> i8
   llvm.return
 }
+
+// -----
+
+llvm.func @vast_shuffle(%v: vector<1073741824xi8>) {
+  // expected-error @+1 {{fewer than 2^30 lanes}}
+  %0 = llvm.shufflevector %v, %v [3] : vector<1073741824xi8>
+  llvm.return
+}
