@@ -14,6 +14,8 @@ pub struct Module {
     pub(crate) context: Handle,
     pub(crate) handle: Handle,
     pub(crate) errors: Arc<Errors>,
+    /// Whether it has vectors of `i1`, and names none of the intrinsics of AVX-512.
+    pub(crate) has_portable_masks: bool,
 }
 
 /// The errors that LLVM reports through callbacks, such as those in inline assembly.
@@ -24,10 +26,11 @@ impl Module {
     /// Reads text or bitcode, and verifies it.
     pub fn parse(ir: &[u8]) -> Result<Self> {
         const RETURN_STATUS: i32 = 2;
-        let api = llvm()?;
+        let (api, mentions) = (llvm()?, |text: &[u8]| memchr::memmem::find(ir, text).is_some());
+        let has_portable_masks = mentions(b" x i1>") && !mentions(b"@llvm.x86.avx512");
         unsafe {
-            let mut module =
-                Self { api, context: (api.ContextCreate)(), handle: ptr::null_mut(), errors: Arc::default() };
+            let context = (api.ContextCreate)();
+            let mut module = Self { api, context, handle: ptr::null_mut(), errors: Arc::default(), has_portable_masks };
             (api.ContextSetDiagnosticHandler)(module.context, on_diagnostic, module.errors.as_handle());
             let buffer = (api.CreateMemoryBufferWithMemoryRangeCopy)(ir.as_ptr(), ir.len(), c"rappel".as_ptr());
             api.attempt(|message| (api.ParseIRInContext)(module.context, buffer, &mut module.handle, message))

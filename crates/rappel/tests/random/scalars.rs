@@ -8,6 +8,7 @@ pub const RECIPES: &[Recipe] = &[
     integer_binary,
     integer_binary,
     integer_binary,
+    index_arithmetic,
     float_binary,
     comparison,
     selection,
@@ -192,6 +193,14 @@ fn integer_binary(g: &mut Generator) -> Option<Value> {
         b = select(g, is_undefined, one, b);
     }
     Some(binary(g, name, a, b))
+}
+
+/// What lowering folds and reuses.
+fn index_arithmetic(g: &mut Generator) -> Option<Value> {
+    let ((a, b), names) = (pair(g, |element| element == Element::Index), ["addi", "subi", "muli"]);
+    let [first, second] = [g.pick(&names), g.pick(&names)].map(|name| binary(g, name, a, b));
+    g.observe(first);
+    Some(second)
 }
 
 fn float_binary(g: &mut Generator) -> Option<Value> {
