@@ -77,7 +77,7 @@ fn ways(is_portable: bool) -> Vec<String> {
         let runtime = format!("/usr/lib/llvm-{version}/lib/libmlir_c_runner_utils.so");
         ways.push(format!(
             "mlir-opt-{version} {UPSTREAM_PASSES} | mlir-translate-{version} --mlir-to-llvmir \
-             | lli-{version} -O0 --mcpu=generic --dlopen={runtime}"
+             | lli-{version} -O0 --mcpu=generic --mattr=-avx512f --dlopen={runtime}"
         ));
     }
     ways
