@@ -45,7 +45,10 @@ fn check(text: &[u8]) -> Corpus {
     plain.iter().for_each(|ir| verify(ir));
 
     if let Ok(module) = compiler.run_passes(module, &pipeline) {
-        compiler.verify(&module).unwrap_or_else(|error| panic!("after passes: {}\n{error}", error.message()));
+        // A conversion may bring out a fault of the input, as `compile` does.
+        if let Err(error) = compiler.verify(&module) {
+            assert!(plain.is_none() && pipeline.contains("-to-"), "after passes: {}\n{error}", error.message());
+        }
         let ir = unless_refused(compiler.compile(&module, &options));
         ir.iter().filter(|&ir| plain.as_ref() != Some(ir)).for_each(|ir| verify(ir));
     }

@@ -233,12 +233,25 @@ impl Lowering<'_> {
                     let mut state = OpState::of(self.ctx, UnrealizedCast { inputs: &[value] }, self.loc);
                     state.results.push(ty);
                     let op = self.body.create(&state);
-                    self.link(op);
+                    // An affine op may need its operand to be defined at the function's top level.
+                    match self.top_level_place_after(value).filter(|_| ty == Type::INDEX) {
+                        Some((block, previous)) => self.body.insert_after(block, previous, op),
+                        None => self.link(op),
+                    }
                     return Ok(self.body.result(op, 0));
                 }
             }
         }
         Ok(origin)
+    }
+
+    /// Just after the value's definition, if that is directly in the function and the position is not.
+    fn top_level_place_after(&self, value: Value) -> Option<(Block, Option<Op>)> {
+        let (body, top) = (&self.body, self.body.region_of(self.scope.entry?));
+        let (block, definition) = (body.defining_block(value)?, body.defining_op(value));
+        let can_be_followed = definition.is_none_or(|op| !body.def(op).traits.has(Trait::Terminator));
+        (body.region_of(block) == top && body.region_of(self.block()) != top && can_be_followed)
+            .then_some((block, definition))
     }
 
     /// What a value is made of: the fields of a memref's descriptor, the rows of an n-D vector in order, the two
