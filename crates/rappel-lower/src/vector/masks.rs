@@ -7,6 +7,8 @@ use super::rows::*;
 use crate::prelude::*;
 
 pub fn register(table: &mut Patterns) {
+    // Any conversion may need this, so it is in the group that is always on.
+    table.in_group("builtin", |table| table.add(keep_whole));
     table.add(lower_constant_mask);
     table.add(lower_create_mask);
     table.add(lower_mask);
@@ -131,4 +133,19 @@ pub fn blend(cx: &mut Lowering, mask: Value, set: Value, clear: Value) -> Result
         let (mask, set, clear) = (mask.row(cx, index)?, set.row(cx, index)?, clear.row(cx, index)?);
         cx.select(mask, set, clear)
     })
+}
+
+/// Where a pass leaves the mask, the op within it stays too, and no cast may come between them.
+fn keep_whole(cx: &mut Lowering, _: vector::Mask) -> Result<Outcome> {
+    let within: SmallVec<[Op; 2]> = cx.op().children().map(|child| child.id).collect();
+    for op in within {
+        for index in 0..cx.body.operands(op).len() {
+            let operand = cx.body.operands(op)[index];
+            if cx.body.defining_block(operand) != cx.body.block_of(op) {
+                cx.body.operands_mut(op)[index] = cx.source_value(operand)?;
+            }
+        }
+    }
+    let results = cx.build_with_lowered_regions(&mut cx.body.state(cx.op().id))?;
+    cx.replace(&results)
 }

@@ -28,6 +28,11 @@ const PROGRAMS_IN_A_FILE: usize = 10;
 /// A wrong loop may never end.
 const PATIENCE: &str = "60s";
 
+/// Any of these may run first, in any order.
+const CONVERSIONS: &str = "--lower-affine --convert-scf-to-cf --convert-vector-to-scf --expand-strided-metadata \
+    --convert-arith-to-llvm --convert-cf-to-llvm --convert-complex-to-llvm --convert-func-to-llvm --convert-index-to-llvm \
+    --convert-math-to-llvm --convert-vector-to-llvm --finalize-memref-to-llvm --convert-to-llvm --canonicalize --cse";
+
 const UPSTREAM_PASSES: &str = "--lower-vector-multi-reduction --convert-vector-to-scf --affine-expand-index-ops \
     --expand-strided-metadata --lower-affine --convert-scf-to-cf --convert-complex-to-standard --arith-expand \
     --convert-vector-to-llvm --convert-math-to-llvm --convert-to-llvm --reconcile-unrealized-casts";
@@ -45,17 +50,17 @@ fn random_programs_print_their_checksums() {
 }
 
 fn faults_of_each(seeds: &[u64]) -> Vec<String> {
-    let Some(shared) = fault(seeds) else { return Vec::new() };
-    let faults: Vec<_> = seeds.iter().filter_map(|&seed| fault(&[seed])).collect();
+    let Some(shared) = fault(seeds, seeds[0]) else { return Vec::new() };
+    let faults: Vec<_> = seeds.iter().filter_map(|&seed| fault(&[seed], seeds[0])).collect();
     if faults.is_empty() { vec![shared] } else { faults }
 }
 
-/// Runs the programs as one file, in each way. A file that goes wrong is kept.
-fn fault(seeds: &[u64]) -> Option<String> {
+/// Runs the programs as one file, in each way that the `first` seed of their batch picks. A file that goes wrong is kept.
+fn fault(seeds: &[u64], first: u64) -> Option<String> {
     let programs: Vec<_> = seeds.iter().map(|&seed| Program::generate(seed)).collect();
     let expected: String = programs.iter().map(|program| format!("{}\n", program.checksum as i64)).collect();
     let text = Program::link(&programs);
-    ways(Program::is_portable(seeds[0])).into_iter().find_map(|way| {
+    ways(first).into_iter().find_map(|way| {
         let printed = way.split(" | ").try_fold(text.clone(), |input, command| filter(command, &input));
         (printed.as_ref() != Ok(&expected)).then(|| {
             let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random-{}-{}.mlir", seeds[0], seeds.len()));
@@ -65,7 +70,7 @@ fn fault(seeds: &[u64]) -> Option<String> {
     })
 }
 
-fn ways(is_portable: bool) -> Vec<String> {
+fn ways(seed: u64) -> Vec<String> {
     let rappel = env::var("RAPPEL").unwrap_or(env!("CARGO_BIN_EXE_rappel").into());
     let mut ways = Vec::new();
     for level in ["-O0", "-O2"] {
@@ -73,7 +78,12 @@ fn ways(is_portable: bool) -> Vec<String> {
         let run = format!("{rappel} run - {level} --cpu generic");
         ways.extend([run.clone(), format!("{rappel} opt --canonicalize --cse | {run}")]);
     }
-    if is_portable && let Ok(version) = env::var("MLIR_VERSION") {
+    let mut passes: Vec<_> = CONVERSIONS.split_whitespace().map(|pass| format!("{rappel} opt {pass}")).collect();
+    fastrand::Rng::with_seed(seed).shuffle(&mut passes);
+    ways.push(format!("{} | {rappel} run - --cpu generic", passes[..5].join(" | ")));
+    if Program::is_portable(seed)
+        && let Ok(version) = env::var("MLIR_VERSION")
+    {
         let runtime = format!("/usr/lib/llvm-{version}/lib/libmlir_c_runner_utils.so");
         ways.push(format!(
             "mlir-opt-{version} {UPSTREAM_PASSES} | mlir-translate-{version} --mlir-to-llvmir \
