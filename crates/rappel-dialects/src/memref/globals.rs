@@ -54,6 +54,7 @@ fn parse_global(p: &mut Parser, state: &mut OpState) -> Result<()> {
         true if p.eat_keyword("uninitialized") => Some(Attr::UNIT),
         true => {
             let memref = ranked(ctx, ty);
+            ensure!(!memref.element.is_memref(ctx), "a global of memrefs cannot have an initial value");
             let value = p.attr_of_type(ctx.tensor_type(memref.shape, memref.element))?;
             ensure!(value.is_elements(ctx), "the initial value must be `uninitialized` or elements such as `dense<…>`");
             Some(value)

@@ -157,6 +157,8 @@ impl<'a> Parser<'a> {
         let (ctx, loc) = (self.ctx, self.loc());
         let kind = match self.peek() {
             b'(' => return self.nested(|p| p.enclosed("(", ")", |p| p.affine_sum(inputs))),
+            // The least integer is not the negation of any.
+            b'-' if self.at("-9223372036854775808") => ExprKind::Constant(self.integer()?),
             b'-' => {
                 self.consume(b"-");
                 return Ok(self.nested(|p| p.affine_operand(inputs))?.with_constant(ctx, Mul, -1));

@@ -75,9 +75,9 @@ impl Printer<'_> {
         match (expr.as_binary(ctx, Mul).map(|(term, factor)| (term, factor.as_constant(ctx))), expr.as_constant(ctx)) {
             (Some((term, Some(-1))), _) => self.text(" - ").expr(term, term.as_binary(ctx, Add).is_some(), inputs),
             (Some((term, Some(factor @ ..0))), _) => {
-                self.text(" - ").expr(term, true, inputs).text(" * ").int(factor.unsigned_abs())
+                self.text(" - ").expr(term, true, inputs).text(" * ").int(factor.wrapping_neg())
             }
-            (_, Some(value @ ..0)) => self.text(" - ").int(value.unsigned_abs()),
+            (_, Some(value @ ..0)) => self.text(" - ").int(value.wrapping_neg()),
             _ => self.text(" + ").expr(expr, false, inputs),
         }
     }

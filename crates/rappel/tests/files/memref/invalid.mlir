@@ -219,3 +219,8 @@ func.func @f(%m: memref<f32>) {
   }
   return
 }
+
+// -----
+
+// expected-error @+1 {{a global of memrefs cannot have an initial value}}
+memref.global @g : memref<2xmemref<2xi32>> = sparse<>
