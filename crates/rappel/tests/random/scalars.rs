@@ -28,8 +28,12 @@ struct Int {
     unsigned: i128,
 }
 
+type OnIntegers = fn(Int, Int) -> i128;
+type OnFloats = fn(f64, f64) -> f64;
+type OnFloat = fn(f64) -> f64;
+
 /// The name in arith, the name in index if it has one, and the meaning.
-const INTEGER_OPS: [(&str, &str, fn(Int, Int) -> i128); 20] = [
+const INTEGER_OPS: [(&str, &str, OnIntegers); 20] = [
     ("addi", "add", |a, b| a.signed + b.signed),
     ("subi", "sub", |a, b| a.signed - b.signed),
     ("muli", "mul", |a, b| a.signed * b.signed),
@@ -52,7 +56,7 @@ const INTEGER_OPS: [(&str, &str, fn(Int, Int) -> i128); 20] = [
     ("floordivsi", "floordivs", |a, b| floor_quotient(a.signed, b.signed)),
 ];
 
-const FLOAT_OPS: [(&str, fn(f64, f64) -> f64); 7] = [
+const FLOAT_OPS: [(&str, OnFloats); 7] = [
     ("addf", |a, b| a + b),
     ("subf", |a, b| a - b),
     ("mulf", |a, b| a * b),
@@ -62,7 +66,7 @@ const FLOAT_OPS: [(&str, fn(f64, f64) -> f64); 7] = [
     ("minimumf", |a, b| if a.is_nan() || b.is_nan() { f64::NAN } else { std::cmp::min_by(a, b, f64::total_cmp) }),
 ];
 
-const FLOAT_FUNCTIONS: [(&str, fn(f64) -> f64); 8] = [
+const FLOAT_FUNCTIONS: [(&str, OnFloat); 8] = [
     ("arith.negf", |x| -x),
     ("math.absf", f64::abs),
     ("math.ceil", f64::ceil),
