@@ -77,6 +77,7 @@ pub(super) fn of(name: &str) -> Option<Check> {
                 || matches!(call.site.values[0], ll::Value::Poison(_));
             require(is_slot, "only the result of an `llvm.alloca` has a lifetime")
         },
+        "invariant.start" => |call| require(call.number(0) as i64 >= -1, "the size must be -1 or more"),
         "stackprotector" => {
             |call| require(call.source(1).is_some_and(OpRef::is::<llvm::Alloca>), "the slot must be an `llvm.alloca`")
         }

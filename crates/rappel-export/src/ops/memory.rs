@@ -77,15 +77,21 @@ fn ordering(order: llvm::AtomicOrdering) -> ll::Ordering {
     [NotAtomic, Unordered, Monotonic, Acquire, Acquire, Release, AcqRel, SeqCst][order as usize]
 }
 
+/// That of the type, up to the most that an instruction can state.
 #[inline]
 fn alignment_of(cx: &Export, ty: ll::Type) -> Result<ll::Alignment> {
-    ty.alignment(cx.llvm)
-        .ok_or_else(|| Error::new(format_args!("the LLVM type `{:.300}` has no size", ty.show(cx.llvm))))
+    const MOST: u64 = 1 << 32;
+    let Some(mut natural) = ty.alignment(cx.llvm) else {
+        bail!("the LLVM type `{:.300}` has no size", ty.show(cx.llvm))
+    };
+    (natural.abi, natural.preferred) = (natural.abi.min(MOST), natural.preferred.min(MOST));
+    Ok(natural)
 }
 
 /// By default, an atomic value is aligned to its whole size.
 fn atomic_alignment(cx: &Export, given: Option<u64>, value: Value) -> Result<u64> {
     let size = cx.value(value).ty().store_size(cx.llvm).unwrap_or(0);
     ensure!(size.is_power_of_two(), "the size of an atomic value must be a power of two, not {size} bytes");
+    ensure!(size <= 1 << 28, "an atomic value has at most 2^28 bytes, which is the limit");
     Ok(given_alignment(given)?.unwrap_or(size))
 }

@@ -113,6 +113,10 @@ impl Rewriter<'_> {
     /// Replaces the op in hand by a constant. A number stands for all the elements of a shaped result.
     pub fn replace_with_constant(&mut self, mut value: Attr) -> Folded {
         let (ctx, ty) = (self.ctx, self.result_type());
+        // `arith.constant` cannot give one.
+        if ty.integer_width(ctx).is_some() && !ty.is_signless_integer(ctx) {
+            return None;
+        }
         if value.ty(ctx) != Some(ty) {
             ty.element_count(ctx).filter(|&count| count > 0 && value.ty(ctx) == Some(ty.lane(ctx)))?;
             value = ctx.dense_of(ty, [value]);

@@ -63,3 +63,10 @@ llvm.func @assembly(%p: !llvm.ptr) {
   llvm.inline_asm has_side_effects operand_attrs = [{}, {elementtype = i32}] "inc $0", "=*m" %p : (!llvm.ptr) -> ()
   llvm.return
 }
+
+// CHECK-LABEL: @greatest_alignment
+// CHECK: align 4294967296
+llvm.func @greatest_alignment(%p: !llvm.ptr) {
+  %0 = llvm.load %p : !llvm.ptr -> vector<4294967295xf32>
+  llvm.return
+}

@@ -146,3 +146,11 @@ llvm.func @declared_by_hand(%x: i32) {
   %0 = llvm.call @llvm.sqrt.i32(%x) : (i32) -> i32
   llvm.return
 }
+
+// -----
+
+llvm.func @negative_size(%p: !llvm.ptr) {
+  // expected-error @+1 {{the size must be -1 or more}}
+  %0 = llvm.intr.invariant.start -2, %p : !llvm.ptr
+  llvm.return
+}

@@ -62,3 +62,8 @@ func.func @leaves_without_its_result() -> f32 {
 
 // expected-error @+1 {{a value cannot have the type `!llvm.label`}}
 func.func private @llvm.gives.label() -> !llvm.label
+
+// -----
+
+// expected-error @+1 {{a struct or an array cannot hold `!llvm.void`}}
+func.func private @packs_nothing() -> (i8, !llvm.void)

@@ -232,3 +232,11 @@ llvm.func @vast_shuffle(%v: vector<1073741824xi8>) {
   %0 = llvm.shufflevector %v, %v [3] : vector<1073741824xi8>
   llvm.return
 }
+
+// -----
+
+llvm.func @vast_atomic(%p: !llvm.ptr, %v: vector<2147483648xf16>) {
+  // expected-error @+1 {{at most 2^28 bytes}}
+  %0 = llvm.atomicrmw fadd %p, %v seq_cst : !llvm.ptr, vector<2147483648xf16>
+  llvm.return
+}

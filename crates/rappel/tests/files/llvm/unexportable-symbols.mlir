@@ -177,3 +177,8 @@ llvm.func @llvm.takes.opaque(!llvm.struct<"unknown", opaque>)
 
 // expected-error @+1 {{array of `(i32, ptr, ptr)`}}
 llvm.mlir.global @llvm.global_ctors() : !llvm.array<0 x struct<(f32, f32)>>
+
+// -----
+
+// expected-error @+1 {{an array cannot hold `!llvm.x86_amx`}}
+llvm.mlir.global @tiles() : !llvm.array<3 x !llvm.x86_amx>

@@ -101,3 +101,11 @@ func.func @complex_parts(%re: f32, %im: f32) -> f32 {
   %3 = complex.im %2 : complex<f32>
   return %3 : f32
 }
+
+// CHECK-LABEL: @no_constant_is_unsigned
+// CHECK: index.casts
+func.func @no_constant_is_unsigned() -> ui8 {
+  %n = index.constant 7
+  %byte = index.casts %n : index to ui8
+  return %byte : ui8
+}
