@@ -267,11 +267,16 @@ impl Output<'_> {
     /// The list grows as nodes mention further nodes.
     fn write_nodes(&mut self, streams: &mut Streams) -> io::Result<()> {
         let (llvm, first, mut done) = (self.llvm, self.first_free_number, 0);
-        while let Some(&node) = self.nodes.order.get(done as usize) {
-            self.writer().put("!").number(first + done).put(" = ");
-            self.fill(llvm.nodes.text(node).ok_or_else(undefined_node)?, streams)?;
-            self.writer().put("\n");
-            done += 1;
+        let mut texts = Vec::new();
+        while let waiting @ [_, ..] = &self.nodes.order[done as usize..] {
+            // The texts lie all over memory. Finding many before reading any lets the cache misses overlap.
+            texts.extend(waiting.iter().take(256).map(|&node| llvm.nodes.text(node)));
+            for text in texts.drain(..) {
+                self.writer().put("!").number(first + done).put(" = ");
+                self.fill(text.ok_or_else(undefined_node)?, streams)?;
+                self.writer().put("\n");
+                done += 1;
+            }
         }
         Ok(())
     }
