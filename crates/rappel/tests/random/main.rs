@@ -87,7 +87,7 @@ fn ways(seed: u64) -> Vec<String> {
         let runtime = format!("/usr/lib/llvm-{version}/lib/libmlir_c_runner_utils.so");
         ways.push(format!(
             "mlir-opt-{version} {UPSTREAM_PASSES} | mlir-translate-{version} --mlir-to-llvmir \
-             | lli-{version} -O0 --mcpu=generic --mattr=-avx512f --dlopen={runtime}"
+             | lli-{version} -O0 --mcpu=generic --mattr=-avx --dlopen={runtime}"
         ));
     }
     ways
