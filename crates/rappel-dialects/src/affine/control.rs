@@ -89,7 +89,7 @@ fn parse_for(p: &mut Parser, state: &mut OpState) -> Result<()> {
     let (lower_map, lower) = p.expect("=").and_then(|()| parse_bound(p, "max"))?;
     let (upper_map, upper) = p.expect_keyword("to").and_then(|()| parse_bound(p, "min"))?;
     let step = if p.eat_keyword("step") { p.integer()? } else { 1 };
-    ensure!(step >= 0, "the step must be positive");
+    check_step(step)?;
     let (inits, body) = (parse_carried(p, "iter_args", state, &mut arguments)?, p.region(state, &arguments)?);
     let op = For { lower_inputs: &lower, upper_inputs: &upper, inits: &inits, lower_map, upper_map, step, body };
     state.fill(p.ctx, op);
@@ -110,7 +110,14 @@ fn print_for(p: &mut Printer, op: For) {
     p.attr_dict(&["lowerBoundMap", "upperBoundMap", "step"]);
 }
 
+/// MLIR lets zero pass.
+fn check_step(step: i64) -> Result<()> {
+    ensure!(step >= 0, "the step must be positive");
+    Ok(())
+}
+
 fn check_for(cx: &Verifier, op: For) -> Result<()> {
+    check_step(op.step)?;
     for (which, map, inputs) in [("lower", op.lower_map, op.lower_inputs), ("upper", op.upper_map, op.upper_inputs)] {
         ensure!(!map.results.is_empty(), "the {which} bound's map must have a result");
         check_count(map.input_count(), inputs)?;

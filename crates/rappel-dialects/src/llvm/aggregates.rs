@@ -54,7 +54,7 @@ ops! {
         traits [Pure]
         format "$lhs `,` $rhs $mask attr-dict `:` type($lhs) custom<Shuffled>(type($result), ref(type($lhs)), ref($mask))"
         directives [SHUFFLED]
-        verify scalable_shuffle_is_a_splat
+        verify check_shuffle
     }
 }
 
@@ -72,17 +72,19 @@ static PART: Directive = Directive {
 static SHUFFLED: Directive = Directive {
     name: "Shuffled",
     parse: |p, parsed, slots| {
-        let (ctx, ty) = (p.ctx, parsed.types(slots[1])[0]);
-        let Some(vector) = ty.as_vector(ctx).filter(|_| is_vector(ctx, ty)) else {
-            bail!("only a 1-D vector can be shuffled, not `{}`", ctx.show(ty))
-        };
-        let lanes = parsed.attr(slots[2]).and_then(|mask| mask.as_i32_array(ctx)).map_or(0, <[i32]>::len);
-        ensure!(lanes > 0, "the mask is empty");
-        parsed.set_types(slots[0], &[VectorType { shape: &[lanes as i64], ..vector }.intern(ctx)]);
-        Ok(())
+        let mask = parsed.attr(slots[2]).and_then(|mask| mask.as_i32_array(p.ctx)).unwrap_or_default();
+        shuffled_type(p.ctx, parsed.types(slots[1])[0], mask).map(|ty| parsed.set_types(slots[0], &[ty]))
     },
     print: |_, _| {},
 };
+
+fn shuffled_type(ctx: &Context, ty: Type, mask: &[i32]) -> Result<Type> {
+    let Some(vector) = ty.as_vector(ctx).filter(|_| is_vector(ctx, ty)) else {
+        bail!("only a 1-D vector can be shuffled, not `{}`", ctx.show(ty))
+    };
+    ensure!(!mask.is_empty(), "the mask is empty");
+    Ok(VectorType { shape: &[mask.len() as i64], ..vector }.intern(ctx))
+}
 
 fn part_type(ctx: &Context, container: Type, position: &[i64]) -> Result<Type> {
     let Some(part) = type_at(ctx, container, position) else {
@@ -105,7 +107,9 @@ fn takes_the_part(cx: &Verifier, op: InsertValue) -> Result<()> {
     check_part(cx, op.container, op.position, cx.ty(op.value))
 }
 
-fn scalable_shuffle_is_a_splat(cx: &Verifier, op: ShuffleVector) -> Result<()> {
+fn check_shuffle(cx: &Verifier, op: ShuffleVector) -> Result<()> {
+    let fits = cx.op.result_types() == [shuffled_type(cx.ctx, cx.ty(op.lhs), op.mask)?];
+    ensure!(fits, "the result must have one of the operands' elements for each entry of the mask");
     let is_scalable = cx.ty(op.lhs).as_vector(cx.ctx).is_some_and(|vector| vector.is_scalable());
     ensure!(!is_scalable || op.mask.iter().all(|&lane| lane == 0), "the mask of a scalable vector must be all zeros");
     Ok(())

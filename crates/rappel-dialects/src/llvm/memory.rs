@@ -153,7 +153,7 @@ fn parse_address(p: &mut Parser, state: &mut OpState) -> Result<()> {
         indices.push(index);
         Ok(())
     };
-    p.enclosed("[", "]", |p| p.separated(index))?;
+    p.delimited("[", "]", index)?;
     p.attr_dict(state)?;
     p.expect(":")?;
     let (inputs, results) = p.function_type()?;

@@ -68,14 +68,11 @@ pub(super) fn check_select(cx: &mut Checker, op: llvm::Select) -> Result<()> {
 }
 
 pub(super) fn check_shuffle(cx: &mut Checker, op: llvm::ShuffleVector) -> Result<()> {
-    let (ctx, source, result) = (cx.ctx, cx.ty(op.lhs), cx.result_type());
-    let (count, is_scalable) = lanes(ctx, source).unwrap_or_default();
+    let (count, _) = lanes(cx.ctx, cx.ty(op.lhs)).unwrap_or_default();
     ensure!(count < 1 << 30, "LLVM shuffles only vectors of fewer than 2^30 lanes, which is the limit");
     if let Some(lane) = op.mask.iter().find(|&&lane| !(-1..count.saturating_mul(2)).contains(&lane.into())) {
         bail!("the two vectors have {count} lanes each, so there is no lane {lane}");
     }
-    let fits = lanes(ctx, result) == Some((op.mask.len() as i64, is_scalable)) && result.lane(ctx) == source.lane(ctx);
-    ensure!(fits, "the result must have one of the operands' elements for each entry of the mask");
     Ok(())
 }
 

@@ -202,6 +202,8 @@ impl Parser<'_> {
             fits = is_splat || count.div_ceil(8) == bytes.len() as u64;
             let count = if is_splat || !fits { 1 } else { count as usize };
             bytes = (0..count).map(|bit| bytes.get(bit / 8).map_or(0, |byte| byte >> (bit % 8) & 1)).collect();
+        } else if width == 0 {
+            bytes.fill(0);
         } else if width % 8 != 0 {
             let part = width.div_ceil(8) as usize;
             bytes.chunks_exact_mut(part).for_each(|number| number[part - 1] &= (1 << (width % 8)) - 1);

@@ -263,3 +263,11 @@ llvm.func @f() {
   llvm.blocktag <id = 1>
   llvm.return
 }
+
+// -----
+
+llvm.func @f(%v: vector<7xf32>) {
+  // expected-error @+1 {{one of the operands' elements for each entry of the mask}}
+  %0 = "llvm.shufflevector"(%v, %v) <{mask = array<i32: 0>}> : (vector<7xf32>, vector<7xf32>) -> vector<7xf32>
+  llvm.return
+}
