@@ -33,7 +33,10 @@ fn extreme<O: Declared<'static>>(
     let results = results_of(cx, map, inputs)?;
     results[1..].iter().try_fold(results[0], |lhs, &rhs| match cx.known_int(lhs).zip(cx.known_int(rhs)) {
         Some((lhs, rhs)) => Ok(cx.index(fold(lhs, rhs))),
-        None => cx.shared(op(lhs, rhs), Type::INDEX),
+        None => {
+            let interval = cx.interval(lhs).zip(cx.interval(rhs)).map(|(lhs, rhs)| lhs.combine(rhs, fold));
+            cx.shared(op(lhs, rhs), Type::INDEX).inspect(|&result| cx.note_interval(result, interval))
+        }
     })
 }
 
@@ -53,7 +56,7 @@ pub(super) fn evaluate(cx: &mut Lowering, expr: Expr, dims: &[Value], symbols: &
     let (lhs, rhs) = difference.unwrap_or((lhs, rhs));
     let (lhs, rhs) = (evaluate(cx, lhs, dims, symbols)?, evaluate(cx, rhs, dims, symbols)?);
     match operator {
-        Add if difference.is_some() => subtract(cx, lhs, rhs),
+        Add if difference.is_some() => arithmetic(cx, IntOp::Sub, lhs, rhs),
         Add => add(cx, lhs, rhs),
         Mul => multiply(cx, lhs, rhs),
         _ => Divisor { value: rhs, is_positive: cx.known_int(rhs) > Some(0) }.divide(cx, operator, lhs),
@@ -61,18 +64,27 @@ pub(super) fn evaluate(cx: &mut Lowering, expr: Expr, dims: &[Value], symbols: &
 }
 
 pub(super) fn add(cx: &mut Lowering, lhs: Value, rhs: Value) -> Result<Value> {
-    let sum = arith::AddI { lhs, rhs, overflow: Overflow::NONE };
-    cx.fold(IntOp::Add, lhs, rhs)?.map_or_else(|| cx.shared(sum, Type::INDEX), Ok)
-}
-
-fn subtract(cx: &mut Lowering, lhs: Value, rhs: Value) -> Result<Value> {
-    let difference = arith::SubI { lhs, rhs, overflow: Overflow::NONE };
-    cx.fold(IntOp::Sub, lhs, rhs)?.map_or_else(|| cx.shared(difference, Type::INDEX), Ok)
+    arithmetic(cx, IntOp::Add, lhs, rhs)
 }
 
 pub(super) fn multiply(cx: &mut Lowering, lhs: Value, rhs: Value) -> Result<Value> {
-    let product = arith::MulI { lhs, rhs, overflow: Overflow::NSW };
-    cx.fold(IntOp::Mul, lhs, rhs)?.map_or_else(|| cx.shared(product, Type::INDEX), Ok)
+    arithmetic(cx, IntOp::Mul, lhs, rhs)
+}
+
+/// As in MLIR, a product must not overflow, while a sum may wrap around.
+fn arithmetic(cx: &mut Lowering, op: IntOp, lhs: Value, rhs: Value) -> Result<Value> {
+    if let Some(folded) = cx.fold(op, lhs, rhs)? {
+        return Ok(folded);
+    }
+    let interval = cx.exact_interval(op, lhs, rhs);
+    let overflow = if interval.is_some() { Overflow::NSW } else { Overflow::NONE };
+    let result = match op {
+        IntOp::Add => cx.shared(arith::AddI { lhs, rhs, overflow }, Type::INDEX)?,
+        IntOp::Sub => cx.shared(arith::SubI { lhs, rhs, overflow }, Type::INDEX)?,
+        IntOp::Mul => cx.shared(arith::MulI { lhs, rhs, overflow: Overflow::NSW }, Type::INDEX)?,
+    };
+    cx.note_interval(result, interval);
+    Ok(result)
 }
 
 pub(super) fn compare_with_zero(cx: &mut Lowering, predicate: CmpIPredicate, lhs: Value) -> Result<Value> {

@@ -16,6 +16,7 @@ use rappel_core::prelude::*;
 use rappel_dialects::llvm;
 pub use requests::{Request, Requests};
 
+use crate::helpers::Interval;
 use crate::types::Converted;
 use crate::{Options, Outcome, Patterns};
 
@@ -44,6 +45,8 @@ pub struct Lowering<'a> {
     pub(crate) rivals: Option<Rc<crate::func::Rivals<'a>>>,
     /// Whether an unranked memref may outlive a turn of a loop in this body, once someone has asked.
     pub(crate) carries_unranked: Option<bool>,
+    /// By [identity](Lowering::identity).
+    pub(crate) intervals: HashMap<u64, Interval>,
     /// The values that the body's ops take, once someone has asked.
     used: Option<HashSet<Value>>,
     /// The names of the ops whose regions the position is within.
@@ -80,6 +83,7 @@ impl<'a> Lowering<'a> {
             is_bare_function: false,
             rivals: None,
             carries_unranked: None,
+            intervals: default(),
             used: None,
             owners: Vec::new(),
             op: Op::default(),
@@ -111,6 +115,8 @@ impl<'a> Lowering<'a> {
         (self.source_ops, self.carries_unranked, self.used) = (self.body.op_count(), None, None);
         self.values.reset(self.body.value_count());
         self.flow.reset();
+        self.intervals.clear();
+        self.intervals.shrink_to(256);
         self.owners.clear();
         self.scope.restart(None);
         let first_op = self.body.take_ops(Body::ROOT);

@@ -333,7 +333,7 @@ impl Lowering<'_> {
 
     /// What identifies a value however it is reached: the output's value, or the constant.
     #[inline]
-    pub(super) fn identity(&self, value: Value) -> u64 {
+    pub(crate) fn identity(&self, value: Value) -> u64 {
         match self.values.get(value) {
             Mapping::Is(actual) => actual.index() as u64 + 1,
             Mapping::Constant { attr, .. } => 1 << 32 | u64::from(attr.number()),

@@ -4,8 +4,10 @@ mod control;
 mod descriptors;
 mod elementwise;
 mod integers;
+mod intervals;
 mod memory;
 mod memrefs;
 
 pub use integers::IntOp;
+pub(crate) use intervals::Interval;
 pub use memrefs::Descriptor;

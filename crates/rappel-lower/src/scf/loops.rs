@@ -5,6 +5,7 @@ use rappel_dialects::llvm::metadata::loops::LoopAnnotation;
 use rappel_dialects::{cf, llvm, scf};
 
 use super::{branch, branch_if, jump, must_stay};
+use crate::helpers::Interval;
 use crate::prelude::*;
 
 pub fn register(table: &mut Patterns) {
@@ -44,7 +45,15 @@ impl Range {
 
     fn last_step_fits(self, cx: &Lowering) -> bool {
         let Some((step, greatest)) = self.known(cx, self.step) else { return false };
-        step == 1 || self.known(cx, self.upper).is_some_and(|(upper, _)| upper - 1 + step <= greatest)
+        let upper = || self.known(cx, self.upper).map(|(upper, _)| upper - 1);
+        step == 1
+            || upper().or_else(|| Some(self.counts(cx)?.greatest.into())).is_some_and(|last| last + step <= greatest)
+    }
+
+    /// What the counter may be within the loop.
+    fn counts(self, cx: &Lowering) -> Option<Interval> {
+        let (least, greatest) = (cx.interval(self.lower)?.least, cx.interval(self.upper)?.greatest.checked_sub(1)?);
+        (!self.is_unsigned && cx.known_int(self.step) > Some(0)).then_some(Interval { least, greatest })
     }
 
     fn is_below_upper(self, cx: &mut Lowering, lhs: Value) -> Result<Value> {
@@ -86,6 +95,7 @@ impl Range {
             branch_if(cx, is_entered, (inside, &entering), (after, inits))?;
         }
         cx.enter(inside);
+        cx.note_interval(arguments[0], self.counts(cx));
         let carried = round(cx, arguments[0], &arguments[1..])?;
         let (next, goes_on) = self.advance(cx, arguments[0])?;
         entering[0] = next;
