@@ -5,7 +5,7 @@
 
 use wide::u8x16;
 
-const WIDTH: usize = 16;
+pub(crate) const WIDTH: usize = 16;
 
 /// The bytes that a test is given. It answers with a mask, which `|`, `&` and `!` combine.
 #[derive(Clone, Copy)]
@@ -43,6 +43,12 @@ pub fn find(text: &[u8], mut position: usize, test: impl Fn(Lanes) -> u8x16) -> 
         }
         position += WIDTH;
     }
+}
+
+/// The index of the first of these bytes that passes the test, or else their count.
+#[inline(always)]
+pub(crate) fn first_in(bytes: [u8; WIDTH], test: impl Fn(Lanes) -> u8x16) -> usize {
+    (test(Lanes(u8x16::from_array(bytes))).to_bitmask() | 1 << WIDTH).trailing_zeros() as usize
 }
 
 #[cold]

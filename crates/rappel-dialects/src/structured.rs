@@ -74,7 +74,7 @@ pub(crate) fn print_results(p: &mut Printer) {
 pub(crate) fn parse_branches(p: &mut Parser, state: &mut OpState) -> Result<[Region; 2]> {
     state.results.extend(p.optional_arrow_types()?);
     let then = p.region(state, &[])?;
-    let otherwise = if p.eat_keyword("else") { p.region(state, &[])? } else { p.body.new_region() };
+    let otherwise = if p.eat_keyword("else") { p.region(state, &[])? } else { p.body_mut().new_region() };
     p.attr_dict(state).map(|()| [then, otherwise])
 }
 

@@ -159,8 +159,8 @@ impl From<Handle> for Node {
 
 impl Nodes {
     /// A bound on the bits of the uniqued and the reserved nodes.
-    pub fn count(&self) -> usize {
-        4 * self.texts.count().max(self.reserved.count())
+    pub fn bound(&self) -> usize {
+        4 * self.texts.bound().max(self.reserved.bound())
     }
 
     pub fn text(&self, node: Node) -> Option<&[u8]> {

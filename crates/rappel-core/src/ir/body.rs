@@ -431,25 +431,56 @@ impl Body {
 
     /// Makes an op that is in no block yet.
     pub fn create(&mut self, state: &OpState) -> Op {
+        let OpState { def, loc, attrs, .. } = *state;
+        let edges = self.add_edges(&state.regions, &state.successors);
+        self.push_op(def, loc, &state.operands, &state.results, &state.props, attrs, edges)
+    }
+
+    /// As [`Body::create`], without gathering the parts first.
+    #[inline(always)]
+    pub(crate) fn create_from(&mut self, parts: Parts, results: &[Type], attrs: Option<Attr>, loc: Loc) -> Op {
+        let edges = self.add_edges(parts.regions, parts.successors);
+        self.push_op(parts.def, loc, parts.operands, results, parts.props, attrs, edges)
+    }
+
+    /// For the op that is made next.
+    #[inline(always)]
+    fn add_edges(&mut self, regions: &[Region], successors: &[Block]) -> u32 {
+        if regions.is_empty() && successors.is_empty() {
+            return 0;
+        }
+        regions.iter().for_each(|region| self.regions[region.index()].parent = Some(Op::from_index(self.ops.len())));
+        let regions = List::append(&mut self.region_lists, regions);
+        self.edges.push(Edges { regions, successors: List::append(&mut self.successors, successors) });
+        self.edges.len() as u32 - 1
+    }
+
+    #[inline(always)]
+    #[expect(clippy::too_many_arguments, reason = "an op has this many parts")]
+    fn push_op(
+        &mut self,
+        def: &'static OpDef,
+        loc: Loc,
+        operands: &[Value],
+        results: &[Type],
+        props: &[Option<Attr>],
+        attrs: Option<Attr>,
+        edges: u32,
+    ) -> Op {
         let op = Op::from_index(self.ops.len());
-        let results = List::append(&mut self.value_types, &state.results);
+        let results = List::append(&mut self.value_types, results);
         for _ in 0..results.len {
             self.value_defs.push(ValueDef::Result(op));
         }
-        let mut edges = 0;
-        if !state.regions.is_empty() || !state.successors.is_empty() {
-            edges = self.edges.len() as u32;
-            let regions = List::append(&mut self.region_lists, &state.regions);
-            self.edges.push(Edges { regions, successors: List::append(&mut self.successors, &state.successors) });
-            state.regions.iter().for_each(|region| self.regions[region.index()].parent = Some(op));
-        }
+        let (operands, props) =
+            (List::append(&mut self.operands, operands), List::append(&mut self.props, props).start);
         self.ops.push(OpData {
-            def: state.def,
-            loc: state.loc,
-            attrs: state.attrs,
-            operands: List::append(&mut self.operands, &state.operands),
+            def,
+            loc,
+            attrs,
+            operands,
             results,
-            props: List::append(&mut self.props, &state.props).start,
+            props,
             edges,
             parent: None,
             previous: None,
@@ -536,7 +567,14 @@ impl Body {
     /// Puts an op that is in no block at the end of `block`.
     #[inline]
     pub fn append(&mut self, block: Block, op: Op) {
-        self.insert_after(block, self.last_op(block), op);
+        let list = &mut self.blocks[block.index()];
+        let previous = list.last.replace(op);
+        match previous {
+            Some(previous) => self.ops[previous.index()].next = Some(op),
+            None => list.first = Some(op),
+        }
+        let data = &mut self.ops[op.index()];
+        (data.parent, data.previous, data.next) = (Some(block), previous, None);
     }
 
     /// Links `op` into `block` after `previous`, or at the start.

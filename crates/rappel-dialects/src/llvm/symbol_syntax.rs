@@ -93,7 +93,7 @@ pub fn parse_func(p: &mut Parser, state: &mut OpState) -> Result<()> {
 fn parse_body<'a>(p: &mut Parser<'a>, state: &OpState, arguments: &[Argument<'a>]) -> Result<Region> {
     let start = p.loc();
     if arguments.iter().all(|argument| argument.name.name.is_empty()) && p.eat("{") && p.eat("}") {
-        return Ok(p.body.new_region());
+        return Ok(p.body_mut().new_region());
     }
     p.rewind(start);
     p.function_body(state, arguments)
@@ -141,7 +141,7 @@ fn print_head(p: &mut Printer, linkage: Linkage, visibility: Visibility, thread_
 }
 
 fn parse_initializer(p: &mut Parser, state: &OpState) -> Result<Region> {
-    if p.at("{") { p.bare_region(state.def, &[]) } else { Ok(p.body.new_region()) }
+    if p.at("{") { p.bare_region(state.def, &[]) } else { Ok(p.body_mut().new_region()) }
 }
 
 /// The attributes of a global or an alias that have their own place in the syntax. The first five are always set.
@@ -166,7 +166,7 @@ pub fn parse_global(p: &mut Parser, state: &mut OpState) -> Result<()> {
     parse_other_attrs(p, state, &SPELLED[..5])?;
     let (ty, initializer) = match value.and_then(Attr::as_string) {
         _ if p.at(":") => (p.colon_type()?, parse_initializer(p, state)?),
-        Some(text) => (array(ctx, text.bytes(ctx).len() as u64, Type::I8), p.body.new_region()),
+        Some(text) => (array(ctx, text.bytes(ctx).len() as u64, Type::I8), p.body_mut().new_region()),
         None => bail!("only a string can do without a type"),
     };
     let global =

@@ -152,7 +152,8 @@ fn parse_forall(p: &mut Parser, state: &mut OpState) -> Result<()> {
     };
     let outputs = parse_carried(p, "shared_outs", state, &mut arguments)?;
     let body = p.bare_region(state.def, &arguments)?;
-    end_forall(&mut p.body, body, state.loc, p.ctx);
+    let ctx = p.ctx;
+    end_forall(p.body_mut(), body, state.loc, ctx);
     p.attr_dict(state)?;
     let forall = Forall {
         lower: &lower.0,
@@ -220,7 +221,7 @@ fn check_forall(cx: &Verifier, op: Forall) -> Result<()> {
 
 fn parse_in_parallel(p: &mut Parser, state: &mut OpState) -> Result<()> {
     let body = p.region(state, &[])?;
-    last_or_new_block(&mut p.body, body);
+    last_or_new_block(p.body_mut(), body);
     state.fill(p.ctx, InParallel { body });
     p.attr_dict(state)
 }

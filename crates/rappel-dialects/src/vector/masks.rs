@@ -67,15 +67,16 @@ fn parse_mask(p: &mut Parser, state: &mut OpState) -> Result<()> {
     let mask = p.operand()?;
     let passthru = if p.eat(",") { Some(p.operand()?) } else { None };
     let body = p.bare_region(state.def, &[])?;
-    let block = p.body.last_block(body).unwrap_or_else(|| p.body.new_block());
-    if p.body.region_of(block).is_none() {
-        p.body.append_block(body, block);
+    let block = p.body().last_block(body).unwrap_or_else(|| p.body_mut().new_block());
+    if p.body().region_of(block).is_none() {
+        p.body_mut().append_block(body, block);
     }
-    let last = p.body.last_op(block);
-    if last.is_none_or(|last| p.body.def(last) != Yield::DEF) {
-        let values: Values = last.into_iter().flat_map(|masked| p.body.results(masked)).collect();
-        let terminator = p.body.create(&OpState::of(p.ctx, Yield { values: &values }, state.loc));
-        p.body.append(block, terminator);
+    let last = p.body().last_op(block);
+    if last.is_none_or(|last| p.body().def(last) != Yield::DEF) {
+        let values: Values = last.into_iter().flat_map(|masked| p.body().results(masked)).collect();
+        let terminator = OpState::of(p.ctx, Yield { values: &values }, state.loc);
+        let terminator = p.body_mut().create(&terminator);
+        p.body_mut().append(block, terminator);
     }
     p.attr_dict(state)?;
     let mask_type = p.colon_type()?;

@@ -12,7 +12,7 @@ use crate::{Amendment, debug_info, ll, metadata};
 /// A short list of LLVM values, on the stack.
 pub type Operands = SmallVec<[ll::Value; 8]>;
 
-/// The export of one unit, at the op in hand.
+/// The export of one body, at the op in hand.
 pub struct Export<'a> {
     /// MLIR's types and attributes.
     pub ctx: &'a Context,
@@ -30,7 +30,9 @@ pub struct Export<'a> {
     pub variable: Option<ll::Variable>,
     pub(crate) exporter: &'a Exporter<'a>,
     pub(crate) caches: &'a mut Caches,
-    pub(crate) unit: Unit,
+    pub(crate) streamed: &'a mut Vec<Attr>,
+    /// How many of the fragment's module flags are of other bodies, which only happen to share it.
+    foreign_flags: usize,
     /// All the module's units, while its own op is in hand.
     pub(crate) earlier: &'a [Unit],
     /// Whether `function` is one that the module gets, and not just a place for the instructions of a constant.
@@ -63,8 +65,8 @@ impl Maps {
 
 impl<'a> Export<'a> {
     pub(super) fn new(exporter: &'a Exporter, scratch: &'a mut Scratch, op: OpRef<'a>, earlier: &'a [Unit]) -> Self {
-        let Scratch { function, fragment, caches, .. } = scratch;
-        let maps = &mut caches.maps[0];
+        let Scratch { function, unit: Unit { fragment, streamed, .. }, caches } = scratch;
+        let (foreign_flags, maps) = (fragment.module_flag_keys().len(), &mut caches.maps[0]);
         maps.values.clear();
         maps.blocks.clear();
         maps.cover(op.body);
@@ -74,11 +76,12 @@ impl<'a> Export<'a> {
             op,
             llvm: &exporter.llvm,
             function,
+            foreign_flags,
             fragment,
             variable: None,
             exporter,
             caches,
-            unit: Unit::default(),
+            streamed,
             earlier,
             keeps_function: false,
             depth: 0,
@@ -269,10 +272,11 @@ impl<'a> Export<'a> {
         self.function.call(ll::Call::new(callee, arguments, result))
     }
 
-    /// Whether the module has a flag with this key. Only the module op's hooks see those of all units.
+    /// Whether the module has a flag with this key. Only the module op's hooks see those of other items.
     pub fn has_module_flag(&self, key: &str) -> bool {
         let key = self.llvm.string(key);
-        self.fragment.has_module_flag(key) || self.earlier.iter().any(|unit| unit.fragment.has_module_flag(key))
+        let earlier = self.earlier.iter().flat_map(|unit| unit.fragment.module_flag_keys());
+        self.fragment.module_flag_keys().skip(self.foreign_flags).chain(earlier).any(|known| known == key)
     }
 
     /// Runs `work` with `state` on the stack, for the hooks of nested ops to find. Gives the state back.

@@ -4,6 +4,7 @@ mod export;
 mod regions;
 
 use std::io::Write;
+use std::mem::take;
 
 pub(crate) use export::spellable;
 pub use export::{Export, Operands};
@@ -35,17 +36,22 @@ pub struct Exporter<'a> {
     pub(crate) llvm: ll::Context,
     line_tables: Option<LineTables<'a>>,
     substitutes: HashMap<Name, OpRef<'a>>,
-    id: u32,
 }
 
-/// The buffers and caches of one thread.
+/// The buffers and caches of one thread, for one exporter.
 #[derive(Default)]
 pub struct Scratch {
-    /// The exporter whose handles the caches hold.
-    owner: Option<u32>,
     function: ll::Function,
-    fragment: ll::Fragment,
+    unit: Unit,
     caches: Caches,
+}
+
+impl Scratch {
+    /// What was exported since the last call.
+    pub fn take_unit(&mut self) -> Unit {
+        let (streamed, debug_roots) = (take(&mut self.unit.streamed), take(&mut self.caches.debug.roots));
+        Unit { fragment: self.unit.fragment.take(), streamed, debug_roots }
+    }
 }
 
 #[derive(Default)]
@@ -63,12 +69,12 @@ pub(crate) struct Caches {
     function_count: u32,
 }
 
-/// The LLVM IR of the ops of one body.
+/// The LLVM IR of some items that follow one another.
 #[derive(Default)]
 pub struct Unit {
-    pub(crate) fragment: ll::Fragment,
+    fragment: ll::Fragment,
     /// The constants whose bytes go straight to the output.
-    pub(crate) streamed: Vec<Attr>,
+    streamed: Vec<Attr>,
     debug_roots: Vec<debug_info::Root>,
 }
 
@@ -90,7 +96,6 @@ impl<'a> Exporter<'a> {
             llvm: ll::Context::new(layout),
             line_tables,
             substitutes: default(),
-            id: ctx.fresh_id(),
         })
     }
 
@@ -99,31 +104,28 @@ impl<'a> Exporter<'a> {
         self.substitutes.extend(lowered.symbol_name().map(|name| (name, lowered)));
     }
 
-    /// Exports the outermost ops of `body`, which are items of the module.
-    pub fn unit(&self, scratch: &mut Scratch, body: &Body) -> Result<Unit> {
-        self.unit_of(scratch, body, Body::ROOT)
-    }
-
-    /// Exports the ops of one block as items of the module.
-    pub fn unit_of(&self, scratch: &mut Scratch, body: &Body, block: Block) -> Result<Unit> {
-        let Some(first) = body.first_op(block) else { return Ok(Unit::default()) };
+    /// Exports the outermost ops of `body`, which are items of the module, for [`Scratch::take_unit`].
+    pub fn add(&self, scratch: &mut Scratch, body: &Body) -> Result<()> {
+        let Some(first) = body.first_op(Body::ROOT) else { return Ok(()) };
         let located = self.line_tables.as_ref().map(|tables| {
             let mut copy = body.clone();
-            body.ops(block).for_each(|item| tables.add(&mut copy, item));
+            body.ops(Body::ROOT).for_each(|item| tables.add(&mut copy, item));
             copy
         });
         let body = located.as_ref().unwrap_or(body);
-        self.fill(scratch, body.op(self.ctx, first), &[], |cx| body.ops(block).try_for_each(|item| cx.item(item)))
+        let mut cx = Export::new(self, scratch, body.op(self.ctx, first), &[]);
+        body.ops(Body::ROOT).try_for_each(|item| cx.item(item))
     }
 
     /// Takes the module op itself through the hooks, and writes the whole module. The units are in its order.
     pub fn finish(&self, mut units: Vec<Unit>, out: &mut dyn Write) -> Result<()> {
         self.module.source.release();
-        let root = self.module.root(self.ctx);
-        let mut last = self.fill(&mut Scratch::default(), root, &units, |cx| {
-            cx.item(root.id)?;
-            metadata::module::complete(cx, ops::module::triple(root, &self.options))
-        })?;
+        let (root, mut scratch) = (self.module.root(self.ctx), Scratch::default());
+        let mut cx = Export::new(self, &mut scratch, root, &units);
+        cx.item(root.id)?;
+        metadata::module::complete(&mut cx, ops::module::triple(root, &self.options))?;
+        drop(cx);
+        let mut last = scratch.take_unit();
         let roots: Vec<_> = units.iter().flat_map(|unit| &unit.debug_roots).copied().collect();
         let nodes = debug_info::define_nodes(self.ctx, &self.llvm, &roots, &mut last.fragment)?;
         units.push(last);
@@ -137,22 +139,5 @@ impl<'a> Exporter<'a> {
         let fragments = units.into_iter().map(|unit| unit.fragment).chain(nodes.fragments).collect();
         ll::write_module(&self.llvm, header, fragments, &streamed, out)
             .map_err(|error| Error::new(format_args!("cannot write the output: {error}")))
-    }
-
-    fn fill(
-        &self,
-        scratch: &mut Scratch,
-        op: OpRef,
-        earlier: &[Unit],
-        work: impl FnOnce(&mut Export) -> Result<()>,
-    ) -> Result<Unit> {
-        if scratch.owner != Some(self.id) {
-            *scratch = Scratch { owner: Some(self.id), ..Scratch::default() };
-        }
-        let mut cx = Export::new(self, scratch, op, earlier);
-        let outcome = work(&mut cx);
-        cx.unit.fragment = cx.fragment.take();
-        cx.unit.debug_roots = std::mem::take(&mut cx.caches.debug.roots);
-        outcome.map(|()| cx.unit)
     }
 }

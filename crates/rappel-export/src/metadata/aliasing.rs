@@ -30,6 +30,10 @@ pub(super) fn access_groups(llvm: &ll::Context, groups: &[Attr]) -> Node {
 
 pub(crate) fn alias_scopes(ctx: &Context, llvm: &ll::Context, scopes: &[Attr]) -> Node {
     let convert = |&attr: &Attr| {
+        let (node, is_first) = llvm.claim(attr.number());
+        if !is_first {
+            return node.into();
+        }
         let scope: AliasScope = attr.get(ctx).unwrap_or_default();
         let AliasScopeDomain { id, description } = scope.domain.get(ctx).unwrap_or_default();
         let domain = identified(ctx, llvm, scope.domain, id.as_string(), None, description);

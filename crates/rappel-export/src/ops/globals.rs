@@ -89,7 +89,7 @@ fn stream(cx: &mut Export, variable: &mut ll::Variable, value: Attr) -> bool {
     variable.header.alignment =
         Some(variable.header.alignment.map_or(alignment.preferred.max(16), |given| given.max(alignment.abi)));
     variable.ty = cx.llvm.array_type(size as u64, ll::Type::I8);
-    cx.unit.streamed.push(value);
+    cx.streamed.push(value);
     true
 }
 

@@ -159,7 +159,7 @@ impl Draft<'_, '_> {
     }
 
     pub fn ty(&self, value: Value) -> Type {
-        self.p.body.ty(value)
+        self.p.body().ty(value)
     }
 
     pub fn only_result(&self) -> Result<Type> {

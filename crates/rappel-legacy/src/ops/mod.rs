@@ -124,18 +124,18 @@ impl Reader {
         match state.def.name {
             "func.func" if self.was_renamed(loc) => {
                 let func::Func { body, sym_visibility, .. } = state.parts(ctx).view();
-                let is_bare_declaration = p.body.entry(body).is_none() && sym_visibility.is_none();
+                let is_bare_declaration = p.body().entry(body).is_none() && sym_visibility.is_none();
                 if let Some(visibility) = self.visibility.take().or(is_bare_declaration.then(|| ctx.string("private")))
                 {
                     state.set_attr(ctx, "sym_visibility", visibility)?;
                 }
             }
             "builtin.module" | "gpu.module" => {
-                let last = p.body.last_block(state.regions[0]).and_then(|block| p.body.last_op(block));
+                let last = p.body().last_block(state.regions[0]).and_then(|block| p.body().last_op(block));
                 let is_end =
-                    |&op: &Op| matches!(p.body.op(ctx, op).name_bytes(), b"module_terminator" | b"gpu.module_end");
+                    |&op: &Op| matches!(p.body().op(ctx, op).name_bytes(), b"module_terminator" | b"gpu.module_end");
                 if let Some(end) = last.filter(is_end) {
-                    p.body.unlink(end);
+                    p.body_mut().unlink(end);
                 }
             }
             "llvm.mlir.constant" => {
@@ -160,9 +160,9 @@ fn location_ahead(p: &mut Parser) -> Result<Option<Attr>> {
 
 fn emit(p: &mut Parser, block: Block, mut state: OpState, result: Type) -> Value {
     state.results = smallvec![result];
-    let op = p.body.create(&state);
-    p.body.append(block, op);
-    p.body.result(op, 0)
+    let op = p.body_mut().create(&state);
+    p.body_mut().append(block, op);
+    p.body().result(op, 0)
 }
 
 pub fn constant_of(ctx: &Context, body: &Body, value: Value) -> Option<i64> {

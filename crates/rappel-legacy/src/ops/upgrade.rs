@@ -138,7 +138,7 @@ fn constants_to_attrs(d: &mut Draft, kept: usize, names: &[&str]) -> Result<()> 
     }
     d.saw(Version::V15);
     for (index, (value, name)) in d.operands.split_off(kept).into_iter().zip(names).enumerate() {
-        let Some(number) = constant_of(d.ctx, &d.p.body, value).filter(|_| d.ty(value).is_integer(d.ctx)) else {
+        let Some(number) = constant_of(d.ctx, d.p.body(), value).filter(|_| d.ty(value).is_integer(d.ctx)) else {
             bail!("operand #{} must be an integer constant that is defined above", kept + index)
         };
         d.set(name, if d.ty(value) == Type::I1 { (number != 0).into() } else { d.ctx.int(d.ty(value), number) });
@@ -152,7 +152,7 @@ fn global(d: &mut Draft) -> Result<()> {
         d.saw(Version::LATE_2019);
         d.set("linkage", llvm::Linkage::Internal.intern(d.ctx));
         if d.regions.is_empty() {
-            d.regions.push(d.p.body.new_region());
+            d.regions.push(d.p.body_mut().new_region());
         }
     }
     Ok(())

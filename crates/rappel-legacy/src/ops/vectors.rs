@@ -132,7 +132,7 @@ fn flat_transpose(d: &mut Draft) -> Result<()> {
 /// One element could be inserted or extracted as a vector of rank 0.
 pub fn without_rank_zero(reader: &Reader, p: &mut Parser, block: Block, mut state: OpState) -> OpState {
     let (ctx, loc, is_insertion) = (p.ctx, state.loc, state.def == vector::Insert::DEF);
-    let (first, result) = (p.body.ty(state.operands[0]), state.results[0]);
+    let (first, result) = (p.body().ty(state.operands[0]), state.results[0]);
     let (part, whole) = if is_insertion { (first, result) } else { (result, first) };
     let depth = state.prop("static_position").and_then(|position| position.as_i64_array(ctx)).map(<[_]>::len);
     let rank = |ty: Type| ty.as_vector(ctx).map(|vector| vector.rank());

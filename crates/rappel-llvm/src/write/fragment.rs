@@ -119,8 +119,8 @@ impl Fragment {
     }
 
     #[doc(hidden)]
-    pub fn has_module_flag(&self, key: Str) -> bool {
-        self.module_flags.iter().any(|flag| flag.0 == key)
+    pub fn module_flag_keys(&self) -> impl ExactSizeIterator<Item = Str> {
+        self.module_flags.iter().map(|flag| flag.0)
     }
 
     /// Has the module declare a function, unless it has a global of that name. The first request counts.

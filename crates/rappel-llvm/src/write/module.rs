@@ -47,8 +47,8 @@ pub fn write_module(
         taken,
         generated: HashMap::new(),
         next_suffix: 0,
-        groups: Numbered::new(llvm.attribute_sets.count()),
-        nodes: Numbered::new(llvm.nodes.count()),
+        groups: Numbered::new(llvm.attribute_sets.bound()),
+        nodes: Numbered::new(llvm.nodes.bound()),
         keyed: header.node_numbers,
         first_free_number: header.node_numbers.iter().flatten().max().map_or(0, |last| last.get() + 1),
     };
@@ -140,7 +140,7 @@ impl Writer<'_> {
             TypeKind::Struct { name: Some(name), .. } | TypeKind::OpaqueStruct(name) => Some((llvm.bytes(*name), ty)),
             _ => None,
         };
-        let mut structs: Vec<_> = (0..llvm.types.count() as u32).map(Type).filter_map(named).collect();
+        let mut structs: Vec<_> = llvm.types.numbers().map(Type).filter_map(named).collect();
         structs.sort_unstable_by_key(|entry| entry.0);
         for (_, ty) in structs {
             self.ty(ty).put(" = type ");
@@ -232,10 +232,10 @@ impl Output<'_> {
     #[inline]
     fn put(&mut self, bytes: &[u8]) -> io::Result<()> {
         let buffer = &mut self.buffer.bytes;
-        if buffer.len() + bytes.len() > BUFFER_SIZE {
+        if buffer.len() + bytes.len() > BUFFER_SIZE || bytes.len() >= BUFFER_SIZE / 2 {
             self.out.write_all(buffer)?;
             buffer.clear();
-            if bytes.len() > BUFFER_SIZE {
+            if bytes.len() >= BUFFER_SIZE / 2 {
                 return self.out.write_all(bytes);
             }
         }

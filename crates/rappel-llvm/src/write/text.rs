@@ -63,8 +63,9 @@ impl Text {
 
     fn push_thousands(&mut self, number: u32) {
         self.push_number(number / 1000);
-        let rest = number % 1000;
-        self.bytes.extend_from_slice(&[rest / 100, rest / 10 % 10, rest % 10].map(|digit| b'0' + digit as u8));
+        let digits = DIGITS[number as usize % 1000];
+        let padded = (u64::from(u32::from_le_bytes(digits)) << 24 | 0x30_30_30) >> (8 * digits[3]);
+        self.bytes.extend_from_slice(&padded.to_le_bytes()[..3]);
     }
 
     #[inline(always)]
@@ -91,7 +92,13 @@ static DIGITS: [[u8; 4]; 1000] = {
 /// The text before the first hole, the hole, and the text after it.
 #[inline]
 pub(super) fn split_at_hole(text: &[u8]) -> Option<(&[u8], Hole, &[u8])> {
-    let (before, rest) = text.split_at(scan::find(text, 0, |bytes| bytes.any_of(&[MARK])));
+    // Holes come close together or not at all.
+    let near = text.len().min(128);
+    let length = match scan::find(&text[..near], 0, |bytes| bytes.any_of(&[MARK])) {
+        length if length < near => length,
+        _ => near + memchr::memchr(MARK, &text[near..])?,
+    };
+    let (before, rest) = text.split_at(length);
     let (&[_, kind, handle @ ..], after) = rest.split_first_chunk::<6>()?;
     let handle = u32::from_le_bytes(handle);
     let hole = match kind {

@@ -146,14 +146,13 @@ impl<'a> Stages<'a> {
         let done = map_items(&batches(module, &items), new_worker, Worker::run)?;
 
         let (mut units, mut requests, mut scratch) =
-            (Vec::with_capacity(items.len()), Requests::default(), Scratch::default());
-        for (unit, asked) in done.into_iter().flatten() {
+            (Vec::with_capacity(done.len() + 1), Requests::default(), Scratch::default());
+        for (unit, asked) in done {
             units.push(unit);
             requests.add(asked);
         }
-        for body in requests.bodies() {
-            units.push(exporter.unit(&mut scratch, body)?);
-        }
+        requests.bodies().try_for_each(|body| exporter.add(&mut scratch, body))?;
+        units.push(scratch.take_unit());
         self.tell_of_nested_modules(module, &items);
         finish(&exporter, units)
     }

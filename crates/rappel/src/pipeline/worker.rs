@@ -21,8 +21,8 @@ impl<'a> Worker<'a> {
         Self { module, exporter, bodies: Vec::new(), walker: default(), lowering, scratch: default() }
     }
 
-    /// Gives each item's LLVM IR and the symbols that it needs, or the error of the first item that has one.
-    pub fn run(&mut self, items: &[Op]) -> Result<Vec<(Unit, Vec<Request>)>> {
+    /// Gives the items' LLVM IR and the symbols that they need, or the error of the first item that has one.
+    pub fn run(&mut self, items: &[Op]) -> Result<(Unit, Vec<Request>)> {
         let Self { module, exporter, bodies, walker, lowering, scratch } = self;
         let (ctx, symbols) = (lowering.ctx, lowering.symbols);
         bodies.resize_with(bodies.len().max(items.len()), Body::default);
@@ -38,8 +38,8 @@ impl<'a> Worker<'a> {
                 lower_without_idle_buffers(lowering, body, error)
             })
         });
-        let units = batch.stage(|_, body| exporter.unit(scratch, body));
-        batch.error.map_or(Ok(units.into_iter().zip(requests).collect()), Err)
+        batch.stage(|_, body| exporter.add(scratch, body));
+        batch.error.map_or(Ok((scratch.take_unit(), requests.into_iter().flatten().collect())), Err)
     }
 }
 

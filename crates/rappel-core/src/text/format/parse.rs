@@ -426,7 +426,7 @@ impl<'a> Parsed<'a, '_> {
         }
         for (index, group) in def.regions.iter().enumerate() {
             if group.arity == Arity::One && self.regions.iter().all(|region| region.0 != index) {
-                self.regions.push((index, p.body.new_region()));
+                self.regions.push((index, p.body_mut().new_region()));
             }
             self.state.regions.extend(self.regions.iter().filter(|region| region.0 == index).map(|region| region.1));
         }

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::ahead::ReadAhead;
 use super::aliases::{Alias, Aliases, Batches};
 use super::repeats::Spellings;
+use super::templates::TemplateTables;
 use super::{Hooks, Parser};
 use crate::builtin::ModuleOp;
 use crate::declare::Trait;
@@ -47,6 +48,7 @@ fn parse(ctx: &Context, source: Arc<Source>, order: Order, hooks: Option<&dyn Ho
         source: Some(source.clone()),
         file: ctx.fresh_id(),
         spellings: Spellings::for_text(text.len()),
+        templates: TemplateTables::for_each_thread(),
         aliases: Aliases::for_text(text.len()),
         distinct: OnceLock::new(),
     };
@@ -81,6 +83,7 @@ pub(crate) struct Definitions {
     source: Option<Arc<Source>>,
     pub(super) file: u32,
     pub(super) spellings: Spellings,
+    pub(super) templates: TemplateTables,
     pub(super) aliases: Aliases,
     /// By number: the distinct attribute, and what it refers to.
     distinct: OnceLock<Interner<(u64, (Attr, Attr))>>,

@@ -15,9 +15,12 @@ mod ops;
 mod regions;
 mod repeats;
 mod skip;
+mod templates;
 mod tokens;
 mod types;
 mod values;
+
+use std::cell::Cell;
 
 pub use attributes::Entries;
 pub(crate) use file::Definitions;
@@ -32,15 +35,20 @@ use crate::diagnostic::{Error, Result};
 use crate::ir::{Body, Context, Loc, Op, Type};
 use crate::limits;
 
-/// What hand-written syntax reads with. The methods are spread over this module's files by subject.
+/// What hand-written syntax reads with.
+///
+/// A syntax must make the same op of the same text, whatever the values and blocks are called, unless it asks for the
+/// [body](Parser::body): it is not run for a line that repeats an earlier one.
 pub struct Parser<'a> {
     /// Where types and attributes are made.
     pub ctx: &'a Context,
-    /// Where the ops being read go.
-    pub body: Body,
     /// The types that are identified by name and being read now, for those that refer to themselves.
     #[doc(hidden)]
     pub open_types: Vec<Type>,
+    body: Body,
+    has_lent_body: Cell<bool>,
+    /// Only within a body that was skipped, so any error that they lead to is checked by reading the file in order.
+    templates: Option<Box<templates::Templates>>,
     text: &'a [u8],
     position: usize,
     previous_end: usize,
@@ -67,6 +75,8 @@ impl<'a> Parser<'a> {
         let mut parser = Self {
             ctx,
             body,
+            has_lent_body: Cell::new(false),
+            templates: None,
             open_types: Vec::new(),
             text,
             position: start,
@@ -86,6 +96,18 @@ impl<'a> Parser<'a> {
         };
         parser.advance_to(start);
         parser
+    }
+
+    /// Where the ops being read go.
+    pub fn body(&self) -> &Body {
+        self.has_lent_body.set(true);
+        &self.body
+    }
+
+    /// The same, to change.
+    pub fn body_mut(&mut self) -> &mut Body {
+        self.has_lent_body.set(true);
+        &mut self.body
     }
 
     /// The place of the next token.

@@ -2,24 +2,65 @@
 
 use smallvec::SmallVec;
 
+use super::templates::Lookup;
 use super::{Parser, Use};
 use crate::builtin::UNREGISTERED;
 use crate::declare::{OpDef, Syntax};
 use crate::diagnostic::{Error, Result};
-use crate::ir::{Block, Loc, OpState};
+use crate::ir::{Block, Loc, Op, OpState};
 use crate::{bail, ensure};
 
 impl<'a> Parser<'a> {
     pub(super) fn operation(&mut self, block: Block) -> Result<()> {
         let start = self.loc();
-        let (mut first, mut others) = (None, Vec::new());
-        if self.at("%") {
-            first = Some(self.result_name()?);
-            while self.eat(",") {
-                others.push(self.result_name()?);
-            }
-            self.expect("=")?;
+        if !self.at("%") {
+            return self.unnamed_op(block).map(drop);
         }
+        let first = self.result_name()?;
+        if self.at(",") {
+            return self.op_with_several_names(first, block);
+        }
+        self.expect("=")?;
+        let op = self.unnamed_op(block)?;
+        self.check_result_count(op, first.1 as usize, start)?;
+        self.define(first.0, self.body.result(op, 0), first.1)
+    }
+
+    #[inline(never)]
+    fn op_with_several_names(&mut self, first: (Use<'a>, u32), block: Block) -> Result<()> {
+        let mut names = vec![first];
+        while self.eat(",") {
+            names.push(self.result_name()?);
+        }
+        self.expect("=")?;
+        let (op, mut index) = (self.unnamed_op(block)?, 0);
+        self.check_result_count(op, names.iter().map(|name| name.1 as usize).sum(), first.0.loc)?;
+        for (name, count) in names {
+            self.define(name, self.body.result(op, index), count)?;
+            index += count as usize;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn check_result_count(&self, op: Op, named: usize, loc: Loc) -> Result<()> {
+        let results = self.body.results(op).len();
+        ensure!(named == results, at loc, "this op has {results} results, but {named} are named");
+        Ok(())
+    }
+
+    /// What follows the names of the results.
+    fn unnamed_op(&mut self, block: Block) -> Result<Op> {
+        let op = match self.copy_template()? {
+            Lookup::Copied(op) => op,
+            lookup => self.read_by_syntax(block, matches!(lookup, Lookup::Repeated))?,
+        };
+        self.body.append(block, op);
+        Ok(op)
+    }
+
+    #[inline(never)]
+    fn read_by_syntax(&mut self, block: Block, is_repeated: bool) -> Result<Op> {
         let (loc, is_generic) = (self.loc(), self.at("\""));
         let mut state;
         let outcome = if let Some(hooks) = self.hooks
@@ -37,24 +78,16 @@ impl<'a> Parser<'a> {
         outcome.map_err(
             |error| if error.loc().offset().is_some() { error } else { error.about(state.def.name).at(loc) },
         )?;
+        let end = self.previous_end;
         state.loc.spelled = self.trailing_location()?;
-
-        let named = others.iter().fold(first.map_or(0, |name| name.1 as usize), |sum, name| sum + name.1 as usize);
-        let results = state.results.len();
-        ensure!(named == 0 || named == results, at start, "this op has {results} results, but {named} are named");
         let op = self.body.create(&state);
-        self.body.append(block, op);
+        if is_repeated {
+            self.make_template(op, end);
+        }
         if let (Some(body), Some(skipped)) = (self.just_skipped.take(), &mut self.skipped) {
             skipped.push((op, body));
         }
-        let Some((name, count)) = first else { return Ok(()) };
-        self.define(name, self.body.result(op, 0), count)?;
-        let mut index = count as usize;
-        for (name, count) in others {
-            self.define(name, self.body.result(op, index), count)?;
-            index += count as usize;
-        }
-        Ok(())
+        Ok(op)
     }
 
     /// `%name` or `%name:count`.

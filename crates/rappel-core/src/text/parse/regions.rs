@@ -144,7 +144,11 @@ impl<'a> Parser<'a> {
             return Err(self.expected("a block such as `^bb1`"));
         }
         let (loc, name) = (self.loc(), self.suffix()?);
-        Ok(self.blocks.entry(crate::word::Word(name)).or_insert_with(|| (self.body.new_block(), loc)).0)
+        Ok(self.named_block(name, loc))
+    }
+
+    pub(super) fn named_block(&mut self, name: &'a [u8], loc: Loc) -> Block {
+        self.blocks.entry(crate::word::Word(name)).or_insert_with(|| (self.body.new_block(), loc)).0
     }
 
     /// `^name` or `^name(%a, %b : type, type)`.

@@ -3,6 +3,7 @@
 //! The skip is a guess: `#x.y<a//b>` holds no comment. Reading the body checks it.
 
 use super::file::Access;
+use super::templates::Templates;
 use super::{Argument, Parser, Use};
 use crate::diagnostic::Result;
 use crate::ir::{Attr, Body, Context, Loc, Module, Op, OpState, Region, Type};
@@ -81,10 +82,14 @@ impl Skipped {
         };
         let arguments: smallvec::SmallVec<[_; 8]> = self.arguments.iter().map(restore).collect();
         let mut p = Parser::new(ctx, text, self.start, Access::Complete(&module.definitions), std::mem::take(body));
-        let mut state = module.top.state(stub);
+        let (mut state, mut table) = (module.top.state(stub), module.definitions.templates.own());
+        p.templates = table.as_mut().map(|table| table.take().unwrap_or_else(|| Templates::for_text(text.len())));
         let region =
             p.nonempty_region(&state, &arguments).and_then(|region| p.scopes.finish(&mut p.body).map(|()| region));
         *body = p.body;
+        if let Some(mut table) = table {
+            *table = p.templates;
+        }
         module.source.note_read(self.end - self.start);
         state.regions[0] = region?;
         ensure!(p.previous_end == self.end, at Loc::at(self.start), "this body does not end where its braces suggest");

@@ -202,15 +202,19 @@ impl<'a> Parser<'a> {
     /// What follows the sigil at the current position: digits alone, or a word that may hold `-`.
     #[inline]
     pub(super) fn peek_suffix(&self) -> Result<&'a [u8]> {
-        let start = self.position + 1;
-        let end = match self.byte_at(start) {
-            b'0'..=b'9' => self.end_of(start, |byte| byte.is_ascii_digit()),
-            _ => scan::find(self.text, start, |bytes| !(bytes.alphanumeric() | bytes.any_of(b"_$.-"))),
-        };
+        let (start, end) = (self.position + 1, self.end_of_suffix(self.position + 1));
         if end == start {
             return Err(self.error(format_args!("expected a name after `{}`", self.peek() as char)));
         }
         Ok(&self.text[start..end])
+    }
+
+    #[inline(always)]
+    pub(super) fn end_of_suffix(&self, start: usize) -> usize {
+        match self.byte_at(start) {
+            b'0'..=b'9' => scan::find(self.text, start, |bytes| !bytes.between(b'0', b'9')),
+            _ => scan::find(self.text, start, |bytes| !(bytes.alphanumeric() | bytes.any_of(b"_$.-"))),
+        }
     }
 
     #[inline]

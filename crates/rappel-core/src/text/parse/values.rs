@@ -72,7 +72,7 @@ impl<'a> Scopes<'a> {
     }
 
     #[inline(always)]
-    fn get(&self, name: &'a [u8]) -> Option<Binding> {
+    fn get(&self, name: &[u8]) -> Option<Binding> {
         let binding = match Self::number(name).and_then(|number| self.numbered.get(number)) {
             Some(binding) if binding.count > 0 => binding,
             _ => &self.named[self.place(name, hash_of(Word(name)))? as usize].1,
@@ -93,7 +93,7 @@ impl<'a> Scopes<'a> {
             Some(number) if number < self.numbered.len() => Key::Number(number as u32),
             // A table as long as any number that a small function mentions would cost quadratic time.
             Some(number) if number <= 2 * self.defined.len() + 256 && !self.hashes_numbers => {
-                self.numbered.resize(number + 256, Binding::default());
+                self.numbered.resize(number + 64, Binding::default());
                 Key::Number(number as u32)
             }
             number => {
@@ -197,6 +197,11 @@ impl<'a> Parser<'a> {
             return Err(self.type_conflict(operand, ty, self.body.ty(value)));
         }
         Ok(value)
+    }
+
+    /// The first value of a name that is defined.
+    pub(super) fn value_named(&self, name: &[u8]) -> Option<Value> {
+        self.scopes.get(name).map(|binding| Value::from_index(binding.first as usize))
     }
 
     #[cold]
