@@ -8,7 +8,8 @@ mod entries;
 
 use std::hash::{BuildHasher, Hash};
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 pub use self::arena::Arena;
@@ -51,12 +52,12 @@ fn place(hash: u32, length: usize) -> usize {
 
 fn doubled(table: &[AtomicU64]) -> Arc<[AtomicU64]> {
     let larger: Arc<[_]> = (0..2 * table.len().max(CHUNK)).map(|_| AtomicU64::new(0)).collect();
-    for slot in table.iter().map(|slot| slot.load(Ordering::Relaxed)).filter(|&slot| slot != 0) {
+    for slot in table.iter().map(|slot| slot.load(Relaxed)).filter(|&slot| slot != 0) {
         let mut place = place((slot >> 32) as u32, larger.len());
-        while larger[place].load(Ordering::Relaxed) != 0 {
+        while larger[place].load(Relaxed) != 0 {
             place = (place + 1) & (larger.len() - 1);
         }
-        larger[place].store(slot, Ordering::Relaxed);
+        larger[place].store(slot, Relaxed);
     }
     larger
 }
@@ -144,34 +145,52 @@ impl<T> Interner<T> {
         matches: impl Fn(&K, &T) -> bool,
         store: impl FnOnce(K, &mut Arena) -> T,
     ) -> u32 {
-        let (recent, hash) = (&self.recent[hash as usize % RECENT], hash.max(1));
-        let guess = recent.load(Ordering::Acquire);
-        if (guess >> 32) as u32 == hash && matches(&key, self.get(guess as u32)) {
-            return guess as u32;
+        let (hash, matches) = (hash.max(1), |entry: &T| matches(&key, entry));
+        if let Some(number) = self.among_recent(hash, matches) {
+            return number;
         }
         let Lane { table, free, arena } = &mut *self.lane();
+        loop {
+            match self.probe(table, hash, matches) {
+                Ok(number) => return number,
+                Err(vacant) if vacant.compare_exchange(0, slot(hash, PENDING), Relaxed, Relaxed).is_ok() => {
+                    let number = self.fill(free, store(key, arena));
+                    vacant.store(slot(hash, number), Release);
+                    return number;
+                }
+                Err(_) => {}
+            }
+        }
+    }
+
+    /// The number of the entry that `matches`, if there is one.
+    pub fn find(&self, hash: u32, matches: impl Fn(&T) -> bool) -> Option<u32> {
+        let hash = hash.max(1);
+        self.among_recent(hash, &matches).or_else(|| self.probe(&self.lane().table, hash, &matches).ok())
+    }
+
+    #[inline(always)]
+    fn among_recent(&self, hash: u32, matches: impl Fn(&T) -> bool) -> Option<u32> {
+        let guess = self.recent[hash as usize % RECENT].load(Acquire);
+        ((guess >> 32) as u32 == hash && matches(self.get(guess as u32))).then_some(guess as u32)
+    }
+
+    /// The entry's number, or else the free slot for it.
+    #[inline(always)]
+    fn probe<'t>(&self, table: &'t [AtomicU64], hash: u32, matches: impl Fn(&T) -> bool) -> Result<u32, &'t AtomicU64> {
         let mut place = place(hash, table.len());
         loop {
-            match table[place].load(Ordering::Acquire) {
-                0 if table[place]
-                    .compare_exchange(0, slot(hash, PENDING), Ordering::Relaxed, Ordering::Relaxed)
-                    .is_ok() =>
-                {
-                    break;
-                }
-                0 => {}
+            match table[place].load(Acquire) {
+                0 => return Err(&table[place]),
                 known if known == slot(hash, PENDING) => std::thread::yield_now(),
-                known if (known >> 32) as u32 == hash && matches(&key, self.get(known as u32)) => {
+                known if (known >> 32) as u32 == hash && matches(self.get(known as u32)) => {
                     // Most entries are asked for only once, so one is among the recent only from the second time.
-                    recent.store(known, Ordering::Release);
-                    return known as u32;
+                    self.recent[hash as usize % RECENT].store(known, Release);
+                    return Ok(known as u32);
                 }
                 _ => place = (place + 1) & (table.len() - 1),
             }
         }
-        let number = self.fill(free, store(key, arena));
-        table[place].store(slot(hash, number), Ordering::Release);
-        number
     }
 }
 

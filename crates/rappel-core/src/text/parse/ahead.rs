@@ -7,7 +7,6 @@ use std::collections::VecDeque;
 
 use rayon::prelude::*;
 
-use super::file::Access;
 use super::{Parser, Skipped};
 use crate::declare::Trait;
 use crate::diagnostic::Result;
@@ -20,28 +19,19 @@ const STRETCH: usize = 64 << 10;
 const STRETCHES: usize = 64;
 
 /// What was read before its turn.
-pub(super) struct ReadAhead<T> {
+#[derive(Default)]
+pub(super) struct ReadAhead {
     /// In order, each with the place where it starts.
-    guesses: VecDeque<(usize, T)>,
+    guesses: VecDeque<(usize, Stretch)>,
     /// Where the text that has been looked at ends.
     end: usize,
 }
 
-impl<T> Default for ReadAhead<T> {
-    fn default() -> Self {
-        Self::new([], 0)
-    }
-}
-
-impl<T> ReadAhead<T> {
-    pub fn new(guesses: impl IntoIterator<Item = (usize, T)>, end: usize) -> Self {
-        Self { guesses: guesses.into_iter().collect(), end }
-    }
-
-    /// What starts at the parser's position, if that was guessed. `refill` reads on from there.
-    pub fn take<'a>(&mut self, p: &Parser<'a>, refill: impl FnOnce(&Parser<'a>) -> Self) -> Option<T> {
+impl ReadAhead {
+    /// What starts at the parser's position, if that was guessed.
+    fn take(&mut self, p: &Parser) -> Option<Stretch> {
         if p.position >= self.end && p.skipped.is_some() && rayon::current_num_threads() > 1 {
-            *self = refill(p);
+            *self = p.read_stretches();
         }
         while let Some((start, guess)) = self.guesses.pop_front_if(|(start, _)| *start <= p.position) {
             if start == p.position {
@@ -53,7 +43,7 @@ impl<T> ReadAhead<T> {
 }
 
 /// Items that follow one another.
-pub(super) struct Stretch {
+struct Stretch {
     body: Body,
     skipped: Vec<(Op, Skipped)>,
     end: usize,
@@ -61,8 +51,8 @@ pub(super) struct Stretch {
 
 impl Parser<'_> {
     /// Reads one or more of the ops that are directly in the module.
-    pub(super) fn items(&mut self, block: Block, ahead: &mut ReadAhead<Stretch>) -> Result<()> {
-        let guess = self.at_plain_item().then(|| ahead.take(self, Self::read_stretches)).flatten();
+    pub(super) fn items(&mut self, block: Block, ahead: &mut ReadAhead) -> Result<()> {
+        let guess = self.at_plain_item().then(|| ahead.take(self)).flatten();
         let Some(Stretch { body, skipped, end }) = guess else { return self.operation(block) };
         let mut skipped = skipped.into_iter().peekable();
         for item in body.ops(Body::ROOT) {
@@ -82,20 +72,20 @@ impl Parser<'_> {
         traits.is_some_and(|traits| traits.has(Trait::Symbol) && !traits.has(Trait::SymbolTable))
     }
 
-    fn read_stretches(&self) -> ReadAhead<Stretch> {
+    fn read_stretches(&self) -> ReadAhead {
         let (text, start) = (self.text, self.position);
         let end = text.len().min(start + STRETCHES * STRETCH);
         let indent = text[..start].iter().rev().take_while(|&&byte| byte == b' ' || byte == b'\t').count();
-        let (ctx, known, depth, enclosing) = (self.ctx, &*self.definitions, self.depth, &self.enclosing);
+        let (ctx, known, depth, enclosing) = (self.ctx, self.definitions, self.depth, &self.enclosing);
         let read = |from: usize| {
-            let mut p = Parser::new(ctx, text, start, Access::Complete(known), Body::default());
+            let mut p = Parser::new(ctx, text, start, known, Body::default());
             (p.depth, p.enclosing, p.skipped) = (depth, enclosing.clone(), Some(Vec::new()));
             let until = end.min(from + STRETCH);
             let first = if from == start { start } else { p.find_item(from, until, indent)? };
             p.stretch(until).map(|stretch| (first, stretch))
         };
         let stretches: Vec<_> = (start..end).into_par_iter().step_by(STRETCH).with_max_len(1).map(read).collect();
-        ReadAhead::new(stretches.into_iter().flatten(), end)
+        ReadAhead { guesses: stretches.into_iter().flatten().collect(), end }
     }
 
     /// Goes to the first item between two places that starts a line, after `indent` blanks.

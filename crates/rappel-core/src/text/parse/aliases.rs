@@ -1,23 +1,22 @@
-//! Aliases: their table, and reading their definitions, many at a time.
+//! The definitions of aliases, which all threads read where there are many.
+//!
+//! Threads claim lines in order, on the guess that each one that starts with `#` starts a definition. One that names an
+//! alias of the lines before may be too early, and then waits for those.
 
-use std::ops::RangeInclusive;
-
-use rayon::prelude::*;
-use smallvec::SmallVec;
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use super::Parser;
-use super::ahead::ReadAhead;
-use super::file::Access;
+use super::alias_table::Alias;
 use crate::diagnostic::Result;
-use crate::ir::{Attr, AttrKind, Body, HashMap, Loc};
-use crate::word::Word;
+use crate::ir::{AttrKind, Body, Loc};
 use crate::{ensure, limits};
 
-/// How many definitions are read at once. One that names another of its batch is read again afterwards, so a batch
-/// grows only while those are rare.
-const BATCH: RangeInclusive<usize> = 256..=8192;
-/// How many of them a thread takes at a time.
-const SHARE: usize = 32;
+/// How many lines a thread claims at a time.
+const SHARE: usize = 48;
+/// The thread that is waited for may in turn be waiting for a job that the waiting one has begun.
+const PATIENCE: Duration = Duration::from_millis(5);
 
 /// How large something is once its aliases are expanded.
 #[derive(Clone, Copy, Default)]
@@ -26,137 +25,126 @@ pub(super) struct Extent {
     pub size: u64,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Alias {
-    /// A type goes as the attribute that holds it.
-    pub value: Attr,
-    pub offset: u32,
-    /// Its [`Extent`], which the limits keep small.
-    pub size: u32,
-    pub depth: u16,
-    pub is_location: bool,
+/// How far the threads have come.
+struct Progress {
+    unclaimed: usize,
+    /// The start of each share that is claimed and not finished, in order.
+    unfinished: Vec<usize>,
+    /// Where the last finished definition ends.
+    end: usize,
+    has_stopped: bool,
+    /// Whether a line that was claimed lay within a definition.
+    was_misled: bool,
 }
 
-const _: () = assert!(limits::ALIAS_EXPANSION <= u32::MAX as u64 && limits::NESTING <= u16::MAX as u32);
-
-/// Aliases by name, with the sigil. Printers make names such as `#loc12`, whose number indexes a list for the stem.
-#[derive(Default)]
-pub(super) struct Aliases {
-    numbered: HashMap<Stem, Vec<Option<Alias>>>,
-    /// How many more slots the lists may have, which bounds the memory that a large number takes.
-    spare_slots: usize,
-    others: HashMap<SmallVec<[u8; 24]>, Alias>,
+struct Shares<'a> {
+    text: &'a [u8],
+    progress: Mutex<Progress>,
 }
 
-#[derive(PartialEq, Eq)]
-struct Stem(Box<[u8]>);
-
-impl std::hash::Hash for Stem {
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        Word(&self.0).hash(state);
+/// The end of up to `count` lines that start with `#`, and whether they were as many.
+fn end_of_lines(text: &[u8], mut position: usize, count: usize) -> (usize, bool) {
+    for _ in 0..count {
+        if text.get(position) != Some(&b'#') {
+            return (position, false);
+        }
+        position = memchr::memchr(b'\n', &text[position..]).map_or(text.len(), |length| position + length + 1);
     }
+    (position, true)
 }
 
-impl hashbrown::Equivalent<Stem> for Word<'_> {
-    #[inline]
-    fn equivalent(&self, stem: &Stem) -> bool {
-        *self == Word(&stem.0)
-    }
-}
-
-/// Splits off up to nine final digits, unless they start with a zero: `#a01` is not `#a1`.
-#[inline]
-fn stem_and_number(name: &[u8]) -> Option<(&[u8], usize)> {
-    let (mut stem, mut number, mut weight) = (name, 0, 1);
-    while let ([rest @ .., digit @ b'0'..=b'9'], ..1_000_000_000) = (stem, weight) {
-        (stem, number, weight) = (rest, number + weight * usize::from(digit - b'0'), weight * 10);
-    }
-    (*name.get(stem.len())? != b'0').then_some((stem, number))
-}
-
-impl Aliases {
-    pub fn for_text(length: usize) -> Self {
-        Self { spare_slots: length / 32, ..Self::default() }
+impl Shares<'_> {
+    fn lock(&self) -> MutexGuard<'_, Progress> {
+        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    #[inline]
-    pub fn get(&self, name: &[u8]) -> Option<Alias> {
-        let numbered = stem_and_number(name).and_then(|(stem, number)| *self.numbered.get(&Word(stem))?.get(number)?);
-        numbered.or_else(|| self.others.get(name).copied())
+    fn claim(&self) -> Option<Range<usize>> {
+        let mut progress = self.lock();
+        let share = progress.unclaimed..end_of_lines(self.text, progress.unclaimed, SHARE).0;
+        (!share.is_empty() && !progress.has_stopped).then(|| {
+            progress.unclaimed = share.end;
+            progress.unfinished.push(share.start);
+            share
+        })
     }
 
-    /// Whether the name is new.
-    fn insert(&mut self, name: &[u8], alias: Alias) -> bool {
-        if let Some((stem, number)) = stem_and_number(name).filter(|_| !self.others.contains_key(name)) {
-            let list = match self.numbered.get_mut(&Word(stem)) {
-                Some(list) => list,
-                None => self.numbered.entry(Stem(stem.into())).or_default(),
-            };
-            let added = (number + 1).saturating_sub(list.len());
-            if added <= self.spare_slots {
-                self.spare_slots -= added;
-                list.resize(list.len() + added, None);
-                return list[number].replace(alias).is_none();
+    /// Whether all before the share was finished in time.
+    fn wait_for_turn(&self, share: &Range<usize>) -> bool {
+        let start = Instant::now();
+        while self.lock().unfinished[0] != share.start {
+            if start.elapsed() > PATIENCE || self.lock().has_stopped {
+                return false;
+            }
+            std::thread::yield_now();
+        }
+        true
+    }
+
+    fn read_all(&self, p: &mut Parser) {
+        while let Some(share) = self.claim() {
+            p.advance_to(share.start);
+            let is_read =
+                p.definitions_before(share.end) || (self.wait_for_turn(&share) && p.definitions_before(share.end));
+            p.definitions.note_read(share.len());
+            let mut progress = self.lock();
+            let overshoots = p.previous_end > share.end;
+            progress.was_misled |= overshoots && progress.unclaimed > share.end;
+            progress.has_stopped |= overshoots || !is_read;
+            if is_read {
+                progress.unfinished.retain(|&start| start != share.start);
+                progress.end = progress.end.max(p.previous_end);
             }
         }
-        self.others.insert(name.into(), alias).is_none()
     }
 }
 
-struct Definition<'a> {
-    name: &'a [u8],
-    alias: Alias,
-    end: usize,
-}
-
-#[derive(Default)]
-pub(super) struct Batches<'a> {
-    ahead: ReadAhead<Definition<'a>>,
-    size: usize,
-}
-
-impl<'a> Parser<'a> {
-    pub(super) fn alias_definition(&mut self, batches: &mut Batches<'a>) -> Result<()> {
-        let (start, guess) = (self.position, batches.ahead.take(self, |p| p.read_definitions(&mut batches.size)));
-        let Definition { name, alias, end } = guess.map_or_else(|| self.definition(), Ok)?;
-        self.advance_to(end);
-        self.definitions.note_read(self.position - start);
-        if let Access::Growing(definitions) = &mut self.definitions {
-            let is_new = definitions.aliases.insert(name, alias);
-            ensure!(is_new, at Loc::at(start), "`{}` is defined twice", name.escape_ascii());
+impl Parser<'_> {
+    /// Reads one or more definitions. Those before `alone_until` are read by this thread alone.
+    pub(super) fn alias_definitions(&mut self, alone_until: &mut usize) -> Result<()> {
+        if self.position >= *alone_until && self.skipped.is_some() && rayon::current_num_threads() > 1 {
+            let are_many;
+            (*alone_until, are_many) = end_of_lines(self.text, self.position, 4 * SHARE);
+            if are_many {
+                return self.definitions_in_parallel(alone_until);
+            }
         }
+        let start = self.position;
+        self.definition().map(|()| self.definitions.note_read(self.position - start))
+    }
+
+    /// Stops at the first share that fails, which tells whether the error is real when it is read alone.
+    fn definitions_in_parallel(&mut self, alone_until: &mut usize) -> Result<()> {
+        let (ctx, text, definitions, start) = (self.ctx, self.text, self.definitions, self.position);
+        let progress =
+            Progress { unclaimed: start, unfinished: Vec::new(), end: start, has_stopped: false, was_misled: false };
+        let shares = Shares { text, progress: Mutex::new(progress) };
+        let read = || shares.read_all(&mut Parser::new(ctx, text, start, definitions, Body::default()));
+        rayon::in_place_scope(|scope| {
+            (1..rayon::current_num_threads()).for_each(|_| scope.spawn(|_| read()));
+            read();
+        });
+        let progress = shares.lock();
+        ensure!(!progress.was_misled, at Loc::at(start), "a definition does not end where its line does");
+        self.advance_to(progress.unfinished.first().copied().unwrap_or(progress.end));
+        *alone_until = progress.unclaimed;
         Ok(())
     }
 
-    /// Reads ahead, on the guess that each line that starts with `#` is a definition.
-    fn read_definitions(&self, size: &mut usize) -> ReadAhead<Definition<'a>> {
-        let (ctx, text, known) = (self.ctx, self.text, &*self.definitions);
-        let (mut starts, mut end) = (SmallVec::<[usize; SHARE]>::new(), self.position);
-        while starts.len() < (*size).max(*BATCH.start()) && self.byte_at(end) == b'#' {
-            starts.push(end);
-            end = memchr::memchr(b'\n', &text[end..]).map_or(text.len(), |length| end + length + 1);
-        }
-        if starts.len() <= SHARE {
-            return ReadAhead::new([], end);
-        }
-        let read_share = |starts: &[usize]| {
-            let mut p = Parser::new(ctx, text, starts[0], Access::Complete(known), Body::default());
-            let mut definitions = Vec::with_capacity(starts.len());
-            for &start in starts {
-                p.advance_to(start);
-                p.open_types.clear();
-                let Ok(Definition { name, alias, end }) = p.definition() else { continue };
-                definitions.push((start, Definition { name: &text[start..][..name.len()], alias, end }));
+    /// Whether it went well. If not, the position is at the definition that failed.
+    fn definitions_before(&mut self, end: usize) -> bool {
+        while self.position < end {
+            let start = self.position;
+            self.open_types.clear();
+            if !self.at("#") || self.definition().is_err() {
+                self.advance_to(start);
+                return false;
             }
-            definitions
-        };
-        let shares: Vec<_> = starts.par_chunks(SHARE).map(read_share).collect();
-        let failures = starts.len() - shares.iter().map(Vec::len).sum::<usize>();
-        *size = (if failures * 16 < starts.len() { 2 * starts.len() } else { starts.len() / 2 }).min(*BATCH.end());
-        ReadAhead::new(shares.into_iter().flatten(), end)
+        }
+        true
     }
 
-    fn definition(&mut self) -> Result<Definition<'a>> {
+    /// Reading one again does no harm.
+    fn definition(&mut self) -> Result<()> {
         let (ctx, loc, start) = (self.ctx, self.loc(), self.position);
         let name = &self.text[start..start + 1 + self.suffix()?.len()];
         ensure!(!name.contains(&b'.'), at loc, "an alias cannot have a `.` in its name: that is for dialects");
@@ -177,7 +165,8 @@ impl<'a> Parser<'a> {
         let (shown, limit) = (name.escape_ascii(), limits::ALIAS_EXPANSION);
         ensure!(size <= limit, at loc, "`{shown}` expands to more than {limit} types and attributes, which is the limit");
         let alias = Alias { value, offset: start as u32, size: size as u32, depth: depth as u16, is_location };
-        Ok(Definition { name, alias, end: self.previous_end })
+        ensure!(self.definitions.aliases.insert(name, alias).offset == alias.offset, at loc, "`{shown}` is defined twice");
+        Ok(())
     }
 }
 
@@ -211,9 +200,17 @@ mod tests {
     }
 
     #[test]
+    fn each_may_name_the_one_before() {
+        let chain =
+            (1..5000).map(|number| format!("#s{}x{number} = #s{}x{}\n", number % 99, (number - 1) % 99, number - 1));
+        assert_eq!(values(&format!("#s0x0 = 7\n{}", chain.collect::<String>()), &["#s49x4999"]), Some(vec![7]));
+    }
+
+    #[test]
     fn reading_ahead_changes_nothing() {
         let text = numbered(600) + "#b = #a600 #c = 7\n#d =\n#b\n#e = 8\n";
         assert_eq!(values(&text, &["#a512", "#a513", "#b", "#c", "#d", "#e"]), Some(vec![512, 513, 600, 7, 600, 8]));
+        assert_eq!(values(&(numbered(600) + "#b = [\n" + &numbered(600)), &[]), None);
         assert_eq!(values(&(numbered(600) + "#a599 = 0\n"), &[]), None);
         assert_eq!(values(&format!("#b = #a1\n{}", numbered(600)), &[]), None);
     }

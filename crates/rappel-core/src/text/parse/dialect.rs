@@ -3,7 +3,6 @@
 use smallvec::SmallVec;
 
 use super::Parser;
-use super::file::Access;
 use crate::declare::{EnumDef, Enumeration, RecordDef, RecordSyntax, Trait};
 use crate::diagnostic::Result;
 use crate::ir::{Attr, AttrKind, Loc, Name, Type, TypeKind};
@@ -58,8 +57,8 @@ impl Parser<'_> {
             self.advance_to(end);
             let outcome = self.record(def, is_type, ty, false);
             // What follows a bracket that is never closed makes for a misleading error.
-            let is_guess = matches!(self.definitions, Access::Complete(_));
-            if outcome.is_err() && !is_guess && self.depth == 1 && self.byte_at(end) == b'<' {
+
+            if outcome.is_err() && self.is_in_order && self.depth == 1 && self.byte_at(end) == b'<' {
                 self.end_of_brackets(end)?;
             }
             return outcome.map(Named::Known).map_err(|error| error.at(loc));

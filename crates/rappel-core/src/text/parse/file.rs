@@ -1,10 +1,9 @@
 //! The top level of a file: its aliases, ops and resources.
 
-use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 use super::ahead::ReadAhead;
-use super::aliases::{Alias, Aliases, Batches};
+use super::alias_table::{Alias, Aliases};
 use super::repeats::Spellings;
 use super::templates::TemplateTables;
 use super::{Hooks, Parser};
@@ -44,7 +43,7 @@ fn parse(ctx: &Context, source: Arc<Source>, order: Order, hooks: Option<&dyn Ho
         !text.starts_with(b"ML\xEFR"),
         "this is MLIR bytecode; turn it into text first, with `mlir-opt FILE -o FILE.mlir`"
     );
-    let mut definitions = Definitions {
+    let definitions = Definitions {
         source: Some(source.clone()),
         file: ctx.fresh_id(),
         spellings: Spellings::for_text(text.len()),
@@ -52,8 +51,8 @@ fn parse(ctx: &Context, source: Arc<Source>, order: Order, hooks: Option<&dyn Ho
         aliases: Aliases::for_text(text.len()),
         distinct: OnceLock::new(),
     };
-    let mut p = Parser::new(ctx, text, 0, Access::Growing(&mut definitions), Body::default());
-    (p.hooks, p.may_recall) = (hooks, hooks.is_none());
+    let mut p = Parser::new(ctx, text, 0, &definitions, Body::default());
+    (p.hooks, p.may_recall, p.is_in_order) = (hooks, hooks.is_none(), true);
     p.skipped = (order == Order::Skipping).then(Vec::new);
     let (region, block) = p.body.new_region_with_block(&[], Loc::UNKNOWN);
     let external_resources = p.file(block)?;
@@ -89,22 +88,6 @@ pub(crate) struct Definitions {
     distinct: OnceLock<Interner<(u64, (Attr, Attr))>>,
 }
 
-pub(super) enum Access<'a> {
-    Growing(&'a mut Definitions),
-    Complete(&'a Definitions),
-}
-
-impl Deref for Access<'_> {
-    type Target = Definitions;
-
-    fn deref(&self) -> &Definitions {
-        match self {
-            Self::Growing(definitions) => definitions,
-            Self::Complete(definitions) => definitions,
-        }
-    }
-}
-
 impl Definitions {
     /// An alias that is defined before `offset`.
     #[inline]
@@ -132,10 +115,10 @@ impl Definitions {
 
 impl Parser<'_> {
     fn file(&mut self, block: Block) -> Result<Vec<ExternalResource>> {
-        let (mut external, mut aliases, mut items) = (Vec::new(), Batches::default(), ReadAhead::default());
+        let (mut external, mut alone_until, mut items) = (Vec::new(), 0, ReadAhead::default());
         while self.position < self.text.len() {
             match self.peek() {
-                b'#' | b'!' => self.alias_definition(&mut aliases)?,
+                b'#' | b'!' => self.alias_definitions(&mut alone_until)?,
                 b'{' if self.at("{-#") => self.delimited("{-#", "#-}", |p| p.resource_section(&mut external))?,
                 _ => self.items(block, &mut items)?,
             }

@@ -3,7 +3,6 @@
 use smallvec::SmallVec;
 
 use super::Parser;
-use super::file::Access;
 use crate::diagnostic::Result;
 use crate::ir::{Attr, Location, Name};
 use crate::{bail, ensure};
@@ -80,7 +79,7 @@ impl Parser<'_> {
         let attr = match self.definitions.location(name) {
             Some(attr) => attr,
             None if name.contains(&b'.') => return self.location(),
-            None if self.skipped.is_some() || matches!(self.definitions, Access::Growing(_)) => self.ctx.string(name),
+            None if self.skipped.is_some() || self.is_in_order => self.ctx.string(name),
             None => bail!(at loc, "`{}` is not the alias of a location", name.escape_ascii()),
         };
         self.consume(name);

@@ -4,6 +4,7 @@
 
 mod affine;
 mod ahead;
+mod alias_table;
 mod aliases;
 mod attributes;
 mod dialect;
@@ -55,7 +56,9 @@ pub struct Parser<'a> {
     depth: u32,
     /// The depth and the number of types and attributes met so far, with aliases expanded.
     extent: aliases::Extent,
-    definitions: file::Access<'a>,
+    definitions: &'a Definitions,
+    /// Whether this is the parser that goes through the file in order, and not one that reads a part on a guess.
+    is_in_order: bool,
     scopes: values::Scopes<'a>,
     blocks: regions::BlockNames<'a>,
     default_dialect: &'static str,
@@ -71,7 +74,7 @@ pub struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn new(ctx: &'a Context, text: &'a [u8], start: usize, definitions: file::Access<'a>, body: Body) -> Self {
+    fn new(ctx: &'a Context, text: &'a [u8], start: usize, definitions: &'a Definitions, body: Body) -> Self {
         let mut parser = Self {
             ctx,
             body,
@@ -84,6 +87,7 @@ impl<'a> Parser<'a> {
             depth: 0,
             extent: aliases::Extent::default(),
             definitions,
+            is_in_order: false,
             scopes: values::Scopes::new(),
             blocks: regions::BlockNames::default(),
             default_dialect: "builtin",

@@ -2,7 +2,6 @@
 //!
 //! The skip is a guess: `#x.y<a//b>` holds no comment. Reading the body checks it.
 
-use super::file::Access;
 use super::templates::Templates;
 use super::{Argument, Parser, Use};
 use crate::diagnostic::Result;
@@ -81,7 +80,7 @@ impl Skipped {
             Argument { name, ty: argument.ty, attrs: None::<Attr>, location: argument.loc.spelled }
         };
         let arguments: smallvec::SmallVec<[_; 8]> = self.arguments.iter().map(restore).collect();
-        let mut p = Parser::new(ctx, text, self.start, Access::Complete(&module.definitions), std::mem::take(body));
+        let mut p = Parser::new(ctx, text, self.start, &module.definitions, std::mem::take(body));
         let (mut state, mut table) = (module.top.state(stub), module.definitions.templates.own());
         p.templates = table.as_mut().map(|table| table.take().unwrap_or_else(|| Templates::for_text(text.len())));
         let region =
@@ -108,7 +107,7 @@ mod tests {
         for padding in 0..140 {
             let body = format!("{{{:padding$}{{ \"}}\\\"\" }} // }}\n{:padding$}}}", "", "");
             let text = format!("{body} }} {:padding$}", "");
-            let p = Parser::new(&ctx, text.as_bytes(), 0, Access::Complete(&definitions), Body::default());
+            let p = Parser::new(&ctx, text.as_bytes(), 0, &definitions, Body::default());
             assert_eq!(p.end_of_braces(), Some(body.len()), "{text}");
         }
     }
