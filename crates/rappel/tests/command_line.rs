@@ -71,6 +71,22 @@ fn complaint(command: &mut Command) -> String {
 }
 
 #[test]
+fn writes_the_same_bytes_on_any_number_of_threads() {
+    let aliases = (0..500).map(|n| format!("#loc{n} = loc(\"a.c\":{n}:1)\n#map{n} = affine_map<(i) -> (i + {n})>\n"));
+    let small = (0..500).map(|n| {
+        let body = format!("%y = affine.apply #map{n}(%x) loc(#loc{n})\nvector.print %y : index\nreturn");
+        format!("func.func @f{n}(%x: index) {{\n{body}\n}}\n")
+    });
+    let sums: String = (1..=25_000).map(|n| format!("%{n} = arith.addi %{}, %0 : i32\n", n - 1)).collect();
+    let huge = format!("func.func @huge(%0: i32) -> i32 {{\n{sums}return %25000 : i32\n}}\n");
+    let folder = Folder::with(aliases.chain([huge]).chain(small).collect::<String>());
+    let on = |threads: u32| printed(&mut folder.rappel(&format!("compile in.mlir --threads {threads}")));
+    let alone = on(1);
+    assert_eq!(alone.matches(" = add i32 ").count(), 25_000);
+    assert!(on(2) == alone && on(7) == alone);
+}
+
+#[test]
 fn answers_to_the_names_of_mlirs_tools() {
     let folder = Folder::with(HALF);
     printed(folder.rappel("in.mlir -convert-to-llvm -o low.mlir").arg0("/usr/bin/mlir-opt-22"));

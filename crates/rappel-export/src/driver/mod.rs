@@ -47,6 +47,11 @@ pub struct Scratch {
 }
 
 impl Scratch {
+    /// Gets the memory for exporting a function of so many instructions, which an idle thread can do beforehand.
+    pub fn make_room(&mut self, instructions: usize) {
+        self.unit.fragment.make_room(&mut self.function, instructions);
+    }
+
     /// What was exported since the last call.
     pub fn take_unit(&mut self) -> Unit {
         let (streamed, debug_roots) = (take(&mut self.unit.streamed), take(&mut self.caches.debug.roots));

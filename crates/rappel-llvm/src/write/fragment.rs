@@ -28,7 +28,22 @@ pub(super) enum Request {
     Variable(Box<Variable>),
 }
 
+/// Makes the system hand over the pages for `count` more items now.
+fn touch<T>(items: &mut Vec<T>, count: usize) {
+    items.reserve(count);
+    let pages = items.spare_capacity_mut()[..count].iter_mut().step_by(4096 / size_of::<T>());
+    pages.for_each(|item| *std::hint::black_box(item) = std::mem::MaybeUninit::zeroed());
+}
+
 impl Fragment {
+    /// Gets the memory for building `function` with so many short instructions, and for its text.
+    #[doc(hidden)]
+    pub fn make_room(&mut self, function: &mut Function, instructions: usize) {
+        touch(&mut function.instructions, instructions);
+        touch(&mut function.operands, 2 * instructions);
+        touch(&mut self.text.bytes, 40 * instructions);
+    }
+
     /// Gives what was written, in buffers of just the right size, and keeps its own for what comes next.
     #[doc(hidden)]
     pub fn take(&mut self) -> Self {

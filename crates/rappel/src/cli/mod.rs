@@ -73,6 +73,11 @@ pub fn main(compiler: Compiler) -> ExitCode {
         Err(error) => return usage::explain(&error),
     };
     cli.reporting.adopt();
+    // Not for `run`, where the user's program shares the allocator.
+    #[cfg(target_env = "gnu")]
+    if matches!(cli.command, Command::Compile(_) | Command::Translate(_)) {
+        tune_allocator();
+    }
     let outcome = match &cli.command {
         Command::Compile(compile) => compile.execute(compiler),
         Command::Run(run) => run.execute(compiler),
@@ -85,6 +90,13 @@ pub fn main(compiler: Compiler) -> ExitCode {
     let Err(failure) = outcome else { return ExitCode::SUCCESS };
     failure.report();
     ExitCode::FAILURE
+}
+
+/// Left alone, glibc raises this threshold as it goes, and then copies large vectors to grow them instead of remapping.
+#[cfg(target_env = "gnu")]
+fn tune_allocator() {
+    // SAFETY: it only sets a number, under the allocator's lock.
+    unsafe { libc::mallopt(libc::M_MMAP_THRESHOLD, 256 << 10) };
 }
 
 fn print_reference(ctx: &Context, name: Option<&str>) -> Outcome {

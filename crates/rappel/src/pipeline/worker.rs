@@ -6,6 +6,9 @@ use rappel_dialects::memref;
 use rappel_export::{Exporter, Scratch, Unit};
 use rappel_lower::{Lowering, Request};
 
+/// A count of ops.
+const HUGE: usize = 20_000;
+
 /// Holds what the thread reuses from batch to batch.
 pub struct Worker<'a> {
     module: &'a Module,
@@ -28,18 +31,39 @@ impl<'a> Worker<'a> {
         bodies.resize_with(bodies.len().max(items.len()), Body::default);
         let mut batch = Batch { module, items, bodies, error: None };
         batch.stage(|item, body| module.load(ctx, item, body));
-        batch.stage(|item, body| match body.first_op(Body::ROOT).filter(|_| module.is_stub(item)) {
-            Some(function) => walker.verify_item(symbols, body.op(ctx, function)),
-            None => Ok(()),
-        });
-        let requests = batch.stage(|item, body| {
-            lowering.run(body).or_else(|error| {
-                module.load(ctx, item, body)?;
-                lower_without_idle_buffers(lowering, body, error)
+        let mut verify_and_lower = |batch: &mut Batch| {
+            batch.stage(|item, body| match body.first_op(Body::ROOT).filter(|_| module.is_stub(item)) {
+                Some(function) => walker.verify_item(symbols, body.op(ctx, function)),
+                None => Ok(()),
+            });
+            batch.stage(|item, body| {
+                lowering.run(body).or_else(|error| {
+                    module.load(ctx, item, body)?;
+                    lower_without_idle_buffers(lowering, body, error)
+                })
             })
-        });
+        };
+        let requests = match &batch.bodies[..batch.items.len()] {
+            // It leaves other threads idle, and fresh pages are a third of the time that its export takes.
+            [body] if body.op_count() > HUGE => rayon::in_place_scope(|scope| {
+                let (body, scratch) = (&batch.bodies[0], &mut *scratch);
+                let instructions =
+                    (0..body.op_count()).filter(|&op| !body.operands(Op::from_index(op)).is_empty()).count();
+                scope.spawn(move |_| scratch.make_room(instructions));
+                verify_and_lower(&mut batch)
+            }),
+            _ => verify_and_lower(&mut batch),
+        };
         batch.stage(|_, body| exporter.add(scratch, body));
         batch.error.map_or(Ok((scratch.take_unit(), requests.into_iter().flatten().collect())), Err)
+    }
+}
+
+impl Drop for Worker<'_> {
+    /// Freeing what a huge function needed takes a while, which the output need not wait for.
+    fn drop(&mut self) {
+        let buffers = (std::mem::take(&mut self.bodies), std::mem::take(&mut self.scratch));
+        rayon::spawn(move || drop(buffers));
     }
 }
 

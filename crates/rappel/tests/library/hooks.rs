@@ -69,6 +69,7 @@ fn amend(cx: &mut Export, amendment: Amendment) -> Result<()> {
     } else if let Some(variable) = &mut cx.variable {
         variable.header.section = Some(cx.llvm.string("jobs"));
     } else if cx.op.has(Trait::Function) {
+        assert!(!cx.has_module_flag("of another item"));
         cx.function.attributes = cx.llvm.with_attributes(cx.function.attributes, &[ll::Attribute::Flag("hot")]);
     } else {
         let node = cx.llvm.tuple(&["marked".into()]);
@@ -138,6 +139,14 @@ fn attributes_amend_the_module_and_what_it_holds() {
         &["i8 1, section \"jobs\"", "@f(i32 inreg %0) #0", "#0 = { hot }", "%0, %0, !job !0\n", "!\"jobs\", i32 1}"],
     );
     check(text, &["!job.notes = !{", "!{!\"noted\"}", "@job_count = global i32 1"]);
+}
+
+#[test]
+fn an_item_does_not_see_the_flags_of_those_in_its_batch() {
+    let flags = r#"llvm.module_flags [#llvm.mlir.module_flag<error, "of another item", 1 : i32>]"#;
+    // The length of the text sets that of a batch.
+    let text = format!("{flags} llvm.func @f() attributes {{job.on}} llvm.func @g(){}", " ".repeat(1 << 20));
+    check(&text, &["of another item", "#0 = { hot }"]);
 }
 
 #[test]

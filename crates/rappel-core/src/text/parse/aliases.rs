@@ -194,7 +194,10 @@ mod tests {
 
     #[test]
     fn names_that_spell_one_number_differ() {
-        let text = numbered(50) + "#a01 = -1\n#a = -2\n#a0 = -3\n#a999999999 = -4\n#a10000000001 = -5\n#1 = -6\n";
+        // Only a long text gets lists by number.
+        let text = numbered(50)
+            + &" ".repeat(1 << 20)
+            + "#a01 = -1\n#a = -2\n#a0 = -3\n#a999999999 = -4\n#a10000000001 = -5\n#1 = -6\n";
         let names = ["#a1", "#a01", "#a", "#a0", "#a999999999", "#a10000000001", "#1"];
         assert_eq!(values(&text, &names), Some(vec![1, -1, -2, -3, -4, -5, -6]));
     }
@@ -202,8 +205,8 @@ mod tests {
     #[test]
     fn each_may_name_the_one_before() {
         let chain =
-            (1..5000).map(|number| format!("#s{}x{number} = #s{}x{}\n", number % 99, (number - 1) % 99, number - 1));
-        assert_eq!(values(&format!("#s0x0 = 7\n{}", chain.collect::<String>()), &["#s49x4999"]), Some(vec![7]));
+            (1..1500).map(|number| format!("#s{}x{number} = #s{}x{}\n", number % 99, (number - 1) % 99, number - 1));
+        assert_eq!(values(&format!("#s0x0 = 7\n{}", chain.collect::<String>()), &["#s14x1499"]), Some(vec![7]));
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! The names of values. A use that comes before its definition gets a placeholder, which is replaced at the end.
 
+use std::mem::take;
+
 use hashbrown::HashTable;
 use smallvec::SmallVec;
 
@@ -140,6 +142,11 @@ impl<'a> Scopes<'a> {
 
     pub(super) fn leave(&mut self, mark: usize, is_isolated: bool) {
         self.isolation -= u32::from(is_isolated);
+        if mark == 0 {
+            // No name outlives the region, so none needs to be looked at.
+            let (early_uses, replacements) = (take(&mut self.early_uses), take(&mut self.replacements));
+            return *self = Self { isolation: self.isolation, early_uses, replacements, ..Self::default() };
+        }
         for place in (mark..self.defined.len()).rev() {
             let hidden = self.hidden.pop_if(|hidden| hidden.0 == place).unwrap_or_default().1;
             *self.slot(self.defined[place]) = hidden;

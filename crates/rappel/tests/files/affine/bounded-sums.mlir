@@ -1,5 +1,5 @@
 // RUN: rappel compile %s | FileCheck %s
-// RUN: rappel compile %s --index-width 32 | FileCheck %s --check-prefix=NARROW
+// RUN: rappel compile %s --index-bitwidth 32 | FileCheck %s --check-prefix=NARROW
 
 func.func private @use(index)
 
