@@ -16,7 +16,7 @@ use rappel_lower::{Lowering, Patterns, Requests};
 
 use super::Nested;
 use super::items::{batches, map_items};
-use super::worker::Worker;
+use super::worker::{Leftovers, Worker};
 use crate::Compiler;
 
 /// How a module is compiled. Start from `Options::default()`, and set the fields.
@@ -142,8 +142,12 @@ impl<'a> Stages<'a> {
         for body in &recipes {
             body.ops(Body::ROOT).for_each(|recipe| exporter.substitute(body.op(ctx, recipe)));
         }
-        let new_worker = || Worker::new(module, &exporter, Lowering::new(self.patterns, &options, &symbols));
+        let leftovers = Leftovers::default();
+        let new_worker =
+            || Worker::new(module, &exporter, Lowering::new(self.patterns, &options, &symbols), &leftovers);
         let done = map_items(&batches(module, &items), new_worker, Worker::run)?;
+        // After a huge function this takes a while, which the output need not wait for.
+        rayon::spawn(move || drop(leftovers));
 
         let (mut units, mut requests, mut scratch) =
             (Vec::with_capacity(done.len() + 1), Requests::default(), Scratch::default());

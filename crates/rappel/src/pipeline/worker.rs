@@ -1,5 +1,8 @@
 //! One thread's share of compiling: it takes batches of items from text to LLVM IR.
 
+use std::mem::take;
+use std::sync::Mutex;
+
 use rappel_core::prelude::*;
 use rappel_core::verify::Walker;
 use rappel_dialects::memref;
@@ -9,6 +12,9 @@ use rappel_lower::{Lowering, Request};
 /// A count of ops.
 const HUGE: usize = 20_000;
 
+/// The buffers of the workers that have ended.
+pub type Leftovers = Mutex<Vec<(Vec<Body>, Scratch)>>;
+
 /// Holds what the thread reuses from batch to batch.
 pub struct Worker<'a> {
     module: &'a Module,
@@ -17,16 +23,22 @@ pub struct Worker<'a> {
     walker: Walker,
     lowering: Lowering<'a>,
     scratch: Scratch,
+    leftovers: &'a Leftovers,
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(module: &'a Module, exporter: &'a Exporter<'a>, lowering: Lowering<'a>) -> Self {
-        Self { module, exporter, bodies: Vec::new(), walker: default(), lowering, scratch: default() }
+    pub fn new(
+        module: &'a Module,
+        exporter: &'a Exporter<'a>,
+        lowering: Lowering<'a>,
+        leftovers: &'a Leftovers,
+    ) -> Self {
+        Self { module, exporter, bodies: Vec::new(), walker: default(), lowering, scratch: default(), leftovers }
     }
 
     /// Gives the items' LLVM IR and the symbols that they need, or the error of the first item that has one.
     pub fn run(&mut self, items: &[Op]) -> Result<(Unit, Vec<Request>)> {
-        let Self { module, exporter, bodies, walker, lowering, scratch } = self;
+        let Self { module, exporter, bodies, walker, lowering, scratch, .. } = self;
         let (ctx, symbols) = (lowering.ctx, lowering.symbols);
         bodies.resize_with(bodies.len().max(items.len()), Body::default);
         let mut batch = Batch { module, items, bodies, error: None };
@@ -60,10 +72,10 @@ impl<'a> Worker<'a> {
 }
 
 impl Drop for Worker<'_> {
-    /// Freeing what a huge function needed takes a while, which the output need not wait for.
     fn drop(&mut self) {
-        let buffers = (std::mem::take(&mut self.bodies), std::mem::take(&mut self.scratch));
-        rayon::spawn(move || drop(buffers));
+        if let Ok(mut leftovers) = self.leftovers.lock() {
+            leftovers.push((take(&mut self.bodies), take(&mut self.scratch)));
+        }
     }
 }
 

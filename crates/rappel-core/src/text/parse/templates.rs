@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use super::{Parser, Use};
 use crate::declare::OpDef;
 use crate::diagnostic::Result;
+use crate::ir::intern::hash_of;
 use crate::ir::{Attr, Block, Loc, Op, Parts, Type, Value};
 use crate::scan;
 use crate::word::Word;
@@ -52,6 +53,8 @@ impl TemplateTables {
 pub(super) struct Templates {
     /// By the hash of a shape.
     slots: Box<[Slot]>,
+    /// By the hash of an op's first bytes: how many such lines have come since one had a template.
+    droughts: [u8; 256],
     line: Line,
 }
 
@@ -98,7 +101,7 @@ struct Line {
 impl Templates {
     pub fn for_text(length: usize) -> Box<Self> {
         let slots = (0..(length / 1024).clamp(16, 4096).next_power_of_two()).map(|_| Slot::default()).collect();
-        Box::new(Self { slots, line: Line::default() })
+        Box::new(Self { slots, droughts: [0; _], line: Line::default() })
     }
 
     #[inline]
@@ -192,12 +195,20 @@ impl Parser<'_> {
 
     #[inline(always)]
     fn look_up(&mut self, templates: &mut Templates) -> Result<Lookup> {
-        if templates.line.read(self).is_none() {
+        let Some(&start) = self.text[self.position..].first_chunk() else { return Ok(Lookup::Unknown) };
+        let kind = hash_of(u64::from_le_bytes(start)) as usize % 256;
+        let drought = &mut templates.droughts[kind];
+        // Some ops seldom repeat, as a model's constants don't. Of 256 such lines, only the first 32 are looked up.
+        *drought = drought.wrapping_add(1);
+        if *drought >= 32 || templates.line.read(self).is_none() {
             return Ok(Lookup::Unknown);
         }
         let (slot, line) = (&mut templates.slots[templates.slot()], &templates.line);
         match &slot.template {
-            Some(template) if slot.hash == line.hash && template.start <= line.start => self.copy(template, line),
+            Some(template) if slot.hash == line.hash && template.start <= line.start => {
+                templates.droughts[kind] = 0;
+                self.copy(template, line)
+            }
             _ if std::mem::replace(&mut slot.missed, line.hash) == line.hash => {
                 self.has_lent_body.set(false);
                 Ok(Lookup::Repeated)
