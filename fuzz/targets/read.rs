@@ -8,15 +8,19 @@ use std::sync::Arc;
 
 use libfuzzer_sys::Corpus;
 use rappel::Compiler;
+use rappel::ir::Module;
 use rappel_core::source::Source;
-use rappel_core::text::{PrintOptions, print_module};
+use rappel_core::text::{Order, PrintOptions, parse_module, print_module};
 
 rappel_fuzz::target!(check);
 
 fn check(text: &[u8]) -> Corpus {
     let compiler = new_compiler(text);
     let module = match compiler.parse("in", text) {
-        Ok(module) => module,
+        Ok(module) => {
+            check_shortcuts(&compiler, &module, text);
+            module
+        }
         Err(error) => {
             assert!(error.position().is_some(), "no place: {error}");
             let source = Arc::new(Source::new("in", text.to_vec()));
@@ -51,6 +55,17 @@ fn check(text: &[u8]) -> Corpus {
         assert_eq!(printed, again);
     }
     Corpus::Keep
+}
+
+/// Skipping bodies and copying repeated lines give what reading in order does.
+fn check_shortcuts(compiler: &Compiler, module: &Module, text: &[u8]) {
+    let (other, source) = (new_compiler(text), Arc::new(Source::new("in", text.to_vec())));
+    let mut in_order = parse_module(other.context(), source, Order::Sequential).ok().expect("refused in order");
+    assert!(in_order.parse_functions(other.context()).is_ok());
+    let options = PrintOptions { generic: true, locations: true, ..PrintOptions::default() };
+    let is_same =
+        print_module(compiler.context(), module, options) == print_module(other.context(), &in_order, options);
+    assert!(is_same, "differs in order");
 }
 
 /// Each text needs its own, since two may give one name to different structs.

@@ -176,7 +176,7 @@ impl Parser<'_> {
         let end = self.at("\"0x").then(|| self.end_of_hex()).flatten().ok_or_else(|| malformed(self))?;
         let digits = &self.text[self.position + 3..end - 1];
         let mut bytes = vec![0; digits.len() / 2];
-        let definitions = &*self.definitions;
+        let definitions = self.definitions;
         let decode = |(digits, bytes): (&[u8], &mut [u8])| {
             const_hex::decode_to_slice(digits, bytes).inspect(|()| definitions.note_read(digits.len())).is_ok()
         };
