@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from inputs import INPUTS, KERNEL_PASSES, input_file
-from tools import PROJECT, WORK, Pipeline, peak_memory, race, run, upstream
+from tools import PROJECT, WORK, Pipeline, peak_memory, race, race_on_one_core, run, upstream
 
 THEIR_IR, OUR_IR = WORK / "upstream.ll", WORK / "rappel.ll"
 KERNELS = PROJECT / "benchmarks" / "kernels"
@@ -98,9 +98,10 @@ def llvm_row(rappel: Path, name: str, runs: int) -> Row:
     write_both_irs(rappel, input_file(name), INPUTS[name].passes)
     row: Row = {}
     for tool, flags in {"clang": ["-O0", "-c", "-w"], "opt": ["-O2"]}.items():
-        sides: list[Pipeline] = [[[upstream(tool), *flags, ir, "-o", WORK / "built"]] for ir in (THEIR_IR, OUR_IR)]
-        theirs, ours = race(sides, runs)
-        row |= {f"{tool}: {heading}": cell for heading, cell in times_faster(theirs.cpu, ours.cpu).items()}
+        command = [upstream(tool), *flags]
+        sides: list[Pipeline] = [[[*command, ir, "-o", ir.with_suffix(".built")]] for ir in (THEIR_IR, OUR_IR)]
+        theirs, ours = race_on_one_core(sides, runs)
+        row |= {f"{tool}: {heading}": cell for heading, cell in times_faster(theirs, ours).items()}
     return row
 
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -62,6 +63,14 @@ def race(pipelines: Sequence[Pipeline], runs: int) -> list[Time]:
     """The median time of each. They take turns, so that a change in the machine's load meets them alike."""
     rounds = [[time_once(pipeline) for pipeline in pipelines] for _ in range(runs)]
     return [Time(median(t.wall for t in times), median(t.cpu for t in times)) for times in zip(*rounds)]
+
+
+def race_on_one_core(pipelines: Sequence[Pipeline], runs: int) -> list[float]:
+    """The median CPU time of each. They run at once, which cancels the load well enough to rank near equals."""
+    core = {min(os.sched_getaffinity(0))}
+    with ThreadPoolExecutor(len(pipelines), initializer=os.sched_setaffinity, initargs=(0, core)) as threads:
+        rounds = [list(threads.map(time_once, pipelines)) for _ in range(runs)]
+    return [median(t.cpu for t in times) for times in zip(*rounds)]
 
 
 def peak_memory(pipeline: Pipeline) -> float:
