@@ -85,6 +85,7 @@ fn check_site(
     for &ty in inputs.iter().chain(results) {
         check_is_plain(ctx, ty)
             .or_else(|error| if calls_intrinsic() { check_is_value(ctx, ty) } else { Err(error) })?;
+        ensure!(!cx.facts(ty).shuns_calls, "a vector in a call has at most 2^28 bytes, which is the limit");
     }
     let gives_tile = results.iter().any(|ty| ty.is::<llvm::X86Amx>(ctx));
     ensure!(!gives_tile || calls_intrinsic(), "only an intrinsic can give `!llvm.x86_amx`");

@@ -225,7 +225,7 @@ impl Parameters<'_> {
 }
 
 /// The bytes of a sized type, without padding.
-fn least_size(ctx: &Context, ty: Type) -> u64 {
+pub(super) fn least_size(ctx: &Context, ty: Type) -> u64 {
     const POINTER_BITS: u32 = 64;
     if let Some(array) = ty.get::<llvm::Array>(ctx) {
         return array.len.saturating_mul(least_size(ctx, array.element));

@@ -4,6 +4,7 @@ use rappel_core::prelude::*;
 use rappel_dialects::llvm;
 
 use super::Checker;
+use super::parameters::least_size;
 
 /// LLVM knows the parameters of a few targets' types.
 pub fn check_target_type(ctx: &Context, target: llvm::TargetExt) -> Result<()> {
@@ -35,10 +36,13 @@ pub(super) struct Facts {
     pub shuns_stack: bool,
     /// It holds a target's type that cannot be kept in a global.
     pub shuns_globals: bool,
+    /// It holds a vector that may be aligned to more than a call allows, since its size is its alignment.
+    pub shuns_calls: bool,
 }
 
 impl Facts {
-    const UNSIZED: Self = Self { is_unsized: true, is_scalable: false, shuns_stack: false, shuns_globals: false };
+    const UNSIZED: Self =
+        Self { is_unsized: true, is_scalable: false, shuns_stack: false, shuns_globals: false, shuns_calls: false };
 
     fn with(self, part: Self) -> Self {
         Self {
@@ -46,6 +50,7 @@ impl Facts {
             is_scalable: self.is_scalable || part.is_scalable,
             shuns_stack: self.shuns_stack || part.shuns_stack,
             shuns_globals: self.shuns_globals || part.shuns_globals,
+            shuns_calls: self.shuns_calls || part.shuns_calls,
         }
     }
 
@@ -58,6 +63,7 @@ impl Facts {
             is_scalable,
             shuns_stack: !(is_scalable || is_resource),
             shuns_globals: !(is_resource || is_barrier),
+            shuns_calls: false,
         }
     }
 }
@@ -81,7 +87,7 @@ impl Checker<'_> {
         } else if let Some(array) = ty.get::<llvm::Array>(ctx) {
             self.facts(array.element)
         } else if let Some(vector) = ty.as_vector(ctx) {
-            Facts { is_scalable: vector.is_scalable(), ..default() }
+            Facts { is_scalable: vector.is_scalable(), shuns_calls: least_size(ctx, ty) > 1 << 28, ..default() }
         } else if let Some(target) = ty.get::<llvm::TargetExt>(ctx) {
             Facts::of_target(target.name.bytes(ctx))
         } else {

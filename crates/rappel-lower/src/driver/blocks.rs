@@ -257,8 +257,9 @@ impl Lowering<'_> {
             }
             self.flow.facts(block).dominator = Some(start);
             self.flow.is_unreachable |= index >= reachable;
-            self.enter(block);
+            // Entering may build ops, which must come first.
             let first_op = self.body.take_ops(block);
+            self.enter(block);
             self.lower_ops(first_op, exit.as_deref_mut())?;
         }
         self.flow.is_unreachable = was_unreachable;

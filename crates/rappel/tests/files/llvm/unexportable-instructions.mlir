@@ -240,3 +240,11 @@ llvm.func @vast_atomic(%p: !llvm.ptr, %v: vector<2147483648xf16>) {
   %0 = llvm.atomicrmw fadd %p, %v seq_cst : !llvm.ptr, vector<2147483648xf16>
   llvm.return
 }
+
+// -----
+
+llvm.func @forward(%callee: !llvm.ptr, %huge: !llvm.array<1 x vector<2147483648xi64>>) {
+  // expected-error @+1 {{a vector in a call has at most 2^28 bytes}}
+  llvm.call %callee(%huge) : !llvm.ptr, (!llvm.array<1 x vector<2147483648xi64>>) -> ()
+  llvm.return
+}
