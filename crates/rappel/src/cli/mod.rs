@@ -92,11 +92,13 @@ pub fn main(compiler: Compiler) -> ExitCode {
     ExitCode::FAILURE
 }
 
-/// Left alone, glibc raises this threshold as it goes, and then copies large vectors to grow them instead of remapping.
+/// Left alone, glibc comes to copy large vectors that it could remap, and grows each thread's heap a page at a time.
 #[cfg(target_env = "gnu")]
 fn tune_allocator() {
-    // SAFETY: it only sets a number, under the allocator's lock.
-    unsafe { libc::mallopt(libc::M_MMAP_THRESHOLD, 256 << 10) };
+    for (setting, bytes) in [(libc::M_MMAP_THRESHOLD, 256 << 10), (libc::M_TOP_PAD, 4 << 20)] {
+        // SAFETY: it only sets a number, under the allocator's lock.
+        unsafe { libc::mallopt(setting, bytes) };
+    }
 }
 
 fn print_reference(ctx: &Context, name: Option<&str>) -> Outcome {
