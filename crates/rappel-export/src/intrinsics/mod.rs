@@ -217,6 +217,7 @@ impl Site<'_> {
     fn call(&self, cx: &mut Export, intrinsic: &'static Intrinsic) -> Result<()> {
         let Callee { name, signature, result } = self.callee(cx, intrinsic)?;
         rules::check(cx, intrinsic, self, result)?;
+        crate::ops::calls::refuse_constant_tiles(cx, &self.values)?;
         let callee = cx.declare(name, signature);
         let value = self.emit(cx, callee, result, intrinsic.is_variadic.then_some(signature));
         // As in MLIR, an op may misstate a result that nothing uses.

@@ -88,8 +88,16 @@ pub(crate) fn operand_dictionaries(op: OpRef<'_>) -> &[Attr] {
 
 /// Makes the call, which gives the result of the op in hand.
 pub(crate) fn emit(cx: &mut Export, call: ll::Call) -> Result<()> {
+    refuse_constant_tiles(cx, call.arguments)?;
     let result = cx.function.call(call);
     cx.set_result(result);
+    Ok(())
+}
+
+/// What is a constant shows only once the operands are folded.
+pub(crate) fn refuse_constant_tiles(cx: &Export, arguments: &[ll::Value]) -> Result<()> {
+    let is_refused = |value: &ll::Value| !value.is_local() && matches!(value.ty().kind(cx.llvm), ll::TypeKind::X86Amx);
+    ensure!(!arguments.iter().any(is_refused), "a constant `!llvm.x86_amx` cannot be an argument");
     Ok(())
 }
 

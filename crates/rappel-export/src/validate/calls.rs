@@ -82,6 +82,24 @@ fn check_site(
     ensure!(!is_entry_point(cconv), "a function that is `{}` cannot be called", cconv.keyword());
     let inputs: Types = arguments.iter().map(|&argument| cx.ty(argument)).collect();
     let calls_intrinsic = || callee.is_some_and(|name| is_intrinsic(ctx, name));
+    check_passed(cx, &inputs, results, calls_intrinsic)?;
+    let [arg_attrs, res_attrs] = attrs;
+    if attrs != [None; 2] {
+        Parameters { inputs: &inputs, results, arg_attrs, res_attrs, is_intrinsic: calls_intrinsic(), arguments }
+            .check(cx)?;
+    }
+    Ok(())
+}
+
+/// The types that go to and from a function or inline assembly.
+#[inline]
+pub(super) fn check_passed(
+    cx: &mut Checker,
+    inputs: &[Type],
+    results: &[Type],
+    calls_intrinsic: impl Fn() -> bool,
+) -> Result<()> {
+    let ctx = cx.ctx;
     for &ty in inputs.iter().chain(results) {
         check_is_plain(ctx, ty)
             .or_else(|error| if calls_intrinsic() { check_is_value(ctx, ty) } else { Err(error) })?;
@@ -89,11 +107,6 @@ fn check_site(
     }
     let gives_tile = results.iter().any(|ty| ty.is::<llvm::X86Amx>(ctx));
     ensure!(!gives_tile || calls_intrinsic(), "only an intrinsic can give `!llvm.x86_amx`");
-    let [arg_attrs, res_attrs] = attrs;
-    if attrs != [None; 2] {
-        Parameters { inputs: &inputs, results, arg_attrs, res_attrs, is_intrinsic: calls_intrinsic(), arguments }
-            .check(cx)?;
-    }
     Ok(())
 }
 

@@ -4,7 +4,7 @@ use rappel_core::prelude::*;
 use rappel_dialects::llvm;
 
 use super::Checker;
-use super::types::check_is_plain;
+use super::calls::check_passed;
 
 /// In the order in which they must come.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -58,7 +58,7 @@ pub(super) fn check_inline_asm(cx: &mut Checker, op: llvm::InlineAsm) -> Result<
         ensure!(is_valid, "operand #{index} must be a pointer with an `elementtype` just if its constraint has a `*`");
     }
     let results = cx.op.result_types().iter().copied().filter(|ty| !ty.is::<llvm::Void>(ctx));
-    cx.op.operand_types().chain(results).try_for_each(|ty| check_is_plain(ctx, ty))
+    check_passed(cx, &cx.op.operand_types().collect::<Types>(), &results.collect::<Types>(), || false)
 }
 
 /// A role, modifiers, and then codes: letters, `{registers}`, or the number of an output to share.

@@ -96,7 +96,8 @@ pub(super) fn gives_a_value(cx: &mut Checker, _: ()) -> Result<()> {
 }
 
 pub(super) fn check_alloca(cx: &mut Checker, op: llvm::Alloca) -> Result<()> {
-    ensure!(!cx.check_sized(op.element)?.shuns_stack, "`{}` cannot be kept on the stack", cx.ctx.show(op.element));
+    let shuns_stack = cx.check_sized(op.element)?.shuns_stack || op.element.is::<llvm::X86Amx>(cx.ctx);
+    ensure!(!shuns_stack, "`{}` cannot be kept on the stack", cx.ctx.show(op.element));
     Ok(())
 }
 

@@ -248,3 +248,28 @@ llvm.func @forward(%callee: !llvm.ptr, %huge: !llvm.array<1 x vector<2147483648x
   llvm.call %callee(%huge) : !llvm.ptr, (!llvm.array<1 x vector<2147483648xi64>>) -> ()
   llvm.return
 }
+
+// -----
+
+llvm.func @tile_on_the_stack(%count: i32) {
+  // expected-error @+1 {{cannot be kept on the stack}}
+  %slot = llvm.alloca %count x !llvm.x86_amx : (i32) -> !llvm.ptr
+  llvm.return
+}
+
+// -----
+
+llvm.func @tile_from_assembly() {
+  // expected-error @+1 {{only an intrinsic can give}}
+  %tile = llvm.inline_asm "", "=r" : () -> !llvm.x86_amx
+  llvm.return
+}
+
+// -----
+
+llvm.func @constant_tile() {
+  %tile = llvm.mlir.poison : !llvm.x86_amx
+  // expected-error @+1 {{cannot be an argument}}
+  %copy = llvm.intr.ssa.copy %tile : !llvm.x86_amx
+  llvm.return
+}
