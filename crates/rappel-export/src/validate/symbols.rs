@@ -138,6 +138,7 @@ fn check_used_list(cx: &Checker, op: llvm::Global, is_defined: bool) -> Result<(
     let Some(list) = list.filter(|_| op.linkage == Linkage::Appending || !is_defined) else {
         bail!("this must be an `appending` array of pointers")
     };
+    ensure!(list.len > 0 || !is_defined, "this list cannot be empty");
     let is_symbol = |insert: &llvm::InsertValue| base_symbol(cx.op, insert.value).is_some();
     let inserts = || cx.op.children().filter_map(OpRef::get::<llvm::InsertValue>);
     let filled: HashSet<_> = inserts().map(|insert| insert.position).collect();
@@ -195,6 +196,11 @@ pub(super) fn check_ifunc(cx: &mut Checker, op: llvm::IFunc) -> Result<()> {
 
 pub(super) fn check_address_of(cx: &mut Checker, op: llvm::AddressOf) -> Result<()> {
     let (ctx, space) = (cx.ctx, llvm::address_space(cx.ctx, cx.result_type()));
+    let is_list = matches!(
+        op.symbol.bytes(ctx),
+        b"llvm.used" | b"llvm.compiler.used" | b"llvm.global_ctors" | b"llvm.global_dtors"
+    );
+    ensure!(!is_list, "this is one of LLVM's own lists, which have no address");
     let is_plain = space == Some(cx.llvm.layout.program_space) && !is_intrinsic(ctx, op.symbol);
     if !is_plain && cx.symbols.get(op.symbol).and_then(llvm::callee_type).is_some() {
         ensure!(!is_intrinsic(ctx, op.symbol), "an intrinsic has no address");

@@ -182,3 +182,17 @@ llvm.mlir.global @llvm.global_ctors() : !llvm.array<0 x struct<(f32, f32)>>
 
 // expected-error @+1 {{an array cannot hold `!llvm.x86_amx`}}
 llvm.mlir.global @tiles() : !llvm.array<3 x !llvm.x86_amx>
+
+// -----
+
+// expected-error @+1 {{this list cannot be empty}}
+llvm.mlir.global appending @llvm.compiler.used() : !llvm.array<0 x ptr>
+
+// -----
+
+llvm.mlir.global external @llvm.used() : !llvm.array<1 x ptr>
+llvm.func @address_of_a_list() {
+  // expected-error @+1 {{LLVM's own lists}}
+  %list = llvm.mlir.addressof @llvm.used : !llvm.ptr
+  llvm.return
+}
