@@ -61,7 +61,7 @@ impl Export<'_> {
             (Some(global), ..) => Some(global.addr_space),
             (_, Some(alias), _) => llvm::address_space(op.ctx, op.body.ty(alias.aliasee(op)?)),
             (.., None) if !op.has(Trait::Function) => None,
-            _ => Some(llvm.layout.program_space),
+            _ => Some(llvm.target.stated_layout.program_space),
         };
         let Some(space) = self.lookup(name).and_then(space) else {
             bail!("`{}` is not a function or a global of this module", self.ctx.show(self.ctx.symbol_ref(name)))

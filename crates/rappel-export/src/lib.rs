@@ -9,7 +9,6 @@ mod attributes;
 mod builtin;
 mod constants;
 mod debug_info;
-mod dlti;
 mod driver;
 mod gpu;
 mod hooks;

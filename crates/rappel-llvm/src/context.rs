@@ -5,12 +5,16 @@ use rappel_core::ir::intern::{Interner, Texts, hash_of};
 use crate::attributes::AttributeSet;
 use crate::metadata::Nodes;
 use crate::types::TypeEntry;
-use crate::{ConstantKind, DataLayout, Type, Value};
+use crate::{ConstantKind, DataLayout, Target, Type, Value};
 
 /// Holds LLVM's types, constants, symbols, attribute sets and metadata for one module. All threads share it.
 pub struct Context {
-    /// The module's data layout.
+    /// The machine that the module is for.
+    pub target: Target,
+    /// The target's data layout.
     pub layout: DataLayout,
+    /// Whether the IR leaves some of that layout to whoever compiles it.
+    pub(crate) is_layout_open: bool,
     /// The type of a function's address.
     pub code_pointer: Type,
     strings: Texts,
@@ -38,10 +42,12 @@ pub(crate) struct SymbolEntry {
 }
 
 impl Context {
-    #[doc(hidden)]
-    pub fn new(layout: DataLayout) -> Self {
+    /// The context of a module for this target.
+    pub fn new(target: Target) -> Self {
         let mut llvm = Self {
-            layout,
+            layout: target.layout.clone(),
+            is_layout_open: !target.stated_layout.agrees_with(&target.layout),
+            target,
             code_pointer: Type::PTR,
             strings: Texts::default(),
             symbols: Interner::default(),
@@ -55,7 +61,7 @@ impl Context {
         llvm.symbol("");
         llvm.intern_attributes(&[]);
         llvm.intern_fixed_types();
-        llvm.code_pointer = llvm.pointer_type(llvm.layout.program_space);
+        llvm.code_pointer = llvm.pointer_type(llvm.target.stated_layout.program_space);
         llvm
     }
 

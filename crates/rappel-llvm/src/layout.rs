@@ -111,6 +111,20 @@ impl DataLayout {
         find(&self.pointers, space).unwrap_or(self.pointers[0].1)
     }
 
+    /// Whether both give every type the same size, alignment and byte order, and use the same address spaces.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let whole = |layout: &Self| {
+            (layout.is_big_endian, layout.program_space, layout.alloca_space, layout.global_space, layout.aggregate)
+        };
+        let covers = |a: &Self, b: &Self| {
+            a.integers.iter().all(|&(bits, alignment)| b.integer(bits) == alignment)
+                && a.floats.iter().all(|&(bits, alignment)| b.float(bits) == alignment)
+                && a.vectors.iter().all(|&(bits, alignment)| b.vector(bits.into()) == alignment)
+                && a.pointers.iter().all(|&(space, pointer)| b.pointer(space) == pointer)
+        };
+        whole(self) == whole(other) && covers(self, other) && covers(other, self)
+    }
+
     fn apply(&mut self, part: &str) -> Result<(), &'static str> {
         if let Some(spaces) = part.strip_prefix("ni") {
             let mut spaces = spaces.strip_prefix(':').ok_or("expected `ni:` and address spaces")?.split(':');

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use rappel_core::ir::intern::hash_of;
 
-use crate::{Alignment, Context, Str, keywords};
+use crate::{Alignment, Context, DataLayout, Str, keywords};
 
 /// One of LLVM's types, as a handle into a [`Context`]. Equal types have equal handles.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
@@ -64,7 +64,15 @@ pub(crate) struct TypeEntry {
     /// What it is made of.
     pub kind: TypeKind,
     pub text: OnceLock<Box<[u8]>>,
-    storage: OnceLock<Option<Storage>>,
+    /// By [`Rules`].
+    storage: [OnceLock<Option<Storage>>; 2],
+}
+
+/// Which of a target's data layouts counts.
+#[derive(Clone, Copy)]
+enum Rules {
+    Actual,
+    Stated,
 }
 
 struct Storage {
@@ -117,7 +125,7 @@ fixed_types! {
 impl Context {
     /// The type of this kind.
     pub fn ty(&self, kind: TypeKind) -> Type {
-        let make = |kind, _: &mut _| TypeEntry { kind, text: OnceLock::new(), storage: OnceLock::new() };
+        let make = |kind, _: &mut _| TypeEntry { kind, text: OnceLock::new(), storage: Default::default() };
         Type(self.types.intern(hash_of(&kind), kind, |kind, entry| entry.kind == *kind, make))
     }
 
@@ -233,46 +241,53 @@ impl Type {
     /// `None` for a type that has no size, here and below. Scalable vectors count their least size.
     #[inline]
     pub fn alignment(self, llvm: &Context) -> Option<Alignment> {
-        self.storage(llvm).map(|storage| storage.alignment)
+        self.storage(llvm, Rules::Actual).map(|storage| storage.alignment)
+    }
+
+    /// The alignment by the [layout that the IR states](crate::Target::stated_layout), which an access has by default.
+    #[inline]
+    pub fn stated_alignment(self, llvm: &Context) -> Option<Alignment> {
+        self.storage(llvm, Rules::Stated).map(|storage| storage.alignment)
     }
 
     /// The bytes that a store writes. Sizes saturate.
     pub fn store_size(self, llvm: &Context) -> Option<u64> {
-        self.storage(llvm).map(|storage| storage.bits.div_ceil(8))
+        self.storage(llvm, Rules::Actual).map(|storage| storage.bits.div_ceil(8))
     }
 
     /// The bytes from one array element to the next.
     pub fn size(self, llvm: &Context) -> Option<u64> {
-        Some(round_up(self.store_size(llvm)?, self.alignment(llvm)?.abi))
+        self.storage(llvm, Rules::Actual).map(Storage::size)
     }
 
     /// Where a struct's field starts, in bytes.
     pub fn field_offset(self, llvm: &Context, index: usize) -> Option<u64> {
-        self.storage(llvm)?.offsets.get(index).copied()
+        self.storage(llvm, Rules::Actual)?.offsets.get(index).copied()
     }
 
     #[inline]
-    fn storage(self, llvm: &Context) -> Option<&Storage> {
-        llvm.types.get(self.0).storage.get_or_init(|| self.lay_out(llvm)).as_ref()
+    fn storage(self, llvm: &Context, rules: Rules) -> Option<&Storage> {
+        llvm.types.get(self.0).storage[rules as usize].get_or_init(|| self.lay_out(llvm, rules)).as_ref()
     }
 
-    fn lay_out(self, llvm: &Context) -> Option<Storage> {
-        let layout = &llvm.layout;
+    fn lay_out(self, llvm: &Context, rules: Rules) -> Option<Storage> {
+        let layout = rules.layout(llvm);
         let (bits, alignment) = match *self.kind(llvm) {
             TypeKind::Integer(bits) => (bits.into(), layout.integer(bits)),
             TypeKind::Float(kind) => (kind.bits().into(), layout.float(kind.bits())),
             TypeKind::Pointer(space) => (layout.pointer(space).bits.into(), layout.pointer(space).alignment),
             TypeKind::X86Amx => (8192, Alignment::both(64)),
             TypeKind::Array { count, element } => {
-                (element.size(llvm)?.saturating_mul(count).saturating_mul(8), element.alignment(llvm)?)
+                let element = element.storage(llvm, rules)?;
+                (element.size().saturating_mul(count).saturating_mul(8), element.alignment)
             }
             TypeKind::Vector { count, element, .. } => {
-                let bits = element.storage(llvm)?.bits.saturating_mul(count.into());
+                let bits = element.storage(llvm, rules)?.bits.saturating_mul(count.into());
                 (bits, layout.vector(bits))
             }
-            TypeKind::Struct { ref fields, is_packed, .. } => return lay_out_struct(llvm, fields, is_packed),
+            TypeKind::Struct { ref fields, is_packed, .. } => return lay_out_struct(llvm, rules, fields, is_packed),
             TypeKind::Target { name, ref types, ref integers } => {
-                return target_stand_in(llvm, llvm.bytes(name), types, integers)?.lay_out(llvm);
+                return target_stand_in(llvm, llvm.bytes(name), types, integers)?.lay_out(llvm, rules);
             }
             _ => return None,
         };
@@ -280,19 +295,35 @@ impl Type {
     }
 }
 
+impl Rules {
+    fn layout(self, llvm: &Context) -> &DataLayout {
+        match self {
+            Self::Actual => &llvm.layout,
+            Self::Stated => &llvm.target.stated_layout,
+        }
+    }
+}
+
+impl Storage {
+    fn size(&self) -> u64 {
+        round_up(self.bits.div_ceil(8), self.alignment.abi)
+    }
+}
+
 fn round_up(size: u64, alignment: u64) -> u64 {
     size.checked_next_multiple_of(alignment).unwrap_or(u64::MAX)
 }
 
-fn lay_out_struct(llvm: &Context, fields: &[Type], is_packed: bool) -> Option<Storage> {
+fn lay_out_struct(llvm: &Context, rules: Rules, fields: &[Type], is_packed: bool) -> Option<Storage> {
     let (mut size, mut widest, mut offsets) = (0, 1, Vec::with_capacity(fields.len()));
     for field in fields {
-        let alignment = if is_packed { 1 } else { field.alignment(llvm)?.abi };
+        let field = field.storage(llvm, rules)?;
+        let alignment = if is_packed { 1 } else { field.alignment.abi };
         let offset = round_up(size, alignment);
         offsets.push(offset);
-        (size, widest) = (offset.saturating_add(field.size(llvm)?), widest.max(alignment));
+        (size, widest) = (offset.saturating_add(field.size()), widest.max(alignment));
     }
-    let least = llvm.layout.aggregate;
+    let least = rules.layout(llvm).aggregate;
     let abi = if is_packed { 1 } else { widest.max(least.abi) };
     let alignment = Alignment { abi, preferred: widest.max(least.preferred) };
     Some(Storage { bits: round_up(size, widest).saturating_mul(8), alignment, offsets: offsets.into() })

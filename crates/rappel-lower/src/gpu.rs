@@ -18,7 +18,7 @@ pub fn register(table: &mut Patterns) {
 
 /// A GPU's heap is in global memory and its stack in local memory. `home` is the one that the op in hand allocates in.
 pub fn check_allocation(cx: &mut Lowering, home: nvvm::MemorySpace) -> Result<()> {
-    if cx.options.is_ptx {
+    if cx.options.target.triple.is_ptx() {
         let (pointer, at_home) = (cx.data_pointer_type(cx.result_type())?, llvm::pointer(cx.ctx, home as u32));
         ensure!(
             pointer == cx.pointer || pointer == at_home,

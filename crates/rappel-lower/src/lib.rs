@@ -10,6 +10,7 @@ pub mod arith;
 mod builtin;
 mod cf;
 mod complex;
+mod dlti;
 mod driver;
 mod elementwise;
 mod formula;
@@ -22,6 +23,7 @@ mod memref;
 mod omp;
 mod patterns;
 mod scf;
+mod target;
 mod types;
 mod ub;
 mod vector;
@@ -31,6 +33,8 @@ pub use func::FunctionLike;
 pub use helpers::{Descriptor, IntOp};
 pub use omp::{THREADS, register_threads};
 pub use patterns::{Outcome, Patterns};
+use rappel_llvm::Target;
+pub use target::TargetChoice;
 
 /// What a file of patterns needs in scope.
 pub mod prelude {
@@ -42,6 +46,8 @@ pub mod prelude {
 #[derive(Clone)]
 #[doc(hidden)]
 pub struct Options {
+    /// The machine, as [`TargetChoice::settle`] finds it.
+    pub target: Target,
     pub index_width: u32,
     /// Pass every memref as a bare pointer, not only where `llvm.bareptr` says so.
     pub bare_pointers: bool,
@@ -53,22 +59,26 @@ pub struct Options {
     pub generic_allocators: bool,
     /// Let float reductions be reordered.
     pub reassociate_reductions: bool,
-    /// The target is an NVIDIA GPU, where a memory space is a kind of memory.
-    pub is_ptx: bool,
     /// The result goes straight to export, so what cannot be lowered is an error.
     pub is_final: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
+        Self::of(Target::default())
+    }
+}
+
+impl Options {
+    fn of(target: Target) -> Self {
         Self {
+            target,
             index_width: 64,
             bare_pointers: false,
             c_interface: false,
             aligned_alloc: false,
             generic_allocators: false,
             reassociate_reductions: false,
-            is_ptx: false,
             is_final: false,
         }
     }

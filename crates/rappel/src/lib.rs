@@ -141,10 +141,11 @@ pub mod export {
     /// The model of LLVM IR that hooks fill. What a hook makes of it is written as it is, unchecked.
     pub mod ll {
         pub use rappel_llvm::{
-            Access, Alignment, Attribute, Attributes, BinaryOp, Block, Call, CastOp, Context, Convention, DataLayout,
-            Flags, FloatKind, FloatPredicate, Fragment, Function, GlobalHeader, Initializer, Inst, IntPredicate,
-            Linkage, Location, Metadata, Node, NodeSpec, Operation, Ordering, Parameter, PointerLayout, RmwOp, Str,
-            Symbol, TailCall, Type, TypeKind, UnnamedAddr, Value, Variable, Visibility,
+            Access, Alignment, Arch, Attribute, Attributes, BinaryOp, Block, Call, CastOp, Context, Convention,
+            DataLayout, Flags, FloatKind, FloatPredicate, Fragment, Function, GlobalHeader, Initializer, Inst,
+            IntPredicate, Linkage, Location, Metadata, Node, NodeSpec, ObjectFormat, Operation, Ordering, Os,
+            Parameter, PointerLayout, Purpose, RmwOp, Str, Symbol, TailCall, Target, Triple, Type, TypeKind,
+            UnnamedAddr, Value, Variable, Visibility,
         };
     }
 }

@@ -13,15 +13,13 @@ use rappel_dialects::llvm::debug_info::LineTables;
 use rappel_dialects::llvm::debug_info::dwarf::EmissionKind;
 
 use crate::types::TypeCache;
-use crate::{Hooks, constants, debug_info, intrinsics, ll, metadata, ops, validate};
+use crate::{Hooks, constants, debug_info, intrinsics, ll, metadata, validate};
 
-/// What overrides the module's own attributes.
+/// How a module is exported.
 #[derive(Clone, Default)]
 pub struct Options {
-    /// In place of `llvm.data_layout` and `dlti.dl_spec`.
-    pub data_layout: Option<String>,
-    /// In place of `llvm.target_triple`.
-    pub target_triple: Option<String>,
+    /// Stands for the module's `llvm.target_triple`, `llvm.data_layout` and `dlti.dl_spec`.
+    pub target: ll::Target,
     /// Whether functions that have no debug information get line tables.
     pub line_tables: bool,
 }
@@ -32,7 +30,6 @@ pub struct Exporter<'a> {
     pub(crate) module: &'a Module,
     pub(crate) symbols: &'a Symbols<'a>,
     pub(crate) hooks: &'a Hooks,
-    pub(crate) options: Options,
     pub(crate) llvm: ll::Context,
     line_tables: Option<LineTables<'a>>,
     substitutes: HashMap<Name, OpRef<'a>>,
@@ -89,7 +86,6 @@ impl<'a> Exporter<'a> {
         let ctx = symbols.root().ctx;
         let root = module.root(ctx);
         validate::check_module(symbols)?;
-        let layout = ops::module::data_layout(root, &options).map_err(|error| root.blame(error))?;
         let line_tables =
             options.line_tables.then(|| LineTables::new(ctx, &module.source, root.loc(), EmissionKind::Full));
         Ok(Self {
@@ -97,8 +93,7 @@ impl<'a> Exporter<'a> {
             module,
             symbols,
             hooks,
-            options,
-            llvm: ll::Context::new(layout),
+            llvm: ll::Context::new(options.target),
             line_tables,
             substitutes: default(),
         })
@@ -128,7 +123,7 @@ impl<'a> Exporter<'a> {
         let (root, mut scratch) = (self.module.root(self.ctx), Scratch::default());
         let mut cx = Export::new(self, &mut scratch, root, &units);
         cx.item(root.id)?;
-        metadata::module::complete(&mut cx, ops::module::triple(root, &self.options))?;
+        metadata::module::complete(&mut cx)?;
         drop(cx);
         let mut last = scratch.take_unit();
         let roots: Vec<_> = units.iter().flat_map(|unit| &unit.debug_roots).copied().collect();
@@ -136,11 +131,8 @@ impl<'a> Exporter<'a> {
         units.push(last);
         let streamed = units.iter().flat_map(|unit| &unit.streamed);
         let streamed: Vec<_> = streamed.filter_map(|&value| constants::raw_bytes(self.ctx, value)).collect();
-        let header = ll::ModuleHeader {
-            source_filename: self.module.source.name().as_bytes(),
-            triple: ops::module::triple(root, &self.options),
-            node_numbers: &nodes.numbers,
-        };
+        let header =
+            ll::ModuleHeader { source_filename: self.module.source.name().as_bytes(), node_numbers: &nodes.numbers };
         let fragments = units.into_iter().map(|unit| unit.fragment).chain(nodes.fragments).collect();
         ll::write_module(&self.llvm, header, fragments, &streamed, out)
             .map_err(|error| Error::new(format_args!("cannot write the output: {error}")))

@@ -93,7 +93,7 @@ fn convert(cx: &mut Export, intrinsic: &'static Intrinsic) -> Result<()> {
         }
     } else if op.is::<intrinsics::MatrixColumnMajorLoad>() || op.is::<intrinsics::MatrixColumnMajorStore>() {
         let element = cx.ty(op.result_types().first().unwrap_or(&site.types[0]).lane(ctx))?;
-        site.align(cx, element.alignment(cx.llvm).map(|alignment| alignment.abi));
+        site.align(cx, element.stated_alignment(cx.llvm).map(|alignment| alignment.abi));
     }
     site.call(cx, intrinsic)
 }

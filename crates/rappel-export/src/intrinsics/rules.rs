@@ -85,11 +85,12 @@ pub(super) fn of(name: &str) -> Option<Check> {
             |call| require(call.cx.function.is_variadic, "only a variadic function has arguments to start at")
         }
         "thread.pointer" => |call| {
-            let is_global = call.result.address_space(call.cx.llvm) == Some(call.cx.llvm.layout.global_space);
+            let is_global =
+                call.result.address_space(call.cx.llvm) == Some(call.cx.llvm.target.stated_layout.global_space);
             require(is_global, "the result must be in the address space of globals")
         },
         "get.dynamic.area.offset" => |call| {
-            let layout = &call.cx.llvm.layout;
+            let layout = &call.cx.llvm.target.stated_layout;
             let is_as_wide = call.width(call.result) == layout.pointer(layout.alloca_space).bits.into();
             require(is_as_wide, "the result must be as wide as a pointer to the stack")
         },
@@ -139,7 +140,7 @@ fn multiplies_matrices(call: &Call) -> Result<()> {
 
 fn mask_has_index_width(call: &Call) -> Result<()> {
     let llvm = call.cx.llvm;
-    let bits = llvm.layout.pointer(call.lane(call.result).address_space(llvm).unwrap_or(0)).index_bits;
+    let bits = llvm.target.stated_layout.pointer(call.lane(call.result).address_space(llvm).unwrap_or(0)).index_bits;
     ensure!(
         call.width(call.ty(1)) == u64::from(bits),
         "the mask must have {bits} bits, as an index of this pointer does"

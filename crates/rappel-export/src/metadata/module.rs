@@ -91,9 +91,9 @@ fn profile_summary(cx: &Export, summary: llvm::ProfileSummary) -> Node {
 }
 
 /// Adds the flags that debug information needs.
-pub(crate) fn complete(cx: &mut Export, triple: &[u8]) -> Result<()> {
-    let has_part = |start: &str| triple.split(|&byte| byte == b'-').any(|part| part.starts_with(start.as_bytes()));
-    let wants_code_view = (has_part("windows") || has_part("win32")) && has_part("msvc");
+pub(crate) fn complete(cx: &mut Export) -> Result<()> {
+    let triple = &cx.llvm.target.triple;
+    let wants_code_view = triple.os == ll::Os::Windows && triple.has_part("msvc");
     // LLVM drops the debug information of a module that does not state its version.
     for (key, value, is_wanted) in [("Debug Info Version", 3, true), ("CodeView", 1, wants_code_view)] {
         if is_wanted && !cx.has_module_flag(key) {

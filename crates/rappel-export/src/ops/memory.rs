@@ -81,7 +81,7 @@ fn ordering(order: llvm::AtomicOrdering) -> ll::Ordering {
 #[inline]
 fn alignment_of(cx: &Export, ty: ll::Type) -> Result<ll::Alignment> {
     const MOST: u64 = 1 << 32;
-    let Some(mut natural) = ty.alignment(cx.llvm) else {
+    let Some(mut natural) = ty.stated_alignment(cx.llvm) else {
         bail!("the LLVM type `{:.300}` has no size", ty.show(cx.llvm))
     };
     (natural.abi, natural.preferred) = (natural.abi.min(MOST), natural.preferred.min(MOST));

@@ -104,7 +104,7 @@ impl<'a> Checker<'a> {
 
     /// Checks the type of the address of a function or of a block.
     fn check_code_pointer(&self, ty: Type) -> Result<()> {
-        let space = self.llvm.layout.program_space;
+        let space = self.llvm.target.stated_layout.program_space;
         let is_valid = llvm::address_space(self.ctx, ty) == Some(space);
         ensure!(is_valid, "code is in address space {space}, so its address cannot be `{}`", self.ctx.show(ty));
         Ok(())

@@ -201,7 +201,7 @@ pub(super) fn check_address_of(cx: &mut Checker, op: llvm::AddressOf) -> Result<
         b"llvm.used" | b"llvm.compiler.used" | b"llvm.global_ctors" | b"llvm.global_dtors"
     );
     ensure!(!is_list, "this is one of LLVM's own lists, which have no address");
-    let is_plain = space == Some(cx.llvm.layout.program_space) && !is_intrinsic(ctx, op.symbol);
+    let is_plain = space == Some(cx.llvm.target.stated_layout.program_space) && !is_intrinsic(ctx, op.symbol);
     if !is_plain && cx.symbols.get(op.symbol).and_then(llvm::callee_type).is_some() {
         ensure!(!is_intrinsic(ctx, op.symbol), "an intrinsic has no address");
         cx.check_code_pointer(cx.result_type())?;

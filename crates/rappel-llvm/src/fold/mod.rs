@@ -213,6 +213,12 @@ impl Folder<'_> {
             }
             (Operation::Cast(CastOp::Bitcast), &[value]) => scalars::bitcast(llvm, value, ty),
             _ if ty.is_vector(llvm) => self.lanewise(operation, flags, ty, operands),
+            // Whoever completes the layout works out the offset, unless other arithmetic needs it now.
+            (Operation::Cast(CastOp::PtrToInt), &[pointer]) if llvm.is_layout_open && is_offset(llvm, pointer) => None,
+            _ if llvm.is_layout_open => {
+                let operands: Vec<_> = operands.iter().map(|&operand| with_offset_known(llvm, operand)).collect();
+                scalars::fold(llvm, operation, ty, &operands)
+            }
             _ => scalars::fold(llvm, operation, ty, operands),
         };
         value.or_else(|| {
@@ -245,6 +251,19 @@ impl Folder<'_> {
             Some(index) => sources.get((index / count) as usize)?.part(llvm, index % count),
             None => Some(Value::Poison(ty.lane(llvm))),
         })
+    }
+}
+
+fn is_offset(llvm: &Context, pointer: Value) -> bool {
+    matches!(pointer.constant_kind(llvm), Some(ConstantKind::Expression { operation: Operation::GetElementPtr(_), .. }))
+}
+
+fn with_offset_known(llvm: &Context, value: Value) -> Value {
+    match value.constant_kind(llvm) {
+        Some(ConstantKind::Expression { operation: cast @ Operation::Cast(CastOp::PtrToInt), operands, .. }) => {
+            scalars::fold(llvm, *cast, value.ty(), operands).unwrap_or(value)
+        }
+        _ => value,
     }
 }
 

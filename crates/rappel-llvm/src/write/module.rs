@@ -19,7 +19,6 @@ use crate::{
 #[doc(hidden)]
 pub struct ModuleHeader<'a> {
     pub source_filename: &'a [u8],
-    pub triple: &'a [u8],
     /// By key, the numbers of the [keyed](Node::keyed) nodes.
     pub node_numbers: &'a [Option<NonZeroU32>],
 }
@@ -97,7 +96,7 @@ fn add_structors(llvm: &Context, fragments: &[Fragment], shared: &mut Fragment) 
                 GlobalHeader { linkage: Linkage::Appending, ..GlobalHeader::named(llvm.symbol(list.keyword())) };
             let ty = llvm.array_type(entries.len() as u64, entry_type);
             let initializer = Initializer::Value(llvm.aggregate(ty, entries));
-            let address_space = llvm.layout.global_space;
+            let address_space = llvm.target.stated_layout.global_space;
             shared.add_variable(llvm, &Variable { header, ty, initializer, address_space, ..Variable::default() });
         }
     }
@@ -127,11 +126,12 @@ impl Writer<'_> {
     /// Named structs go first, since LLVM needs a struct's body where it is used.
     fn preamble(&mut self, header: ModuleHeader) {
         let llvm = self.llvm;
-        let layout = llvm.layout.as_str().as_bytes();
+        let layout = llvm.target.stated_layout.as_str().as_bytes();
+        let triple = if llvm.target.states_triple { llvm.target.triple.as_str() } else { "" };
         let settings = [
             ("source_filename", header.source_filename),
             ("target datalayout", layout),
-            ("target triple", header.triple),
+            ("target triple", triple.as_bytes()),
         ];
         for (key, value) in settings.into_iter().filter(|setting| !setting.1.is_empty()) {
             self.put(key).put(" = ").quoted(value).put("\n");

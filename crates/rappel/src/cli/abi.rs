@@ -11,7 +11,7 @@ const LEFT_OUT: &str = "this nested module is left out; `rappel compile --module
 #[derive(Args)]
 #[command(next_help_heading = "ABI")]
 pub struct Abi {
-    /// The width of `index` [default: the module's dlti entry, else the pointer width of --data-layout, else 64]
+    /// The width of `index` [default: the module's dlti entry, else the width of a pointer]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=64))]
     index_bitwidth: Option<u32>,
     /// LLVM's data layout string

@@ -8,13 +8,14 @@ use clap::{Args, ValueEnum};
 use rappel_core::diagnostic::Result;
 use rappel_core::source::Source;
 use rappel_exec::{Format, Module};
+use rappel_llvm::Purpose;
 
 use super::abi::Abi;
 use super::era::Era;
 use super::failure::{Failure, Outcome};
 use super::printing::Printing;
 use super::session::{Input, Output, SPLIT_MARKER};
-use super::target::{Target, load_llvm};
+use super::target::Target;
 use super::usage::NO_BYTECODE;
 use crate::Compiler;
 use crate::c_header;
@@ -87,13 +88,14 @@ impl Compile {
             Emit::Obj => Some(Format::Object),
             Emit::Mlir | Emit::CHeader => None,
         };
-        let mut options = Options { module: self.module.clone(), ..self.abi.options() };
-        if self.target.triple.is_some() {
-            let machine = self.target.machine(None, None)?;
-            (options.target_triple, options.data_layout) = (Some(machine.triple()), Some(machine.data_layout()));
-        } else if format.is_some() {
-            load_llvm()?;
-        }
+        let purpose = match format {
+            Some(_) => Purpose::Code,
+            None if emit == Emit::Llvm => Purpose::Text,
+            None => Purpose::Description,
+        };
+        let (module, target_triple) = (self.module.clone(), self.target.triple.clone());
+        let options = Options { module, target_triple, purpose, ..self.abi.options() };
+        self.target.check(format.is_some())?;
         self.input.process(compiler.ignoring_foreign_attributes(), |compiler, source| {
             self.output.fill(source, if emit == Emit::Mlir { SPLIT_MARKER } else { "" }, |part, out| match format {
                 Some(format) => self.through_llvm(compiler, part, &options, format, out),
@@ -138,7 +140,10 @@ impl Compile {
         }
         let lowering = rappel_lower::Options { is_final: false, ..lowering };
         let mut lowered = pipeline::convert(ctx, &module, &options.patterns(compiler), &lowering)?;
-        for (name, text) in [("llvm.data_layout", &options.data_layout), ("llvm.target_triple", &options.target_triple)]
+        let (target, is_named) = (&lowering.target, options.target_triple.is_some());
+        let layout = (is_named || options.data_layout.is_some()).then(|| target.layout.as_str());
+        for (name, text) in
+            [("llvm.data_layout", layout), ("llvm.target_triple", is_named.then(|| target.triple.as_str()))]
         {
             if let Some(text) = text {
                 lowered.top.set_discardable_attr(ctx, lowered.op, ctx.named(name, ctx.string(text)));

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use rappel_exec::{Entry, Jit, JitOptions, Module, Returned, Scalar};
+use rappel_llvm::Purpose;
 
 use super::abi::Abi;
 use super::accidents;
@@ -13,7 +14,7 @@ use super::era::Era;
 use super::failure::{Failure, Outcome};
 use super::session::Input;
 use super::target::{Effort, checked_machine, load_llvm};
-use crate::Compiler;
+use crate::{Compiler, Options};
 
 /// The libraries that scripts name from MLIR's own folder. Whatever a program needs of them is found without a path.
 const BUILT_IN: [&str; 5] =
@@ -63,7 +64,8 @@ impl Run {
         }
         self.input.process(compiler.ignoring_foreign_attributes(), |compiler, source| {
             let mut ir = Vec::new();
-            self.era.compile(compiler, source, &self.abi.options(), &mut ir).map_err(Failure::within(source))?;
+            let options = Options { purpose: Purpose::Execution, ..self.abi.options() };
+            self.era.compile(compiler, source, &options, &mut ir).map_err(Failure::within(source))?;
             load_llvm()?;
             let mut module = Module::parse(&ir)?;
             let entry = module.entry(&self.entry)?;

@@ -6,15 +6,17 @@ use std::os::fd::{AsFd, AsRawFd};
 
 use clap::Args;
 use rappel_exec::{Level, Machine};
+use rappel_llvm::Triple;
 
 use super::accidents;
 use super::failure::{Failure, Outcome};
 use crate::pipeline::Device;
 
 #[derive(Args)]
-#[command(next_help_heading = "Code generation (needs libLLVM)")]
+#[command(next_help_heading = "Code generation")]
 pub struct Target {
     /// The target's triple, such as aarch64-linux-gnu. It gives the data layout, and so the width of `index`
+    /// [default: the module's, else this machine's]
     #[arg(long = "target", value_name = "TRIPLE", conflicts_with = "data_layout")]
     pub triple: Option<String>,
     /// The processor, such as skylake, or `native` [default: the target's baseline]
@@ -47,10 +49,20 @@ impl Target {
         self.cpu.is_some() || self.effort.level() != Level::O0
     }
 
-    /// The machine that the flags name. Without `--target`, it is for `module_triple` or else for this one.
-    /// `device` fills in what the other flags leave open.
-    pub fn machine(&self, module_triple: Option<&str>, device: Option<&Device>) -> Outcome<Machine> {
-        let triple = self.triple.as_deref().or(module_triple);
+    /// Refuses what is wrong with the flags before any input is read.
+    pub fn check(&self, needs_llvm: bool) -> Outcome {
+        let triple = self.triple.as_deref();
+        if let Some(unknown) = triple.filter(|triple| Triple::new(triple).data_layout().is_none()) {
+            return Err(rappel_exec::Error::UnknownTarget(unknown.into()).into());
+        }
+        if triple.is_some() && self.cpu.is_some() {
+            self.machine(triple, None)?;
+        }
+        if needs_llvm { load_llvm() } else { Ok(()) }
+    }
+
+    /// The machine for `triple` that the flags name. `device` fills in what they leave open.
+    pub fn machine(&self, triple: Option<&str>, device: Option<&Device>) -> Outcome<Machine> {
         let cpu = self.cpu.as_deref().or(device.map(|device| &*device.chip));
         let features = device.filter(|_| self.cpu.is_none()).and_then(|device| device.features.as_deref());
         let level = self.effort.level_or(device.map_or(0, |device| device.level));

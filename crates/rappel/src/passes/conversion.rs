@@ -2,8 +2,8 @@
 
 use rappel_core::diagnostic::did_you_mean;
 use rappel_core::prelude::*;
-use rappel_dialects::dlti;
-use rappel_lower::THREADS;
+use rappel_llvm::Purpose;
+use rappel_lower::{THREADS, TargetChoice};
 
 use super::{Action, Step};
 use crate::{Compiler, pipeline};
@@ -89,10 +89,9 @@ pub fn run(
     let final_steps = || walk.iter().filter(|step| step.pass.name.ends_with("-to-llvm"));
     patterns.finish_with(finishers, |group, def| final_steps().any(|step| step.selects(group, def)));
     let is_set = |name| walk.iter().any(|step| step.options.flag(name) == Some(true));
-    let defaults = rappel_lower::Options::default();
-    let given_width = walk.iter().find_map(Step::index_width).filter(|&width| width != 0);
+    let index_width = walk.iter().find_map(Step::index_width).filter(|&width| width != 0);
+    let defaults = TargetChoice { index_width, purpose: Purpose::Description, ..default() }.settle(module.root(ctx))?;
     let options = rappel_lower::Options {
-        index_width: given_width.or_else(|| dlti::index_width(module.root(ctx))).unwrap_or(defaults.index_width),
         bare_pointers: is_set("use-bare-ptr-memref-call-conv"),
         aligned_alloc: is_set("use-aligned-alloc"),
         generic_allocators: is_set("use-generic-functions"),

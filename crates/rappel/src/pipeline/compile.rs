@@ -9,10 +9,10 @@ use rappel_core::prelude::*;
 use rappel_core::source::Source;
 use rappel_core::text::{Order, parse_module};
 use rappel_core::verify::verify_top;
-use rappel_dialects::{dlti, llvm};
+use rappel_dialects::llvm;
 use rappel_export::{Exporter, Hooks, Scratch, Unit};
-use rappel_llvm::DataLayout;
-use rappel_lower::{Lowering, Patterns, Requests};
+use rappel_llvm::Purpose;
+use rappel_lower::{Lowering, Patterns, Requests, TargetChoice};
 
 use super::Nested;
 use super::items::{batches, map_items};
@@ -23,11 +23,11 @@ use crate::Compiler;
 #[derive(Clone, Default)]
 #[non_exhaustive]
 pub struct Options {
-    /// The width of `index`, in place of the one that the module or the data layout gives.
+    /// The width of `index`, in place of the one that the module or the target gives.
     pub index_width: Option<u32>,
     /// LLVM's data layout string, in place of the module's.
     pub data_layout: Option<String>,
-    /// The target triple, in place of the module's.
+    /// The target triple, in place of the module's or else this machine's. It gives the data layout too.
     pub target_triple: Option<String>,
     /// Pass every memref as a bare pointer.
     pub bare_pointers: bool,
@@ -39,6 +39,7 @@ pub struct Options {
     pub openmp: bool,
     /// Compile the nested module of this name, for its `#nvvm.target`, in place of the outer one.
     pub module: Option<String>,
+    pub(crate) purpose: Purpose,
     /// Is told of each nested `builtin.module` that holds something, since the LLVM IR lacks it.
     pub(crate) on_left_out: Option<fn(&Source, Loc)>,
 }
@@ -46,20 +47,10 @@ pub struct Options {
 impl Options {
     /// How the module is lowered. An error has no place.
     pub(crate) fn lowering(&self, module: OpRef) -> Result<rappel_lower::Options> {
-        let layout = self.data_layout.as_deref().map(DataLayout::parse).transpose().map_err(Error::new)?;
-        let index_width =
-            self.index_width.or(dlti::index_width(module)).or(layout.map(|layout| layout.pointer(0).bits));
-        let Self { bare_pointers, c_interface, .. } = *self;
-        let own_triple = module.attr("llvm.target_triple").and_then(Attr::as_string).map(|name| name.text(module.ctx));
-        let is_ptx =
-            self.target_triple.as_deref().or(own_triple.as_deref()).is_some_and(|triple| triple.starts_with("nvptx"));
-        Ok(rappel_lower::Options {
-            index_width: index_width.unwrap_or(64),
-            bare_pointers,
-            c_interface,
-            is_ptx,
-            ..default()
-        })
+        let Self { index_width, purpose, bare_pointers, c_interface, .. } = *self;
+        let (triple, data_layout) = (self.target_triple.as_deref(), self.data_layout.as_deref());
+        let settled = TargetChoice { triple, data_layout, index_width, purpose }.settle(module)?;
+        Ok(rappel_lower::Options { bare_pointers, c_interface, ..settled })
     }
 
     pub(crate) fn patterns<'a>(&self, compiler: &'a Compiler) -> Cow<'a, Patterns> {
@@ -70,12 +61,8 @@ impl Options {
         patterns
     }
 
-    fn export(&self) -> rappel_export::Options {
-        rappel_export::Options {
-            data_layout: self.data_layout.clone(),
-            target_triple: self.target_triple.clone(),
-            line_tables: self.line_tables,
-        }
+    fn export(&self, lowering: &rappel_lower::Options) -> rappel_export::Options {
+        rappel_export::Options { target: lowering.target.clone(), line_tables: self.line_tables }
     }
 }
 
@@ -99,6 +86,7 @@ pub fn compile_module(compiler: &Compiler, module: &Module, options: &Options, o
 
 /// As [`compile`], for a file that needs no lowering.
 pub fn translate(compiler: &Compiler, source: &Arc<Source>, options: &Options, out: &mut dyn Write) -> Result<()> {
+    let options = &Options { purpose: Purpose::Translation, ..options.clone() };
     Stages::new(compiler, &Patterns::default(), options).run(source, out)
 }
 
@@ -138,7 +126,7 @@ impl<'a> Stages<'a> {
         self.refuse_loose_computation(module, &items)?;
         let options = rappel_lower::Options { is_final: true, ..self.options.lowering(module.root(ctx))? };
         let recipes = self.lower_recipes(module, &items, Lowering::new(self.patterns, &options, &symbols))?;
-        let mut exporter = Exporter::new(module, &symbols, self.hooks, self.options.export())?;
+        let mut exporter = Exporter::new(module, &symbols, self.hooks, self.options.export(&options))?;
         for body in &recipes {
             body.ops(Body::ROOT).for_each(|recipe| exporter.substitute(body.op(ctx, recipe)));
         }

@@ -2,14 +2,9 @@
 
 use rappel_core::prelude::*;
 use rappel_dialects::{gpu, nvvm};
+use rappel_llvm::Triple;
 
 use super::Options;
-
-/// LLVM's data layouts for PTX, by architecture, so that LLVM IR can be written without libLLVM.
-const LAYOUTS: [(&str, &str); 2] = [
-    ("nvptx64", "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"),
-    ("nvptx", "e-p:32:32-p6:32:32-p7:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"),
-];
 
 pub struct Nested {
     pub module: Module,
@@ -57,10 +52,7 @@ impl Nested {
         ensure!(flags.is_empty(), "the target's `flags` are not supported");
 
         let triple = target.triple_name(ctx);
-        let Some((_, layout)) = LAYOUTS.iter().find(|entry| triple.split('-').next() == Some(entry.0)) else {
-            bail!("`{triple}` is not a triple for PTX")
-        };
-        self.options.data_layout.get_or_insert_with(|| (*layout).into());
+        ensure!(Triple::new(&triple).is_ptx(), "`{triple}` is not a triple for PTX");
         self.options.target_triple = Some(triple);
 
         // LLVM takes the oldest PTX that the chip allows, and shuffles and votes need 6.0.

@@ -7,6 +7,7 @@ use std::cell::OnceCell;
 
 use rappel_core::prelude::*;
 use rappel_exec::{Jit, JitOptions, Level};
+use rappel_llvm::Purpose;
 
 pub use self::arguments::{Argument, Element, Number};
 use self::trampolines::Callable;
@@ -24,6 +25,7 @@ pub struct Program {
 impl Program {
     pub(crate) fn new(compiler: &Compiler, module: &Module, options: &Options) -> Result<Self, Diagnostic> {
         let (mut ir, ctx) = (Vec::new(), compiler.context());
+        let options = &Options { purpose: Purpose::Execution, ..options.clone() };
         let functions = compiler.work_on(&module.source, || {
             let mut lowered =
                 pipeline::convert(ctx, module, &options.patterns(compiler), &options.lowering(module.root(ctx))?)?;
