@@ -6,7 +6,10 @@ mod canonicalize;
 mod cse;
 mod facts;
 mod folds;
+pub mod manager;
+mod op_graph;
 mod rewriter;
+mod standard;
 mod symbol_dce;
 
 use rappel_core::prelude::*;
@@ -15,6 +18,7 @@ pub use canonicalize::canonicalize;
 pub use cse::cse;
 pub use folds::{Folded, Folds};
 pub use rewriter::Rewriter;
+pub use standard::PASSES;
 pub use symbol_dce::symbol_dce;
 
 /// Makes every location unknown. Errors still point into the source.

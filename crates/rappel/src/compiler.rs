@@ -10,9 +10,9 @@ use rappel_core::text::{PrintOptions, print_module};
 use rappel_core::verify::verify_module;
 use rappel_export::Hooks;
 use rappel_lower::Patterns;
+use rappel_passes::manager::{Observer, Passes, Pipeline, State};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::passes::{PASSES, Pipeline};
 use crate::{Diagnostic, Options, Pass, Program, pipeline};
 
 /// The dialects, patterns, hooks and passes in use, and the context that their types and attributes live in.
@@ -22,7 +22,9 @@ pub struct Compiler {
     pub(crate) ctx: Context,
     pub(crate) patterns: Patterns,
     pub(crate) hooks: Hooks,
-    pub(crate) passes: Vec<&'static Pass>,
+    pub(crate) passes: Passes,
+    /// What the user has given the passes.
+    state: Vec<Box<State>>,
     threads: OnceLock<Result<ThreadPool, Diagnostic>>,
 }
 
@@ -69,7 +71,8 @@ impl Compiler {
         let mut ctx = Context::default();
         rappel_dialects::ALL.iter().for_each(|dialect| ctx.register(dialect));
         let (patterns, hooks) = (rappel_lower::patterns(), rappel_export::standard_hooks());
-        Self { ctx, patterns, hooks, passes: PASSES.iter().collect(), threads: OnceLock::new() }
+        let passes = Passes::new(&[rappel_lower::PASSES, rappel_passes::PASSES]);
+        Self { ctx, patterns, hooks, passes, state: Vec::new(), threads: OnceLock::new() }
     }
 
     /// Adds a dialect. What it defines takes the place of anything earlier with the same name.
@@ -78,9 +81,27 @@ impl Compiler {
         self.ctx.register(extension.dialect);
         (extension.lowering)(&mut self.patterns);
         (extension.export)(&mut self.hooks);
-        self.passes.retain(|pass| extension.passes.iter().all(|new| new.name != pass.name));
-        self.passes.extend(extension.passes);
+        self.with_passes(extension.passes)
+    }
+
+    /// Adds passes that need no dialect of their own. Each takes the place of an earlier one with the same name.
+    #[must_use]
+    pub fn with_passes(mut self, passes: &'static [Pass]) -> Self {
+        passes.iter().for_each(|pass| self.passes.add(pass));
         self
+    }
+
+    /// Holds a value that every pass finds by its type, with [`PassContext::state`](crate::PassContext::state).
+    #[must_use]
+    pub fn with_state<T: Send + Sync + 'static>(mut self, state: T) -> Self {
+        self.state.retain(|earlier| !earlier.is::<T>());
+        self.state.push(Box::new(state));
+        self
+    }
+
+    /// The value of this type that was [given](Compiler::with_state), as the passes have left it.
+    pub fn state<T: 'static>(&self) -> Option<&T> {
+        self.state.iter().find_map(|state| state.downcast_ref())
     }
 
     /// Lets ops, types and attributes of dialects that are not registered be parsed.
@@ -148,12 +169,27 @@ impl Compiler {
         self.work_on(&module.source, || Ok(text_of(print_module(&self.ctx, module, PrintOptions::default()))))
     }
 
-    /// Runs a pipeline such as `builtin.module(canonicalize,cse)`.
-    pub fn run_passes(&self, module: Module, pipeline: &str) -> Result<Module, Diagnostic> {
-        let pipeline = Pipeline::parse(&self.passes, pipeline)?;
-        pipeline.check(&self.ctx)?;
+    /// Runs a pipeline such as `builtin.module(func.func(canonicalize,unroll{factor=2}),symbol-dce)`.
+    ///
+    /// It is an error if the module is invalid, or if a pass leaves it so.
+    pub fn run_passes(&self, mut module: Module, pipeline: &str) -> Result<Module, Diagnostic> {
+        let pipeline = Pipeline::parse(&self.ctx, &self.passes, pipeline)?;
         self.verify(&module)?;
-        self.work_on(&module.source.clone(), || self.attached(pipeline.run(self, module, &mut ())?))
+        self.work_on(&module.source.clone(), || {
+            self.run_pipeline(&pipeline, &mut module, &mut ())?;
+            self.attached(module)
+        })
+    }
+
+    pub(crate) fn run_pipeline(
+        &self,
+        pipeline: &Pipeline,
+        module: &mut Module,
+        observer: &mut dyn Observer,
+    ) -> Result<()> {
+        let own: [&State; _] = [&self.patterns];
+        let state: Vec<_> = own.into_iter().chain(self.state.iter().map(Box::as_ref)).collect();
+        pipeline.run(&self.ctx, &state, module, observer)
     }
 
     /// Lowers the module, and gives its LLVM IR.

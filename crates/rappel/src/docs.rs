@@ -1,6 +1,5 @@
 //! The pages of docs/ that follow from the code.
 
-use crate::passes::PASSES;
 use crate::{Compiler, reference};
 
 fn page(name: &str) -> String {
@@ -23,12 +22,14 @@ fn every_op_is_described() {
 #[test]
 fn every_pass_has_its_row() {
     let page = page("from-upstream.md");
-    let rows = PASSES.iter().map(|pass| {
+    let passes = Compiler::new().passes;
+    let rows = passes.iter().map(|pass| {
         let [effective, idle] = [true, false].map(|has_effect| {
-            let options = pass.options.iter().filter(|option| option.has_effect == has_effect);
+            let options =
+                pass.options().iter().map(|option| option.info()).filter(|option| option.has_effect == has_effect);
             options.map(|option| format!("`{}`", option.name)).collect::<Vec<_>>().join(", ")
         });
-        format!("| `{}` | {} | {effective} | {idle} |\n", pass.name, pass.summary)
+        format!("| `{}` | {} | {effective} | {idle} |\n", pass.name(), pass.summary())
     });
     let missing: String = rows.filter(|row| !page.contains(row)).collect();
     assert!(missing.is_empty(), "docs/from-upstream.md lacks:\n{missing}");

@@ -50,7 +50,6 @@ mod compiler;
 mod diagnostic;
 #[cfg(test)]
 mod docs;
-mod passes;
 mod pipeline;
 mod program;
 mod reference;
@@ -58,9 +57,9 @@ mod reference;
 pub use builder::Builder;
 pub use compiler::{Compiler, Extension};
 pub use diagnostic::Diagnostic;
-pub use passes::Pass;
 pub use pipeline::Options;
 pub use program::{Argument, Element, Number, Program};
+pub use rappel_passes::manager::{Pass, PassContext, PassOption};
 
 /// What nearly every file of a dialect, a pass or a front end needs.
 pub mod prelude {
@@ -132,6 +131,11 @@ pub mod function {
 /// - [Constants](lower::Lowering::constant) cost nothing until they are used, and pure ops that end up unused are dropped.
 pub mod lower {
     pub use rappel_lower::{Descriptor, FunctionLike, Lowering, Outcome, Patterns};
+}
+
+/// What goes with a [`Pass`], beside its [`PassContext`] and its [`PassOption`]s.
+pub mod pass {
+    pub use rappel_passes::manager::{AnyOption, OptionInfo, OptionValue};
 }
 
 /// The hooks through which a dialect takes part in export.

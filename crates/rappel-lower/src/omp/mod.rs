@@ -3,7 +3,7 @@
 mod threads;
 
 use rappel_dialects::omp;
-pub use threads::{THREADS, register_threads};
+pub use threads::register_threads;
 
 use crate::prelude::*;
 

@@ -9,18 +9,13 @@ use super::converts_types;
 use crate::prelude::*;
 use crate::scf::parallel::{lower_forall, reductions};
 
-/// The group of the patterns that [`register_threads`] adds.
-pub const THREADS: &str = "scf-to-openmp";
-
 /// With this many rounds, every thread of a large machine has work.
 const ENOUGH_ROUNDS: i64 = 64;
 
 /// Makes the outermost parallel loops run on `team_size` threads, or else on as many as the runtime chooses.
 pub fn register_threads(table: &mut Patterns, team_size: Option<u32>) {
-    table.in_group(THREADS, |table| {
-        table.add_untyped(scf::Parallel::DEF, move |cx, parts| lower_parallel(cx, parts.view(), team_size));
-        table.add(lower_forall);
-    });
+    table.add_untyped(scf::Parallel::DEF, move |cx, parts| lower_parallel(cx, parts.view(), team_size));
+    table.add(lower_forall);
 }
 
 /// One result of the loop.

@@ -3,6 +3,7 @@
 mod conditionals;
 pub(crate) mod loops;
 pub(crate) mod parallel;
+pub(crate) mod serial;
 
 use rappel_dialects::{cf, scf};
 

@@ -4,8 +4,7 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use clap::{ArgAction, Command};
-
-use crate::passes::truth;
+use rappel_passes::manager::OptionValue;
 
 /// A name of the binary, and the words that it stands for.
 const TOOLS: [(&str, &[&str]); 4] = [
@@ -45,7 +44,7 @@ fn respell(command: &Command, word: &str) -> Option<String> {
     let flag = word.strip_prefix("--").unwrap_or(&word[1..]);
     let (name, value) = flag.split_once('=').unwrap_or((flag, ""));
     let is_switch = |arg: &clap::Arg| arg.get_long() == Some(name) && matches!(arg.get_action(), ArgAction::SetTrue);
-    match truth(value).filter(|_| command.get_arguments().any(is_switch)) {
+    match bool::from_text(value).ok().filter(|_| command.get_arguments().any(is_switch)) {
         Some(is_on) => is_on.then(|| format!("--{name}")),
         None if name.len() == 1 || name.len() == 2 && name.starts_with('O') => Some(format!("-{flag}")),
         None => Some(format!("--{flag}")),

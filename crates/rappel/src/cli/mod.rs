@@ -16,6 +16,7 @@ mod report;
 mod run;
 mod session;
 mod target;
+mod timing;
 mod translate;
 mod upgrade;
 mod usage;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use clap::Args;
 use rappel_core::diagnostic::{Error, Result};
 use rappel_core::source::Source;
+use rappel_passes::manager::{Observer, Pipeline};
 
 use super::era::point_to_upgrade;
 use super::failure::{Failure, Outcome};
@@ -15,7 +16,6 @@ use super::printing::Printing;
 use super::session::{Input, Output, SPLIT_MARKER};
 use super::usage::NO_BYTECODE;
 use super::watching::{Watcher, Watching};
-use crate::passes::Pipeline;
 use crate::{Compiler, pipeline};
 
 #[derive(Args)]
@@ -47,7 +47,8 @@ impl Opt {
         if self.emit_bytecode {
             return Err(Failure::new(NO_BYTECODE));
         }
-        let passes = self.passes.pipeline(compiler.context()).map_err(Failure::new)?;
+        let mut passes = self.passes.pipeline(compiler.context()).map_err(Failure::new)?;
+        self.watching.apply_to(&mut passes).map_err(Failure::new)?;
         self.input.process(compiler, |compiler, source| {
             self.output.fill(source, SPLIT_MARKER, |part, out| {
                 self.transform(compiler, &passes, part, out).map_err(Failure::within(part))
@@ -64,11 +65,11 @@ impl Opt {
     ) -> Result<()> {
         let ctx = compiler.context();
         let mut watcher = Watcher::new(ctx, &self.watching, &self.printing);
-        let module = pipeline::read(ctx, source).map_err(|error| point_to_upgrade(ctx, source, error))?;
-        watcher.lap("parse and verify");
-        let module = passes.run(compiler, module, &mut watcher)?;
+        let mut module = pipeline::read(ctx, source).map_err(|error| point_to_upgrade(ctx, source, error))?;
+        watcher.finished("parse and verify");
+        compiler.run_pipeline(passes, &mut module, &mut watcher)?;
         out.write_all(&self.printing.print(ctx, &module)).map_err(Error::new)?;
-        watcher.lap("print");
+        watcher.finished("print");
         watcher.finish();
         self.output.discard(module);
         Ok(())

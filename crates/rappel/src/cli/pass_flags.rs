@@ -5,33 +5,32 @@ use std::sync::OnceLock;
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use rappel_core::diagnostic::Result;
 use rappel_core::ir::Context;
-
-use crate::passes::{Pass, Pipeline};
+use rappel_passes::manager::{OptionInfo, Pass, Passes, Pipeline};
 
 const PIPELINE: &str = "pass-pipeline";
 
 /// clap asks for the flags with no way to pass the compiler along.
-static KNOWN: OnceLock<Vec<&Pass>> = OnceLock::new();
+static KNOWN: OnceLock<Passes> = OnceLock::new();
 
-pub fn offer(passes: &[&'static Pass]) {
-    KNOWN.get_or_init(|| passes.into());
+pub fn offer(passes: &Passes) {
+    KNOWN.get_or_init(|| passes.clone());
 }
 
-pub fn known() -> &'static [&'static Pass] {
-    KNOWN.get().map_or(&[], Vec::as_slice)
+pub fn known() -> &'static Passes {
+    KNOWN.get_or_init(|| Passes::new(&[]))
 }
 
 pub struct PassFlags {
     pipeline: Option<String>,
-    /// `NAME=OPTIONS`, in the order given.
-    flags: Vec<String>,
+    /// The position, the name and the options of each, in order.
+    flags: Vec<(usize, &'static str, String)>,
 }
 
 impl PassFlags {
     pub fn pipeline(&self, ctx: &Context) -> Result<Pipeline> {
-        let mut pipeline = Pipeline::parse(known(), self.pipeline.as_deref().unwrap_or_default())?;
-        self.flags.iter().try_for_each(|flag| pipeline.push(known(), flag))?;
-        pipeline.check(ctx).map(|()| pipeline)
+        let mut pipeline = Pipeline::parse(ctx, known(), self.pipeline.as_deref().unwrap_or_default())?;
+        self.flags.iter().try_for_each(|(_, name, options)| pipeline.push(ctx, known(), name, options))?;
+        Ok(pipeline)
     }
 }
 
@@ -40,7 +39,7 @@ impl Args for PassFlags {
         let pipeline = Arg::new(PIPELINE).long(PIPELINE).short('p').value_name("PIPELINE");
         let pipeline =
             pipeline.help("The passes as one text, such as 'builtin.module(func.func(cse),convert-to-llvm)'");
-        command.next_help_heading("Passes").arg(pipeline).args(known().iter().copied().map(flag_of))
+        command.next_help_heading("Passes").arg(pipeline).args(known().iter().map(flag_of))
     }
 
     fn augment_args_for_update(command: Command) -> Command {
@@ -49,29 +48,27 @@ impl Args for PassFlags {
 }
 
 fn flag_of(pass: &Pass) -> Arg {
-    let options: Vec<_> = pass.options.iter().filter(|option| option.has_effect).map(|option| option.name).collect();
-    let help =
-        if options.is_empty() { pass.summary.into() } else { format!("{} [{}]", pass.summary, options.join(", ")) };
-    let flag = Arg::new(pass.name).long(pass.name).help(help).conflicts_with(PIPELINE).action(ArgAction::Append);
+    let options = pass.options().iter().map(|option| option.info()).filter(|option| option.has_effect);
+    let help = options.fold(pass.summary().to_owned(), |help, option| help + &line_of(option));
+    let flag = Arg::new(pass.name()).long(pass.name()).help(help).conflicts_with(PIPELINE).action(ArgAction::Append);
     flag.value_name("OPTIONS").num_args(0..=1).require_equals(true).default_missing_value("")
+}
+
+fn line_of(OptionInfo { name, default, help, choices, .. }: OptionInfo) -> String {
+    let choices = if choices.is_empty() { String::new() } else { format!(" [one of: {}]", choices.join(", ")) };
+    format!("\n  {name}={default}  {help}{choices}")
 }
 
 impl FromArgMatches for PassFlags {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let mut flags = Vec::new();
-        for Pass { name, .. } in known() {
-            let given = matches
-                .indices_of(name)
-                .into_iter()
-                .flatten()
-                .zip(matches.get_many::<String>(name).into_iter().flatten());
-            flags.extend(given.map(|(position, options)| (position, format!("{name}={options}"))));
+        for name in known().iter().map(Pass::name) {
+            let positions = matches.indices_of(name).into_iter().flatten();
+            let given = positions.zip(matches.get_many::<String>(name).into_iter().flatten());
+            flags.extend(given.map(|(position, options)| (position, name, options.clone())));
         }
         flags.sort();
-        Ok(Self {
-            pipeline: matches.get_one(PIPELINE).cloned(),
-            flags: flags.into_iter().map(|(_, flag)| flag).collect(),
-        })
+        Ok(Self { pipeline: matches.get_one(PIPELINE).cloned(), flags })
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

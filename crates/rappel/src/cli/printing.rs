@@ -4,7 +4,7 @@ use clap::Args;
 use rappel_core::ir::{Context, Module};
 use rappel_core::text::{PrintOptions, print_module};
 
-#[derive(Args)]
+#[derive(Args, Clone, Copy)]
 #[command(next_help_heading = "Printing MLIR")]
 pub struct Printing {
     /// Print every op in the generic form
@@ -22,6 +22,11 @@ pub struct Printing {
 }
 
 impl Printing {
+    /// The same, in the one form that suits invalid IR.
+    pub fn generic(self) -> Self {
+        Self { mlir_print_op_generic: true, ..self }
+    }
+
     pub fn print(&self, ctx: &Context, module: &Module) -> Vec<u8> {
         let options = PrintOptions {
             generic: self.mlir_print_op_generic,

@@ -6,7 +6,6 @@ use clap::error::{ContextKind, ErrorKind};
 
 use super::failure::Failure;
 use super::pass_flags;
-use crate::passes;
 
 pub const NO_BYTECODE: &str = "Rappel writes no MLIR bytecode; ask for text, which every MLIR tool reads";
 
@@ -15,8 +14,8 @@ const LACKING: &str = "dump-object-file dump-pass-pipeline import-llvm irdl-file
     load-pass-plugin march mattr mlir-diagnostic-verbosity-level mlir-disable-diagnostic-notes \
     mlir-elide-resource-strings-if-larger mlir-generate-reproducer mlir-output-format mlir-pass-pipeline-crash-reproducer \
     mlir-pass-pipeline-local-reproducer mlir-pass-statistics mlir-pass-statistics-display mlir-pretty-debuginfo \
-    mlir-print-elementsattrs-with-hex-if-larger mlir-print-ir-after mlir-print-ir-after-change mlir-print-ir-after-failure \
-    mlir-print-ir-before mlir-print-ir-tree-dir mlir-print-op-on-diagnostic mlir-print-skip-regions \
+    mlir-print-elementsattrs-with-hex-if-larger \
+    mlir-print-ir-tree-dir mlir-print-op-on-diagnostic mlir-print-skip-regions \
     mlir-print-stacktrace-on-diagnostic mlir-print-unique-ssa-ids mlir-print-value-users mlir-timing-display \
     mlir-to-cpp mlir-use-nameloc-as-prefix no-implicit-module object-filename run-reproducer verify-roundtrip";
 
@@ -43,5 +42,5 @@ fn better_message(error: &clap::Error) -> Option<String> {
     if LACKING.split_whitespace().any(|flag| flag == name) {
         return Some(format!("Rappel does not have MLIR's flag `--{name}`"));
     }
-    passes::why_lacking(name).filter(|_| pass_flags::known().iter().all(|pass| pass.name != name))
+    pass_flags::known().why_lacking(name)
 }

@@ -1,16 +1,16 @@
 //! What `opt` does between its stages: verifying, dumping and timing.
 
-use std::time::{Duration, Instant};
-
 use clap::Args;
 use clap::builder::BoolishValueParser;
 use rappel_core::diagnostic::Result;
 use rappel_core::ir::{Context, Module};
 use rappel_core::verify::verify_module;
+use rappel_passes::manager::{Observer, Pipeline};
 
+use super::pass_flags;
 use super::printing::Printing;
 use super::report::log;
-use crate::passes::Observer;
+use super::timing::Laps;
 
 #[derive(Args)]
 #[command(next_help_heading = "Watching the passes")]
@@ -19,45 +19,100 @@ pub struct Watching {
     #[arg(long, value_name = "BOOL", default_value = "true", value_parser = BoolishValueParser::new())]
     #[arg(action = clap::ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     verify_each: bool,
-    /// Write the module to standard error before each stage
+    /// Write the module to standard error before each of these passes
+    #[arg(long, value_name = "PASSES", value_delimiter = ',')]
+    mlir_print_ir_before: Vec<String>,
+    /// Write it after each of these passes
+    #[arg(long, value_name = "PASSES", value_delimiter = ',')]
+    mlir_print_ir_after: Vec<String>,
+    /// Write it before every pass
     #[arg(long)]
     mlir_print_ir_before_all: bool,
-    /// Write the module to standard error after each stage
+    /// Write it after every pass
     #[arg(long)]
     mlir_print_ir_after_all: bool,
+    /// Write it after a pass only if that has changed it
+    #[arg(long)]
+    mlir_print_ir_after_change: bool,
+    /// Write it after a pass only if that has failed
+    #[arg(long)]
+    mlir_print_ir_after_failure: bool,
     /// Accepted for MLIR's sake: it is always the whole module that is written
     #[arg(long)]
     mlir_print_ir_module_scope: bool,
-    /// Write the time of each stage to standard error
+    /// Write the time of each pass to standard error
     #[arg(long)]
     mlir_timing: bool,
+}
+
+impl Watching {
+    /// Also checks the names of the passes to watch.
+    pub fn apply_to(&self, pipeline: &mut Pipeline) -> Result<()> {
+        pipeline.verifies = self.verify_each;
+        let mut names = self.mlir_print_ir_before.iter().chain(&self.mlir_print_ir_after);
+        names.try_for_each(|name| pass_flags::known().find(name).map(drop))
+    }
+
+    fn dumps_before(&self, pass: &str) -> bool {
+        self.mlir_print_ir_before_all || self.mlir_print_ir_before.iter().any(|name| name == pass)
+    }
+
+    fn dumps_after(&self, pass: &str) -> bool {
+        let is_for_all = self.mlir_print_ir_after_all
+            || self.mlir_print_ir_after_failure
+            || self.mlir_print_ir_after_change && self.mlir_print_ir_after.is_empty();
+        is_for_all || self.mlir_print_ir_after.iter().any(|name| name == pass)
+    }
+
+    fn dumps_after_success(&self, pass: &str) -> bool {
+        self.dumps_after(pass) && !self.mlir_print_ir_after_failure
+    }
 }
 
 pub struct Watcher<'a> {
     ctx: &'a Context,
     flags: &'a Watching,
     printing: &'a Printing,
-    lap_start: Instant,
-    laps: Vec<(String, Duration)>,
+    /// The module before the pass in hand, if only changes are to be shown.
+    earlier: Option<Vec<u8>>,
+    laps: Laps,
 }
 
 impl Observer for Watcher<'_> {
-    fn before(&mut self, stage: &str, module: &Module) {
-        if self.flags.mlir_print_ir_before_all {
-            self.dump("Before", stage, module);
+    fn watches(&self, pass: &str) -> bool {
+        self.flags.mlir_timing || self.flags.dumps_before(pass) || self.flags.dumps_after(pass)
+    }
+
+    fn before(&mut self, pass: &str, module: &Module) {
+        let compares = self.flags.mlir_print_ir_after_change && self.flags.dumps_after_success(pass);
+        if compares || self.flags.dumps_before(pass) {
+            let text = self.text_of(module);
+            if self.flags.dumps_before(pass) {
+                dump("Before", pass, &text);
+            }
+            self.earlier = compares.then_some(text);
+            self.laps.end("dump");
         }
     }
 
-    fn after(&mut self, stage: &str, module: &Module) -> Result<()> {
-        self.lap(stage);
-        if self.flags.verify_each {
-            verify_module(self.ctx, module).map_err(|error| error.about(format_args!("after {stage}")))?;
-            self.lap("verify");
+    fn finished(&mut self, work: &str) {
+        self.laps.end(work);
+    }
+
+    fn after(&mut self, pass: &str, module: &Module) {
+        if self.flags.dumps_after_success(pass) {
+            let text = self.text_of(module);
+            if self.earlier.take().is_none_or(|earlier| earlier != text) {
+                dump("After", pass, &text);
+            }
+            self.laps.end("dump");
         }
-        if self.flags.mlir_print_ir_after_all {
-            self.dump("After", stage, module);
+    }
+
+    fn failed(&mut self, pass: &str, module: &Module) {
+        if self.flags.dumps_after(pass) {
+            dump("After Failed", pass, &self.text_of(module));
         }
-        Ok(())
     }
 
     fn report(&mut self, text: &str) {
@@ -67,30 +122,24 @@ impl Observer for Watcher<'_> {
 
 impl<'a> Watcher<'a> {
     pub fn new(ctx: &'a Context, flags: &'a Watching, printing: &'a Printing) -> Self {
-        Self { ctx, flags, printing, lap_start: Instant::now(), laps: Vec::new() }
+        Self { ctx, flags, printing, earlier: None, laps: Laps::start() }
     }
 
     pub fn finish(self) {
         if self.flags.mlir_timing {
-            log(self.timing_report());
+            log(self.laps.table());
         }
     }
 
-    fn dump(&mut self, when: &str, stage: &str, module: &Module) {
-        log(format!("// -----// IR Dump {when} ({stage}) //----- //\n"));
-        log(self.printing.print(self.ctx, module));
-        self.lap("dump");
+    /// An op's own syntax relies on its being valid.
+    fn text_of(&self, module: &Module) -> Vec<u8> {
+        let is_valid = verify_module(self.ctx, module).is_ok();
+        if is_valid { *self.printing } else { self.printing.generic() }.print(self.ctx, module)
     }
+}
 
-    pub fn lap(&mut self, stage: &str) {
-        self.laps.push((stage.into(), std::mem::replace(&mut self.lap_start, Instant::now()).elapsed()));
-    }
-
-    fn timing_report(&self) -> String {
-        let total = ("total".into(), self.laps.iter().map(|(_, time)| *time).sum::<Duration>());
-        let line = |(stage, time): &(String, Duration)| {
-            format!("{:9.4} s {:5.1}%  {stage}\n", time.as_secs_f64(), 100.0 * time.div_duration_f64(total.1))
-        };
-        self.laps.iter().chain([&total]).map(line).collect()
-    }
+/// Writes a module's text to standard error, under the line that MLIR's tools look for.
+pub fn dump(when: &str, stage: &str, text: &[u8]) {
+    log(format!("// -----// IR Dump {when} ({stage}) //----- //\n"));
+    log(text);
 }

@@ -6,7 +6,6 @@
 mod compile;
 mod items;
 mod nested;
-mod transform;
 mod worker;
 
 use std::sync::Arc;
@@ -17,7 +16,7 @@ use rappel_core::prelude::*;
 use rappel_core::source::Source;
 use rappel_core::text::{Order, parse_module};
 use rappel_core::verify::verify_module;
-pub use transform::{convert, convert_chosen, for_each_body};
+pub use rappel_lower::convert;
 
 /// Parses and verifies a whole file.
 pub fn read(ctx: &Context, source: &Arc<Source>) -> Result<Module> {

@@ -7,9 +7,9 @@
 // RUN:   --mlir-print-ir-after-all --mlir-timing -o %t 2>&1 | FileCheck %s --check-prefix=WATCH
 // WATCH: IR Dump Before (cse)
 // WATCH: IR Dump After (cse)
-// WATCH: IR Dump Before (convert-arith-to-llvm,convert-func-to-llvm)
+// WATCH: IR Dump Before (convert-func-to-llvm)
 // WATCH: func.func @f
-// WATCH: IR Dump After (convert-arith-to-llvm,convert-func-to-llvm)
+// WATCH: IR Dump After (convert-func-to-llvm)
 // WATCH: llvm.func @f
 // WATCH: % parse and verify
 // WATCH: % cse

@@ -7,13 +7,13 @@
 // PASS: error: there is no pass `lower-afine`; did you mean `lower-affine`?
 // RUN: not rappel opt %t -one-shot-bufferize=bufferize-function-boundaries 2>&1 | FileCheck %s --check-prefix=LACKING
 // RUN: not rappel opt %t '--pass-pipeline=builtin.module(one-shot-bufferize)' 2>&1 | FileCheck %s --check-prefix=LACKING
-// LACKING: Rappel does not have MLIR's pass `one-shot-bufferize`; the file can go through
+// LACKING: MLIR's pass `one-shot-bufferize` is not supported; the file can go through
 // RUN: not rappel opt %t --convert-memref-to-llvm 2>&1 | FileCheck %s --check-prefix=RENAMED
 // RENAMED: `convert-memref-to-llvm` is a pass of an older MLIR; use `finalize-memref-to-llvm`
 // RUN: not rappel translate %t --import-llvm 2>&1 | FileCheck %s --check-prefix=THEIRS
 // THEIRS: Rappel does not have MLIR's flag `--import-llvm`
 // RUN: not rappel opt %t --canonicalize=max-iterations=many 2>&1 | FileCheck %s --check-prefix=LIMIT
-// LIMIT: expected a number, or -1
+// LIMIT: expected a number
 // RUN: not rappel opt %t --convert-func-to-llvm=index-bitwith=32 2>&1 | FileCheck %s --check-prefix=OPTION
 // OPTION: has no option `index-bitwith`; did you mean `index-bitwidth`?
 // RUN: not rappel opt %t --convert-func-to-llvm=index-bitwidth=wide 2>&1 | FileCheck %s --check-prefix=VALUE

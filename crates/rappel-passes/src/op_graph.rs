@@ -4,20 +4,44 @@ use std::fmt::Write;
 
 use rappel_core::prelude::*;
 
-use super::Options;
+use crate::manager::{Pass, PassContext, PassOption};
+
+const LABEL_LENGTH: PassOption<usize> =
+    PassOption::new("max-label-len", "20", "How many characters of a type or an attribute are shown");
+const ATTRS: PassOption<bool> = PassOption::new("print-attrs", "true", "Show the ops' attributes");
+const CONTROL_FLOW: PassOption<bool> =
+    PassOption::new("print-control-flow-edges", "false", "Draw an edge to each op that may run next");
+const DATA_FLOW: PassOption<bool> = PassOption::new("print-data-flow-edges", "true", "Draw an edge for each operand");
+const TYPES: PassOption<bool> = PassOption::new("print-result-types", "true", "Show the types of results");
+
+pub const PASS: Pass = Pass::reporting("view-op-graph", "Writes the ops as a Graphviz graph to standard error", draw)
+    .with_options(&[&LABEL_LENGTH, &ATTRS, &CONTROL_FLOW, &DATA_FLOW, &TYPES]);
 
 struct Graph<'a> {
     module: &'a Module,
-    options: &'a Options,
+    label_length: usize,
+    shows_attrs: bool,
+    shows_control_flow: bool,
+    shows_data_flow: bool,
+    shows_types: bool,
     nodes: String,
     /// Kept apart, because an edge within a frame would pull its nodes into that frame.
     edges: String,
 }
 
-pub fn draw(module: &Module, op: OpRef, options: &Options) -> String {
-    let mut graph = Graph { module, options, nodes: String::new(), edges: String::new() };
+fn draw(cx: &PassContext, module: &Module, op: OpRef) -> Result<String> {
+    let mut graph = Graph {
+        module,
+        label_length: cx.option(&LABEL_LENGTH)?,
+        shows_attrs: cx.option(&ATTRS)?,
+        shows_control_flow: cx.option(&CONTROL_FLOW)?,
+        shows_data_flow: cx.option(&DATA_FLOW)?,
+        shows_types: cx.option(&TYPES)?,
+        nodes: String::new(),
+        edges: String::new(),
+    };
     graph.op(op, usize::from(!std::ptr::eq(op.body, &module.top)));
-    format!("digraph G {{\nnode [shape=box];\n{}{}}}\n", graph.nodes, graph.edges)
+    Ok(format!("digraph G {{\nnode [shape=box];\n{}{}}}\n", graph.nodes, graph.edges))
 }
 
 impl Graph<'_> {
@@ -25,7 +49,7 @@ impl Graph<'_> {
     fn op(&mut self, op: OpRef, body: usize) {
         let node = format!("op{body}_{}", op.id.index());
         let _ = writeln!(self.nodes, "{node} [label=\"{}\"];", self.label(op));
-        if self.shows("print-data-flow-edges") {
+        if self.shows_data_flow {
             for &operand in op.operands() {
                 let _ = match op.definition_of(operand) {
                     Some(source) => writeln!(self.edges, "op{body}_{} -> {node};", source.id.index()),
@@ -33,7 +57,7 @@ impl Graph<'_> {
                 };
             }
         }
-        if self.options.flag("print-control-flow-edges") == Some(true) {
+        if self.shows_control_flow {
             let is_item = op.body.parent_op(op.id).is_none_or(|parent| body == 0 && parent == self.module.op);
             let targets = op.successors().iter().filter_map(|&block| op.body.first_op(block));
             for next in op.body.next_op(op.id).into_iter().chain(targets).filter(|_| !is_item) {
@@ -68,11 +92,11 @@ impl Graph<'_> {
 
     fn label(&self, op: OpRef) -> String {
         let (ctx, mut lines) = (op.ctx, vec![op.name().into_owned()]);
-        if self.shows("print-result-types") && !op.result_types().is_empty() {
+        if self.shows_types && !op.result_types().is_empty() {
             let types: Vec<_> = op.result_types().iter().map(|&ty| self.clipped(ctx, ty.into())).collect();
             lines[0] += &format!(" : {}", types.join(", "));
         }
-        if self.shows("print-attrs") {
+        if self.shows_attrs {
             let fields = op.def().attrs.iter().zip(op.props()).filter(|_| op.is_registered());
             let declared =
                 fields.filter_map(|(field, &slot)| Some((field.name.into(), field.unless_default(ctx, slot)?)));
@@ -82,13 +106,9 @@ impl Graph<'_> {
         escaped(&lines.join("\n"))
     }
 
-    fn shows(&self, option: &str) -> bool {
-        self.options.flag(option) != Some(false)
-    }
-
     fn clipped(&self, ctx: &Context, attr: Attr) -> String {
-        let (text, most) = (ctx.show(attr).to_string(), self.options.number("max-label-len").unwrap_or(20));
-        text.char_indices().nth(most as usize).map_or(text.clone(), |(end, _)| format!("{}…", &text[..end]))
+        let text = ctx.show(attr).to_string();
+        text.char_indices().nth(self.label_length).map_or(text.clone(), |(end, _)| format!("{}…", &text[..end]))
     }
 }
 

@@ -2,37 +2,40 @@
 
 use rappel_core::prelude::*;
 
-use super::{Pass, Pipeline, Step, is_module_name};
+use super::nesting::may_be_module;
+use super::pipeline::Step;
+use super::{Passes, Pipeline};
 
 const MOST_ANCHORS: usize = 64;
 
 impl Pipeline {
-    pub fn parse(known: &[&'static Pass], text: &str) -> Result<Self> {
-        let mut pipeline = Self::default();
+    /// Reads a text such as `builtin.module(func.func(cse),symbol-dce)`. An empty one has no passes.
+    pub fn parse(ctx: &Context, known: &Passes, text: &str) -> Result<Self> {
+        let mut pipeline = Self { verifies: true, root: None, steps: Vec::new() };
         match nested(text.trim()) {
-            Some(("builtin.module" | "any", list)) => pipeline.add_list(known, list, &mut Vec::new())?,
-            Some((root, list)) if is_module_name(root) => {
+            Some(("builtin.module" | "any", list)) => pipeline.add_list(ctx, known, list, &mut Vec::new())?,
+            Some((root, list)) if root.contains('.') && may_be_module(ctx, root) => {
                 pipeline.root = Some(root.into());
-                pipeline.add_list(known, list, &mut Vec::new())?;
+                pipeline.add_list(ctx, known, list, &mut Vec::new())?;
             }
             _ => ensure!(text.trim().is_empty(), "a pass pipeline must have the form `builtin.module(PASS, …)`"),
         }
         Ok(pipeline)
     }
 
-    fn add_list(&mut self, known: &[&'static Pass], list: &str, anchors: &mut Vec<String>) -> Result<()> {
+    fn add_list(&mut self, ctx: &Context, known: &Passes, list: &str, anchors: &mut Vec<String>) -> Result<()> {
         ensure!(anchors.len() <= MOST_ANCHORS, "a pass pipeline may be nested at most {MOST_ANCHORS} deep");
         for element in split(list, |c| c == ',')? {
             if let Some((anchor, inner)) = nested(element) {
                 let is_op_name = anchor == "any" || anchor.contains('.');
                 ensure!(is_op_name, "`{anchor}` is not the name of an op, so no passes can be nested in it");
                 anchors.push(anchor.into());
-                self.add_list(known, inner, anchors)?;
+                self.add_list(ctx, known, inner, anchors)?;
                 anchors.pop();
             } else {
                 let (name, options) =
                     element.strip_suffix('}').and_then(|e| e.split_once('{')).unwrap_or((element, ""));
-                self.steps.push(Step::new(known, name.trim(), options, anchors)?);
+                self.steps.push(Step::new(ctx, known, name.trim(), options, anchors)?);
             }
         }
         Ok(())
