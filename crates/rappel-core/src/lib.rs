@@ -4,9 +4,11 @@
 
 #![warn(missing_docs)]
 
+pub mod build;
 pub mod builtin;
 pub mod declare;
 pub mod diagnostic;
+pub mod integer;
 pub mod ir;
 #[doc(hidden)]
 pub mod limits;
@@ -20,10 +22,13 @@ mod word;
 
 /// What a dialect, a pass or a lowering needs in scope.
 pub mod prelude {
+    pub use crate::build::Build;
     pub use crate::declare::constraints::*;
     pub use crate::declare::fields::{self, Field, FieldType, Is, Keyword, Unit};
+    pub use crate::declare::{Aliasing, Effect, Effects, OpTable, Runs};
     pub use crate::declare::{Declared, Dialect, Enumeration, OpDef, Record, RecordDef, Trait, View};
     pub use crate::diagnostic::{Error, Result};
+    pub use crate::integer::IntOp;
     pub use crate::ir::*;
     pub use crate::text::format::{Directive, Parsed, Slot};
     pub use crate::text::{Argument, Parser, Printer, RegionStyle, Use};

@@ -1,5 +1,6 @@
 //! Syntax and rules that the loops and conditionals of several dialects have in common.
 
+use rappel_core::integer::Exact;
 use rappel_core::prelude::*;
 
 pub(crate) type Arguments<'a> = SmallVec<[Argument<'a>; 4]>;
@@ -111,4 +112,11 @@ pub(crate) fn check_loop(cx: &Verifier, body: Region, counters: usize, ty: Type,
 /// The value of an integer constant.
 pub(crate) fn constant_of(user: OpRef, value: Value) -> Option<i64> {
     user.definition_of(value)?.constant_value()?.as_int(user.ctx)
+}
+
+/// Whether a division's right operand is a constant that suits any left one, signed or not, in 32 bits or more.
+pub(crate) fn cannot_trap(op: OpRef, _: ()) -> bool {
+    let lane = crate::build::splat_of(op.ctx, op.body, op.operands()[1]);
+    let width = op.result_types()[0].lane(op.ctx).integer_width(op.ctx).unwrap_or(32).min(64);
+    lane.and_then(|lane| lane.as_int(op.ctx)).is_some_and(|number| !matches!(i128::from(number).signed(width), 0 | -1))
 }

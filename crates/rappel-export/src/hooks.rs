@@ -14,7 +14,7 @@ type ParameterAttribute = dyn Fn(&mut Export, NamedAttr, &mut Vec<ll::Attribute>
 /// Hooks by op kind and by dialect. A later one replaces an earlier one.
 #[derive(Clone, Default)]
 pub struct Hooks {
-    convert: Vec<Option<Arc<Convert>>>,
+    convert: OpTable<Arc<Convert>>,
     amend: Vec<(&'static str, Arc<Amend>)>,
     parameter_attribute: Vec<(&'static str, Arc<ParameterAttribute>)>,
 }
@@ -47,10 +47,7 @@ impl Hooks {
 
     /// Adds a closure that converts [`Export::op`], for hooks that come from a table.
     pub fn add_for(&mut self, def: &'static OpDef, hook: impl Fn(&mut Export) -> Result<()> + Send + Sync + 'static) {
-        if self.convert.len() <= def.index() {
-            self.convert.resize(def.index() + 1, None);
-        }
-        self.convert[def.index()] = Some(Arc::new(hook));
+        self.convert.insert(def, Arc::new(hook));
     }
 
     /// Adds the hook for a dialect's attributes on any op, which runs once that op is converted. The function or the
@@ -82,7 +79,7 @@ impl Hooks {
 
     #[inline]
     pub(crate) fn converter(&self, def: &OpDef) -> Option<&Convert> {
-        self.convert.get(def.index())?.as_deref()
+        self.convert.get(def).map(Arc::as_ref)
     }
 
     pub(crate) fn amender(&self, attribute_name: &[u8]) -> Option<&Amend> {

@@ -31,7 +31,7 @@ mod vector;
 
 pub use driver::{Lowering, Request, Requests};
 pub use func::FunctionLike;
-pub use helpers::{Descriptor, IntOp};
+pub use helpers::Descriptor;
 pub use omp::register_threads;
 pub use passes::{PASSES, convert};
 pub use patterns::{Outcome, Patterns};
@@ -42,7 +42,7 @@ pub use target::TargetChoice;
 pub mod prelude {
     pub use rappel_core::prelude::*;
 
-    pub use crate::{Descriptor, IntOp, Lowering, Outcome, Patterns};
+    pub use crate::{Descriptor, Lowering, Outcome, Patterns};
 }
 
 #[derive(Clone)]

@@ -34,7 +34,7 @@ pub(crate) struct Entry {
 /// Patterns by op kind. Of several for one kind, the one added last is tried first.
 #[derive(Clone, Default)]
 pub struct Patterns {
-    by_op: Vec<Vec<Entry>>,
+    by_op: OpTable<Vec<Entry>>,
     group: Option<&'static str>,
     pub(crate) type_rules: Vec<Arc<TypeRule>>,
     pub(crate) space_rules: Vec<fn(&Context, Attr) -> Option<u32>>,
@@ -106,14 +106,14 @@ impl Patterns {
     /// Keeps the patterns whose group and op pass the test.
     #[doc(hidden)]
     pub fn retain(&mut self, keep: impl Fn(&str, &'static OpDef) -> bool) {
-        self.by_op.iter_mut().for_each(|entries| entries.retain(|entry| keep(entry.group, entry.def)));
+        self.by_op.values_mut().for_each(|entries| entries.retain(|entry| keep(entry.group, entry.def)));
     }
 
     /// Lets `finishers` lower the ops that some patterns build, though the source's own ops of those kinds are left.
     /// So a pass that converts one dialect to llvm leaves no ops of a third behind.
     #[doc(hidden)]
     pub fn finish_with(&mut self, finishers: Self, finishes: impl Fn(&str, &'static OpDef) -> bool) {
-        self.by_op.iter_mut().flatten().for_each(|entry| entry.finishes = finishes(entry.group, entry.def));
+        self.by_op.values_mut().flatten().for_each(|entry| entry.finishes = finishes(entry.group, entry.def));
         self.finishers = Some(Box::new(finishers));
     }
 
@@ -125,18 +125,10 @@ impl Patterns {
 
     #[inline]
     pub(crate) fn of(&self, def: &OpDef) -> &[Entry] {
-        self.by_op.get(def.index()).map_or(&[], Vec::as_slice)
+        self.by_op.list(def)
     }
 
     fn insert(&mut self, def: &'static OpDef, pattern: Arc<Pattern>) {
-        if self.by_op.len() <= def.index() {
-            self.by_op.resize_with(def.index() + 1, Vec::new);
-        }
-        self.by_op[def.index()].push(Entry {
-            group: self.group.unwrap_or(def.dialect()),
-            def,
-            pattern,
-            finishes: false,
-        });
+        self.by_op.entry(def).push(Entry { group: self.group.unwrap_or(def.dialect()), def, pattern, finishes: false });
     }
 }

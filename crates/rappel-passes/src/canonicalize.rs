@@ -15,44 +15,78 @@ const SWEEPS: usize = 4;
 
 /// Applies `folds`, removes dead ops and unreachable blocks, and gathers each function's constants at its start.
 pub fn canonicalize(ctx: &Context, body: &mut Body, folds: &Folds) {
-    let mut budget = VISITS_PER_OP * body.op_count();
-    let keeps_blocks = (0..body.op_count()).any(|index| body.def(Op::from_index(index)) == llvm::BlockTag::DEF);
-    let mut pass = Pass { rw: Rewriter::new(ctx, body), folds, keeps_blocks, is_reached: Vec::new() };
-    pass.sweep(Body::ROOT);
-    for _ in 0..SWEEPS {
-        while let Some(op) = pass.rw.dequeue().filter(|_| budget > 0) {
-            budget -= 1;
-            pass.visit(op);
+    Rewriter::new(ctx, body).canonicalize(folds);
+}
+
+impl Rewriter<'_> {
+    /// Does to the whole body what `--canonicalize` does.
+    pub fn canonicalize(&mut self, folds: &Folds) {
+        let mut pass = Pass::new(self, folds);
+        pass.sweep(Body::ROOT);
+        for _ in 0..SWEEPS {
+            pass.drain();
+            if !pass.sweep(Body::ROOT) {
+                break;
+            }
         }
-        if !pass.sweep(Body::ROOT) {
-            break;
+    }
+
+    /// As [`Rewriter::canonicalize`], for just the ops that the edits so far have touched, and what follows from those.
+    pub fn simplify(&mut self, folds: &Folds) {
+        Pass::new(self, folds).drain();
+    }
+
+    /// Removes the ops that the edits so far have left unused, and those that only they used.
+    pub fn remove_dead_ops(&mut self) {
+        while let Some(op) = self.dequeue() {
+            if self.is_dead(op) && !is_masked(self.op()) {
+                self.erase(op);
+            }
         }
     }
 }
 
-struct Pass<'a> {
-    rw: Rewriter<'a>,
-    folds: &'a Folds,
-    /// A block whose address may have been taken has to stay, and so do those whose values it uses.
-    keeps_blocks: bool,
+struct Pass<'r, 'a> {
+    rw: &'r mut Rewriter<'a>,
+    folds: &'r Folds,
+    budget: usize,
+    /// Whether a block's address may have been taken, so that it has to stay, with those whose values it uses.
+    keeps_blocks: Option<bool>,
     is_reached: Vec<bool>,
 }
 
-impl Pass<'_> {
+impl<'r, 'a> Pass<'r, 'a> {
+    fn new(rw: &'r mut Rewriter<'a>, folds: &'r Folds) -> Self {
+        Self { budget: VISITS_PER_OP * rw.body().op_count(), rw, folds, keeps_blocks: None, is_reached: Vec::new() }
+    }
+
+    fn keeps_blocks(&mut self) -> bool {
+        *self.keeps_blocks.get_or_insert_with(|| !self.rw.all::<llvm::BlockTag>().is_empty())
+    }
+
+    fn drain(&mut self) {
+        while let Some(op) = self.rw.dequeue().filter(|_| self.budget > 0) {
+            self.budget -= 1;
+            self.visit(op);
+        }
+    }
+
     fn visit(&mut self, op: Op) {
-        let rw = &mut self.rw;
-        if is_masked(rw.op()) {
+        if is_masked(self.rw.op()) {
             return;
         }
-        let block = rw.body().block_of(op).unwrap_or(Body::ROOT);
-        if !self.keeps_blocks && rw.body().previous_block(block).is_some() && rw.predecessor_count(block) == 0 {
-            rw.erase_block(block);
-        } else if rw.is_dead(op) {
-            rw.erase(op);
-        } else if rw.op().has(Trait::ConstantLike) {
-            rw.share_constant(op);
+        let block = self.rw.block();
+        if self.rw.body().previous_block(block).is_some()
+            && self.rw.predecessor_count(block) == 0
+            && !self.keeps_blocks()
+        {
+            self.rw.erase_block(block);
+        } else if self.rw.is_dead(op) {
+            self.rw.erase(op);
+        } else if self.rw.op().has(Trait::ConstantLike) {
+            self.rw.share_constant(op);
         } else {
-            self.folds.apply(rw);
+            self.folds.apply(self.rw);
         }
     }
 
@@ -64,9 +98,10 @@ impl Pass<'_> {
             self.rw.enqueue(op);
             for region in self.rw.body().regions(op).to_vec() {
                 let order = reverse_post_order(self.rw.body(), region, &mut self.is_reached);
-                let is_unwanted = |block: &Block| !self.keeps_blocks && !self.is_reached[block.index()];
-                for unreachable in self.rw.body().blocks(region).filter(is_unwanted).collect::<Vec<_>>() {
-                    self.rw.erase_block(unreachable);
+                let unreached: Vec<_> =
+                    self.rw.body().blocks(region).filter(|block| !self.is_reached[block.index()]).collect();
+                if !unreached.is_empty() && !self.keeps_blocks() {
+                    unreached.into_iter().for_each(|block| self.rw.erase_block(block));
                     has_changed = true;
                 }
                 order.into_iter().for_each(|block| has_changed |= self.sweep(block));

@@ -12,18 +12,14 @@ pub fn cse(ctx: &Context, body: &mut Body) {
     let rw = Rewriter::new(ctx, body);
     let mut pass = Pass { rw, dominance: default(), known: default(), is_open, epoch: 0 };
     pass.is_open[Body::ROOT.index()] = true;
-    pass.block(Body::ROOT, None);
-    while let Some(op) = pass.rw.dequeue() {
-        if pass.rw.is_dead(op) && !is_masked(pass.rw.op()) {
-            pass.rw.erase(op);
-        }
-    }
+    pass.block(Body::ROOT, default());
+    pass.rw.remove_dead_ops();
 }
 
 struct Pass<'a> {
     rw: Rewriter<'a>,
     dominance: Dominance,
-    /// By the isolated region that an op lies in and, for a read, by its epoch.
+    /// By the scope that an op lies in and, for a read, by its epoch.
     known: HashMap<(Option<Region>, Option<usize>, Signature), Op>,
     /// Whether a block dominates the one being walked.
     is_open: Vec<bool>,
@@ -31,16 +27,16 @@ struct Pass<'a> {
     epoch: usize,
 }
 
-/// An op that may be dropped either reads or allocates. One that takes a memref and gives numbers reads.
-fn is_read(op: OpRef) -> bool {
-    let is_data = |ty: &Type| ty.lane(op.ctx).is_scalar(op.ctx) || ty.complex_part(op.ctx).is_some();
-    op.has(Trait::Droppable)
-        && op.operand_types().any(|ty| ty.is_memref(op.ctx))
-        && op.result_types().iter().all(is_data)
+/// The nearest regions whose ops cannot be merged with those outside.
+#[derive(Clone, Copy, Default)]
+struct Scope {
+    isolated: Option<Region>,
+    /// One that may run on another thread.
+    thread: Option<Region>,
 }
 
 impl Pass<'_> {
-    fn region(&mut self, region: Region, scope: Option<Region>) {
+    fn region(&mut self, region: Region, scope: Scope) {
         let body = self.rw.body();
         let Some(entry) = body.entry(region) else { return };
         let mut dominated = HashMap::<Block, Vec<Block>>::new();
@@ -62,7 +58,7 @@ impl Pass<'_> {
         }
     }
 
-    fn block(&mut self, block: Block, scope: Option<Region>) {
+    fn block(&mut self, block: Block, scope: Scope) {
         self.epoch += 1;
         let mut next = self.rw.body().first_op(block);
         while let Some(id) = next {
@@ -71,24 +67,33 @@ impl Pass<'_> {
             let op = self.rw.at(id);
             if !op.regions().is_empty() {
                 let is_isolated = is_isolated(op);
+                let is_sequential = !is_isolated && op.runs().is_some_and(|runs| runs != Runs::Concurrently);
                 for region in op.regions().to_vec() {
-                    self.region(region, if is_isolated { Some(region) } else { scope });
+                    let isolated = if is_isolated { Some(region) } else { scope.isolated };
+                    self.region(
+                        region,
+                        Scope { isolated, thread: if is_sequential { scope.thread } else { Some(region) } },
+                    );
                 }
                 self.epoch += 1;
-            } else if op.has(Trait::Pure) || is_read(op) {
-                self.merge_or_remember(id, scope);
-            } else if !op.has(Trait::Droppable) {
-                self.epoch += 1;
+                continue;
+            }
+            match op.own_effects() {
+                effects if effects.only(Effect::Read) => self.merge_or_remember(id, scope, !effects.is_none()),
+                effects if effects.has(Effects::LASTING) => self.epoch += 1,
+                _ => {}
             }
         }
     }
 
-    fn merge_or_remember(&mut self, id: Op, scope: Option<Region>) {
+    fn merge_or_remember(&mut self, id: Op, scope: Scope, reads: bool) {
         let op = self.rw.at(id);
         if op.has(Trait::Terminator) || is_masked(op) {
             return;
         }
-        let key = (scope, Some(self.epoch).filter(|_| !op.has(Trait::Pure)), Signature::of(op));
+        // An op that is kept from moving may depend on its region, as a thread's own address does.
+        let scope = if op.is_speculatable() { scope.isolated } else { scope.thread };
+        let key = (scope, reads.then_some(self.epoch), Signature::of(op));
         let known = self.known.entry(key).or_insert(id);
         match op.body.block_of(*known) {
             Some(block) if *known != id && self.is_open[block.index()] => self.rw.merge(id, *known),

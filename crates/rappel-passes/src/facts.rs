@@ -33,8 +33,3 @@ pub(crate) fn is_isolated(op: OpRef) -> bool {
 pub(crate) fn is_masked(op: OpRef) -> bool {
     op.parent().is_some_and(OpRef::is::<vector::Mask>)
 }
-
-/// Whether `op` writes to no memory and has no other effect.
-pub(crate) fn is_harmless(op: OpRef) -> bool {
-    op.has(Trait::Pure) || op.has(Trait::Droppable) || op.has(Trait::RecursiveEffects) && op.children().all(is_harmless)
-}

@@ -17,7 +17,7 @@ use rappel_core::prelude::*;
 pub use canonicalize::canonicalize;
 pub use cse::cse;
 pub use folds::{Folded, Folds};
-pub use rewriter::Rewriter;
+pub use rewriter::{Position, Rewriter};
 pub use standard::PASSES;
 pub use symbol_dce::symbol_dce;
 

@@ -1,9 +1,10 @@
 //! Building IR with no text in between.
 
+use rappel_core::build::Turn;
 use rappel_core::prelude::*;
-use rappel_dialects::{func, llvm};
+use rappel_dialects::{arith, build, func, llvm};
 
-/// Puts ops into a module, at a position that it keeps.
+/// Puts ops into a module, at a position that it keeps. [`Build`] gives it constants, arithmetic and loops.
 ///
 /// ```
 /// use rappel::dialects::{arith, func};
@@ -40,11 +41,6 @@ impl<'a> Builder<'a> {
         let block = module.block();
         let symbols = module.root(ctx).children().filter_map(|op| Some((op.symbol_name()?, op.id))).collect();
         Self { ctx, module, block, before: None, loc: Loc::UNKNOWN, symbols, strings: HashMap::new() }
-    }
-
-    /// Where types and attributes are made.
-    pub fn context(&self) -> &'a Context {
-        self.ctx
     }
 
     /// The module's ops, to read or to edit.
@@ -84,22 +80,19 @@ impl<'a> Builder<'a> {
 
     /// Builds an op with these result types.
     pub fn op<'o>(&mut self, op: impl Declared<'o>, results: &[Type]) -> Result<Op> {
-        let mut state = self.state_of(op)?;
+        let mut state = OpState::of(self.ctx, op, self.loc);
         state.results = results.into();
         self.insert(&state, self.block, self.before)
     }
 
     /// Builds an op whose one result has the type that its declaration implies.
     pub fn value<'o>(&mut self, op: impl Declared<'o>) -> Result<Value> {
-        let mut state = self.state_of(op)?;
-        let is_inferred = state.infer_results(self.ctx, &self.module.top) && state.results.len() == 1;
-        ensure!(is_inferred, "{} does not imply one result type: give its types", state.def.name);
-        self.insert(&state, self.block, self.before).map(|op| self.module.top.result(op, 0))
+        self.emit(op)
     }
 
     /// Builds an op with one result of this type.
     pub fn value_of<'o>(&mut self, op: impl Declared<'o>, ty: Type) -> Result<Value> {
-        self.op(op, &[ty]).map(|op| self.module.top.result(op, 0))
+        self.emit_as(op, ty)
     }
 
     /// Makes a region for an op that is built next. `fill` starts in its first block, and is given that block's arguments.
@@ -125,7 +118,8 @@ impl<'a> Builder<'a> {
         Ok((block, arguments.iter().map(|&ty| body.add_argument(block, ty, self.loc)).collect()))
     }
 
-    /// Builds a `func.func`, whose body `fill` makes as in [`Builder::region`].
+    /// Builds a `func.func`, whose body `fill` makes as in [`Builder::region`]. It takes the place of a
+    /// [declaration](Builder::declare_function) of the same name and type.
     pub fn function(
         &mut self,
         name: &str,
@@ -135,6 +129,15 @@ impl<'a> Builder<'a> {
     ) -> Result<Op> {
         let (sym_name, function_type) = (self.ctx.name(name), self.ctx.function_type(inputs, results));
         let body = self.region(inputs, fill)?;
+        if self.block == self.module.block()
+            && let Some(&declaration) = self.symbols.get(&sym_name)
+        {
+            let declared = self.function_of_type(declaration, function_type)?;
+            ensure!(self.module.top.entry(declared.body).is_none(), "`@{name}` is already defined");
+            self.before =
+                self.before.and_then(|op| if op == declaration { self.module.top.next_op(op) } else { Some(op) });
+            self.module.top.unlink(declaration);
+        }
         self.op(func::Func { sym_name, function_type, body, ..default() }, &[])
     }
 
@@ -142,14 +145,7 @@ impl<'a> Builder<'a> {
     pub fn declare_function(&mut self, name: &str, inputs: &[Type], results: &[Type]) -> Result<Name> {
         let (ctx, sym_name, function_type) = (self.ctx, self.ctx.name(name), self.ctx.function_type(inputs, results));
         if let Some(&existing) = self.symbols.get(&sym_name) {
-            let is_same =
-                self.module.top.op(ctx, existing).get::<func::Func>().is_some_and(|f| f.function_type == function_type);
-            ensure!(
-                is_same,
-                "`@{name}` is already something other than a function of type `{}`",
-                ctx.show(function_type)
-            );
-            return Ok(sym_name);
+            return self.function_of_type(existing, function_type).map(|_| sym_name);
         }
         let (sym_visibility, body) = (Some(ctx.name("private")), self.module.top.new_region());
         self.add_symbol(func::Func { sym_name, function_type, sym_visibility, body, ..default() }).map(|()| sym_name)
@@ -180,26 +176,15 @@ impl<'a> Builder<'a> {
 
     fn add_symbol<'o>(&mut self, op: impl Declared<'o>) -> Result<()> {
         let block = self.module.block();
-        self.insert(&self.state_of(op)?, block, self.module.top.first_op(block)).map(drop)
+        self.insert(&OpState::of(self.ctx, op, self.loc), block, self.module.top.first_op(block)).map(drop)
     }
 
-    fn state_of<'o>(&self, op: impl Declared<'o>) -> Result<OpState> {
-        let (state, body) = (OpState::of(self.ctx, op, self.loc), &self.module.top);
-        let is_complete = state.operands.iter().all(|value| value.index() < body.value_count())
-            && state.successors.iter().all(|block| block.index() < body.block_count())
-            && state
-                .regions
-                .iter()
-                .all(|&region| region.index() < body.region_count() && body.owner_of(region).is_none());
-        ensure!(
-            is_complete,
-            "{}: an operand, successor or region is missing, or is not this module's to give",
-            state.def.name
-        );
-        for (field, value) in state.def.attrs.iter().zip(&state.props) {
-            value.map_or(Ok(()), |value| field.check(self.ctx, value)).map_err(|error| error.about(state.def.name))?;
-        }
-        Ok(state)
+    fn function_of_type(&self, symbol: Op, ty: Type) -> Result<func::Func> {
+        let (ctx, op) = (self.ctx, self.module.top.op(self.ctx, symbol));
+        op.get::<func::Func>().filter(|function| function.function_type == ty).ok_or_else(|| {
+            let name = String::from_utf8_lossy(op.symbol_name().unwrap_or_default().bytes(ctx));
+            Error::new(format_args!("`@{name}` is already something other than a function of type `{}`", ctx.show(ty)))
+        })
     }
 
     fn check_position(&self) -> Result<()> {
@@ -212,11 +197,60 @@ impl<'a> Builder<'a> {
 
     fn insert(&mut self, state: &OpState, block: Block, before: Option<Op>) -> Result<Op> {
         self.check_position()?;
-        state.check_shape().map_err(|error| error.about(state.def.name))?;
+        state.check(self.ctx, &self.module.top)?;
+        for (index, group) in state.def.regions.iter().enumerate() {
+            let regions = state.parts(self.ctx).region_group(index);
+            let is_free = regions.iter().all(|&region| self.module.top.owner_of(region).is_none());
+            ensure!(is_free, "{}: the region `{}` belongs to another op", state.def.name, group.name);
+        }
         let (is_item, body) = (block == self.module.block(), &mut self.module.top);
         let op = body.create(state);
         body.insert_after(block, before.map_or(body.last_op(block), |next| body.previous_op(next)), op);
         self.symbols.extend(body.op(self.ctx, op).symbol_name().filter(|_| is_item).map(|name| (name, op)));
         Ok(op)
+    }
+}
+
+impl<'a> Build<'a> for Builder<'a> {
+    fn context(&self) -> &'a Context {
+        self.ctx
+    }
+
+    fn ir(&self) -> &Body {
+        &self.module.top
+    }
+
+    fn location(&self) -> Loc {
+        self.loc
+    }
+
+    fn build_state(&mut self, state: &mut OpState) -> Result<Values> {
+        self.insert(state, self.block, self.before).map(|op| self.results(op))
+    }
+
+    /// An `arith.constant`. If that cannot be built, the op that uses the value is refused.
+    fn constant(&mut self, value: Attr) -> Value {
+        self.emit(arith::Constant { value }).unwrap_or_default()
+    }
+
+    fn known_int(&self, value: Value) -> Option<i64> {
+        build::known_int(self.ctx, &self.module.top, value)
+    }
+
+    fn unfolded(&mut self, op: IntOp, lhs: Value, rhs: Value) -> Result<Value> {
+        build::unfolded(self, op, lhs, rhs)
+    }
+
+    fn loop_by(&mut self, range: [Value; 3], inits: &[Value], body: &mut Turn<Self>) -> Result<Values> {
+        build::loop_by(self, |b, types, fill| b.region(types, fill), range, inits, body)
+    }
+
+    fn if_else(
+        &mut self,
+        condition: Value,
+        types: &[Type],
+        branch: &mut dyn FnMut(&mut Self, bool) -> Result<Values>,
+    ) -> Result<Values> {
+        build::if_else(self, |b, types, fill| b.region(types, fill), condition, types, branch)
     }
 }

@@ -79,24 +79,43 @@ pub mod prelude {
     pub use crate::lower::{Lowering, Outcome, Patterns};
     #[doc(no_inline)]
     pub use crate::syntax::{Parser, Printer};
+    #[doc(no_inline)]
+    pub use crate::{
+        build::Build,
+        declare::Effect,
+        rewrite::{Folded, Folds, Rewriter},
+    };
 }
 
 /// Modules, ops, types and attributes.
 pub mod ir {
     pub use rappel_core::ir::{
-        AffineMap, AffineOperator, Attr, AttrKind, Block, Body, Context, DYNAMIC, Dense, Expr, ExprKind, FloatKind,
-        IntegerSet, Loc, Location, MemRefType, Module, Name, NamedAttr, Op, OpRef, OpState, Parts, Region, Resource,
-        Signedness, Strides, Symbols, Type, TypeKind, Types, Value, ValueDef, Values, VectorType,
+        Access, AffineMap, AffineOperator, Attr, AttrKind, Block, Body, Callee, Channel, Context, DYNAMIC, Dense,
+        Dominance, Expr, ExprKind, FloatKind, IntegerSet, Loc, Location, MemRefType, Module, Name, NamedAttr, Op,
+        OpRef, OpState, Parts, Region, Resource, Signedness, Strides, Symbols, Type, TypeKind, Types, UseIndex, User,
+        Value, ValueDef, ValueMap, Values, VectorType,
     };
 }
 
 /// Declaring a dialect's ops, types and attributes, and checking them.
 pub mod declare {
     pub use rappel_core::declare::{
-        Codec, Declared, Dialect, Enumeration, OpDef, Record, RecordDef, Trait, TypeGroup, View, constraints, fields,
+        Aliasing, Codec, Declared, Dialect, Effect, Effects, Enumeration, OpDef, OpTable, Record, RecordDef, Runs,
+        Trait, TypeGroup, View, constraints, fields,
     };
     pub use rappel_core::verify::Verifier;
     pub use rappel_core::{attributes, checked_attrs, enums, field_types, flags, ops, types};
+}
+
+/// Building ops, in the same way with a [`Builder`], a [`Rewriter`](rewrite::Rewriter) or a [`Lowering`](lower::Lowering).
+pub mod build {
+    pub use rappel_core::build::{Build, Point, Turn};
+    pub use rappel_core::integer::IntOp;
+}
+
+/// Changing a body in place, in folds and passes.
+pub mod rewrite {
+    pub use rappel_passes::{Folded, Folds, Position, Rewriter};
 }
 
 /// The language of formats, and the parser and the printer for syntax that is written by hand.
@@ -128,7 +147,7 @@ pub mod function {
 ///   driver converts, packs or casts it as that op needs. A built op's results have just the types asked for.
 /// - A memref is [plain values](lower::Lowering::descriptor), and an n-D vector, a complex number or a type that was
 ///   converted to several is its [parts](lower::Lowering::parts). An aggregate is made only where something needs one.
-/// - [Constants](lower::Lowering::constant) cost nothing until they are used, and pure ops that end up unused are dropped.
+/// - [Constants](build::Build::constant) cost nothing until they are used, and pure ops that end up unused are dropped.
 pub mod lower {
     pub use rappel_lower::{Descriptor, FunctionLike, Lowering, Outcome, Patterns};
 }

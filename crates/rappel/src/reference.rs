@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use rappel_core::declare::constraints::Source;
-use rappel_core::declare::{Arity, AttrField, Group, Syntax, TypeGroup};
+use rappel_core::declare::{Arity, AttrField, EffectOn, Group, Passage, Port, Speculation, Syntax, TypeGroup};
 use rappel_core::diagnostic::did_you_mean;
 use rappel_core::prelude::*;
 
@@ -13,11 +13,11 @@ Every op, type and attribute that Rappel knows. `rappel ops NAME` prints one op 
 `rappel ops > docs/ops.md` makes this page from the declarations.
 
 A syntax is given in MLIR's `assemblyFormat` language. After a name, `?` means optional and `*` any number.
+An op that lists no effects may have any. One that is *speculatable* may run where it did not before.
 ";
 
-const TRAITS: [(Trait, &str); 9] = [
+const TRAITS: [(Trait, &str); 8] = [
     (Trait::Terminator, "ends its block"),
-    (Trait::Pure, "has no side effects"),
     (Trait::Commutative, "commutative"),
     (Trait::ConstantLike, "a constant"),
     (Trait::Elementwise, "elementwise"),
@@ -79,7 +79,10 @@ fn of_op(ctx: &Context, def: &OpDef) -> String {
         }
         Syntax::Custom { .. } => Vec::new(),
     };
-    let facts: [(&str, Vec<String>); 8] = [
+    let call = |(callee, arguments): (Source, usize)| {
+        format!("`{}` with `{}`", field(def, callee), def.operands[arguments].name)
+    };
+    let facts: [(&str, Vec<String>); 12] = [
         ("syntax", syntax),
         ("operands", def.operands.iter().map(typed).collect()),
         ("attributes", def.attrs.iter().map(attr).collect()),
@@ -88,10 +91,71 @@ fn of_op(ctx: &Context, def: &OpDef) -> String {
         ("successors", def.successors.iter().map(plain).collect()),
         ("only in", def.parents.iter().map(|parent| format!("`{parent}`")).collect()),
         ("traits", TRAITS.iter().filter(|&&(one, _)| def.traits.has(one)).map(|&(_, words)| words.into()).collect()),
+        ("effects", effects(def)),
+        ("aliases", def.meaning.aliases.iter().map(|&alias| describe_alias(def, alias)).collect()),
+        ("flow", flow(def)),
+        ("calls", def.meaning.callee.into_iter().map(call).collect()),
     ];
     let lines = facts.iter().filter(|(_, items)| !items.is_empty());
     let lines: String = lines.map(|(heading, items)| format!("- {heading}: {}\n", items.join("; "))).collect();
     format!("### {}\n\n{}\n\n{lines}", def.name, def.doc.trim())
+}
+
+fn field(def: &OpDef, source: Source) -> &'static str {
+    match source {
+        Source::Operand(index) => def.operands[index].name,
+        Source::Result(index) => def.results[index].name,
+        Source::Attr(index) => def.attrs[index].name,
+    }
+}
+
+fn effects(def: &OpDef) -> Vec<String> {
+    let Some(listed) = def.meaning.effects else { return Vec::new() };
+    let one = |&(effect, on): &EffectOn| {
+        let memory = on.map_or("memory".into(), |source| format!("`{}`", field(def, source)));
+        match effect {
+            Effect::Read => format!("reads {memory}"),
+            Effect::Write => format!("writes {memory}"),
+            Effect::Allocate => format!("allocates {memory}"),
+            Effect::AllocateOnStack => format!("allocates {memory} on the stack"),
+            Effect::Free => format!("frees {memory}"),
+        }
+    };
+    let remarks = [
+        (def.has_no_effects(), "none"),
+        (def.traits.has(Trait::RecursiveEffects), "those of its regions"),
+        (def.meaning.unknown_if.is_some(), "any, in some forms"),
+        (matches!(def.meaning.speculation, Speculation::Always), "speculatable"),
+        (matches!(def.meaning.speculation, Speculation::If(_)), "speculatable, in some forms"),
+    ];
+    listed.iter().map(one).chain(remarks.into_iter().filter(|remark| remark.0).map(|remark| remark.1.into())).collect()
+}
+
+fn describe_alias(def: &OpDef, (result, how, operand): (usize, Aliasing, usize)) -> String {
+    let verb = match how {
+        Aliasing::ViewOf => "is a view of",
+        Aliasing::Updates => "is an update of",
+        _ => "may be",
+    };
+    format!("`{}` {verb} `{}`", def.results[result].name, def.operands[operand].name)
+}
+
+fn flow(def: &OpDef) -> Vec<String> {
+    let runs = def.meaning.runs.map(|runs| match runs {
+        Runs::Once => "runs its regions once",
+        Runs::Maybe => "runs at most one region",
+        Runs::Repeatedly => "runs its regions repeatedly",
+        _ => "runs its regions in any order",
+    });
+    let port = |port: &Port| match *port {
+        Port::Operands(index) => def.operands[index].name,
+        Port::Regions(index) => def.regions[index].name,
+        Port::Results(index) => def.results[index].name,
+    };
+    let ports = |ports: &[Port], between| ports.iter().map(port).collect::<Vec<_>>().join(between);
+    let passage =
+        |passage: &Passage| format!("from `{}` to `{}`", ports(passage.from, "` or `"), ports(passage.to, "` and `"));
+    runs.map(String::from).into_iter().chain(def.meaning.passages.iter().map(passage)).collect()
 }
 
 fn name(name: &str, arity: Arity) -> String {
@@ -107,13 +171,8 @@ fn describe(ctx: &Context, def: &OpDef, rule: TypeRule) -> String {
         TypeRule::Is(description, _) => description.into(),
         TypeRule::Exactly(make) => format!("`{}`", ctx.show(make(ctx))),
         TypeRule::Derived(derivation, source) => {
-            let source = match source {
-                Source::Operand(index) => def.operands[index].name,
-                Source::Result(index) => def.results[index].name,
-                Source::Attr(index) => def.attrs[index].name,
-            };
             let what = if let Derivation::By(what, _) = derivation { what } else { "the type" };
-            format!("{what} of `{source}`")
+            format!("{what} of `{}`", field(def, source))
         }
     }
 }

@@ -30,24 +30,29 @@ pub enum Derivation {
 
 /// A field of the declaration, by its index.
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[doc(hidden)]
+#[allow(missing_docs)]
 pub enum Source {
     Operand(usize),
     Result(usize),
     Attr(usize),
 }
 
+impl Source {
+    /// The field called `name`, among the names of a declaration's operands, results and attributes.
+    pub const fn named([operands, results, attrs]: [&[&str]; 3], name: &str) -> Self {
+        match (position_of(operands, name), position_of(results, name), position_of(attrs, name)) {
+            (Some(index), ..) => Self::Operand(index),
+            (_, Some(index), _) => Self::Result(index),
+            (.., Some(index)) => Self::Attr(index),
+            _ => panic!("a clause names a field that is not declared"),
+        }
+    }
+}
+
 impl Derivation {
-    /// `names` lists the declaration's operands, results and attributes.
-    #[doc(hidden)]
+    /// The rule that derives a type from that of the field which [`Source::named`] finds.
     pub const fn of(self, names: [&[&str]; 3], name: &str) -> TypeRule {
-        let source = match (position_of(names[0], name), position_of(names[1], name), position_of(names[2], name)) {
-            (Some(index), ..) => Source::Operand(index),
-            (_, Some(index), _) => Source::Result(index),
-            (.., Some(index)) => Source::Attr(index),
-            _ => panic!("a constraint names a field that is not declared"),
-        };
-        TypeRule::Derived(self, source)
+        TypeRule::Derived(self, Source::named(names, name))
     }
 
     #[inline]

@@ -7,15 +7,19 @@
 pub mod constraints;
 mod enums;
 pub mod fields;
+mod meaning;
 mod op_def;
 mod ops_macro;
 mod records;
+mod table;
 mod traits;
 
 pub use enums::{EnumDef, Enumeration};
 pub use fields::{AttrField, Codec};
+pub use meaning::{Aliasing, Condition, Effect, EffectOn, Effects, Meaning, Passage, Port, Runs, Speculation};
 pub use op_def::{Arity, Declared, Group, OpCache, OpDef, Shape, Syntax, TypeGroup, View, position_of};
 pub use records::{Record, RecordDef, RecordSyntax};
+pub use table::OpTable;
 pub use traits::{Trait, Traits};
 
 use crate::diagnostic::Result;

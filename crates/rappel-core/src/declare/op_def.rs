@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use smallvec::SmallVec;
 
 use super::constraints::{Source, TypeRule};
-use super::{AttrField, Trait, Traits};
+use super::{AttrField, Effect, Meaning, Speculation, Trait, Traits};
 use crate::diagnostic::Result;
 use crate::ensure;
 use crate::ir::{Attr, Body, Context, OpRef, OpState, Parts, Type};
@@ -36,6 +36,8 @@ pub struct OpDef {
     pub successors: &'static [Group],
     #[doc(hidden)]
     pub traits: Traits,
+    /// What it does.
+    pub meaning: Meaning,
     /// The ops that may hold this one directly. Empty if any may.
     #[doc(hidden)]
     pub parents: &'static [&'static str],
@@ -70,6 +72,7 @@ pub struct OpDef {
     #[doc(hidden)]
     pub successor_shape: Shape,
     prop_count: usize,
+    has_no_effects: bool,
     /// A bit for each attribute that must be there.
     required_attrs: u64,
     cache: &'static OpCache,
@@ -185,6 +188,7 @@ impl OpDef {
             regions: &[],
             successors: &[],
             traits: Traits::of(&[]),
+            meaning: Meaning::UNKNOWN,
             parents: &[],
             terminator: None,
             default_dialect: "",
@@ -199,6 +203,7 @@ impl OpDef {
             region_shape: NONE,
             successor_shape: NONE,
             prop_count: 0,
+            has_no_effects: false,
             required_attrs: 0,
             cache,
         }
@@ -218,12 +223,33 @@ impl OpDef {
             self.required_attrs |= (!self.attrs[index].may_be_absent() as u64) << index;
             index += 1;
         }
+        self.spell_out_traits();
         self
     }
 
-    /// A small number for tables keyed by op kind, given out on first use.
+    /// Some traits are short for clauses.
+    const fn spell_out_traits(&mut self) {
+        let (traits, meaning) = (self.traits, &mut self.meaning);
+        if meaning.effects.is_none() && (traits.has(Trait::Pure) || traits.has(Trait::RecursiveEffects)) {
+            meaning.effects = Some(&[]);
+        } else if meaning.effects.is_none() && traits.has(Trait::Droppable) {
+            meaning.effects = Some(&[(Effect::Read, None), (Effect::Allocate, None)]);
+        }
+        if traits.has(Trait::Pure) && matches!(meaning.speculation, Speculation::Never) {
+            meaning.speculation = Speculation::Always;
+        }
+        self.has_no_effects =
+            matches!(meaning.effects, Some([])) && meaning.unknown_if.is_none() && !traits.has(Trait::RecursiveEffects);
+    }
+
+    /// Whether no op of this kind has any effect. For one op, ask [`OpRef::effects`].
     #[inline]
-    #[doc(hidden)]
+    pub fn has_no_effects(&self) -> bool {
+        self.has_no_effects
+    }
+
+    /// A small number for this kind, given out on first use. No output may depend on it.
+    #[inline]
     pub fn index(&self) -> usize {
         match self.cache.index.load(Ordering::Relaxed) {
             0 => self.first_index(),

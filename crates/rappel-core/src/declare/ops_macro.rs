@@ -14,6 +14,11 @@
 ///         regions { body, cases[*] }
 ///         successors { next(many), targets[*](many by sizes) }
 ///         traits [Pure, SingleBlock]
+///         effects [Read(one), Write] unless is_volatile
+///         speculatable if cannot_trap                // or just: speculatable
+///         aliases { result: ViewOf(one) }
+///         flow Repeatedly [many | body -> body | result]
+///         callee label(many)
 ///         parents ["my.loop"]
 ///         terminator Yield
 ///         default_dialect "my"
@@ -31,6 +36,19 @@
 /// it in the generic form; one with `where absent(value)` does not. Constraints are in
 /// [`constraints`](crate::declare::constraints), attribute types in [`fields`](crate::declare::fields), and the
 /// format language in [`format`](crate::text::format).
+///
+/// Five clauses say what the op does, and every pass goes by them:
+///
+/// | clause | says | without it |
+/// | --- | --- | --- |
+/// | `effects` | each [`Effect`](crate::declare::Effect), on the memory of an operand or result, or on any | it may do anything |
+/// | `speculatable` | it always ends and cannot trap, so it may run where it did not before | it stays under its conditions |
+/// | `aliases` | [how](crate::declare::Aliasing) a result shares memory with an operand | a result may refer to anything |
+/// | `flow` | [how often](crate::declare::Runs) its regions run, and which values are [handed on](crate::declare::Passage) | nothing moves into them or out |
+/// | `callee` | the attribute or operand that gives the function that it calls, and the arguments | it is no call |
+///
+/// The [traits](crate::declare::Trait) `Pure`, `Droppable` and `RecursiveEffects` are short for common effects. The
+/// function after `unless` or `if` is a `fn(OpRef, First) -> bool`.
 ///
 /// `parse` is a `fn(&mut Parser, &mut OpState) -> Result<()>`. `print` is a `fn(&mut Printer, First)` and a check is a
 /// `fn(&Verifier, First) -> Result<()>`; both may take any struct of the declaration, or `()`.
@@ -54,6 +72,11 @@ macro_rules! ops {
         $(regions { $($region:ident $([$region_arity:tt])?),* $(,)? })?
         $(successors { $($successor:ident $([$successor_arity:tt])? $(($passed:ident $(by $sizes:ident)?))?),* $(,)? })?
         $(traits [$($trait:ident),* $(,)?])?
+        $(effects [$($effect:ident $(($affected:ident))?),* $(,)?] $(unless $unknown_if:ident)?)?
+        $(speculatable $(if $is_safe:ident)?)?
+        $(aliases { $($alias:ident : $aliasing:ident($aliased:ident)),* $(,)? })?
+        $(flow $runs:ident [$($($from:ident)|+ -> $($to:ident)|+),* $(,)?])?
+        $(callee $callee:ident($arguments:ident))?
         $(parents [$($parent:literal),* $(,)?])?
         $(terminator $terminator:ident)?
         $(default_dialect $default_dialect:literal)?
@@ -77,11 +100,14 @@ macro_rules! ops {
 
         #[allow(unused, clippy::extra_unused_lifetimes, clippy::derivable_impls)]
         const _: () = {
+            use $crate::declare::constraints::Source;
             use $crate::declare::fields::{Field, FieldType};
+            use $crate::declare::{Aliasing, Effect, Passage, Port, Runs, Speculation};
             use $crate::declare::{Arity, AttrField, Group, OpCache, OpDef, Syntax, Traits, TypeGroup, position_of};
 
             const NAMES: [&[&str]; 3] =
                 [&[$($(stringify!($operand)),*)?], &[$($(stringify!($result)),*)?], &[$($(stringify!($attr)),*)?]];
+            const PORTS: [&[&str]; 3] = [NAMES[0], &[$($(stringify!($region)),*)?], NAMES[1]];
             static CACHE: OpCache = OpCache::new();
             static DEF: OpDef = {
                 let mut def = OpDef::named($name, &CACHE);
@@ -109,6 +135,27 @@ macro_rules! ops {
                     ))])? [None]),
                 }),*] };)?
                 $(def.traits = Traits::of(&[$($crate::declare::Trait::$trait),*]);)?
+                $(def.meaning.effects = Some(const { &[$((
+                    Effect::$effect,
+                    $crate::ops!(@first $([Some(Source::named(NAMES, stringify!($affected)))])? [None]),
+                )),*] });
+                $(def.meaning.unknown_if = Some(|op| $unknown_if(op, op.view()));)?)?
+                $(def.meaning.speculation =
+                    $crate::ops!(@first $([Speculation::If(|op| $is_safe(op, op.view()))])? [Speculation::Always]);)?
+                $(def.meaning.aliases = const { &[$((
+                    position_of(NAMES[1], stringify!($alias)).expect("no such result"),
+                    Aliasing::$aliasing,
+                    position_of(NAMES[0], stringify!($aliased)).expect("no such operand"),
+                )),*] };)?
+                $(def.meaning.runs = Some(Runs::$runs);
+                def.meaning.passages = const { &[$(Passage {
+                    from: &[$(Port::named(PORTS, stringify!($from))),+],
+                    to: &[$(Port::named(PORTS, stringify!($to))),+],
+                }),*] };)?
+                $(def.meaning.callee = Some((
+                    Source::named(NAMES, stringify!($callee)),
+                    position_of(NAMES[0], stringify!($arguments)).expect("no such operand"),
+                ));)?
                 $(def.parents = &[$($parent),*];)?
                 $(def.terminator = Some(|| $terminator::DEF);)?
                 $(def.default_dialect = $default_dialect;)?

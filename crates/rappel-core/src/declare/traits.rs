@@ -7,11 +7,13 @@
 pub enum Trait {
     /// Must end its block.
     Terminator,
-    /// Neither reads nor writes memory, so it may be dropped if unused, and merged with its equal.
+    /// A terminator that is never reached, or that leaves the function by unwinding.
+    DeadEnd,
+    /// Short for `effects []` and `speculatable`: it may be dropped if unused, merged with its equal, and moved.
     Pure,
-    /// Only reads memory, or only allocates it, so it may be dropped if unused.
+    /// Short for `effects [Read, Allocate]`: it may be dropped if unused, but neither merged nor moved.
     Droppable,
-    /// Has just the effects of the ops in its regions.
+    /// Has the effects of the ops in its regions, and no others but those that it lists.
     RecursiveEffects,
     Commutative,
     /// Gives its first attribute as its one result.

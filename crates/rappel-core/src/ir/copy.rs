@@ -2,32 +2,43 @@
 
 use super::{Block, Body, HashMap, Op, Region, Value};
 
+/// What stands for each value in a copy. Copying adds the values that it defines.
+pub type ValueMap = HashMap<Value, Value>;
+
 impl Body {
     /// Copies `op` of `source`, which must use no value or block from outside itself. The copy is not linked.
     pub fn copy_from(&mut self, source: &Body, op: Op) -> Op {
         if source.regions(op).is_empty() {
             return self.create(&source.state(op));
         }
-        self.copy(Some(source), |copier| copier.op(op))
+        self.copy_op_with(Some(source), op, &mut ValueMap::new())
     }
 
     /// Copies a region of this body. The copy uses the same values from outside, and no op holds it.
     pub fn copy_region(&mut self, region: Region) -> Region {
-        self.copy(None, |copier| copier.region(region))
+        self.copy_region_with(None, region, &mut ValueMap::new())
     }
 
-    fn copy<T>(&mut self, source: Option<&Body>, work: impl FnOnce(&mut Copier) -> T) -> T {
-        let mut copier =
-            Copier { source, target: self, values: HashMap::new(), blocks: HashMap::new(), ops: Vec::new() };
+    /// Copies an op of `source`, or of this body, with `values` for those that it uses from outside. Within one body,
+    /// a value that is not among them stands for itself. The copy is not linked.
+    pub fn copy_op_with(&mut self, source: Option<&Body>, op: Op, values: &mut ValueMap) -> Op {
+        self.copy(source, values, |copier| copier.op(op))
+    }
+
+    /// As [`Body::copy_op_with`], for a region. No op holds the copy.
+    pub fn copy_region_with(&mut self, source: Option<&Body>, region: Region, values: &mut ValueMap) -> Region {
+        self.copy(source, values, |copier| copier.region(region))
+    }
+
+    fn copy<T>(&mut self, source: Option<&Body>, values: &mut ValueMap, work: impl FnOnce(&mut Copier) -> T) -> T {
+        let first = self.op_count();
+        let mut copier = Copier { source, target: self, values, blocks: HashMap::new() };
         let copy = work(&mut copier);
+        let blocks = copier.blocks;
         // Uses may come before definitions, so they are mapped last.
-        for op in copier.ops {
-            copier
-                .target
-                .operands_mut(op)
-                .iter_mut()
-                .for_each(|value| *value = *copier.values.get(value).unwrap_or(value));
-            copier.target.successors_mut(op).iter_mut().for_each(|block| *block = copier.blocks[&*block]);
+        for op in (first..self.op_count()).map(Op::from_index) {
+            self.operands_mut(op).iter_mut().for_each(|value| *value = *values.get(value).unwrap_or(value));
+            self.successors_mut(op).iter_mut().for_each(|block| *block = *blocks.get(block).unwrap_or(block));
         }
         copy
     }
@@ -37,9 +48,8 @@ struct Copier<'a> {
     /// `None` if it is the target.
     source: Option<&'a Body>,
     target: &'a mut Body,
-    values: HashMap<Value, Value>,
+    values: &'a mut ValueMap,
     blocks: HashMap<Block, Block>,
-    ops: Vec<Op>,
 }
 
 impl Copier<'_> {
@@ -52,7 +62,6 @@ impl Copier<'_> {
         state.regions.iter_mut().for_each(|region| *region = self.region(*region));
         let copy = self.target.create(&state);
         self.values.extend(self.source().results(op).zip(self.target.results(copy)));
-        self.ops.push(copy);
         copy
     }
 

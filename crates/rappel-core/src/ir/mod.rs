@@ -2,6 +2,7 @@
 
 mod affine;
 mod attributes;
+mod behaviour;
 mod body;
 mod context;
 mod copy;
@@ -19,8 +20,10 @@ mod types;
 
 pub use affine::{AffineMap, AffineOperator, Expr, ExprKind, IntegerSet};
 pub use attributes::{Attr, AttrKind, NamedAttr};
-pub use body::{Block, Body, Op, Region, Value, ValueDef};
+pub use behaviour::{Access, Callee, Channel};
+pub use body::{Block, Body, Op, Region, UseIndex, User, Value, ValueDef};
 pub use context::{Context, Name, Resource};
+pub use copy::ValueMap;
 pub use dense::Dense;
 pub use dominance::{Dominance, reverse_post_order};
 pub use float::FloatKind;

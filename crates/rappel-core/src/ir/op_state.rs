@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Attr, Block, Body, Context, Loc, NamedAttr, Region, Type, Value};
 use crate::declare::{Declared, OpDef, View};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Error, Result};
 use crate::{bail, ensure};
 
 /// Everything that makes an op. Fill it with [`OpState::of`], or field by field.
@@ -162,6 +162,52 @@ impl OpState {
         inferred.map(|results| self.results = results).is_some()
     }
 
+    /// Gives the op the one result that its declaration implies.
+    #[inline]
+    pub fn infer_result(&mut self, ctx: &Context, body: &Body) -> Result<()> {
+        self.check_operands(body)?;
+        let is_inferred = self.infer_results(ctx, body) && self.results.len() == 1;
+        ensure!(is_inferred, "{} does not imply one result type: give its types", self.def.name);
+        Ok(())
+    }
+
+    /// Checks an op that is about to go into `body`, and names the field that is at fault. What is left to verify
+    /// cannot make a reader of the op panic.
+    pub fn check(&self, ctx: &Context, body: &Body) -> Result<()> {
+        let (def, parts) = (self.def, self.parts(ctx));
+        self.check_shape().map_err(|error| error.about(def.name))?;
+        self.check_operands(body)?;
+        for (index, group) in def.regions.iter().enumerate() {
+            for &region in parts.region_group(index) {
+                ensure!(region.index() < body.region_count(), "{}: the region `{}` is missing", def.name, group.name);
+            }
+        }
+        for (index, group) in def.successors.iter().enumerate() {
+            let is_there = parts.successor_group(index).iter().all(|block| block.index() < body.block_count());
+            ensure!(is_there, "{}: the successor `{}` is missing", def.name, group.name);
+        }
+        for (field, value) in def.attrs.iter().zip(&self.props) {
+            value.map_or(Ok(()), |value| field.check(ctx, value)).map_err(|error| error.about(def.name))?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn check_operands(&self, body: &Body) -> Result<()> {
+        match self.operands.iter().position(|value| value.index() >= body.value_count()) {
+            Some(position) => Err(self.missing_operand(position)),
+            None => Ok(()),
+        }
+    }
+
+    #[cold]
+    fn missing_operand(&self, position: usize) -> Error {
+        let holds =
+            |&group: &usize| operand_range(self.def, &self.props, self.operands.len(), group).contains(&position);
+        let name = (0..self.def.operands.len()).find(holds).map_or("", |group| self.def.operands[group].name);
+        Error::new(format_args!("{}: the operand `{name}` is missing, or is a value of another module", self.def.name))
+    }
+
     /// Checks that the op has the parts that it declares, which is what reading it as a struct relies on.
     #[doc(hidden)]
     pub fn check_shape(&self) -> Result<()> {
@@ -182,6 +228,22 @@ impl OpState {
         def.region_shape.check(def.regions.iter().map(|group| group.arity), self.regions.len(), "region")?;
         def.successor_shape.check(def.successors.iter().map(|group| group.arity), self.successors.len(), "successor")
     }
+}
+
+#[inline(always)]
+fn operand_range(def: &OpDef, props: &[Option<Attr>], operands: usize, group: usize) -> Range<usize> {
+    if def.has_segments() {
+        segment(&props[def.attrs.len()..], group)
+    } else {
+        def.operand_shape.range(group, operands)
+    }
+}
+
+#[inline]
+fn segment(sizes: &[Option<Attr>], group: usize) -> Range<usize> {
+    let size = |slot: &Option<Attr>| slot.map_or(0, |size| size.small_value() as usize);
+    let start = sizes[..group].iter().map(size).sum();
+    start..start + size(&sizes[group])
 }
 
 /// An op's parts, split into the groups that it declares.
@@ -219,19 +281,7 @@ impl<'a> Parts<'a> {
     /// Where the operand group at `index` lies among the operands.
     #[inline(always)]
     pub fn operand_range(&self, index: usize) -> Range<usize> {
-        if self.def.has_segments() {
-            self.segment(index)
-        } else {
-            self.def.operand_shape.range(index, self.operands.len())
-        }
-    }
-
-    #[inline]
-    fn segment(&self, index: usize) -> Range<usize> {
-        let size = |slot: &Option<Attr>| slot.map_or(0, |size| size.small_value() as usize);
-        let sizes = &self.props[self.def.attrs.len()..];
-        let start = sizes[..index].iter().map(size).sum();
-        start..start + size(&sizes[index])
+        operand_range(self.def, self.props, self.operands.len(), index)
     }
 
     /// The operands of the declaration's group with this index.

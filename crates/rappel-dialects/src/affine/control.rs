@@ -16,6 +16,8 @@ ops! {
         results { results[*]: Any }
         regions { body }
         traits [RecursiveEffects, AllocationScope]
+        speculatable if counts_by_one
+        flow Repeatedly [inits | body -> body | results]
         terminator Yield
         syntax (parse_for, print_for)
         verify_regions check_for
@@ -28,6 +30,8 @@ ops! {
         results { results[*]: Any }
         regions { then, otherwise }
         traits [RecursiveEffects, NoRegionArguments]
+        speculatable
+        flow Maybe [then | otherwise -> results]
         terminator Yield
         syntax (parse_if, print_if)
         verify check_if
@@ -41,6 +45,11 @@ ops! {
         format "attr-dict ($values^ `:` type($values))?"
         verify yields_the_results
     }
+}
+
+/// With a longer step, the counter might wrap past its bound.
+fn counts_by_one(_: OpRef, op: For) -> bool {
+    op.step == 1
 }
 
 /// An integer of type `index`.

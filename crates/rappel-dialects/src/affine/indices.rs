@@ -12,7 +12,8 @@ ops! {
         operands { inputs[*]: Index }
         attrs { map: AffineMap<'a> }
         results { result: Index }
-        traits [Pure]
+        effects []
+        speculatable if divides_by_constants
         syntax (parse_apply, print_apply)
         verify check_apply
     }
@@ -24,7 +25,8 @@ ops! {
         operands { inputs[*]: Index }
         attrs { map: AffineMap<'a> }
         results { result: Index }
-        traits [Pure]
+        effects []
+        speculatable if divides_by_constants
         syntax (parse_extreme, print_apply)
         verify check_extreme
     }
@@ -34,7 +36,8 @@ ops! {
         operands { index: Index, dynamic_basis[*]: Index }
         attrs { static_basis: &'a [i64] }
         results { coordinates[*]: Index }
-        traits [Pure]
+        effects []
+        speculatable if has_static_basis
         format "$index `into` custom<Basis>($dynamic_basis, $static_basis) attr-dict `:` type($coordinates)"
         directives [BASIS]
         verify check_delinearize
@@ -51,6 +54,22 @@ ops! {
         directives [DISJOINT, BASIS]
         verify check_linearize
     }
+}
+
+fn divides_by_constants(op: OpRef, Apply { map, .. }: Apply) -> bool {
+    let mut is_safe = true;
+    let mut visit = |kind| {
+        if let ExprKind::Binary(operator, _, rhs) = kind {
+            is_safe &=
+                matches!(operator, AffineOperator::Add | AffineOperator::Mul) || rhs.as_constant(op.ctx) > Some(0);
+        }
+    };
+    map.results.iter().for_each(|result| result.walk(op.ctx, &mut visit));
+    is_safe
+}
+
+fn has_static_basis(_: OpRef, op: DelinearizeIndex) -> bool {
+    op.dynamic_basis.is_empty()
 }
 
 /// Like [`Unit`], but the generic form spells its absence as `false`.

@@ -7,7 +7,7 @@ use rappel_core::prelude::*;
 
 use crate::index_list::{self, Mixed};
 use crate::structured::constant_of;
-use crate::{arith, memref, scf};
+use crate::{arith, memref};
 
 /// `(dims)[symbols]`, of which the second part is optional. Gives the values and the number of dimensions.
 pub(super) fn parse_inputs(p: &mut Parser) -> Result<(Values, u32)> {
@@ -147,7 +147,7 @@ fn role_of_results(cx: &Verifier, op: OpRef) -> Role {
         None => op.get::<memref::Dim>().is_some_and(|_| is_top_level(op, op.operands()[0])),
     };
     let is_affine = op.is::<super::Apply>() || op.is::<super::DelinearizeIndex>() || op.is::<super::LinearizeIndex>();
-    if is_fixed_size || op.has(Trait::ConstantLike) || (all_are(Role::Symbol) && can_be_hoisted(op)) {
+    if is_fixed_size || op.has(Trait::ConstantLike) || (all_are(Role::Symbol) && is_pure(op)) {
         Role::Symbol
     } else if is_affine && all_are(Role::Dim) {
         Role::Dim
@@ -156,23 +156,15 @@ fn role_of_results(cx: &Verifier, op: OpRef) -> Role {
     }
 }
 
-/// Whether the op has no effects, always ends, and cannot trap.
-fn can_be_hoisted(op: OpRef) -> bool {
-    let divisor = || constant_of(op, op.operands()[1]);
-    if op.is::<arith::DivSI>() || op.is::<arith::CeilDivSI>() {
-        divisor().is_some_and(|divisor| !matches!(divisor, 0 | -1))
-    } else if op.is::<arith::DivUI>() || op.is::<arith::CeilDivUI>() {
-        divisor().is_some_and(|divisor| divisor != 0)
-    } else if op.has(Trait::RecursiveEffects) {
-        let ends = op.is::<super::If>()
-            || op.is::<scf::If>()
-            || op.is::<super::Parallel>()
-            || op.get::<super::For>().is_some_and(|op| op.step == 1)
-            || op.get::<scf::For>().is_some_and(|counted| constant_of(op, counted.step) == Some(1));
-        ends && op.children().all(can_be_hoisted)
-    } else {
-        op.has(Trait::Pure)
-    }
+/// Whether MLIR takes the op for a function of its operands. Of the ops that may trap, it minds only four divisions.
+fn is_pure(op: OpRef) -> bool {
+    let is_unsigned_division = op.is::<arith::DivUI>() || op.is::<arith::CeilDivUI>();
+    let is_trusted = match () {
+        _ if is_unsigned_division => constant_of(op, op.operands()[1]).is_some_and(|divisor| divisor != 0),
+        _ if op.is::<arith::DivSI>() || op.is::<arith::CeilDivSI>() => op.is_speculatable(),
+        _ => op.regions().is_empty() || op.is_speculatable_itself() || op.is::<super::Parallel>(),
+    };
+    is_trusted && op.own_effects().is_none() && op.children().all(is_pure)
 }
 
 /// For a `memref.dim`: the size that the memref was given where it was made, if that can be told.

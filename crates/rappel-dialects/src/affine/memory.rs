@@ -10,7 +10,7 @@ ops! {
         operands { memref: RankedMemRef, inputs[*]: Index }
         attrs { map: AffineMap<'a> }
         results { result: ElementOf(memref) }
-        traits [Droppable]
+        effects [Read(memref)]
         format "$memref `` custom<Subscripts>($inputs, $map) attr-dict `:` type($memref)"
         directives [SUBSCRIPTS]
         verify check_load
@@ -20,6 +20,7 @@ ops! {
     Store<'a> = "affine.store" {
         operands { value: ElementOf(memref), memref: RankedMemRef, inputs[*]: Index }
         attrs { map: AffineMap<'a> }
+        effects [Write(memref)]
         format "$value `,` $memref `` custom<Subscripts>($inputs, $map) attr-dict `:` type($memref)"
         directives [SUBSCRIPTS]
         verify check_store
@@ -30,7 +31,7 @@ ops! {
         operands { memref: RankedMemRef, inputs[*]: Index }
         attrs { map: AffineMap<'a> }
         results { result: AnyVector }
-        traits [Droppable]
+        effects [Read(memref)]
         format "$memref `` custom<Subscripts>($inputs, $map) attr-dict `:` type($memref) `,` type($result)"
         directives [SUBSCRIPTS]
         verify check_vector_load
@@ -40,6 +41,7 @@ ops! {
     VectorStore<'a> = "affine.vector_store" {
         operands { value: AnyVector, memref: RankedMemRef, inputs[*]: Index }
         attrs { map: AffineMap<'a> }
+        effects [Write(memref)]
         format "$value `,` $memref `` custom<Subscripts>($inputs, $map) attr-dict `:` type($memref) `,` type($value)"
         directives [SUBSCRIPTS]
         verify check_vector_store

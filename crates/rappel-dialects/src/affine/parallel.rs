@@ -24,6 +24,7 @@ ops! {
         results { results[*]: Any }
         regions { body }
         traits [RecursiveEffects, AllocationScope]
+        flow Concurrently []
         terminator Yield
         syntax (parse_parallel, print_parallel)
         verify check_parallel

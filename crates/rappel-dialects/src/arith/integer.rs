@@ -3,6 +3,7 @@
 use rappel_core::prelude::*;
 
 use super::{CmpIPredicate, Overflow};
+use crate::structured::cannot_trap;
 
 ops! {
     /// Adds integers.
@@ -38,7 +39,16 @@ ops! {
     /// Divides unsigned integers, rounding down.
     DivUI = "arith.divui",
     /// Divides signed integers, rounding towards zero.
-    DivSI = "arith.divsi",
+    DivSI = "arith.divsi" {
+        operands { lhs: SameAs(result), rhs: SameAs(result) }
+        attrs { is_exact as "isExact": Unit }
+        results { result: IntegerLike }
+        traits [Elementwise]
+        effects []
+        speculatable if cannot_trap
+        format "$lhs `,` $rhs (`exact` $is_exact^)? attr-dict `:` type($result)"
+    }
+
     /// Shifts right, filling with zeros.
     ShRUI = "arith.shrui",
     /// Shifts right, filling with the sign.
@@ -62,7 +72,9 @@ ops! {
     RemSI = "arith.remsi" {
         operands { lhs: SameAs(result), rhs: SameAs(result) }
         results { result: IntegerLike }
-        traits [Pure, Elementwise]
+        traits [Elementwise]
+        effects []
+        speculatable if cannot_trap
         format "$lhs `,` $rhs attr-dict `:` type($result)"
     }
 

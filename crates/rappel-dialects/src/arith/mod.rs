@@ -46,6 +46,7 @@ ops! {
         operands { condition: BoolLike, true_value: SameAs(result), false_value: SameAs(result) }
         results { result: Any }
         traits [Pure, Elementwise]
+        aliases { result: MayBe(true_value), result: MayBe(false_value) }
         syntax (parse_select, print_select)
         verify condition_fits
     }

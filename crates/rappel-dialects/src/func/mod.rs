@@ -40,6 +40,7 @@ ops! {
         operands { arguments[*]: Any }
         attrs { callee: SymbolName, arg_attrs: Option<Dictionaries>, res_attrs: Option<Dictionaries>, no_inline: Unit }
         results { results[*]: Any }
+        callee callee(arguments)
         format "$callee `(` $arguments `)` attr-dict `:` functional-type($arguments, $results)"
         verify_symbols call_suits_callee
     }
@@ -49,6 +50,7 @@ ops! {
         operands { callee: AnyFunction, arguments[*]: Any }
         attrs { arg_attrs: Option<Dictionaries>, res_attrs: Option<Dictionaries> }
         results { results[*]: Any }
+        callee callee(arguments)
         format "$callee `(` $arguments `)` attr-dict `:` custom<CalleeType>(type($callee), type($arguments), type($results))"
         directives [CALLEE_TYPE]
         verify call_suits_value

@@ -5,6 +5,7 @@ use rappel_core::declare::Codec;
 use rappel_core::prelude::*;
 
 use crate::arith::has_one_index;
+use crate::structured::cannot_trap;
 
 /// The dialect's declarations.
 pub static DIALECT: Dialect =
@@ -55,7 +56,13 @@ ops! {
     }
 
     /// Subtracts indices.
-    Sub = "index.sub",
+    Sub = "index.sub" {
+        operands { lhs: Index, rhs: Index }
+        results { result: Index }
+        traits [Pure]
+        format "$lhs `,` $rhs attr-dict"
+    }
+
     /// Divides signed indices, rounding towards zero.
     DivS = "index.divs",
     /// Divides unsigned indices, rounding down.
@@ -69,7 +76,14 @@ ops! {
     /// The remainder of a signed division, with the dividend's sign.
     RemS = "index.rems",
     /// The remainder of an unsigned division.
-    RemU = "index.remu",
+    RemU = "index.remu" {
+        operands { lhs: Index, rhs: Index }
+        results { result: Index }
+        effects []
+        speculatable if cannot_trap
+        format "$lhs `,` $rhs attr-dict"
+    }
+
     /// Shifts left.
     Shl = "index.shl",
     /// Shifts right, filling with the sign.

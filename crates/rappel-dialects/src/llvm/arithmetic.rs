@@ -4,6 +4,7 @@ use rappel_core::prelude::*;
 
 use super::constraints::*;
 use super::enums::{FCmpPredicate, FastMath, ICmpPredicate, Overflow};
+use crate::structured::cannot_trap;
 
 ops! {
     /// Adds integers.
@@ -31,7 +32,15 @@ ops! {
     /// Divides unsigned integers.
     UDiv = "llvm.udiv",
     /// Divides signed integers, rounding towards zero.
-    SDiv = "llvm.sdiv",
+    SDiv = "llvm.sdiv" {
+        operands { lhs: SameAs(result), rhs: SameAs(result) }
+        attrs { is_exact as "isExact": Unit }
+        results { result: Integers }
+        effects []
+        speculatable if cannot_trap
+        format "(`exact` $is_exact^)? $lhs `,` $rhs attr-dict `:` type($result)"
+    }
+
     /// Shifts bits to the right, filling with zeros.
     LShr = "llvm.lshr",
     /// Shifts bits to the right, filling with the sign.
@@ -46,7 +55,14 @@ ops! {
     /// Gives the remainder of an unsigned division.
     URem = "llvm.urem",
     /// Gives the remainder of a signed division, with the sign of `lhs`.
-    SRem = "llvm.srem",
+    SRem = "llvm.srem" {
+        operands { lhs: SameAs(result), rhs: SameAs(result) }
+        results { result: Integers }
+        effects []
+        speculatable if cannot_trap
+        format "$lhs `,` $rhs attr-dict `:` type($result)"
+    }
+
     /// Keeps the bits that are set in both.
     And = "llvm.and",
     /// Keeps the bits that are set in just one.
@@ -118,6 +134,7 @@ ops! {
         attrs { fastmath as "fastmathFlags": FastMath = FastMath::NONE }
         results { result: Compatible }
         traits [Pure]
+        aliases { result: MayBe(true_value), result: MayBe(false_value) }
         format "$condition `,` $true_value `,` $false_value attr-dict `:` type($condition) `,` type($result)"
     }
 

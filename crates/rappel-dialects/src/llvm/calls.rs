@@ -41,6 +41,7 @@ ops! {
             tbaa: Option<TbaaTags>,
         }
         results { result[?]: Compatible }
+        callee callee(arguments)
         syntax (syntax::parse_call, syntax::print_call)
         verify check_call
         verify_symbols call_suits_callee
@@ -67,6 +68,7 @@ ops! {
         results { result[?]: Compatible }
         successors { normal_dest(normal_values), unwind_dest(unwind_values) }
         traits [Terminator]
+        callee callee(arguments)
         syntax (syntax::parse_invoke, syntax::print_invoke)
         verify check_invoke
     }

@@ -22,6 +22,7 @@ ops! {
         operands { value: Pointers }
         results { result: Pointers }
         traits [Pure]
+        aliases { result: ViewOf(value) }
         format "$value attr-dict `:` type($value) `to` type($result)"
     }
 
@@ -30,7 +31,8 @@ ops! {
         operands { value: Integers }
         attrs { dereferenceable: Option<Is<Dereferenceable>> }
         results { result: Pointers }
-        traits [Pure]
+        effects []
+        speculatable if promises_nothing
         format "$value (`dereferenceable` `` $dereferenceable^)? attr-dict `:` type($value) `to` type($result)"
         verify gives_one_pointer
     }
@@ -107,6 +109,10 @@ ops! {
         traits [Pure]
         format "$value attr-dict `:` type($value) `to` type($result)"
     }
+}
+
+fn promises_nothing(_: OpRef, op: IntToPtr) -> bool {
+    op.dereferenceable.is_none()
 }
 
 fn keeps_pointers(cx: &Verifier, op: Bitcast) -> Result<()> {

@@ -68,7 +68,7 @@ ops! {
 
     /// Marks a place that the program never reaches.
     Unreachable = "llvm.unreachable" {
-        traits [Terminator]
+        traits [Terminator, DeadEnd]
         format "attr-dict"
     }
 
@@ -84,7 +84,7 @@ ops! {
     /// Throws on the exception that a landing pad received.
     Resume = "llvm.resume" {
         operands { value: Compatible }
-        traits [Terminator]
+        traits [Terminator, DeadEnd]
         format "$value attr-dict `:` type($value)"
     }
 }

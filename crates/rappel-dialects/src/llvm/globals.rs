@@ -132,7 +132,7 @@ fn is_zero(ctx: &Context, value: Attr) -> bool {
 }
 
 fn check_has_no_effects(cx: &Verifier) -> Result<()> {
-    match cx.op.children().find(|op| !op.has(Trait::Pure)) {
+    match cx.op.children().find(|op| !op.def().has_no_effects()) {
         Some(op) => Err(op.error("an initializer is worked out before the program runs, so it cannot hold this op")),
         None => Ok(()),
     }

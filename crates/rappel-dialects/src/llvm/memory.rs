@@ -16,7 +16,7 @@ ops! {
         operands { count: SignlessInteger }
         attrs { alignment: Option<u64>, element as "elem_type": Type, inalloca: Unit }
         results { result: AnyPointer }
-        traits [Droppable]
+        effects [AllocateOnStack(result)]
         syntax (parse_alloca, print_alloca)
         verify element_lives_in_memory
     }
@@ -31,6 +31,7 @@ ops! {
         }
         results { result: Pointers }
         traits [Pure]
+        aliases { result: ViewOf(base) }
         syntax (parse_address, print_address)
         verify indices_suit_element
     }
@@ -53,6 +54,7 @@ ops! {
             tbaa: Option<TbaaTags>,
         }
         results { result: Loadable }
+        effects [Read(address)] unless load_is_ordered
         format "(`volatile` $is_volatile^)? $address (`atomic` (`syncscope` `(` $syncscope^ `)`)? $ordering^)?
                 (`invariant` $invariant^)? (`invariant_group` $invariant_group^)?
                 (`dereferenceable` `` $dereferenceable^)? attr-dict `:` type($address) `->` type($result)"
@@ -74,6 +76,7 @@ ops! {
             noalias_scopes: Option<AliasScopes>,
             tbaa: Option<TbaaTags>,
         }
+        effects [Write(address)] unless store_is_ordered
         format "(`volatile` $is_volatile^)? $value `,` $address (`atomic` (`syncscope` `(` $syncscope^ `)`)? $ordering^)?
                 (`invariant_group` $invariant_group^)? attr-dict `:` type($value) `,` type($address)"
         verify check_store
@@ -85,6 +88,14 @@ ops! {
         results { result: Compatible }
         format "$list attr-dict `:` functional-type($list, $result)"
     }
+}
+
+fn load_is_ordered(_: OpRef, op: Load) -> bool {
+    op.is_volatile || op.ordering != AtomicOrdering::NotAtomic
+}
+
+fn store_is_ordered(_: OpRef, op: Store) -> bool {
+    op.is_volatile || op.ordering != AtomicOrdering::NotAtomic
 }
 
 /// In the `indices` of a [`GetElementPtr`], stands for the next of its `dynamic_indices`.

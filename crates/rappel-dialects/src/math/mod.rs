@@ -159,7 +159,8 @@ ops! {
     IPowI = "math.ipowi" {
         operands { lhs: SameAs(result), rhs: SameAs(result) }
         results { result: IntegerLike }
-        traits [Pure, Elementwise]
+        traits [Elementwise]
+        effects []
         format "$lhs `,` $rhs attr-dict `:` type($result)"
     }
 }

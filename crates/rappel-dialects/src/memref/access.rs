@@ -17,7 +17,7 @@ ops! {
         operands { memref: RankedMemRef, indices[*]: Index }
         attrs { nontemporal: bool where absent(false), alignment: Option<i64> }
         results { result: ElementOf(memref) }
-        traits [Droppable]
+        effects [Read(memref)]
         format "$memref `[` $indices `]` attr-dict `:` type($memref)"
         verify check_load
     }
@@ -26,6 +26,7 @@ ops! {
     Store<'a> = "memref.store" {
         operands { value: ElementOf(memref), memref: RankedMemRef, indices[*]: Index }
         attrs { nontemporal: bool where absent(false), alignment: Option<i64> }
+        effects [Write(memref)]
         format "$value `,` $memref `[` $indices `]` attr-dict `:` type($memref)"
         verify check_store
     }
@@ -33,6 +34,7 @@ ops! {
     /// Copies every element to a memref of the same shape, whatever the two layouts.
     Copy = "memref.copy" {
         operands { source: AnyMemRef, target: AnyMemRef }
+        effects [Read(source), Write(target)]
         format "$source `,` $target attr-dict `:` type($source) `to` type($target)"
         verify check_copy
     }
@@ -50,6 +52,7 @@ ops! {
         operands { value: ElementOf(memref), memref: AtomicMemRef, indices[*]: Index }
         attrs { kind: AtomicRmwKind }
         results { result: SameAs(value) }
+        effects [Read(memref), Write(memref)]
         format "$kind $value `,` $memref `[` $indices `]` attr-dict `:`
                 `(` type($value) `,` type($memref) `)` `->` type($result)"
         verify check_atomic
@@ -60,6 +63,7 @@ ops! {
         operands { memref: AtomicMemRef, indices[*]: Index }
         results { result: ElementOf(memref) }
         regions { body }
+        effects [Read(memref), Write(memref)]
         terminator AtomicYield
         syntax (parse_generic_atomic, print_generic_atomic)
         verify check_generic_atomic
@@ -161,8 +165,7 @@ fn check_generic_atomic(cx: &Verifier, op: GenericAtomicRmw) -> Result<()> {
 }
 
 fn first_with_effects(outer: OpRef) -> Option<OpRef> {
-    let is_harmless = |op: &OpRef| op.has(Trait::Pure) || op.has(Trait::RecursiveEffects);
-    outer.children().find_map(|op| first_with_effects(op).or(Some(op).filter(|op| !is_harmless(op))))
+    outer.children().find_map(|op| first_with_effects(op).or(Some(op).filter(|op| !op.own_effects().is_none())))
 }
 
 fn check_atomic_yield(cx: &Verifier, op: AtomicYield) -> Result<()> {

@@ -12,13 +12,22 @@ const FlatMemRef: TypeRule =
 
 ops! {
     /// Makes a buffer on the heap.
-    Alloc<'a> = "memref.alloc",
+    Alloc<'a> = "memref.alloc" {
+        operands { sizes[*]: Index, symbols[*]: Index }
+        attrs { alignment: Option<i64> }
+        results { result: RankedMemRef }
+        effects [Allocate(result)]
+        format "`(` $sizes `)` (`` `[` $symbols^ `]`)? attr-dict `:` type($result)"
+        result_name op_name
+        verify check_allocation
+    }
+
     /// Makes a buffer on the stack, which lasts until the function or the `memref.alloca_scope` ends.
     Alloca<'a> = "memref.alloca" {
         operands { sizes[*]: Index, symbols[*]: Index }
         attrs { alignment: Option<i64> }
         results { result: RankedMemRef }
-        traits [Droppable]
+        effects [AllocateOnStack(result)]
         format "`(` $sizes `)` (`` `[` $symbols^ `]`)? attr-dict `:` type($result)"
         result_name op_name
         verify check_allocation
@@ -29,6 +38,7 @@ ops! {
         operands { source: FlatMemRef, size[?]: Index }
         attrs { alignment: Option<i64> }
         results { result: FlatMemRef }
+        effects [Read(source), Free(source), Allocate(result), Write(result)]
         format "$source (`(` $size^ `)`)? attr-dict `:` type($source) `to` type($result)"
         verify check_realloc
     }
@@ -36,6 +46,7 @@ ops! {
     /// Frees a buffer from `memref.alloc`.
     Dealloc = "memref.dealloc" {
         operands { memref: AnyMemRef }
+        effects [Free(memref)]
         format "$memref attr-dict `:` type($memref)"
     }
 
@@ -44,6 +55,7 @@ ops! {
         results { results[*]: Any }
         regions { body }
         traits [AllocationScope, RecursiveEffects, NoRegionArguments]
+        flow Once [body -> results]
         terminator AllocaScopeReturn
         syntax (parse_scope, print_scope)
         verify check_scope

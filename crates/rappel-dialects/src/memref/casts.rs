@@ -16,7 +16,9 @@ ops! {
     Cast = "memref.cast" {
         operands { value: AnyMemRef }
         results { result: AnyMemRef }
-        traits [Pure]
+        effects []
+        speculatable if reads_no_descriptor
+        aliases { result: ViewOf(value) }
         format "$value attr-dict `:` type($value) `to` type($result)"
         result_name op_name
         verify check_cast
@@ -27,6 +29,7 @@ ops! {
         operands { value: AnyMemRef }
         results { result: AnyMemRef }
         traits [Pure]
+        aliases { result: ViewOf(value) }
         format "$value attr-dict `:` type($value) `to` type($result)"
         result_name space_cast_name
         verify check_space_cast
@@ -37,7 +40,8 @@ ops! {
         operands { memref: RankedMemRef }
         attrs { alignment: i32 }
         results { result: SameAs(memref) }
-        traits [Pure]
+        effects []
+        aliases { result: ViewOf(memref) }
         format "$memref `,` $alignment attr-dict `:` type($memref)"
         result_name assumption_name
         verify check_assumption
@@ -47,7 +51,8 @@ ops! {
     DistinctObjects<'a> = "memref.distinct_objects" {
         operands { memrefs[*]: RankedMemRef }
         results { results[*]: SameAs(memrefs) }
-        traits [Pure]
+        effects []
+        aliases { results: ViewOf(memrefs) }
         format "$memrefs attr-dict `:` type($memrefs)"
         verify has_objects
     }
@@ -58,6 +63,7 @@ ops! {
         attrs { permutation: AffineMap<'a> }
         results { result: StridedMemRef }
         traits [Pure]
+        aliases { result: ViewOf(source) }
         format "$source custom<Permutation>($permutation) attr-dict `:` type($source) `to` type($result)"
         directives [PERMUTATION]
         result_name op_name
@@ -69,10 +75,16 @@ ops! {
         operands { source: Bytes, byte_shift: Index, sizes[*]: Index }
         results { result: RankedMemRef }
         traits [Pure]
+        aliases { result: ViewOf(source) }
         format "$source `[` $byte_shift `]` `` `[` $sizes `]` attr-dict `:` type($source) `to` type($result)"
         result_name op_name
         verify check_view
     }
+}
+
+/// An unranked memref's descriptor is in memory, and may be shorter than the cast claims.
+fn reads_no_descriptor(op: OpRef, Cast { value }: Cast) -> bool {
+    op.body.ty(value).as_memref(op.ctx).is_some()
 }
 
 /// A map without `affine_map<…>` around it.

@@ -14,7 +14,8 @@ ops! {
     Dim = "memref.dim" {
         operands { source: HasDimensions, index: Index }
         results { result: Index }
-        traits [Pure]
+        effects []
+        speculatable if names_a_dimension
         format "attr-dict $source `,` $index `:` type($source)"
         result_name op_name
     }
@@ -41,10 +42,16 @@ ops! {
         operands { source: StridedMemRef }
         results { base_buffer: StridedMemRef, offset: Index, sizes[*]: Index, strides[*]: Index }
         traits [Pure]
+        aliases { base_buffer: ViewOf(source) }
         format "$source `:` type($source) `->` type(results) attr-dict"
         result_name metadata_name
         verify check_metadata
     }
+}
+
+fn names_a_dimension(op: OpRef, Dim { source, index }: Dim) -> bool {
+    let rank = op.body.ty(source).shape(op.ctx).map_or(0, |shape| shape.len() as i64);
+    crate::structured::constant_of(op, index).is_some_and(|index| (0..rank).contains(&index))
 }
 
 fn pointer_name(_: OpRef, _: usize) -> Option<String> {

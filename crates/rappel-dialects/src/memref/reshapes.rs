@@ -31,7 +31,8 @@ ops! {
     Reshape = "memref.reshape" {
         operands { source: AnyMemRef, shape: Sizes }
         results { result: AnyMemRef }
-        traits [Droppable]
+        effects [Read(shape)]
+        aliases { result: ViewOf(source) }
         format "$source `(` $shape `)` attr-dict `:` functional-type(operands, results)"
         result_name op_name
         verify check_reshape
@@ -43,6 +44,7 @@ ops! {
         attrs { reassociation: Reassociation, static_output_shape: &'a [i64] }
         results { result: StridedMemRef }
         traits [Pure]
+        aliases { result: ViewOf(source) }
         format "$source $reassociation `output_shape` custom<DynamicIndexList>($output_shape, $static_output_shape)
                 attr-dict `:` type($source) `into` type($result)"
         directives [DYNAMIC_INDEX_LIST]
@@ -56,6 +58,7 @@ ops! {
         attrs { reassociation: Reassociation }
         results { result: StridedMemRef }
         traits [Pure]
+        aliases { result: ViewOf(source) }
         format "$source $reassociation attr-dict `:` type($source) `into` type($result)"
         result_name op_name
         verify check_collapse

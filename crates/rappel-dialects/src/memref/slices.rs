@@ -12,6 +12,7 @@ ops! {
         attrs { static_offsets: &'a [i64], static_sizes: &'a [i64], static_strides: &'a [i64] }
         results { result: RankedMemRef }
         traits [Pure]
+        aliases { result: ViewOf(source) }
         format "$source `` custom<DynamicIndexList>($offsets, $static_offsets)
                 custom<DynamicIndexList>($sizes, $static_sizes)
                 custom<DynamicIndexList>($strides, $static_strides)
@@ -27,6 +28,7 @@ ops! {
         attrs { static_offsets: &'a [i64], static_sizes: &'a [i64], static_strides: &'a [i64] }
         results { result: StridedMemRef }
         traits [Pure]
+        aliases { result: ViewOf(source) }
         format "$source `to` `offset` `` `:` custom<DynamicIndexList>($offsets, $static_offsets)
                 `` `,` `sizes` `` `:` custom<DynamicIndexList>($sizes, $static_sizes)
                 `` `,` `strides` `` `:` custom<DynamicIndexList>($strides, $static_strides)

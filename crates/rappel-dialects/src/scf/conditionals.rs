@@ -12,6 +12,8 @@ ops! {
         results { results[*]: Any }
         regions { then, otherwise }
         traits [RecursiveEffects, NoRegionArguments]
+        speculatable
+        flow Maybe [then | otherwise -> results]
         terminator Yield
         syntax (parse_if, print_if)
         verify check_if
@@ -25,6 +27,8 @@ ops! {
         results { results[*]: Any }
         regions { default_region, case_regions[*] }
         traits [RecursiveEffects, NoRegionArguments]
+        speculatable
+        flow Maybe [default_region | case_regions -> results]
         terminator Yield
         syntax (parse_switch, print_switch)
         verify check_switch
@@ -37,6 +41,7 @@ ops! {
         results { results[*]: Any }
         regions { body }
         traits [RecursiveEffects, NoRegionArguments]
+        flow Once [body -> results]
         syntax (parse_execute, print_execute)
         verify has_a_block
         verify_regions yields_the_results

@@ -17,6 +17,8 @@ ops! {
         results { results[*]: Any }
         regions { body }
         traits [RecursiveEffects, AllocationScope]
+        speculatable if counts_by_one
+        flow Repeatedly [inits | body -> body | results]
         terminator Yield
         syntax (parse_for, print_for)
         verify check_for
@@ -29,6 +31,7 @@ ops! {
         results { results[*]: Any }
         regions { before, after }
         traits [RecursiveEffects, SingleBlock]
+        flow Repeatedly [inits | after -> before, before -> after | results]
         syntax (parse_while, print_while)
         verify check_while
         verify_regions check_while_edges
@@ -41,6 +44,11 @@ ops! {
         parents ["scf.while"]
         format "`(` $condition `)` attr-dict ($values^ `:` type($values))?"
     }
+}
+
+/// With a longer step, the counter might wrap past its bound.
+fn counts_by_one(op: OpRef, For { step, .. }: For) -> bool {
+    crate::structured::constant_of(op, step) == Some(1)
 }
 
 fn parse_for(p: &mut Parser, state: &mut OpState) -> Result<()> {

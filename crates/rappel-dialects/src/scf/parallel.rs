@@ -17,6 +17,7 @@ ops! {
         results { results[*]: Any }
         regions { body }
         traits [RecursiveEffects, AllocationScope]
+        flow Concurrently []
         terminator Reduce
         syntax (parse_parallel, print_parallel)
         verify check_parallel
@@ -53,6 +54,8 @@ ops! {
         results { results[*]: Any }
         regions { body }
         traits [RecursiveEffects, AllocationScope]
+        aliases { results: Updates(outputs) }
+        flow Concurrently []
         terminator InParallel
         syntax (parse_forall, print_forall)
         verify check_forall

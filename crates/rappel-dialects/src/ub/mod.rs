@@ -32,7 +32,7 @@ ops! {
 
     /// Ends a block that never runs to its end.
     Unreachable = "ub.unreachable" {
-        traits [Terminator]
+        traits [Terminator, DeadEnd]
         format "attr-dict"
     }
 }

@@ -39,7 +39,8 @@ ops! {
         operands { source: AnyVector, dynamic_position[*]: Index }
         attrs { static_position: &'a [i64] }
         results { result: Any }
-        traits [Pure]
+        effects []
+        speculatable if stays_in_registers
         format "$source `` custom<DynamicIndexList>($dynamic_position, $static_position)
                 attr-dict `:` type($result) `from` type($source)"
         directives [DYNAMIC_INDEX_LIST]
@@ -51,7 +52,8 @@ ops! {
         operands { value: Any, dest: AnyVector, dynamic_position[*]: Index }
         attrs { static_position: &'a [i64] }
         results { result: SameAs(dest) }
-        traits [Pure]
+        effects []
+        speculatable if stays_in_registers
         format "$value `,` $dest custom<DynamicIndexList>($dynamic_position, $static_position)
                 attr-dict `:` type($value) `into` type($dest)"
         directives [DYNAMIC_INDEX_LIST]
@@ -98,6 +100,13 @@ ops! {
         format "($source^ `:` type($source))? oilist(`str` $string | `punctuation` $punctuation) attr-dict"
         verify string_is_alone
     }
+}
+
+/// A row at a position that is not known is reached through memory, where a wrong position could trap.
+fn stays_in_registers(op: OpRef, _: ()) -> bool {
+    let position = op.def().operands.len() - 1;
+    let whole = op.body.ty(op.parts().operand_group(position - 1)[0]);
+    op.parts().operand_group(position).is_empty() || whole.shape(op.ctx).is_some_and(|shape| shape.len() <= 1)
 }
 
 fn vscale_name(_: OpRef, _: usize) -> Option<String> {

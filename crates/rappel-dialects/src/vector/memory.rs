@@ -16,7 +16,7 @@ ops! {
         operands { base: RankedMemRef, indices[*]: Index }
         attrs { nontemporal: bool where absent(false), alignment: Option<i64> }
         results { result: AnyVector }
-        traits [Droppable]
+        effects [Read(base)]
         format "$base `[` $indices `]` attr-dict `:` type($base) `,` type($result)"
         verify check_load
     }
@@ -25,6 +25,7 @@ ops! {
     Store<'a> = "vector.store" {
         operands { value: AnyVector, base: RankedMemRef, indices[*]: Index }
         attrs { nontemporal: bool where absent(false), alignment: Option<i64> }
+        effects [Write(base)]
         format "$value `,` $base `[` $indices `]` attr-dict `:` type($base) `,` type($value)"
         verify check_store
     }
@@ -34,7 +35,7 @@ ops! {
         operands { base: RankedMemRef, indices[*]: Index, mask: RankedMask, passthru: SameAs(result) }
         attrs { alignment: Option<i64> }
         results { result: RankedVector }
-        traits [Droppable]
+        effects [Read(base)]
         format "$base `[` $indices `]` `,` $mask `,` $passthru attr-dict `:`
                 type($base) `,` type($mask) `,` type($passthru) `into` type($result)"
         verify check_masked
@@ -44,6 +45,7 @@ ops! {
     MaskedStore<'a> = "vector.maskedstore" {
         operands { base: RankedMemRef, indices[*]: Index, mask: RankedMask, value: RankedVector }
         attrs { alignment: Option<i64> }
+        effects [Write(base)]
         format "$base `[` $indices `]` `,` $mask `,` $value attr-dict `:` type($base) `,` type($mask) `,` type($value)"
         verify check_masked
     }
@@ -53,7 +55,7 @@ ops! {
         operands { base: RankedMemRef, indices[*]: Index, mask: FixedMask, passthru: SameAs(result) }
         attrs { alignment: Option<i64> }
         results { result: RankedVector }
-        traits [Droppable]
+        effects [Read(base)]
         format "$base `[` $indices `]` `,` $mask `,` $passthru attr-dict `:`
                 type($base) `,` type($mask) `,` type($passthru) `into` type($result)"
         verify check_packed
@@ -63,6 +65,7 @@ ops! {
     CompressStore<'a> = "vector.compressstore" {
         operands { base: RankedMemRef, indices[*]: Index, mask: FixedMask, value: RankedVector }
         attrs { alignment: Option<i64> }
+        effects [Write(base)]
         format "$base `[` $indices `]` `,` $mask `,` $value attr-dict `:` type($base) `,` type($mask) `,` type($value)"
         verify check_packed
     }
@@ -72,7 +75,7 @@ ops! {
         operands { base: RankedBuffer, indices[*]: Index, offsets: Offsets, mask: RankedMask, passthru: SameAs(result) }
         attrs { alignment: Option<i64> }
         results { result: RankedVector }
-        traits [Droppable]
+        effects [Read(base)]
         format "$base `[` $indices `]` `[` $offsets `]` `,` $mask `,` $passthru attr-dict `:`
                 type($base) `,` type($offsets) `,` type($mask) `,` type($passthru) `into` type($result)"
         verify check_scattered
@@ -83,6 +86,8 @@ ops! {
         operands { base: RankedBuffer, indices[*]: Index, offsets: Offsets, mask: RankedMask, value: RankedVector }
         attrs { alignment: Option<i64> }
         results { result[?]: RankedTensor }
+        effects [Write(base)]
+        aliases { result: Updates(base) }
         format "$base `[` $indices `]` `[` $offsets `]` `,` $mask `,` $value attr-dict `:`
                 type($base) `,` type($offsets) `,` type($mask) `,` type($value) (`->` type($result)^)?"
         verify check_scattered
@@ -93,6 +98,7 @@ ops! {
         operands { source: RankedMemRef }
         results { result: RankedMemRef }
         traits [Pure]
+        aliases { result: ViewOf(source) }
         format "$source attr-dict `:` type($source) `to` type($result)"
         verify check_type_cast
     }

@@ -10,7 +10,7 @@ ops! {
         operands { base: RankedBuffer, indices[*]: Index, padding: ElementOf(base), mask[?]: RankedMask }
         attrs { permutation_map: AffineMap<'a>, in_bounds: Bools }
         results { result: AnyVector }
-        traits [Droppable]
+        effects [Read(base)]
         syntax (parse_read, print_read)
         verify check_read
     }
@@ -20,6 +20,8 @@ ops! {
         operands { value: AnyVector, base: RankedBuffer, indices[*]: Index, mask[?]: RankedMask }
         attrs { permutation_map: AffineMap<'a>, in_bounds: Bools }
         results { result[?]: RankedTensor }
+        effects [Write(base)]
+        aliases { result: Updates(base) }
         syntax (parse_write, print_write)
         verify check_write
     }

@@ -40,7 +40,7 @@ const ATTRIBUTES: &[(&str, Attach)] = &[
 #[derive(Default)]
 pub(crate) struct Cache {
     /// By op kind: a bit for each of its attributes that is metadata.
-    slots: Vec<Option<u64>>,
+    slots: OpTable<u64>,
     aliasing: Aliasing,
 }
 
@@ -51,9 +51,9 @@ pub(crate) fn annotate(cx: &mut Export) -> Result<()> {
     if props.is_empty() {
         return Ok(());
     }
-    let mut slots = match cx.caches.metadata.slots.get(def.index()) {
-        Some(&Some(slots)) => slots,
-        _ => cx.caches.metadata.learn(def),
+    let mut slots = match cx.caches.metadata.slots.get(def) {
+        Some(&slots) => slots,
+        None => cx.caches.metadata.learn(def),
     };
     while slots != 0 {
         let index = slots.trailing_zeros() as usize;
@@ -76,8 +76,7 @@ impl Cache {
     fn learn(&mut self, def: &OpDef) -> u64 {
         let fields = def.attrs.iter().enumerate().filter(|_| def.dialect() == "llvm");
         let slots = fields.filter(|(_, field)| attachment_for(field.name).is_some()).map(|(index, _)| 1 << index).sum();
-        self.slots.resize(self.slots.len().max(def.index() + 1), None);
-        *self.slots[def.index()].insert(slots)
+        *self.slots.insert(def, slots)
     }
 }
 
@@ -186,6 +185,6 @@ pub(crate) fn amend(cx: &mut Export, Amendment { attribute, instructions }: Amen
         cx.function.operation_mut(inst),
         Load(_) | Store(_) | AtomicRmw(..) | CmpXchg(..) | Fence(..) | Call(_)
     );
-    ensure!(is_access && !cx.op.has(Trait::Pure), "only an op that touches memory can have `llvm.mmra`");
+    ensure!(is_access && !cx.op.def().has_no_effects(), "only an op that touches memory can have `llvm.mmra`");
     attach(cx, "mmra", node)
 }

@@ -141,7 +141,7 @@ fn check_must_tail(cx: &Checker, op: llvm::Call, arguments: &[Value]) -> Result<
     let (ctx, body, caller) = (cx.ctx, cx.op.body, cx.enclosing_func().unwrap_or_default());
     // Constants make no instructions.
     let mut later = std::iter::successors(body.next_op(cx.op.id), |&op| body.next_op(op)).map(|op| cx.op.at(op));
-    let next = later.find(|op| !op.has(Trait::Pure) || !op.operands().is_empty() || op.has(Trait::Terminator));
+    let next = later.find(|op| !op.def().has_no_effects() || !op.operands().is_empty() || op.has(Trait::Terminator));
     let returns = next
         .is_some_and(|next| next.is::<llvm::Return>() && body.results(cx.op.id).eq(next.operands().iter().copied()));
     ensure!(returns, "a `musttail` call must be followed at once by a return of its result");

@@ -44,19 +44,17 @@ impl Validator {
     /// Checks one op, but not those in its regions.
     #[inline]
     pub fn check(&mut self, symbols: &Symbols, llvm: &ll::Context, op: OpRef) -> Result<()> {
-        static BY_OP: OnceLock<Vec<Option<Check>>> = OnceLock::new();
-        let Some(&Some(check)) = BY_OP.get_or_init(checks_by_op).get(op.def().index()) else { return Ok(()) };
+        static BY_OP: OnceLock<OpTable<Check>> = OnceLock::new();
+        let Some(check) = BY_OP.get_or_init(checks_by_op).get(op.def()) else { return Ok(()) };
         check(&mut Checker { ctx: op.ctx, op, symbols, llvm, scratch: self }).map_err(|error| op.blame(error))
     }
 }
 
-fn checks_by_op() -> Vec<Option<Check>> {
-    let mut table: Vec<Option<Check>> = Vec::new();
+fn checks_by_op() -> OpTable<Check> {
+    let mut table = OpTable::<Check>::default();
     macro_rules! checks {
         ($($($op:ident)|+ => $check:path,)*) => {$($(
-            let index = llvm::$op::DEF.index();
-            table.resize(table.len().max(index + 1), None);
-            table[index] = Some(|cx| $check(cx, cx.op.view()));
+            table.insert(llvm::$op::DEF, |cx| $check(cx, cx.op.view()));
         )+)*};
     }
     checks! {

@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 
 use num_bigint::BigInt;
-use num_traits::{One, ToPrimitive, Zero};
+use num_traits::ToPrimitive;
+use rappel_core::integer::{Exact, IntOp, Simplified};
 
 use super::floats;
 use crate::{BinaryOp, CastOp, ConstantKind, Context, IntPredicate, Operation, Type, TypeKind, Value};
@@ -54,58 +55,47 @@ fn undefined(llvm: &Context, operation: Operation, ty: Type, operands: &[Value])
 }
 
 pub(super) fn unsigned(llvm: &Context, value: Value) -> Option<BigInt> {
-    let (number, width) = (value.as_big_int(llvm)?, value.ty().integer_width(llvm)?);
-    Some(if number < BigInt::ZERO { number + (BigInt::one() << width) } else { number })
+    Some(value.as_big_int(llvm)?.unsigned(value.ty().integer_width(llvm)?))
 }
 
 fn binary(llvm: &Context, op: BinaryOp, lhs: Value, rhs: Value) -> Option<Value> {
     use BinaryOp::*;
     let ty = lhs.ty();
-    let (Some(a), Some(b)) = (lhs.as_big_int(llvm), rhs.as_big_int(llvm)) else { return symbolic(llvm, op, lhs, rhs) };
-    let width = ty.integer_width(llvm).filter(|&width| width <= WIDEST)?;
-    let (unsigned_a, unsigned_b) = (unsigned(llvm, lhs)?, unsigned(llvm, rhs)?);
-    let shift = unsigned_b.to_u32().filter(|&shift| shift < width);
-    let overflows = b == BigInt::from(-1) && a == -(BigInt::one() << (width - 1));
-    let result = match op {
-        UDiv | SDiv | URem | SRem if b.is_zero() => None,
-        SDiv | SRem if overflows => None,
-        Add => Some(a + b),
-        Sub => Some(a - b),
-        Mul => Some(a * b),
-        UDiv => Some(unsigned_a / unsigned_b),
-        SDiv => Some(a / b),
-        URem => Some(unsigned_a % unsigned_b),
-        SRem => Some(a % b),
-        And => Some(a & b),
-        Or => Some(a | b),
-        Xor => Some(a ^ b),
-        Shl => shift.map(|shift| a << shift),
-        LShr => shift.map(|shift| unsigned_a >> shift),
-        AShr => shift.map(|shift| a >> shift),
+    let op = match op {
+        Add => IntOp::Add,
+        Sub => IntOp::Sub,
+        Mul => IntOp::Mul,
+        UDiv => IntOp::DivU,
+        SDiv => IntOp::DivS,
+        URem => IntOp::RemU,
+        SRem => IntOp::RemS,
+        And => IntOp::And,
+        Or => IntOp::Or,
+        Xor => IntOp::Xor,
+        Shl => IntOp::Shl,
+        LShr => IntOp::ShrU,
+        AShr => IntOp::ShrS,
         FAdd | FSub | FMul | FDiv | FRem => return None,
     };
-    Some(result.map_or(Value::Poison(ty), |number| llvm.big_int(ty, number)))
+    let (Some(a), Some(b)) = (lhs.as_big_int(llvm), rhs.as_big_int(llvm)) else { return symbolic(llvm, op, lhs, rhs) };
+    let width = ty.integer_width(llvm).filter(|&width| width <= WIDEST)?;
+    Some(op.apply(a, b, width).map_or(Value::Poison(ty), |number| llvm.big_int(ty, number)))
 }
 
 /// Arithmetic where an operand depends on an address.
-fn symbolic(llvm: &Context, op: BinaryOp, lhs: Value, rhs: Value) -> Option<Value> {
-    use BinaryOp::*;
+fn symbolic(llvm: &Context, op: IntOp, lhs: Value, rhs: Value) -> Option<Value> {
     let pointer = |value: Value| match value.constant_kind(llvm)? {
         ConstantKind::Expression { operation: Operation::Cast(CastOp::PtrToInt), operands, .. } => {
             Some(address(llvm, operands[0]))
         }
         _ => None,
     };
-    match (op, lhs, rhs) {
-        (Add | Sub | Or | Xor | Shl | LShr | AShr, same, Value::Int(_, 0))
-        | (Add | Or | Xor, Value::Int(_, 0), same)
-        | (Mul | UDiv | SDiv, same, Value::Int(_, 1))
-        | (Mul, Value::Int(_, 1), same)
-        | (And, same, Value::Int(_, -1))
-        | (And, Value::Int(_, -1), same)
-        | (Mul | And, same @ Value::Int(_, 0), _)
-        | (Mul | And, _, same @ Value::Int(_, 0)) => Some(same),
-        (Sub, ..) => {
+    let known = |value| if let Value::Int(_, number) = value { Some(number) } else { None };
+    match op.simplify(known(lhs), known(rhs), lhs.ty().integer_width(llvm)?) {
+        Some(Simplified::Lhs) => Some(lhs),
+        Some(Simplified::Rhs) => Some(rhs),
+        Some(Simplified::Number(number)) => Some(llvm.int(lhs.ty(), number)),
+        None if op == IntOp::Sub => {
             let ((base, offset), (other_base, other_offset)) = (pointer(lhs)?, pointer(rhs)?);
             (base == other_base).then(|| llvm.int(lhs.ty(), offset.wrapping_sub(other_offset)))
         }

@@ -73,8 +73,8 @@ pub(super) fn multiply(cx: &mut Lowering, lhs: Value, rhs: Value) -> Result<Valu
 
 /// As in MLIR, a product must not overflow, while a sum may wrap around.
 fn arithmetic(cx: &mut Lowering, op: IntOp, lhs: Value, rhs: Value) -> Result<Value> {
-    if let Some(folded) = cx.fold(op, lhs, rhs)? {
-        return Ok(folded);
+    if let Some(folded) = cx.fold(op, lhs, rhs) {
+        return cx.as_type(folded, Type::INDEX);
     }
     let interval = cx.exact_interval(op, lhs, rhs);
     let overflow = if interval.is_some() { Overflow::NSW } else { Overflow::NONE };
@@ -82,6 +82,7 @@ fn arithmetic(cx: &mut Lowering, op: IntOp, lhs: Value, rhs: Value) -> Result<Va
         IntOp::Add => cx.shared(arith::AddI { lhs, rhs, overflow }, Type::INDEX)?,
         IntOp::Sub => cx.shared(arith::SubI { lhs, rhs, overflow }, Type::INDEX)?,
         IntOp::Mul => cx.shared(arith::MulI { lhs, rhs, overflow: Overflow::NSW }, Type::INDEX)?,
+        _ => cx.unfolded(op, lhs, rhs)?,
     };
     cx.note_interval(result, interval);
     Ok(result)

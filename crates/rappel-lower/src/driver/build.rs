@@ -1,5 +1,6 @@
 //! Building ops. Each goes at the current position, and is lowered at once if there is a pattern for it.
 
+use rappel_core::build::Turn;
 use rappel_core::prelude::*;
 
 use super::Lowering;
@@ -8,34 +9,82 @@ use super::Lowering;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Computation(u64, u64, u64, u64);
 
+impl<'a> Build<'a> for Lowering<'a> {
+    #[inline]
+    fn context(&self) -> &'a Context {
+        self.ctx
+    }
+
+    #[inline]
+    fn ir(&self) -> &Body {
+        &self.body
+    }
+
+    #[inline]
+    fn location(&self) -> Loc {
+        self.loc
+    }
+
+    fn build_state(&mut self, state: &mut OpState) -> Result<Values> {
+        let mut values = Values::new();
+        match state.results.len() {
+            0 => _ = self.place(state)?,
+            1 => values.push(self.emit_state(state)?),
+            _ => {
+                let (types, op) = (state.results.clone(), self.place(state)?);
+                for (result, ty) in self.body.results(op).zip(types) {
+                    values.push(self.as_type(result, ty)?);
+                }
+            }
+        }
+        Ok(values)
+    }
+
+    #[inline]
+    fn emit_state(&mut self, state: &mut OpState) -> Result<Value> {
+        let (ty, op) = (state.results[0], self.place(state)?);
+        self.as_type(self.body.result(op, 0), ty)
+    }
+
+    /// An integer, a float, or a vector's dense elements, of any source type. It costs an op only if it is used.
+    #[inline]
+    fn constant(&mut self, value: Attr) -> Value {
+        self.pending_constant(value)
+    }
+
+    /// `true` is 1, and an `index` is wrapped to its width.
+    #[inline]
+    fn known_int(&self, value: Value) -> Option<i64> {
+        let number = self.constant_of(value)?.as_int(self.ctx)?;
+        let unused = if self.ty(value) == Type::INDEX { 64u32.saturating_sub(self.options.index_width) } else { 0 };
+        Some(number << unused >> unused)
+    }
+
+    fn unfolded(&mut self, op: IntOp, lhs: Value, rhs: Value) -> Result<Value> {
+        self.unfolded_with(op, lhs, rhs, default())
+    }
+
+    /// `index` mixes with the integer that it becomes. The result has the type of the left operand.
+    fn integer(&mut self, op: IntOp, lhs: Value, rhs: Value) -> Result<Value> {
+        self.arithmetic(op, lhs, rhs, default())
+    }
+
+    fn loop_by(&mut self, range: [Value; 3], inits: &[Value], body: &mut Turn<Self>) -> Result<Values> {
+        self.counted_loop(range, inits, body)
+    }
+
+    fn if_else(
+        &mut self,
+        condition: Value,
+        types: &[Type],
+        branch: &mut dyn FnMut(&mut Self, bool) -> Result<Values>,
+    ) -> Result<Values> {
+        self.conditional(condition, types, branch)
+    }
+}
+
 impl Lowering<'_> {
-    /// Builds an op with these result types.
-    pub fn build<'o>(&mut self, op: impl Declared<'o>, results: &[Type]) -> Result<Values> {
-        let mut state = OpState::of(self.ctx, op, self.loc);
-        results.iter().for_each(|&ty| state.results.push(ty));
-        self.build_state(&mut state)
-    }
-
-    /// Builds an op that has no result.
-    pub fn effect<'o>(&mut self, op: impl Declared<'o>) -> Result<()> {
-        self.place(&mut OpState::of(self.ctx, op, self.loc)).map(drop)
-    }
-
-    /// Builds an op whose one result has the type that its declaration implies.
-    pub fn emit<'o>(&mut self, op: impl Declared<'o>) -> Result<Value> {
-        let mut state = OpState::of(self.ctx, op, self.loc);
-        self.infer(&mut state);
-        self.emit_state(&mut state)
-    }
-
-    /// Builds an op with one result of this type.
-    pub fn emit_as<'o>(&mut self, op: impl Declared<'o>, ty: Type) -> Result<Value> {
-        let mut state = OpState::of(self.ctx, op, self.loc);
-        state.results.push(ty);
-        self.emit_state(&mut state)
-    }
-
-    /// As [`Lowering::emit_as`] for a pure op, but reuses an equal one that was built this way and is in reach.
+    /// As [`Build::emit_as`] for a pure op, but reuses an equal one that was built this way and is in reach.
     #[doc(hidden)]
     pub fn shared<'o>(&mut self, op: impl Declared<'o>, ty: Type) -> Result<Value> {
         let mut state = OpState::of(self.ctx, op, self.loc);
@@ -98,34 +147,6 @@ impl Lowering<'_> {
         operands.iter().for_each(|&operand| state.operands.push(operand));
         results.iter().for_each(|&ty| state.results.push(ty));
         state
-    }
-
-    fn infer(&self, state: &mut OpState) {
-        assert!(state.infer_results(self.ctx, &self.body), "{:?} must be given its result types", state.def);
-    }
-
-    /// Builds an op that has one result.
-    #[inline]
-    #[doc(hidden)]
-    pub fn emit_state(&mut self, state: &mut OpState) -> Result<Value> {
-        let (ty, op) = (state.results[0], self.place(state)?);
-        self.as_type(self.body.result(op, 0), ty)
-    }
-
-    /// As [`Lowering::build`], for an op that is put together by hand.
-    pub fn build_state(&mut self, state: &mut OpState) -> Result<Values> {
-        let mut values = Values::new();
-        match state.results.len() {
-            0 => _ = self.place(state)?,
-            1 => values.push(self.emit_state(state)?),
-            _ => {
-                let (types, op) = (state.results.clone(), self.place(state)?);
-                for (result, ty) in self.body.results(op).zip(types) {
-                    values.push(self.as_type(result, ty)?);
-                }
-            }
-        }
-        Ok(values)
     }
 
     fn place(&mut self, state: &mut OpState) -> Result<Op> {

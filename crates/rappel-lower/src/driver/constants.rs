@@ -35,9 +35,8 @@ impl Scope {
 }
 
 impl Lowering<'_> {
-    /// An integer, a float, or a vector's dense elements, of any source type.
     #[inline]
-    pub fn constant(&mut self, attr: Attr) -> Value {
+    pub(super) fn pending_constant(&mut self, attr: Attr) -> Value {
         let slot = (attr.number().wrapping_mul(0x9E37_79B9) >> 27) as usize;
         match self.scope.recent[slot] {
             Some((known, value)) if known == attr => value,
@@ -51,28 +50,13 @@ impl Lowering<'_> {
         value
     }
 
-    /// An integer or `index`, or a vector that holds it in every element.
-    pub fn int(&mut self, ty: Type, value: i64) -> Value {
-        self.splat(ty, self.ctx.int(ty.lane(self.ctx), value))
-    }
-
-    /// A float, or a vector that holds it in every element.
-    pub fn float(&mut self, ty: Type, value: f64) -> Value {
-        self.splat(ty, self.ctx.float(ty.lane(self.ctx), value))
-    }
-
-    /// `number` itself if `ty` is its type, or else a vector of it.
-    pub fn splat(&mut self, ty: Type, number: Attr) -> Value {
-        self.constant(if ty.lane(self.ctx) == ty { number } else { self.ctx.dense_of(ty, [number]) })
-    }
-
     /// An `index` constant.
     #[inline]
     pub fn index(&mut self, value: i64) -> Value {
         self.constant(self.ctx.int(Type::INDEX, value))
     }
 
-    /// The value's attribute, if it is known to be a constant of the kinds that [`Lowering::constant`] takes.
+    /// The value's attribute, if it is known to be a constant of the kinds that [`Build::constant`] takes.
     #[inline(always)]
     pub fn constant_of(&self, value: Value) -> Option<Attr> {
         match self.values.get(value) {
@@ -92,14 +76,6 @@ impl Lowering<'_> {
             AttrKind::Int { .. } | AttrKind::BigInt { .. } | AttrKind::Float { .. } | AttrKind::Dense(_)
         );
         is_number && attr.ty(self.ctx) == Some(ty)
-    }
-
-    /// The value of an integer that is known, as a signed number (but `true` is 1). An `index` is wrapped to its width.
-    #[inline]
-    pub fn known_int(&self, value: Value) -> Option<i64> {
-        let number = self.constant_of(value)?.as_int(self.ctx)?;
-        let unused = if self.ty(value) == Type::INDEX { 64u32.saturating_sub(self.options.index_width) } else { 0 };
-        Some(number << unused >> unused)
     }
 
     /// The attribute with the llvm dialect's element type. Dense elements keep their shape, but for rank 0.

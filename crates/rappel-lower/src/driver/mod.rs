@@ -225,7 +225,7 @@ impl<'a> Lowering<'a> {
         let &[ty] = self.body.result_types(op) else { return false };
         let has_no_type =
             ty.as_vector(self.ctx).is_some_and(|vector| vector.scalable.iter().rev().skip(1).any(|&flag| flag));
-        if !has_no_type || !self.body.def(op).traits.has(Trait::Pure) {
+        if !has_no_type || !self.body.def(op).has_no_effects() {
             return false;
         }
         let used = self.used.get_or_insert_with(|| self.body.all_operands_mut().iter().copied().collect());

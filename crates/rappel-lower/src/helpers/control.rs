@@ -2,14 +2,13 @@
 //!
 //! They are `llvm` branches where the region may have more blocks, and `scf` ops where it may not.
 
+use rappel_core::build::Turn;
 use rappel_core::prelude::*;
 use rappel_dialects::{llvm, scf};
 
 use crate::Lowering;
 
-type LoopBody<'c, 'a> = dyn FnMut(&mut Lowering<'a>, Value, &[Value]) -> Result<Values> + 'c;
-
-impl<'a> Lowering<'a> {
+impl Lowering<'_> {
     /// Ends the current block with a branch to a block from [`Lowering::new_llvm_block`].
     pub fn jump(&mut self, dest: Block, values: &[Value]) -> Result<()> {
         let values = &self.branch_operands(values)?;
@@ -29,17 +28,15 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    /// Counts by one from `lower` while below `upper`, as signed numbers. `body` is given the counter and the carried
-    /// values, and gives their next ones. The result is their last ones.
-    pub fn for_loop(
+    /// [`Build::loop_by`]
+    pub(crate) fn counted_loop(
         &mut self,
-        lower: Value,
-        upper: Value,
+        [lower, upper, step]: [Value; 3],
         inits: &[Value],
-        body: &mut LoopBody<'_, 'a>,
+        body: &mut Turn<Self>,
     ) -> Result<Values> {
         let types: Types = [&lower].into_iter().chain(inits).map(|&value| self.ty(value)).collect();
-        let (step, upper) = (self.int(types[0], 1), self.as_type(upper, types[0])?);
+        let (step, upper) = (self.as_type(step, types[0])?, self.as_type(upper, types[0])?);
         if !self.can_branch() {
             let body = self.new_region(scf::For::DEF, &types, |cx, arguments| {
                 let next = body(cx, arguments[0], &arguments[1..])?;
@@ -55,15 +52,16 @@ impl<'a> Lowering<'a> {
         self.branch_if(goes_on, (inside, &[]), (after, &[]))?;
         self.enter(inside);
         let mut next = body(self, arguments[0], &arguments[1..])?;
-        next.insert(0, self.emit(llvm::Add { lhs: arguments[0], rhs: step, overflow: llvm::Overflow::NSW })?);
+        let overflow = if self.known_int(step) == Some(1) { llvm::Overflow::NSW } else { llvm::Overflow::NONE };
+        next.insert(0, self.emit(llvm::Add { lhs: arguments[0], rhs: step, overflow })?);
         let next = self.as_types(&next, &types)?;
         self.jump(header, &next)?;
         self.enter(after);
         Ok(arguments[1..].into())
     }
 
-    /// Calls `branch` with `true` and with `false`, and gives the values of the one that the condition picks.
-    pub fn if_else(
+    /// [`Build::if_else`]
+    pub(crate) fn conditional(
         &mut self,
         condition: Value,
         types: &[Type],

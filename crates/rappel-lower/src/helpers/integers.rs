@@ -5,56 +5,25 @@ use rappel_dialects::llvm::{self, ICmpPredicate, Overflow};
 
 use crate::Lowering;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[doc(hidden)]
-pub enum IntOp {
-    Add,
-    Sub,
-    Mul,
-}
-
 /// Operands are integers of one width, or vectors of them; `index` mixes with the integer that it becomes. The result has
 /// the type of the left one.
 impl Lowering<'_> {
-    /// The result, if it takes no instruction.
-    #[doc(hidden)]
-    pub fn fold(&mut self, op: IntOp, lhs: Value, rhs: Value) -> Result<Option<Value>> {
-        let ty = self.ty(lhs);
-        let same = match (op, self.known_int(lhs), self.known_int(rhs)) {
-            (IntOp::Add, Some(a), Some(b)) => return Ok(a.checked_add(b).map(|sum| self.int(ty, sum))),
-            (IntOp::Sub, Some(a), Some(b)) => return Ok(a.checked_sub(b).map(|difference| self.int(ty, difference))),
-            (IntOp::Mul, Some(a), Some(b)) => return Ok(a.checked_mul(b).map(|product| self.int(ty, product))),
-            (IntOp::Add | IntOp::Sub, _, Some(0)) | (IntOp::Mul, _, Some(1)) | (IntOp::Mul, Some(0), _) => lhs,
-            (IntOp::Add, Some(0), _) | (IntOp::Mul, Some(1), _) | (IntOp::Mul, _, Some(0)) => rhs,
-            _ => return Ok(None),
-        };
-        self.as_type(same, ty).map(Some)
-    }
-
-    #[doc(hidden)]
+    /// As [`Build::integer`], with a promise about the overflow of a sum, a difference or a product.
     pub fn arithmetic(&mut self, op: IntOp, lhs: Value, rhs: Value, overflow: Overflow) -> Result<Value> {
-        let ty = self.ty(lhs);
-        match (self.fold(op, lhs, rhs)?, op) {
-            (Some(folded), _) => Ok(folded),
-            (None, IntOp::Add) => self.shared(llvm::Add { lhs, rhs, overflow }, ty),
-            (None, IntOp::Sub) => self.shared(llvm::Sub { lhs, rhs, overflow }, ty),
-            (None, IntOp::Mul) => self.shared(llvm::Mul { lhs, rhs, overflow }, ty),
+        match self.fold(op, lhs, rhs) {
+            Some(folded) => self.as_type(folded, self.ty(lhs)),
+            None => self.unfolded_with(op, lhs, rhs, overflow),
         }
     }
 
-    /// This and the next two wrap around.
-    pub fn add(&mut self, lhs: Value, rhs: Value) -> Result<Value> {
-        self.arithmetic(IntOp::Add, lhs, rhs, Overflow::NONE)
-    }
-
-    /// `lhs - rhs`, which wraps.
-    pub fn sub(&mut self, lhs: Value, rhs: Value) -> Result<Value> {
-        self.arithmetic(IntOp::Sub, lhs, rhs, Overflow::NONE)
-    }
-
-    /// `lhs * rhs`, which wraps.
-    pub fn mul(&mut self, lhs: Value, rhs: Value) -> Result<Value> {
-        self.arithmetic(IntOp::Mul, lhs, rhs, Overflow::NONE)
+    pub(crate) fn unfolded_with(&mut self, op: IntOp, lhs: Value, rhs: Value, overflow: Overflow) -> Result<Value> {
+        let ty = self.ty(lhs);
+        match op {
+            IntOp::Add => self.shared(llvm::Add { lhs, rhs, overflow }, ty),
+            IntOp::Sub => self.shared(llvm::Sub { lhs, rhs, overflow }, ty),
+            IntOp::Mul => self.shared(llvm::Mul { lhs, rhs, overflow }, ty),
+            _ => self.as_type(rhs, ty).and_then(|rhs| rappel_dialects::build::unfolded(self, op, lhs, rhs)),
+        }
     }
 
     /// Whether the predicate holds.

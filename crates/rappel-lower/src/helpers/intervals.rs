@@ -4,7 +4,7 @@
 
 use rappel_core::prelude::*;
 
-use crate::{IntOp, Lowering};
+use crate::Lowering;
 
 /// Both ends are included.
 #[derive(Clone, Copy, PartialEq)]
@@ -55,6 +55,7 @@ impl Lowering<'_> {
                 let ([a, b], [c, d]) = (times(lhs.least)?, times(lhs.greatest)?);
                 (a.min(b).min(c).min(d), a.max(b).max(c).max(d))
             }
+            _ => return None,
         };
         (any.least <= least && greatest <= any.greatest).then_some(Interval { least, greatest })
     }

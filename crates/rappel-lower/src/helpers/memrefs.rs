@@ -3,7 +3,6 @@
 use rappel_core::prelude::*;
 use rappel_dialects::llvm::{NoWrap, Overflow};
 
-use super::IntOp;
 use crate::Lowering;
 
 /// A ranked memref. The numbers are `index` values, and constants where its type tells them.

@@ -8,6 +8,5 @@ mod intervals;
 mod memory;
 mod memrefs;
 
-pub use integers::IntOp;
 pub(crate) use intervals::Interval;
 pub use memrefs::Descriptor;

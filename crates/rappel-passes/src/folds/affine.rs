@@ -3,7 +3,7 @@
 use rappel_core::prelude::*;
 use rappel_dialects::affine;
 
-use super::scf::{drop_idle_carries, drop_unused_results};
+use super::scf::takes_stack;
 use super::{Folded, Folds, replace_with_index};
 use crate::Rewriter;
 
@@ -13,9 +13,7 @@ pub(super) fn register(table: &mut Folds) {
     table.add::<affine::Max>(|rw, op| replace_with_index(rw, evaluate_all(rw, op.map, op.inputs)?.max()?));
     table.add::<affine::Apply>(|rw, op| rw.replace(&[input(op.map.results[0].kind(rw.ctx), op.map.dims, op.inputs)?]));
     table.add::<affine::If>(decide_condition);
-    table.add_for(affine::If::DEF, drop_unused_results);
     table.add::<affine::For>(unroll_trivial_loop);
-    table.add::<affine::For>(|rw, op| drop_idle_carries(rw, op.inits, op.body));
 }
 
 fn input(kind: ExprKind, dims: u32, inputs: &[Value]) -> Option<Value> {
@@ -35,7 +33,7 @@ fn evaluate(rw: &Rewriter, expr: Expr, dims: u32, inputs: &[Value]) -> Option<i6
             let is_defined = rhs > 0 || matches!(operator, AffineOperator::Add | AffineOperator::Mul);
             operator.apply(lhs, rhs).filter(|_| is_defined)?
         }
-        leaf => rw.int_of(input(leaf, dims, inputs)?)?,
+        leaf => rw.known_int(input(leaf, dims, inputs)?)?,
     };
     i32::try_from(number).ok().map(i64::from)
 }
@@ -61,7 +59,7 @@ fn unroll_trivial_loop(rw: &mut Rewriter, op: affine::For) -> Folded {
     let lower = evaluate_all(rw, op.lower_map, op.lower_inputs)?.max()?;
     match evaluate_all(rw, op.upper_map, op.upper_inputs)?.min()? - lower {
         ..=0 => rw.replace(op.inits),
-        span if span <= op.step => {
+        span if span <= op.step && !takes_stack(rw.op()) => {
             let counter = rw.constant(rw.ctx.int(Type::INDEX, lower));
             rw.replace_with_region(op.body, &[&[counter], op.inits].concat())
         }

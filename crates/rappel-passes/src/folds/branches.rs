@@ -7,7 +7,7 @@ use super::{Folded, Folds};
 use crate::Rewriter;
 
 pub(super) fn register(table: &mut Folds) {
-    table.add::<cf::Assert>(|rw, op| (rw.int_of(op.condition)? != 0).then(|| rw.replace(&[]))?);
+    table.add::<cf::Assert>(|rw, op| (rw.known_int(op.condition)? != 0).then(|| rw.replace(&[]))?);
     table.add::<cf::Br>(merge_blocks);
     table.add::<cf::Br>(|rw, op| {
         let (dest, values) = beyond(rw, op.dest)?;
@@ -58,7 +58,7 @@ fn beyond(rw: &Rewriter, block: Block) -> Option<(Block, Values)> {
 
 fn decide_branch(rw: &mut Rewriter, op: cf::CondBr) -> Folded {
     let (yes, no) = ((op.true_dest, op.true_values), (op.false_dest, op.false_values));
-    let (dest, values) = if yes == no || rw.int_of(op.condition)? != 0 { yes } else { no };
+    let (dest, values) = if yes == no || rw.known_int(op.condition)? != 0 { yes } else { no };
     rw.replace_with(cf::Br { dest, values })
 }
 

@@ -1,7 +1,9 @@
 //! Integer arithmetic and comparison, in `arith`, `index` and `math`.
 
+use rappel_core::integer::{Exact, Simplified};
 use rappel_core::prelude::*;
 use rappel_dialects::arith::CmpIPredicate;
+use rappel_dialects::build::INTEGER_OPS;
 use rappel_dialects::{arith, index, math};
 
 use super::{Folded, Folds, fold_lanes, forward};
@@ -17,18 +19,7 @@ pub(super) struct Int {
 
 impl Int {
     fn new(value: i128, width: u32) -> Self {
-        let unused = 128 - width;
-        Self { signed: value << unused >> unused, unsigned: value & !(-1 << width), width }
-    }
-
-    /// As the amount of a shift, unless that gives poison.
-    fn shift(self) -> Option<u32> {
-        u32::try_from(self.unsigned).ok().filter(|&amount| amount < self.width)
-    }
-
-    /// As a signed divisor of `dividend`, unless that is undefined.
-    fn divisor(self, dividend: Int) -> Option<i128> {
-        Some(self.signed).filter(|&by| by != 0 && (by, dividend.signed) != (-1, -1 << (self.width - 1)))
+        Self { signed: value.signed(width), unsigned: value.unsigned(width), width }
     }
 }
 
@@ -56,69 +47,12 @@ pub(super) fn fold_ints(rw: &mut Rewriter, operands: &[Value], compute: impl Fn(
     fold_lanes(rw, operands, |lanes| evaluate(ctx, lanes, ty, &compute))
 }
 
-fn floor_divide(a: i128, b: i128) -> i128 {
-    a / b - i128::from(a % b != 0 && (a < 0) != (b < 0))
-}
-
-/// What a binary op gives in a special case.
-#[derive(Clone, Copy)]
-enum Law {
-    /// `x op n = x`
-    Neutral(i64),
-    /// `x op n = m`
-    Absorbs(i64, i64),
-    /// `x op x = x`
-    Idempotent,
-    /// `x op x = 0`
-    Cancels,
-    /// `(x op a) op b = x op (a op b)`
-    Associative,
-}
-
-type Compute = fn(Int, Int) -> Option<i128>;
-
 pub(super) fn register(table: &mut Folds) {
-    use Law::*;
-    let mut binary = |defs: [&'static OpDef; 2], laws: &'static [Law], compute: Compute| {
-        defs.into_iter().for_each(|def| table.add_for(def, move |rw, op| fold_binary(rw, op, laws, compute)));
-    };
-    binary([arith::AddI::DEF, index::Add::DEF], &[Neutral(0), Associative], |a, b| Some(a.signed + b.signed));
-    binary([arith::SubI::DEF, index::Sub::DEF], &[Neutral(0), Cancels], |a, b| Some(a.signed - b.signed));
-    binary([arith::MulI::DEF, index::Mul::DEF], &[Neutral(1), Absorbs(0, 0), Associative], |a, b| {
-        Some(a.signed * b.signed)
-    });
-    binary([arith::DivUI::DEF, index::DivU::DEF], &[Neutral(1)], |a, b| a.unsigned.checked_div(b.unsigned));
-    binary([arith::DivSI::DEF, index::DivS::DEF], &[Neutral(1)], |a, b| Some(a.signed / b.divisor(a)?));
-    binary([arith::RemUI::DEF, index::RemU::DEF], &[Absorbs(1, 0)], |a, b| a.unsigned.checked_rem(b.unsigned));
-    binary([arith::RemSI::DEF, index::RemS::DEF], &[Absorbs(1, 0)], |a, b| Some(a.signed % b.divisor(a)?));
-    binary([arith::CeilDivUI::DEF, index::CeilDivU::DEF], &[Neutral(1)], |a, b| {
-        (a.unsigned + b.unsigned - 1).checked_div(b.unsigned)
-    });
-    binary([arith::CeilDivSI::DEF, index::CeilDivS::DEF], &[Neutral(1)], |a, b| {
-        Some(-floor_divide(-a.signed, b.divisor(a)?))
-    });
-    binary([arith::FloorDivSI::DEF, index::FloorDivS::DEF], &[Neutral(1)], |a, b| {
-        Some(floor_divide(a.signed, b.divisor(a)?))
-    });
-    binary([arith::ShLI::DEF, index::Shl::DEF], &[Neutral(0)], |a, b| Some(a.signed << b.shift()?));
-    binary([arith::ShRUI::DEF, index::ShrU::DEF], &[Neutral(0)], |a, b| Some(a.unsigned >> b.shift()?));
-    binary([arith::ShRSI::DEF, index::ShrS::DEF], &[Neutral(0)], |a, b| Some(a.signed >> b.shift()?));
-    binary([arith::AndI::DEF, index::And::DEF], &[Neutral(-1), Absorbs(0, 0), Idempotent, Associative], |a, b| {
-        Some(a.signed & b.signed)
-    });
-    binary([arith::OrI::DEF, index::Or::DEF], &[Neutral(0), Absorbs(-1, -1), Idempotent, Associative], |a, b| {
-        Some(a.signed | b.signed)
-    });
-    binary([arith::XOrI::DEF, index::XOr::DEF], &[Neutral(0), Cancels, Associative], |a, b| Some(a.signed ^ b.signed));
-    binary([arith::MaxSI::DEF, index::MaxS::DEF], &[Idempotent], |a, b| Some(a.signed.max(b.signed)));
-    binary([arith::MinSI::DEF, index::MinS::DEF], &[Idempotent], |a, b| Some(a.signed.min(b.signed)));
-    binary([arith::MaxUI::DEF, index::MaxU::DEF], &[Neutral(0), Absorbs(-1, -1), Idempotent], |a, b| {
-        Some(a.unsigned.max(b.unsigned))
-    });
-    binary([arith::MinUI::DEF, index::MinU::DEF], &[Neutral(-1), Absorbs(0, 0), Idempotent], |a, b| {
-        Some(a.unsigned.min(b.unsigned))
-    });
-
+    for (op, in_arith, in_index) in INTEGER_OPS {
+        for def in [in_arith, in_index] {
+            table.add_for(def, move |rw, parts| fold_binary(rw, parts, op));
+        }
+    }
     let mut of_bits = |def, compute: fn(Int) -> i128| {
         table.add_for(def, move |rw, op| fold_ints(rw, op.operands, |x| Some(compute(x[0]))))
     };
@@ -139,38 +73,33 @@ pub(super) fn register(table: &mut Folds) {
     table.add::<arith::Select>(fold_select);
 }
 
-fn fold_binary(rw: &mut Rewriter, op: Parts, laws: &[Law], compute: Compute) -> Folded {
-    let (ctx, &[lhs, rhs]) = (rw.ctx, op.operands) else { return None };
+fn fold_binary(rw: &mut Rewriter, parts: Parts, op: IntOp) -> Folded {
+    let (ctx, &[lhs, rhs]) = (rw.ctx, parts.operands) else { return None };
     let (id, ty) = (rw.op().id, rw.ty(lhs).lane(ctx));
+    let compute = |x: &[Int]| op.apply(x[0].signed, x[1].signed, x[0].width);
     if rw.constant_of(lhs).is_some() {
         if rw.constant_of(rhs).is_some() {
-            return fold_ints(rw, op.operands, |x| compute(x[0], x[1]));
-        } else if op.def.traits.has(Trait::Commutative) {
+            return fold_ints(rw, parts.operands, compute);
+        } else if op.is_commutative() {
             rw.set_operand(id, 0, rhs);
             rw.set_operand(id, 1, lhs);
             return Some(());
         }
     }
-    let right = rw.splat_of(rhs);
-    laws.iter().find_map(|&law| match law {
-        Law::Neutral(number) if right == Some(ctx.int(ty, number)) => rw.replace(&[lhs]),
-        Law::Absorbs(number, result) if right == Some(ctx.int(ty, number)) => {
-            rw.replace_with_constant(ctx.int(ty, result))
-        }
-        Law::Idempotent if lhs == rhs => rw.replace(&[lhs]),
-        Law::Cancels if lhs == rhs => rw.replace_with_constant(ctx.int(ty, 0)),
-        Law::Associative if ty == rw.ty(lhs) => {
-            let inner = rw.op().definition_of(lhs).filter(|inner| inner.def() == op.def)?.operands();
-            let (value, both) =
-                (inner[0], evaluate(ctx, &[rw.splat_of(inner[1])?, right?], ty, |x| compute(x[0], x[1]))?);
-            // A new op, since promises about overflow do not carry over.
-            let mut state = OpState::new(op.def, rw.op().loc());
-            state.operands.extend([value, rw.constant(both)]);
-            state.results.push(ty);
-            rw.replace_with_state(&state)
-        }
-        _ => None,
-    })
+    let right = rw.known_int(rhs).map(|number| if ty == Type::I1 { -number.abs() } else { number });
+    match if lhs == rhs { op.simplify_twins() } else { op.simplify(None, right, 0) } {
+        Some(Simplified::Number(number)) => return rw.replace_with_constant(ctx.int(ty, number)),
+        Some(_) => return rw.replace(&[lhs]),
+        None => {}
+    }
+    // `(x op a) op b` is `x op (a op b)`. That is a new op, since promises about overflow do not carry over.
+    let is_regrouped = |inner: &OpRef| inner.def() == parts.def && op.is_commutative() && ty == rw.ty(lhs);
+    let inner = rw.op().definition_of(lhs).filter(is_regrouped)?.operands();
+    let (value, both) = (inner[0], evaluate(ctx, &[rw.splat_of(inner[1])?, rw.splat_of(rhs)?], ty, compute)?);
+    let mut state = OpState::new(parts.def, rw.op().loc());
+    state.operands.extend([value, rw.constant(both)]);
+    state.results.push(ty);
+    rw.replace_with_state(&state)
 }
 
 fn add_undoes_subtraction(rw: &mut Rewriter, op: arith::AddI) -> Folded {
@@ -208,7 +137,7 @@ fn fold_comparison(rw: &mut Rewriter, predicate: CmpIPredicate, lhs: Value, rhs:
 fn fold_select(rw: &mut Rewriter, op: arith::Select) -> Folded {
     let arith::Select { condition, true_value, false_value } = op;
     let choices = [true_value, false_value].map(|value| rw.splat_of(value).and_then(Attr::as_bool));
-    match rw.int_of(condition) {
+    match rw.known_int(condition) {
         Some(0) => rw.replace(&[false_value]),
         Some(_) => rw.replace(&[true_value]),
         None if true_value == false_value => rw.replace(&[true_value]),

@@ -6,6 +6,7 @@ use rappel_dialects::{affine, memref};
 
 use super::{Folded, Folds, add_bypass, add_identity, add_inverse, forward, replace_with_index};
 use crate::Rewriter;
+use crate::facts::is_masked;
 
 pub(super) fn register(table: &mut Folds) {
     table.add::<memref::Dim>(fold_dim);
@@ -28,9 +29,6 @@ pub(super) fn register(table: &mut Folds) {
     for inner in [memref::ReinterpretCast::DEF, memref::Cast::DEF] {
         add_bypass(table, memref::ReinterpretCast::DEF, inner);
     }
-    for def in [memref::Alloc::DEF, memref::Alloca::DEF] {
-        table.add_for(def, drop_unread_buffer);
-    }
     for def in [memref::Load::DEF, memref::Dim::DEF, memref::Rank::DEF, memref::Dealloc::DEF, affine::Load::DEF] {
         table.add_for(def, |rw, op| look_through_cast(rw, op, 0));
     }
@@ -40,7 +38,7 @@ pub(super) fn register(table: &mut Folds) {
 }
 
 fn fold_dim(rw: &mut Rewriter, op: memref::Dim) -> Folded {
-    let (shape, dim) = (rw.ty(op.source).shape(rw.ctx)?, usize::try_from(rw.int_of(op.index)?).ok()?);
+    let (shape, dim) = (rw.ty(op.source).shape(rw.ctx)?, usize::try_from(rw.known_int(op.index)?).ok()?);
     if *shape.get(dim)? != DYNAMIC {
         return replace_with_index(rw, shape[dim]);
     }
@@ -75,15 +73,28 @@ fn drop_whole_view(rw: &mut Rewriter, op: memref::Subview) -> Folded {
     is_whole.then(|| forward(rw, op.source))?
 }
 
-fn drop_unread_buffer(rw: &mut Rewriter, _: Parts) -> Folded {
-    let only_writes = |(user, position): (Op, usize)| {
-        let op = rw.at(user);
-        (op.is::<memref::Dealloc>() || position == 1 && (op.is::<memref::Store>() || op.is::<affine::Store>()))
-            .then_some(user)
+/// Removes an op that only allocates, if all that its users do is write to the buffer or free it.
+pub(super) fn drop_unread_buffer(rw: &mut Rewriter) -> Folded {
+    let maker = Some(rw.op()).filter(|op| !op.def().has_no_effects() && op.result_types().len() == 1)?;
+    let buffer = maker.result(0);
+    let allocates = |access: Access| {
+        access.on == Some(buffer) && matches!(access.effect, Effect::Allocate | Effect::AllocateOnStack)
     };
-    let mut writers: Vec<Op> = rw.users(rw.op().result(0)).map(only_writes).collect::<Option<_>>()?;
-    writers.sort_unstable();
-    writers.dedup();
+    (maker.regions().is_empty() && maker.accesses().next().is_some() && maker.accesses().all(allocates))
+        .then_some(())?;
+    let only_writes = |(user, position): User| {
+        let op = rw.at(user);
+        // Stored as a value, the buffer could be read through its copy.
+        let is_only_operand = op.operands().iter().enumerate().all(|(at, &value)| value != buffer || at == position);
+        let is_harmless = |access: Access| match access.effect {
+            Effect::Write | Effect::Free => access.on == Some(buffer),
+            _ => access.effect == Effect::Read && access.on.is_some_and(|value| value != buffer),
+        };
+        let is_plain = op.result_types().is_empty() && op.regions().is_empty() && !op.has(Trait::Terminator);
+        let writes = op.own_effects().has(Effects::LASTING) && op.accesses().all(is_harmless);
+        (is_plain && is_only_operand && writes && !is_masked(op)).then_some(user)
+    };
+    let writers: Vec<Op> = rw.users(buffer).map(only_writes).collect::<Option<_>>()?;
     writers.into_iter().for_each(|writer| rw.erase(writer));
     rw.replace(&[])
 }

@@ -7,6 +7,7 @@ mod complex;
 mod floats;
 mod integers;
 mod memref;
+mod regions;
 mod scf;
 mod vector;
 
@@ -22,7 +23,7 @@ type Fold = Box<dyn Fn(&mut Rewriter, Parts) -> Folded + Send + Sync>;
 /// What [`canonicalize`](crate::canonicalize) tries on each kind of op, in the order added.
 #[derive(Default)]
 pub struct Folds {
-    by_kind: Vec<Vec<Fold>>,
+    by_kind: OpTable<Vec<Fold>>,
 }
 
 impl Folds {
@@ -48,16 +49,26 @@ impl Folds {
 
     /// Adds a fold that several kinds of op can share.
     pub fn add_for(&mut self, def: &OpDef, fold: impl Fn(&mut Rewriter, Parts) -> Folded + Send + Sync + 'static) {
-        self.by_kind.resize_with(self.by_kind.len().max(def.index() + 1), Vec::new);
-        self.by_kind[def.index()].push(Box::new(fold));
+        self.by_kind.entry(def).push(Box::new(fold));
     }
 
-    pub(crate) fn apply(&self, rw: &mut Rewriter) -> Folded {
-        let folds = self.by_kind.get(rw.op().def().index()).filter(|folds| !folds.is_empty())?;
-        // The folds read a copy, so that they are free to change the body.
-        let state = rw.body().state(rw.op().id);
-        let parts = state.parts(rw.ctx);
-        folds.iter().find_map(|fold| fold(rw, parts))
+    /// Tries the folds of the op in hand, and then those that follow from any op's declaration, until one applies.
+    pub fn apply(&self, rw: &mut Rewriter) -> Folded {
+        let (op, def) = (rw.op().id, rw.op().def());
+        if let folds @ [_, ..] = self.by_kind.list(def) {
+            // The folds read a copy, so that they are free to change the body.
+            let state = rw.body().state(op);
+            let parts = state.parts(rw.ctx);
+            if folds.iter().any(|fold| fold(rw.take(op), parts).is_some()) {
+                return Some(());
+            }
+        }
+        regions::drop_idle_lanes(rw).or_else(|| memref::drop_unread_buffer(rw))
+    }
+
+    /// Whether ops of this kind have folds of their own.
+    pub fn covers(&self, def: &OpDef) -> bool {
+        self.by_kind.contains(def)
     }
 }
 

@@ -61,7 +61,7 @@ fn stretch(rw: &Rewriter, vector: Value, numbers: &[i64], values: &[Value]) -> O
     for (entry, &size) in entries(numbers, values).zip(shape) {
         let index = match entry {
             Mixed::Static(number) => number,
-            Mixed::Dynamic(value) => rw.int_of(value)?,
+            Mixed::Dynamic(value) => rw.known_int(value)?,
         };
         length /= size as usize;
         start += Some(index).filter(|index| (0..size).contains(index))? as usize * length;

@@ -1,52 +1,63 @@
 //! Changing a body while knowing who uses what.
 //!
-//! Use lists are built on entry and kept current by every change. Each change also queues the ops that it may
-//! have made simpler or dead, so a pass looks again at just those.
+//! The uses are indexed on entry. Every op is made, changed and erased through the rewriter, so the index stays exact,
+//! and an edit costs what it touches. Each edit also queues the ops that it may have made simpler or dead, so that
+//! [`Rewriter::simplify`] looks again at just those.
 
+mod blocks;
+mod constants;
 mod edits;
-mod uses;
+mod lanes;
+mod order;
+mod position;
 
 use std::collections::VecDeque;
 
 use rappel_core::prelude::*;
+use rappel_dialects::build;
 
-use self::uses::{UseLists, User};
-use crate::facts::{Signature, is_harmless};
+use self::constants::Constants;
+use self::order::Order;
+pub use self::position::Position;
 
-/// Edits a body. It has an op *in hand*, which folds replace and before which new ops go.
+/// Edits a body, and knows each value's users and what dominates what.
+///
+/// New ops go at its [`Position`]: see [`Build`]. It also has an op *in hand*, which [`Rewriter::replace`] and its like
+/// replace. [`Rewriter::take`] sets both.
 pub struct Rewriter<'a> {
+    /// Where types and attributes are made.
     pub ctx: &'a Context,
     body: &'a mut Body,
+    uses: UseIndex,
     in_hand: Op,
-    value_uses: UseLists,
-    block_uses: UseLists,
+    loc: Loc,
+    /// The last is the one in use. The others are gone back to when a region is filled.
+    positions: Vec<Position>,
     queue: VecDeque<Op>,
     is_queued: Vec<bool>,
-    /// By the block at whose start they lie.
-    constants: HashMap<(Block, Signature), Op>,
-    last_constants: HashMap<Block, Op>,
+    constants: Constants,
+    order: Order,
 }
 
 /// Reading.
 impl<'a> Rewriter<'a> {
+    /// Takes time linear in the body.
     pub fn new(ctx: &'a Context, body: &'a mut Body) -> Self {
-        let mut ops = Vec::new();
-        body.walk(Body::ROOT, &mut |op| ops.push(op));
-        let mut rewriter = Self {
+        Self {
             ctx,
+            uses: UseIndex::of(body),
+            in_hand: body.first_op(Body::ROOT).unwrap_or_default(),
+            loc: Loc::UNKNOWN,
+            positions: vec![Position::End(Body::ROOT)],
             body,
-            in_hand: default(),
-            value_uses: default(),
-            block_uses: default(),
             queue: default(),
             is_queued: default(),
             constants: default(),
-            last_constants: default(),
-        };
-        ops.into_iter().for_each(|op| rewriter.add_uses(op));
-        rewriter
+            order: default(),
+        }
     }
 
+    /// The body, to read.
     pub fn body(&self) -> &Body {
         self.body
     }
@@ -56,10 +67,19 @@ impl<'a> Rewriter<'a> {
         self.at(self.in_hand)
     }
 
+    /// Any op, to read.
     pub fn at(&self, op: Op) -> OpRef<'_> {
         self.body.op(self.ctx, op)
     }
 
+    /// The ops of a kind, each before those that it holds.
+    pub fn all<'o, O: Declared<'o>>(&self) -> Vec<Op> {
+        let mut found = Vec::new();
+        self.body.walk(Body::ROOT, &mut |op| found.extend((self.body.def(op) == O::def()).then_some(op)));
+        found
+    }
+
+    /// The value's type.
     pub fn ty(&self, value: Value) -> Type {
         self.body.ty(value)
     }
@@ -71,71 +91,86 @@ impl<'a> Rewriter<'a> {
 
     /// The op that gives `value`, if it is an `O`.
     pub fn definition<'s, O: Declared<'s>>(&'s self, value: Value) -> Option<O> {
-        self.op().definition_of(value)?.get()
+        self.at(self.body.defining_op(value)?).get()
     }
 
     /// The number or the elements that `value` is known to be.
     pub fn constant_of(&self, value: Value) -> Option<Attr> {
-        self.op().definition_of(value)?.constant_value().filter(|attr| attr.ty(self.ctx) == Some(self.ty(value)))
+        build::constant_of(self.ctx, self.body, value)
     }
 
     /// The number that `value`, or each of its elements, is known to be.
     pub fn splat_of(&self, value: Value) -> Option<Attr> {
-        let constant = self.constant_of(value)?;
-        match constant.as_dense(self.ctx) {
-            Some(dense) => dense.is_splat(self.ctx).then(|| dense.element(self.ctx, 0)),
-            None => Some(constant).filter(|_| self.ty(value).is_scalar(self.ctx)),
-        }
+        build::splat_of(self.ctx, self.body, value)
     }
 
-    /// As [`Rewriter::splat_of`], for an integer. An `index` counts only if it is the same number in 32 bits.
-    pub fn int_of(&self, value: Value) -> Option<i64> {
-        let is_index = self.ty(value).lane(self.ctx) == Type::INDEX;
-        self.splat_of(value)?.as_int(self.ctx).filter(|&number| !is_index || i32::try_from(number).is_ok())
-    }
-
+    /// Whether any op has `value` as an operand.
     pub fn is_used(&self, value: Value) -> bool {
-        self.value_uses.count(value.index()) > 0
+        self.use_count(value) > 0
+    }
+
+    /// How many operands are `value`.
+    pub fn use_count(&self, value: Value) -> usize {
+        self.uses.count(value)
     }
 
     /// The ops that use `value`, each with the operand's position.
-    pub fn users(&self, value: Value) -> impl Iterator<Item = (Op, usize)> + '_ {
-        let is_current = move |&(op, position): &User| self.is_alive(op) && self.body.operands(op)[position] == value;
-        self.value_uses.candidates(value.index()).filter(is_current)
+    pub fn users(&self, value: Value) -> impl Iterator<Item = User> + '_ {
+        self.uses.users(self.body, value)
+    }
+
+    /// The branches that lead to `block`, each with the successor's position.
+    pub fn edges_to(&self, block: Block) -> impl Iterator<Item = User> + '_ {
+        self.uses.edges_to(self.body, block)
     }
 
     /// The number of edges that lead to `block`.
     pub fn predecessor_count(&self, block: Block) -> usize {
-        self.block_uses.count(block.index())
+        self.uses.edge_count(block)
     }
 
-    fn is_alive(&self, op: Op) -> bool {
+    /// Whether `op` is in a block, which it is until it is erased.
+    pub fn is_alive(&self, op: Op) -> bool {
         self.body.block_of(op).is_some()
     }
 
     /// Whether nothing would change without `op`.
     pub fn is_dead(&self, op: Op) -> bool {
-        let is_needed = self.at(op).has(Trait::Terminator) || self.body.results(op).any(|result| self.is_used(result));
-        !is_needed && is_harmless(self.at(op))
+        !self.body.results(op).any(|result| self.is_used(result)) && self.at(op).is_droppable()
+    }
+
+    /// Whether `value` is defined in a region of `op`, at any depth.
+    pub fn is_defined_within(&self, value: Value, op: Op) -> bool {
+        let holder = self.holder_of(value);
+        std::iter::successors(holder, |&inner| self.body.parent_op(inner)).any(|outer| outer == op)
+    }
+
+    /// The op in whose own region `value` is defined.
+    fn holder_of(&self, value: Value) -> Option<Op> {
+        self.body.owner_of(self.body.region_of(self.body.defining_block(value)?)?)
     }
 }
 
 /// The queue of ops to look at.
 impl Rewriter<'_> {
+    /// Asks for another look at `op`.
     pub fn enqueue(&mut self, op: Op) {
-        self.is_queued.resize(self.body.op_count(), false);
+        if op.index() >= self.is_queued.len() {
+            self.is_queued.resize(self.body.op_count(), false);
+        }
         if !std::mem::replace(&mut self.is_queued[op.index()], true) {
             self.queue.push_back(op);
         }
     }
 
-    /// Takes the next op of the queue in hand.
+    /// [Takes](Rewriter::take) the next op of the queue.
     pub fn dequeue(&mut self) -> Option<Op> {
         loop {
-            self.in_hand = self.queue.pop_front()?;
-            self.is_queued[self.in_hand.index()] = false;
-            if self.is_alive(self.in_hand) {
-                return Some(self.in_hand);
+            let op = self.queue.pop_front()?;
+            self.is_queued[op.index()] = false;
+            if self.is_alive(op) {
+                self.take(op);
+                return Some(op);
             }
         }
     }
@@ -148,33 +183,25 @@ impl Rewriter<'_> {
         }
     }
 
-    fn add_uses(&mut self, op: Op) {
-        for (position, value) in self.body.operands(op).iter().enumerate() {
-            self.value_uses.add(value.index(), (op, position));
-        }
-        for (position, block) in self.body.successors(op).iter().enumerate() {
-            self.block_uses.add(block.index(), (op, position));
-        }
-    }
-
-    fn release(&mut self, value: Value) {
-        let is_unused = self.value_uses.remove_one(value.index()) == 0;
-        let owner = || self.body.owner_of(self.body.region_of(self.body.defining_block(value)?)?);
+    /// For a value that has just lost a use.
+    fn released(&mut self, value: Value) {
+        let definition = self.body.defining_op(value);
         // A buffer is dead as soon as nothing reads it.
-        let is_of_interest = is_unused || self.ty(value).is_memref(self.ctx);
-        if let Some(op) = self.body.defining_op(value).or_else(owner).filter(|_| is_of_interest) {
+        let is_buffer =
+            || definition.is_some_and(|op| !self.body.def(op).has_no_effects() && self.body.regions(op).is_empty());
+        if (!self.is_used(value) || is_buffer())
+            && let Some(op) = definition.or_else(|| self.holder_of(value))
+        {
             self.enqueue(op);
         }
     }
 
-    /// A block with one edge left may now be merged, and one with none removed.
-    fn release_block(&mut self, block: Block) {
-        if self.block_uses.remove_one(block.index()) <= 1 {
-            self.block_uses.prune(block.index(), |(op, _)| self.body.block_of(op).is_some());
-            let last = self.block_uses.candidates(block.index()).next();
-            if let Some(op) = last.map(|(op, _)| op).or(self.body.first_op(block)) {
-                self.enqueue(op);
-            }
+    /// For a block that has just lost an edge. With one left it may now be merged, and with none removed.
+    fn released_block(&mut self, block: Block) {
+        self.order.forget_edges(self.body, block);
+        let last = self.edges_to(block).next().map(|(op, _)| op);
+        if let Some(op) = last.or(self.body.first_op(block)).filter(|_| self.predecessor_count(block) <= 1) {
+            self.enqueue(op);
         }
     }
 }

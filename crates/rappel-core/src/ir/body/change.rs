@@ -3,7 +3,7 @@
 use super::{Block, BlockData, Body, Edges, List, Op, OpData, Region, RegionData, Value, ValueDef};
 use crate::declare::OpDef;
 use crate::ir::op_state::copied;
-use crate::ir::{Attr, Context, HashMap, Loc, NamedAttr, OpState, Parts, Type};
+use crate::ir::{Attr, Context, Loc, NamedAttr, OpState, Parts, Type};
 
 impl Body {
     /// Empties the body and keeps its memory.
@@ -275,6 +275,11 @@ impl Body {
         &mut self.operands
     }
 
+    /// Gives the op another list of operands. The sizes of its groups, if it keeps them, are the caller's to mend.
+    pub fn set_operands(&mut self, op: Op, values: &[Value]) {
+        self.ops[op.index()].operands = List::append(&mut self.operands, values);
+    }
+
     /// The op's successors, to replace.
     pub fn successors_mut(&mut self, op: Op) -> &mut [Block] {
         &mut self.successors[self.edges[self.ops[op.index()].edges as usize].successors.range()]
@@ -302,18 +307,23 @@ impl Body {
         self.ops[op.index()].attrs = dictionary;
     }
 
-    /// Makes each use of a key a use of its value, or of what replaces that in turn. It takes one pass over the body.
+    /// Makes each use of a key a use of its value, or of what replaces that in turn. It takes one pass over the body, so
+    /// gather the replacements first. A `Rewriter` replaces one value in the time of its uses.
     pub fn replace_uses(&mut self, replacements: impl IntoIterator<Item = (Value, Value)>) {
-        let mut pending = HashMap::from_iter(replacements);
-        let mut settled = HashMap::new();
-        for operand in self.all_operands_mut() {
+        let mut replacements = replacements.into_iter().peekable();
+        if replacements.peek().is_none() {
+            return;
+        }
+        let mut pending = vec![None; self.value_count()];
+        replacements.for_each(|(old, new)| pending.get_mut(old.index()).into_iter().for_each(|slot| *slot = Some(new)));
+        let (mut settled, mut chain) = (vec![None; self.value_count()], Vec::new());
+        for operand in &mut self.operands {
             // Each link is followed once, so that long chains stay linear and cycles end.
-            let mut chain = Vec::new();
-            while let Some(next) = pending.remove(operand) {
+            while let Some(next) = pending.get_mut(operand.index()).and_then(Option::take) {
                 chain.push(std::mem::replace(operand, next));
             }
-            *operand = settled.get(operand).copied().unwrap_or(*operand);
-            settled.extend(chain.into_iter().map(|link| (link, *operand)));
+            *operand = settled.get(operand.index()).copied().flatten().unwrap_or(*operand);
+            chain.drain(..).for_each(|link| settled[link.index()] = Some(*operand));
         }
     }
 

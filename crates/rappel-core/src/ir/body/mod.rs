@@ -1,13 +1,15 @@
 //! Ops, blocks, regions and values in dense vectors, named by 32-bit ids.
 //!
 //! Nothing is freed before the whole body is: an op that is unlinked stays readable. Order is a linked list
-//! of ids, so inserting and unlinking take constant time. There are no use lists.
+//! of ids, so inserting and unlinking take constant time. Whoever needs to know a value's uses makes a [`UseIndex`].
 
 mod change;
+mod uses;
 
 use std::num::NonZeroU32;
 use std::ops::Range;
 
+pub use self::uses::{UseIndex, User};
 use super::{Attr, Context, Loc, OpRef, Parts, Type};
 use crate::declare::OpDef;
 

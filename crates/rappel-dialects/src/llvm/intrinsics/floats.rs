@@ -160,7 +160,7 @@ ops! {
         operands { value: Compatible }
         attrs { rounding as "roundingmode": RoundingMode, exceptions as "fpExceptionBehavior": ExceptionBehavior }
         results { result: Compatible }
-        traits [Pure]
+        effects []
         format "$value $rounding $exceptions attr-dict `:` type($value) `to` type($result)"
     }
 
@@ -169,7 +169,7 @@ ops! {
         operands { value: Compatible }
         attrs { exceptions as "fpExceptionBehavior": ExceptionBehavior }
         results { result: Compatible }
-        traits [Pure]
+        effects []
         format "$value $exceptions attr-dict `:` type($value) `to` type($result)"
     }
 }

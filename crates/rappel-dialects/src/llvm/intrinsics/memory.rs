@@ -18,6 +18,7 @@ ops! {
             access_groups: Option<AccessGroups>, alias_scopes: Option<AliasScopes>, noalias_scopes: Option<AliasScopes>,
             tbaa: Option<TbaaTags>, arg_attrs: Option<Dictionaries>, res_attrs: Option<Dictionaries>,
         }
+        effects [Read(source), Write(dest)] unless is_volatile
     }
 
     /// Copies a fixed number of bytes without calling a function.
@@ -28,6 +29,7 @@ ops! {
             access_groups: Option<AccessGroups>, alias_scopes: Option<AliasScopes>, noalias_scopes: Option<AliasScopes>,
             tbaa: Option<TbaaTags>, arg_attrs: Option<Dictionaries>, res_attrs: Option<Dictionaries>,
         }
+        effects [Read(source), Write(dest)] unless is_volatile
     }
 
     /// Fills memory with a byte.
@@ -38,6 +40,7 @@ ops! {
             access_groups: Option<AccessGroups>, alias_scopes: Option<AliasScopes>, noalias_scopes: Option<AliasScopes>,
             tbaa: Option<TbaaTags>, arg_attrs: Option<Dictionaries>, res_attrs: Option<Dictionaries>,
         }
+        effects [Write(dest)] unless is_volatile
     }
 
     /// Fills a fixed number of bytes without calling a function.
@@ -48,6 +51,7 @@ ops! {
             access_groups: Option<AccessGroups>, alias_scopes: Option<AliasScopes>, noalias_scopes: Option<AliasScopes>,
             tbaa: Option<TbaaTags>, arg_attrs: Option<Dictionaries>, res_attrs: Option<Dictionaries>,
         }
+        effects [Write(dest)] unless is_volatile
     }
 
     /// Asks for an address to be brought into a cache.
@@ -67,6 +71,7 @@ ops! {
         operands { pointer: Pointers, mask: AnyIntegers }
         results { result: SameAs(pointer) }
         traits [Pure]
+        aliases { result: ViewOf(pointer) }
         format "$pointer `,` $mask attr-dict `:` functional-type(operands, results)"
     }
 
@@ -74,7 +79,7 @@ ops! {
     ThreadLocalAddress = "llvm.intr.threadlocal.address" {
         operands { global: AnyPointer }
         results { result: Compatible }
-        traits [Pure]
+        effects []
     }
 
     /// Marks where a stack slot comes into use.
@@ -100,6 +105,7 @@ ops! {
     /// The state of the stack, for `llvm.intr.stackrestore`.
     StackSave = "llvm.intr.stacksave" {
         results { result: Compatible }
+        traits [Droppable]
         format "attr-dict `:` type($result)"
     }
 
@@ -126,4 +132,8 @@ ops! {
         results { result: SameAs(pointer) }
         format "$pointer attr-dict `:` type($pointer)"
     }
+}
+
+fn is_volatile(op: OpRef, _: ()) -> bool {
+    op.attr("isVolatile").and_then(Attr::as_bool) != Some(false)
 }

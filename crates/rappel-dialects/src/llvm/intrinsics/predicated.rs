@@ -41,7 +41,7 @@ ops! {
     VpUMin = "llvm.intr.vp.umin" {
         operands { lhs: IntegerVector, rhs: IntegerVector, mask: Mask, length: I32 }
         results { result: Compatible }
-        traits [Pure]
+        effects []
     }
 
     /// `llvm.fadd` on the active elements.
@@ -156,21 +156,25 @@ ops! {
     VpLoad = "llvm.intr.vp.load" {
         operands { address: AnyPointer, mask: Mask, length: I32 }
         results { result: Compatible }
+        effects [Read(address)]
     }
 
     /// Stores the active elements.
     VpStore = "llvm.intr.vp.store" {
         operands { value: LlvmVector, address: AnyPointer, mask: Mask, length: I32 }
+        effects [Write(address)]
     }
 
     /// Loads the active elements from addresses `stride` bytes apart.
     VpStridedLoad = "llvm.intr.experimental.vp.strided.load" {
         operands { address: AnyPointer, stride: SignlessInteger, mask: Mask, length: I32 }
         results { result: Compatible }
+        effects [Read(address)]
     }
 
     /// Stores the active elements at addresses `stride` bytes apart.
     VpStridedStore = "llvm.intr.experimental.vp.strided.store" {
         operands { value: LlvmVector, address: AnyPointer, stride: SignlessInteger, mask: Mask, length: I32 }
+        effects [Write(address)]
     }
 }

@@ -66,6 +66,7 @@ ops! {
         operands { address: AnyPointer, mask: Mask, pass_thru[?]: LlvmVector }
         attrs { alignment: u32, nontemporal: Unit }
         results { result: LlvmVector }
+        effects [Read(address)]
         format "operands attr-dict `:` functional-type(operands, results)"
     }
 
@@ -73,6 +74,7 @@ ops! {
     MaskedStore = "llvm.intr.masked.store" {
         operands { value: LlvmVector, address: AnyPointer, mask: Mask }
         attrs { alignment: u32 }
+        effects [Write(address)]
         format "$value `,` $address `,` $mask attr-dict `:` type($value) `,` type($mask) `into` type($address)"
     }
 
@@ -81,6 +83,7 @@ ops! {
         operands { addresses: PointerVector, mask: Mask, pass_thru[*]: LlvmVector }
         attrs { alignment: u32 }
         results { result: LlvmVector }
+        effects [Read(addresses)]
         format "operands attr-dict `:` functional-type(operands, results)"
         verify gathers_each
     }
@@ -89,6 +92,7 @@ ops! {
     MaskedScatter = "llvm.intr.masked.scatter" {
         operands { value: LlvmVector, addresses: PointerVector, mask: Mask }
         attrs { alignment: u32 }
+        effects [Write(addresses)]
         format "$value `,` $addresses `,` $mask attr-dict `:` type($value) `,` type($mask) `into` type($addresses)"
         verify scatters_each
     }
@@ -98,12 +102,14 @@ ops! {
         operands { address: AnyPointer, mask: Mask, pass_thru: LlvmVector }
         attrs { arg_attrs: Option<Dictionaries>, res_attrs: Option<Dictionaries> }
         results { result: Compatible }
+        effects [Read(address)]
     }
 
     /// Stores the elements whose mask is set at consecutive places.
     MaskedCompressStore = "llvm.intr.masked.compressstore" {
         operands { value: LlvmVector, address: AnyPointer, mask: Mask }
         attrs { arg_attrs: Option<Dictionaries>, res_attrs: Option<Dictionaries> }
+        effects [Write(address)]
     }
 
     /// A mask whose element `i` is set if `base + i < count`.
