@@ -19,6 +19,8 @@ pub struct JitOptions {
     pub cpu: Option<String>,
     pub symbols: Vec<(String, *const c_void)>,
     pub shared_libraries: Vec<PathBuf>,
+    /// The width of `index` in what the module passes to the runtime. `None` is 64.
+    pub index_width: Option<u32>,
 }
 
 /// A module's code, which lives as long as this does.

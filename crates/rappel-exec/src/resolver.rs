@@ -22,6 +22,7 @@ const SYSTEM_LIBRARIES: [(&[&str], &[&str]); 3] = [
 pub struct Resolver {
     given: Vec<(String, *const c_void)>,
     libraries: Vec<Library>,
+    index_width: u32,
     /// The character that the platform puts before every C name, or 0.
     pub prefix: u8,
     pub errors: Arc<Errors>,
@@ -37,14 +38,22 @@ impl Resolver {
                 .map_err(|error| Error::Other(format!("cannot load a shared library: {}", reason(error))))
         };
         let libraries = options.shared_libraries.iter().map(|path| open(path)).collect::<Result<_>>()?;
-        Ok(Self { given: options.symbols.clone(), libraries, prefix: 0, errors })
+        Ok(Self {
+            given: options.symbols.clone(),
+            libraries,
+            index_width: options.index_width.unwrap_or(64),
+            prefix: 0,
+            errors,
+        })
     }
 
     fn address(&self, name: &str) -> Option<*const c_void> {
         let given = self.given.iter().find(|(known, _)| known == name).map(|&(_, address)| address);
         given
             .or_else(|| self.libraries.iter().find_map(|library| address_in(library, name)))
-            .or_else(|| rappel_runtime::symbols().find(|&(known, _)| known == name).map(|(_, address)| address))
+            .or_else(|| {
+                rappel_runtime::symbols(self.index_width).find(|&(known, _)| known == name).map(|(_, address)| address)
+            })
             .or_else(|| address_in(&Library::this(), name))
             .or_else(|| in_system_libraries(name))
     }

@@ -20,8 +20,8 @@ pub(crate) fn evaluate<const N: usize, const M: usize>(
     formula: impl for<'f> FnOnce([Term<'f>; N]) -> [Term<'f>; M],
 ) -> Result<[Value; M]> {
     let (ctx, index_width, inputs) = (cx.ctx, cx.options.index_width, inputs.map(|value| (value, cx.ty(value))));
-    let builder = RefCell::new(Ok(cx));
-    let site = Site { ctx, index_width, fastmath: llvm_fastmath(fastmath), builder: &builder };
+    let (is_for_gpu, builder) = (cx.options.target.triple.is_ptx(), RefCell::new(Ok(cx)));
+    let site = Site { ctx, index_width, is_for_gpu, fastmath: llvm_fastmath(fastmath), builder: &builder };
     let outputs = formula(inputs.map(|(value, ty)| Term { site: &site, value, ty })).map(|term| term.value);
     builder.into_inner().map(|_| outputs)
 }
@@ -29,6 +29,7 @@ pub(crate) fn evaluate<const N: usize, const M: usize>(
 struct Site<'f> {
     ctx: &'f Context,
     index_width: u32,
+    is_for_gpu: bool,
     fastmath: llvm::FastMath,
     builder: &'f dyn Builder,
 }
@@ -140,6 +141,10 @@ impl<'f> Term<'f> {
     /// The format of a float.
     pub fn kind(self) -> FloatKind {
         self.lane().as_float().expect("the term is a float")
+    }
+
+    pub fn is_for_gpu(self) -> bool {
+        self.site.is_for_gpu
     }
 
     pub fn is_scalable(self) -> bool {

@@ -54,7 +54,7 @@ macro_rules! shown_in_decimal {
     )*};
 }
 
-shown_in_decimal!(i16, i32, i64, u64);
+shown_in_decimal!(i16, i32, i64, u32, u64);
 
 /// As a character, which is what programs written for MLIR's runtime expect.
 impl Show for i8 {

@@ -2,16 +2,20 @@
 
 use rand_mt::Mt;
 
-use crate::descriptor::{MemRef, Ranked};
+use crate::descriptor::MemRef;
 
 /// How many values one draw can have.
 const SPAN: u64 = 1 << 32;
 
 exported! {
-    fn rtsrand(seed: u64) -> Box<Mt> { Box::new(Mt::new(seed as u32)) }
-    /// The result may be `most` itself.
-    fn rtrand(generator: &mut Mt, most: u64) -> u64 { up_to(generator, most) }
     fn rtdrand(generator: Box<Mt>) { drop(generator) }
+    /// Only the low 32 bits of the seed count.
+    fn rtsrand(seed: u64) -> Box<Mt> { Box::new(Mt::new(seed as u32)) }
+}
+
+exported_by_index! {
+    /// The result may be `most` itself.
+    fn rtrand(generator: &mut Mt, most: Count) -> u64 { up_to(generator, most.into()) }
 
     /// Fills the memref with a permutation of its indices.
     fn _mlir_ciface_shuffle(memref: *const Ranked<u64>, generator: &mut Mt) {

@@ -35,7 +35,7 @@ ops! {
         verify check_space_cast
     }
 
-    /// Gives the same memref, with the promise that its first element is aligned to that many bytes.
+    /// Gives the same memref, with the promise that its buffer is aligned to that many bytes.
     AssumeAlignment = "memref.assume_alignment" {
         operands { memref: RankedMemRef }
         attrs { alignment: i32 }

@@ -59,7 +59,7 @@ ops! {
         verify check_scan
     }
 
-    /// Gives `lhs * rhs + acc`, rounded once where the processor has such an instruction.
+    /// Gives `lhs * rhs + acc`, rounded once.
     Fma = "vector.fma" {
         operands { lhs: FloatVector, rhs: SameAs(lhs), acc: SameAs(lhs) }
         results { result: SameAs(lhs) }

@@ -24,7 +24,18 @@ fn for_scf(cx: &mut Lowering, region: Region) -> Region {
     region
 }
 
+fn fault_of_step(cx: &mut Lowering, step: i64) -> Option<&'static str> {
+    let value = cx.index(step);
+    match step {
+        ..=0 => Some("the step must be positive"),
+        _ => (cx.known_int(value) != Some(step)).then_some("the step does not fit in an `index`"),
+    }
+}
+
 fn lower_for(cx: &mut Lowering, op: affine::For) -> Result<Outcome> {
+    if let Some(reason) = fault_of_step(cx, op.step) {
+        return cx.refuse(reason);
+    }
     let (lower, upper) = (greatest(cx, op.lower_map, op.lower_inputs)?, least(cx, op.upper_map, op.upper_inputs)?);
     let counted =
         scf::For { lower, upper, step: cx.index(op.step), inits: op.inits, is_unsigned: false, body: op.body };
@@ -51,8 +62,8 @@ fn lower_parallel(cx: &mut Lowering, op: affine::Parallel) -> Result<Outcome> {
     let (ctx, types) = (cx.ctx, cx.result_types());
     // `arith` has no ops on signed and unsigned types, so their reductions can only pass through it unseen.
     let has_sign = types.iter().any(|ty| ty.is_integer(ctx) && !ty.is_signless_integer(ctx));
-    if op.steps(ctx).any(|step| step <= 0) {
-        return cx.refuse("the step must be positive");
+    if let Some(reason) = op.steps(ctx).find_map(|step| fault_of_step(cx, step)) {
+        return cx.refuse(reason);
     } else if has_sign && !cx.options.is_final {
         return Ok(Outcome::Declined);
     }

@@ -15,6 +15,7 @@ use std::rc::Rc;
 use rappel_core::prelude::*;
 use rappel_dialects::llvm;
 pub use requests::{Request, Requests};
+pub(crate) use values::TALL;
 
 use crate::helpers::Interval;
 use crate::types::Converted;

@@ -27,13 +27,21 @@ pub(super) struct ValueMap {
     /// A value past the end was built here, and stands for itself.
     mappings: Vec<Mapping>,
     parts: Vec<Value>,
+    /// By the start of its parts: a [tall](TALL) vector as one value.
+    packed: HashMap<u32, Value>,
 }
+
+/// A vector of more rows than this is also kept whole, so that using it or changing one row does not cost all rows.
+pub(crate) const TALL: usize = 256;
 
 impl ValueMap {
     pub fn reset(&mut self, source_values: usize) {
         self.mappings.clear();
         self.mappings.resize(source_values, Mapping::Ahead);
         self.parts.clear();
+        if !self.packed.is_empty() {
+            self.packed = default();
+        }
     }
 
     #[inline]
@@ -183,7 +191,9 @@ impl Lowering<'_> {
                 }
                 Ok(lowered)
             }
-            Mapping::Parts { .. } => self.pack(value),
+            Mapping::Parts { start, .. } => {
+                self.values.packed.get(&start).copied().map_or_else(|| self.pack(value), Ok)
+            }
             Mapping::Ahead | Mapping::Awaited => {
                 let wanted = self.convert(self.ty(value))?;
                 let early = if self.flow.is_unreachable {
@@ -311,7 +321,12 @@ impl Lowering<'_> {
         }
         let start = self.values.parts.len() as u32;
         self.values.parts.extend_from_slice(&typed);
-        Ok(self.stand_in(ty, Mapping::Parts { start, count: parts.len() as u32 }))
+        let joined = self.stand_in(ty, Mapping::Parts { start, count: parts.len() as u32 });
+        if parts.len() > TALL && matches!(converted.split, Split::Rows { .. }) {
+            let whole = self.pack(joined)?;
+            self.values.packed.insert(start, whole);
+        }
+        Ok(joined)
     }
 
     /// Changes the parts of a value that was [joined](Lowering::join), and of all that were bound to it.

@@ -2,7 +2,7 @@
 
 use rappel_dialects::llvm::{self, intrinsics as intr};
 
-use crate::arith::rounding::nearest;
+use crate::arith::rounding::{is_native, nearest, widen};
 use crate::elementwise::map_lanes;
 use crate::formula::Term;
 use crate::prelude::*;
@@ -36,8 +36,20 @@ impl Term<'_> {
         self.apply(intr::CopySign::DEF, &[sign])
     }
 
+    /// Rounds once in every format. For `bf16` LLVM would round to `f32` first, on all but a GPU.
     pub fn fma(self, factor: Self, addend: Self) -> Self {
-        self.apply(intr::Fma::DEF, &[factor, addend])
+        let kind = self.kind();
+        if is_native(kind) && (kind != FloatKind::BF16 || self.is_for_gpu()) {
+            return self.apply(intr::Fma::DEF, &[factor, addend]);
+        }
+        // The product is exact. An inexact sum is made odd, so that it is no tie in the narrow format.
+        let (product, addend) = (widen(self) * widen(factor), widen(addend));
+        let sum = product + addend;
+        let share = sum - product;
+        let lost = (product - (sum - share)) + (addend - share);
+        let (bits, is_inexact) = (sum.bits(), lost.abs().gt(0.0));
+        let odd = (bits - ((bits ^ lost.bits()) >> 63)) | 1;
+        nearest(bits.unless(is_inexact, odd).as_float(FloatKind::F64), kind)
     }
 
     pub fn fmod(self, divisor: Self) -> Self {

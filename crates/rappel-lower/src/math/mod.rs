@@ -16,12 +16,11 @@ use crate::prelude::*;
 type Function = fn(Term) -> Term;
 
 /// The ops that a processor can do, on any vector.
-const INSTRUCTIONS: [(&OpDef, &OpDef); 9] = [
+const INSTRUCTIONS: [(&OpDef, &OpDef); 8] = [
     (math::AbsF::DEF, intr::FAbs::DEF),
     (math::Ceil::DEF, intr::Ceil::DEF),
     (math::CopySign::DEF, intr::CopySign::DEF),
     (math::Floor::DEF, intr::Floor::DEF),
-    (math::Fma::DEF, intr::Fma::DEF),
     (math::Round::DEF, intr::Round::DEF),
     (math::RoundEven::DEF, intr::RoundEven::DEF),
     (math::Sqrt::DEF, intr::Sqrt::DEF),
@@ -67,6 +66,10 @@ pub fn register(table: &mut Patterns) {
     for (def, function) in FUNCTIONS.into_iter().chain(CLASSES) {
         add_on_floats(table, def, move |cx, op| replace_by(cx, op, |[x]| [function(x)]));
     }
+    add_by_rows(table, math::Fma::DEF, |cx, op| match cx.result_type().lane(op.ctx) {
+        Type::F32 | Type::F64 => rename_float_op(cx, op, intr::Fma::DEF),
+        _ => replace_by(cx, op, |[a, b, c]| [a.fma(b, c)]),
+    });
     add_on_floats(table, math::Atan2::DEF, |cx, op| replace_by(cx, op, |[y, x]| [y.atan2(x)]));
     add_on_floats(table, math::PowF::DEF, |cx, op| replace_by(cx, op, |[x, y]| [x.pow(y)]));
     add_on_floats(table, math::Sincos::DEF, |cx, op| replace_by(cx, op, |[x]| [x.sin(), x.cos()]));

@@ -1,14 +1,10 @@
 //! Loads, stores, questions about a memref, and hints.
 
-use rappel_dialects::llvm::{self, ICmpPredicate, NoWrap, intrinsics};
+use rappel_dialects::llvm::{self, ICmpPredicate, intrinsics};
 use rappel_dialects::memref;
 
-use super::ranked;
 use super::unranked::{self, Stored};
 use crate::prelude::*;
-
-/// Each pair of distinct memrefs takes an instruction, so only this many are told apart.
-const MOST_DISTINCT: usize = 16;
 
 pub fn register(table: &mut Patterns) {
     table.add(lower_load);
@@ -18,17 +14,40 @@ pub fn register(table: &mut Patterns) {
     table.add(lower_pointer);
     table.add(lower_metadata);
     table.add(lower_prefetch);
-    table.add(lower_assume_alignment);
-    table.add(lower_distinct_objects);
+    table.add_untyped(memref::AssumeAlignment::DEF, lower_hint);
+    table.add_untyped(memref::DistinctObjects::DEF, lower_hint);
+}
+
+/// What an access to an element or a lane of this type may take for granted. LLVM's default for a vector
+/// or a wide number is more than `memref.view`, `vector.type_cast` or a caller in C gives.
+pub fn natural_alignment(cx: &mut Lowering, element: Type) -> Result<u32> {
+    let width = cx.convert(element.lane(cx.ctx))?.bit_width(cx.ctx).unwrap_or(cx.options.index_width);
+    Ok(width.div_ceil(8).next_power_of_two().min(cx.options.target.layout.integer(64).abi.min(8) as u32))
+}
+
+/// The alignment for an access to one element. `None` leaves it to LLVM.
+#[inline]
+pub fn element_alignment(cx: &mut Lowering, element: Type, stated: Option<i64>) -> Result<Option<u64>> {
+    let is_small = |ty: Type| ty.bit_width(cx.ctx).is_none_or(|width| width <= 64);
+    Ok(match element {
+        _ if stated.is_some() => stated.map(i64::unsigned_abs),
+        Type::F32 | Type::F64 | Type::I32 | Type::I64 | Type::INDEX => None,
+        _ => match element.complex_part(cx.ctx).unwrap_or(element) {
+            part if part.as_vector(cx.ctx).is_none() && is_small(part) => None,
+            part => Some(natural_alignment(cx, part)?.into()),
+        },
+    })
 }
 
 fn lower_load(cx: &mut Lowering, op: memref::Load) -> Result<Outcome> {
-    let (address, alignment) = (cx.element_address(op.memref, op.indices, true)?, op.alignment.map(i64::unsigned_abs));
+    let address = cx.element_address(op.memref, op.indices, true)?;
+    let alignment = element_alignment(cx, cx.result_type(), op.alignment)?;
     cx.replace_with(llvm::Load { address, alignment, nontemporal: op.nontemporal, ..default() })
 }
 
 fn lower_store(cx: &mut Lowering, op: memref::Store) -> Result<Outcome> {
-    let (address, alignment) = (cx.element_address(op.memref, op.indices, true)?, op.alignment.map(i64::unsigned_abs));
+    let address = cx.element_address(op.memref, op.indices, true)?;
+    let alignment = element_alignment(cx, cx.ty(op.value), op.alignment)?;
     cx.replace_with(llvm::Store { value: op.value, address, alignment, nontemporal: op.nontemporal, ..default() })
 }
 
@@ -83,32 +102,8 @@ fn lower_prefetch(cx: &mut Lowering, op: memref::Prefetch) -> Result<Outcome> {
     })
 }
 
-fn assume(cx: &mut Lowering, tag: &str, operands: [Value; 2]) -> Result<()> {
-    let (condition, bundle_tags) = (cx.int(Type::I1, 1), [cx.ctx.string(tag)]);
-    cx.effect(intrinsics::Assume {
-        condition,
-        bundle_operands: &operands,
-        bundle_sizes: &[2],
-        bundle_tags: Some(&bundle_tags),
-    })
-}
-
-fn first_element(cx: &mut Lowering, memref: Value) -> Result<Value> {
-    let (Descriptor { aligned, offset, .. }, element) = (cx.descriptor(memref)?, ranked(cx, cx.ty(memref)).element);
-    cx.offset_address(aligned, offset, element, NoWrap::NONE)
-}
-
-fn lower_assume_alignment(cx: &mut Lowering, op: memref::AssumeAlignment) -> Result<Outcome> {
-    let operands = [first_element(cx, op.memref)?, cx.index(op.alignment.into())];
-    assume(cx, "align", operands)?;
-    cx.replace(&[op.memref])
-}
-
-fn lower_distinct_objects(cx: &mut Lowering, op: memref::DistinctObjects) -> Result<Outcome> {
-    let starts =
-        op.memrefs.iter().take(MOST_DISTINCT).map(|&memref| first_element(cx, memref)).collect::<Result<Values>>()?;
-    for (index, &first) in starts.iter().enumerate() {
-        starts[index + 1..].iter().try_for_each(|&second| assume(cx, "separate_storage", [first, second]))?;
-    }
-    cx.replace(op.memrefs)
+/// These say less than LLVM's assumptions do, so LLVM is told nothing. A false `memref.assume_alignment` gives only
+/// poison, and may speak of the buffer or of the view. Distinct memrefs may be parts of one allocation.
+fn lower_hint(cx: &mut Lowering, op: Parts) -> Result<Outcome> {
+    cx.replace(op.operands)
 }

@@ -43,7 +43,9 @@ fn lower_atomic(cx: &mut Lowering, op: memref::AtomicRmw) -> Result<Outcome> {
     }
     let width = ty.bit_width(cx.ctx).unwrap_or(0);
     let is_native = cx.convert(ty)? == ty && width >= 8 && width.is_power_of_two();
-    if let Some(kind) = instruction(op.kind).filter(|_| is_native) {
+    // LLVM's x86 back end fails on these two for wide floats.
+    let is_risky = width > 64 && matches!(op.kind, AtomicRmwKind::MaximumF | AtomicRmwKind::MinimumF);
+    if let Some(kind) = instruction(op.kind).filter(|_| is_native && !is_risky) {
         let address = cx.element_address(op.memref, op.indices, true)?;
         return cx.replace_with(llvm::AtomicRmw {
             address,

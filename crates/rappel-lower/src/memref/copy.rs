@@ -72,8 +72,11 @@ fn copy_along(cx: &mut Lowering, element: Type, starts: Both, axes: &[Axis], run
             };
             cx.for_loop(zero, axis.size, &[], body).map(drop)
         }
-        None if cx.known_int(run) == Some(1) && element.is_scalar(cx.ctx) => {
-            cx.load(source, element).and_then(|value| cx.store(value, dest))
+        None if cx.known_int(run) == Some(1) && element.lane(cx.ctx).is_scalar(cx.ctx) => {
+            // A vector's padding is left alone, as after `vector.type_cast` it is not the memref's.
+            let alignment = super::element_alignment(cx, element, None)?;
+            let value = cx.emit_as(llvm::Load { address: source, alignment, ..default() }, element)?;
+            cx.effect(llvm::Store { value, address: dest, alignment, ..default() })
         }
         None => {
             let length = cx.size_of(element).and_then(|size| cx.mul(run, size))?;

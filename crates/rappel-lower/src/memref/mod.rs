@@ -11,6 +11,7 @@ mod views;
 use rappel_dialects::index_list::{self, Mixed};
 use rappel_dialects::{llvm, memref};
 
+pub(crate) use self::access::{element_alignment, natural_alignment};
 use crate::prelude::*;
 
 pub fn register(table: &mut Patterns) {

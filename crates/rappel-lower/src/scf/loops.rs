@@ -43,6 +43,18 @@ impl Range {
         self.known(cx, self.lower).zip(self.known(cx, self.upper)).is_some_and(|(lower, upper)| lower < upper)
     }
 
+    /// A loop that is not entered may have any step, as where a front end picks one of two by the step's sign.
+    fn check_step(self, cx: &Lowering) -> Result<()> {
+        let has_known_bounds = || self.known(cx, self.lower).and(self.known(cx, self.upper)).is_some();
+        let is_endless = match self.known(cx, self.step) {
+            Some((..=0, _)) if self.is_surely_entered(cx) => true,
+            Some((0, _)) => !has_known_bounds(),
+            _ => false,
+        };
+        ensure!(!is_endless, "the step must be positive");
+        Ok(())
+    }
+
     fn last_step_fits(self, cx: &Lowering) -> bool {
         let Some((step, greatest)) = self.known(cx, self.step) else { return false };
         let upper = || self.known(cx, self.upper).map(|(upper, _)| upper - 1);
@@ -83,6 +95,7 @@ impl Range {
 
     /// Builds the loop, and gives the last carried values.
     pub fn run(self, cx: &mut Lowering, inits: &[Value], hints: Option<Attr>, round: &mut Round) -> Result<Values> {
+        self.check_step(cx)?;
         let mut entering: Values = [self.lower].into_iter().chain(inits.iter().copied()).collect();
         let types: Types = entering.iter().map(|&value| cx.ty(value)).collect();
         let is_surely_entered = self.is_surely_entered(cx);

@@ -4,6 +4,7 @@ use rappel_dialects::llvm::{self, NoWrap, intrinsics};
 
 use super::masks::{or_all_set, unless_all_set};
 use super::rows::*;
+use crate::memref::natural_alignment;
 use crate::prelude::*;
 
 /// Where the lanes of a row lie in memory.
@@ -15,12 +16,6 @@ pub struct Access<'a> {
     pub stride: Value,
     pub alignment: u32,
     pub nontemporal: bool,
-}
-
-/// What every target gives such an element at least.
-pub fn natural_alignment(cx: &mut Lowering, element: Type) -> Result<u32> {
-    let width = cx.convert(element)?.bit_width(cx.ctx).unwrap_or(cx.options.index_width);
-    Ok(width.div_ceil(8).next_power_of_two().min(8))
 }
 
 impl Access<'_> {
@@ -42,25 +37,23 @@ impl Access<'_> {
         }
         Ok(match cx.convert(element)?.bit_width(cx.ctx) {
             None | Some(8 | 16 | 32 | 64 | 128) => Some(row),
+            // There the padding follows the low bytes, where a wider integer has more of those.
+            Some(width) if !width.div_ceil(8).is_power_of_two() && cx.options.target.layout.is_big_endian => None,
             Some(width) if width > 128 || element == Type::F80 => None,
             Some(width) => Some(row.with_element(cx.ctx, cx.ctx.integer_type(width.next_power_of_two().max(8)))),
         })
     }
 
-    /// A row of addresses, from a row of numbers of strides.
-    pub fn addresses(&self, cx: &mut Lowering, mut steps: Value) -> Result<Value> {
+    /// A row of addresses, from a row of numbers of strides, and their alignment. A greater one that an op states may
+    /// hold only of its base.
+    fn addresses(&self, cx: &mut Lowering, mut steps: Value) -> Result<(Value, u32)> {
         if cx.known_int(self.stride) != Some(1) {
             let ty = self.shape.row.with_element(cx.ctx, Type::INDEX);
             let (wide, stride) = (cx.resize(steps, ty, true)?, splat(cx, self.stride, ty)?);
             steps = cx.mul(wide, stride)?;
         }
-        cx.offset_address(self.address, steps, self.shape.element, NoWrap::NONE)
-    }
-
-    /// The access and the address of each lane, where it is not one piece of memory.
-    fn lane_by_lane(&self, cx: &mut Lowering, steps: Value) -> Result<(Self, Value)> {
         let alignment = self.alignment.min(natural_alignment(cx, self.shape.element)?);
-        Ok((Self { alignment, ..*self }, self.addresses(cx, steps)?))
+        Ok((cx.offset_address(self.address, steps, self.shape.element, NoWrap::NONE)?, alignment))
     }
 
     /// `passthru` gives the lanes that the mask leaves clear.
@@ -68,8 +61,7 @@ impl Access<'_> {
         let Self { address, alignment, nontemporal, .. } = *self;
         let Some(ty) = self.contiguous_type(cx)? else {
             let steps = self.shape.steps(cx, Type::INDEX)?;
-            let (access, addresses) = self.lane_by_lane(cx, steps)?;
-            return access.gather(cx, addresses, mask, passthru);
+            return self.gather(cx, steps, mask, passthru);
         };
         let row = match mask.and_then(|mask| unless_all_set(cx, mask)) {
             Some(mask) => {
@@ -87,8 +79,7 @@ impl Access<'_> {
         let Self { address, alignment, nontemporal, .. } = *self;
         let Some(ty) = self.contiguous_type(cx)? else {
             let steps = self.shape.steps(cx, Type::INDEX)?;
-            let (access, addresses) = self.lane_by_lane(cx, steps)?;
-            return access.scatter(cx, addresses, mask, row);
+            return self.scatter(cx, steps, mask, row);
         };
         let value = retype(cx, row, ty)?;
         match mask.and_then(|mask| unless_all_set(cx, mask)) {
@@ -102,28 +93,28 @@ impl Access<'_> {
     pub fn gather(
         &self,
         cx: &mut Lowering,
-        addresses: Value,
+        steps: Value,
         mask: Option<Value>,
         passthru: Option<Value>,
     ) -> Result<Value> {
-        let (mask, alignment) = (or_all_set(cx, mask, self.shape.row), self.alignment);
+        let (mask, (addresses, alignment)) = (or_all_set(cx, mask, self.shape.row), self.addresses(cx, steps)?);
         cx.emit_as(
             intrinsics::MaskedGather { addresses, mask, pass_thru: passthru.as_slice(), alignment },
             self.shape.row,
         )
     }
 
-    pub fn scatter(&self, cx: &mut Lowering, addresses: Value, mask: Option<Value>, value: Value) -> Result<()> {
-        let mask = or_all_set(cx, mask, self.shape.row);
-        cx.effect(intrinsics::MaskedScatter { value, addresses, mask, alignment: self.alignment })
+    pub fn scatter(&self, cx: &mut Lowering, steps: Value, mask: Option<Value>, value: Value) -> Result<()> {
+        let (mask, (addresses, alignment)) = (or_all_set(cx, mask, self.shape.row), self.addresses(cx, steps)?);
+        cx.effect(intrinsics::MaskedScatter { value, addresses, mask, alignment })
     }
 }
 
 impl<'a> Access<'a> {
     pub fn expand(&self, cx: &mut Lowering<'a>, mask: Value, passthru: Value) -> Result<Value> {
         let Some(ty) = self.contiguous_type(cx)? else {
-            let (access, addresses) = self.packed_lanes(cx, mask)?;
-            return access.gather(cx, addresses, Some(mask), Some(passthru));
+            let steps = self.packed_lanes(cx, mask)?;
+            return self.gather(cx, steps, Some(mask), Some(passthru));
         };
         let pass_thru = retype(cx, passthru, ty)?;
         let row =
@@ -133,22 +124,22 @@ impl<'a> Access<'a> {
 
     pub fn compress(&self, cx: &mut Lowering<'a>, mask: Value, row: Value) -> Result<()> {
         let Some(ty) = self.contiguous_type(cx)? else {
-            let (access, addresses) = self.packed_lanes(cx, mask)?;
-            return access.scatter(cx, addresses, Some(mask), row);
+            let steps = self.packed_lanes(cx, mask)?;
+            return self.scatter(cx, steps, Some(mask), row);
         };
         let value = retype(cx, row, ty)?;
         cx.effect(intrinsics::MaskedCompressStore { value, address: self.address, mask, ..default() })
     }
 
     /// Each lane lies as many strides on as the mask sets lanes before it.
-    fn packed_lanes(&self, cx: &mut Lowering<'a>, mask: Value) -> Result<(Self, Value)> {
+    fn packed_lanes(&self, cx: &mut Lowering<'a>, mask: Value) -> Result<Value> {
         let ty = self.shape.row.with_element(cx.ctx, Type::INDEX);
         let (ones, inits) = (cx.resize(mask, ty, false)?, [cx.poison(ty)?, cx.index(0)]);
         let last = self.shape.for_lanes(cx, 0, &inits, |cx, lane, carried| {
             let one = extract_lane(cx, ones, lane)?;
             Ok(smallvec![insert_lane(cx, carried[0], lane, carried[1])?, cx.add(carried[1], one)?])
         })?;
-        self.lane_by_lane(cx, last[0])
+        Ok(last[0])
     }
 }
 

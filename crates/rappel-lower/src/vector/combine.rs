@@ -2,11 +2,11 @@
 
 use rappel_dialects::arith::{self, AtomicRmwKind, FastMath};
 use rappel_dialects::llvm::{self, intrinsics};
-use rappel_dialects::math;
 use rappel_dialects::vector::CombiningKind;
 
 use super::masks::unless_all_set;
 use super::rows::*;
+use crate::formula::evaluate;
 use crate::prelude::*;
 
 /// How two values are combined, and the op that combines a row's lanes.
@@ -35,16 +35,13 @@ pub fn combine(cx: &mut Lowering, kind: CombiningKind, lhs: Value, rhs: Value) -
     crate::arith::combine(cx, ops_of(kind, cx.ty(lhs).lane(cx.ctx).is_float()).0, lhs, rhs)
 }
 
-fn neutral(cx: &mut Lowering, kind: CombiningKind, ty: Type) -> Value {
+pub fn neutral(cx: &mut Lowering, kind: CombiningKind, ty: Type) -> Value {
     crate::arith::neutral(cx, ops_of(kind, ty.lane(cx.ctx).is_float()).0, ty)
 }
 
-/// `a * b + c` on rows of floats. As in MLIR, it is fused where the processor can: elsewhere that takes a call a lane.
+/// `a * b + c` on rows of floats, rounded once.
 pub fn multiply_add(cx: &mut Lowering, a: Value, b: Value, c: Value) -> Result<Value> {
-    if llvm::is_compatible(cx.ctx, cx.ty(a).lane(cx.ctx)) {
-        return cx.emit(intrinsics::FMulAdd { a, b, c, ..default() });
-    }
-    cx.emit_as(math::Fma { a, b, c, ..default() }, cx.ty(a))
+    Ok(evaluate(cx, FastMath::NONE, [a, b, c], |[a, b, c]| [a.fma(b, c)])?[0])
 }
 
 /// Converts a number or a vector of numbers to another element type. Integers are signed.
@@ -109,13 +106,16 @@ impl Reducer {
         let (kind, shape) = (self.kind, Shape::of(cx, cx.ty(row))?);
         let (element, is_float) = (shape.element, shape.element.is_float());
         let start = acc.unwrap_or_else(|| neutral(cx, kind, element));
-        if shape.is_scalable && kind == CombiningKind::Mul {
-            // No target has an instruction for this, and LLVM cannot unroll it.
-            let product = shape.for_lanes(cx, 0, &[start], |cx, lane, product| {
-                let factor = extract_lane(cx, row, lane)?;
-                Ok(smallvec![combine(cx, kind, product[0], factor)?])
+        // No target has an instruction for these. LLVM cannot unroll the first, and on x86 fails on the second.
+        let is_wide_extreme = matches!(element, Type::F80 | Type::F128)
+            && matches!(kind, CombiningKind::MaximumF | CombiningKind::MinimumF);
+        if (shape.is_scalable && kind == CombiningKind::Mul) || is_wide_extreme {
+            let (first, count) = (cx.index(0), shape.lane_count(cx)?);
+            let last = cx.for_loop(first, count, &[start], &mut |cx, lane, so_far| {
+                let next = extract_lane(cx, row, lane)?;
+                Ok(smallvec![combine(cx, kind, so_far[0], next)?])
             })?;
-            return Ok(product[0]);
+            return Ok(last[0]);
         }
         let takes_start = is_float && matches!(kind, CombiningKind::Add | CombiningKind::Mul);
         let mut state = cx.state(ops_of(kind, is_float).1, &[start, row][usize::from(!takes_start)..], &[element]);

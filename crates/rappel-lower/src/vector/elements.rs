@@ -1,10 +1,11 @@
 //! Making vectors from their parts, and taking them apart.
 
 use rappel_dialects::index_list::{self, Mixed};
-use rappel_dialects::llvm::{ICmpPredicate, intrinsics};
+use rappel_dialects::llvm::{self, ICmpPredicate, intrinsics};
 use rappel_dialects::vector;
 
 use super::rows::*;
+use crate::driver::TALL;
 use crate::prelude::*;
 
 pub fn register(table: &mut Patterns) {
@@ -88,6 +89,53 @@ impl Place {
     }
 }
 
+/// A position's indices, if it chooses among so many rows that a select for each is too much code.
+fn wide_choice(cx: &mut Lowering, shape: &Shape, numbers: &[i64], values: &[Value]) -> Option<Values> {
+    if shape.row_count() <= TALL || shape.is_scalable {
+        return None;
+    }
+    let index = |entry| match entry {
+        Mixed::Static(number) => cx.index(number),
+        Mixed::Dynamic(value) => value,
+    };
+    let indices: Values = index_list::entries(numbers, values).map(index).collect();
+    let unknown = indices.iter().zip(shape.outer).filter(|&(&index, _)| cx.known_int(index).is_none());
+    (unknown.map(|(_, size)| size).product::<i64>() as usize > TALL).then_some(indices)
+}
+
+/// Where a position lies in a copy of its vector.
+struct Spot {
+    whole: Value,
+    /// Of the rows that it names, or of the row that holds its lane.
+    address: Value,
+    ty: Type,
+    lane: Option<Value>,
+}
+
+/// Copies a vector to the stack for as long as `work` takes.
+fn through_stack<'a>(
+    cx: &mut Lowering<'a>,
+    shape: &Shape,
+    vector: Value,
+    indices: &[Value],
+    work: impl FnOnce(&mut Lowering<'a>, Spot) -> Result<Value>,
+) -> Result<Value> {
+    let (ctx, count, element) = (cx.ctx, cx.index(1), cx.convert(shape.ty)?);
+    let pointer = cx.emit_as(intrinsics::StackSave {}, cx.pointer)?;
+    let whole = cx.emit_as(llvm::Alloca { count, element, alignment: None, inalloca: false }, cx.pointer)?;
+    cx.store(vector, whole)?;
+    let mut spot = Spot { whole, address: whole, ty: shape.ty, lane: indices.get(shape.outer.len()).copied() };
+    for (&lhs, size) in indices.iter().zip(shape.outer) {
+        // An index that is out of range spoils only the result.
+        let rhs = cx.index(size - 1);
+        let index = cx.emit_as(intrinsics::UMin { lhs, rhs }, Type::INDEX)?;
+        spot.ty = vector::vector_of(ctx, spot.ty).without_leading(ctx, 1);
+        spot.address = cx.offset_address(spot.address, index, spot.ty, llvm::NoWrap::NONE)?;
+    }
+    let result = work(cx, spot)?;
+    cx.effect(intrinsics::StackRestore { pointer }).map(|()| result)
+}
+
 fn replace_with_poison(cx: &mut Lowering) -> Result<Outcome> {
     let poison = cx.poison(cx.result_type())?;
     cx.replace(&[poison])
@@ -95,6 +143,17 @@ fn replace_with_poison(cx: &mut Lowering) -> Result<Outcome> {
 
 fn lower_extract(cx: &mut Lowering, op: vector::Extract) -> Result<Outcome> {
     let (mut source, to) = (Rows::of(cx, op.source)?, Shape::of_result(cx)?);
+    if let Some(indices) = wide_choice(cx, &source.shape, op.static_position, op.dynamic_position) {
+        let result = through_stack(cx, &source.shape, op.source, &indices, |cx, spot| {
+            let part = cx.load(spot.address, spot.ty)?;
+            if spot.lane.is_none() && to.ty.as_vector(cx.ctx).is_some() {
+                return Rows::of(cx, part)?.remap(cx, &to, 0, &to.strides());
+            }
+            let lane = spot.lane.unwrap_or_else(|| cx.index(0));
+            extract_lane(cx, part, lane).and_then(|element| to.pack(cx, &[element]))
+        })?;
+        return cx.replace(&[result]);
+    }
     let Some(place) = place(cx, &source.shape, op.static_position, op.dynamic_position)? else {
         return replace_with_poison(cx);
     };
@@ -102,8 +161,11 @@ fn lower_extract(cx: &mut Lowering, op: vector::Extract) -> Result<Outcome> {
     let result = if place.lane.is_none() && to.ty.as_vector(cx.ctx).is_some() {
         to.build(cx, |cx, index| place.row(cx, &mut source, index))?
     } else {
-        let (row, lane) = (place.row(cx, &mut source, 0)?, place.lane.unwrap_or_else(|| cx.index(0)));
-        let element = extract_lane(cx, row, lane)?;
+        let (lane, length) = (place.lane.unwrap_or_else(|| cx.index(0)), source.shape.length);
+        let element = match (&place.candidates[..], cx.known_int(lane).filter(|lane| (0..length).contains(lane))) {
+            (&[(row, _)], Some(lane)) => source.element(cx, row as i64 * length + lane)?,
+            _ => place.row(cx, &mut source, 0).and_then(|row| extract_lane(cx, row, lane))?,
+        };
         to.pack(cx, &[element])?
     };
     cx.replace(&[result])
@@ -117,21 +179,34 @@ fn lower_insert(cx: &mut Lowering, op: vector::Insert) -> Result<Outcome> {
         value.shape.ty,
         vector::vector_of(ctx, shape.ty).without_leading(ctx, op.static_position.len()),
     )?;
+    if let Some(indices) = wide_choice(cx, &shape, op.static_position, op.dynamic_position) {
+        let result = through_stack(cx, &shape, op.dest, &indices, |cx, spot| {
+            let new = match spot.lane {
+                Some(lane) => cx.load(spot.address, spot.ty).and_then(|old| insert_lane(cx, old, lane, op.value))?,
+                None => op.value,
+            };
+            cx.store(new, spot.address).and_then(|()| cx.load(spot.whole, shape.ty))
+        })?;
+        return cx.replace(&[result]);
+    }
     let Some(place) = place(cx, &shape, op.static_position, op.dynamic_position)? else {
         return replace_with_poison(cx);
     };
-    let mut rows = cx.parts(op.dest)?;
+    let mut changes = Vec::new();
     for index in 0..place.row_count {
         let new = match place.lane {
             Some(lane) => place.row(cx, &mut dest, 0).and_then(|old| insert_lane(cx, old, lane, op.value))?,
             None => value.row(cx, index)?,
         };
         for &(first, condition) in &place.candidates {
-            let row = &mut rows[first + index];
-            *row = condition.map_or(Ok(new), |condition| cx.select(condition, new, *row))?;
+            let row = match condition {
+                Some(condition) => dest.row(cx, first + index).and_then(|old| cx.select(condition, new, old))?,
+                None => new,
+            };
+            changes.push((first + index, row));
         }
     }
-    let result = cx.join(shape.ty, &rows)?;
+    let result = shape.with_rows(cx, op.dest, &changes)?;
     cx.replace(&[result])
 }
 

@@ -2,9 +2,10 @@
 
 use rappel_dialects::{llvm, vector};
 
-use super::access::{Window, natural_alignment};
+use super::access::Window;
 use super::masks::both;
 use super::rows::*;
+use crate::memref::natural_alignment;
 use crate::prelude::*;
 
 pub fn register(table: &mut Patterns) {
@@ -94,8 +95,8 @@ pub fn gather(cx: &mut Lowering, op: vector::Gather, outer_mask: Option<Value>) 
     shape.build(cx, |cx, index| {
         let (own, outer) = (mask.row(cx, index)?, outer_mask.as_mut().map(|mask| mask.row(cx, index)).transpose()?);
         let (mask, offsets) = (both(cx, Some(own), outer)?, offsets_row(cx, &mut offsets, index)?);
-        let (addresses, passthru) = (access.addresses(cx, offsets)?, passthru.row(cx, index)?);
-        access.gather(cx, addresses, mask, Some(passthru))
+        let passthru = passthru.row(cx, index)?;
+        access.gather(cx, offsets, mask, Some(passthru))
     })
 }
 
@@ -106,13 +107,44 @@ fn lower_scatter(cx: &mut Lowering, op: vector::Scatter) -> Result<Outcome> {
     let (mut offsets, mut mask) = (Rows::like(cx, op.offsets, &shape)?, Rows::like(cx, op.mask, &shape)?);
     for index in 0..shape.row_count() {
         let (mask, offsets) = (mask.row(cx, index)?, offsets_row(cx, &mut offsets, index)?);
-        let (addresses, row) = (access.addresses(cx, offsets)?, value.row(cx, index)?);
-        access.scatter(cx, addresses, Some(mask), row)?;
+        let row = value.row(cx, index)?;
+        access.scatter(cx, offsets, Some(mask), row)?;
     }
     Ok(Outcome::Replaced)
 }
 
+/// Why the rows of a memref of vectors do not lie as those of a memref of scalars do, if they do not.
+fn padding_of(cx: &mut Lowering, memref: Type) -> Result<Option<&'static str>> {
+    let (ctx, shape) = (cx.ctx, Shape::of(cx, memref.element_or_self(cx.ctx))?);
+    let width = cx.convert(shape.element)?.bit_width(ctx).unwrap_or(64);
+    let is_one_row = shape.row_count() == 1 && memref.element_count(ctx) == Some(1);
+    let is_packed = width >= 8 && width.is_power_of_two();
+    Ok(if !is_packed && (shape.length > 1 || (width > 128 && !is_one_row)) {
+        Some("a vector packs such elements bit to bit, while a memref pads each")
+    } else if shape.length.count_ones() != 1 && !is_one_row {
+        Some("each row of a vector is padded to a power of two")
+    } else {
+        None
+    })
+}
+
 fn lower_type_cast(cx: &mut Lowering, op: vector::TypeCast) -> Result<Outcome> {
+    let types = [cx.ty(op.source), cx.result_type()];
+    let elements = types.map(|memref| memref.element_or_self(cx.ctx));
+    let [from, to] = [Shape::of(cx, elements[0])?, Shape::of(cx, elements[1])?];
+    if from.is_scalable != to.is_scalable {
+        return cx.refuse(MIXED_SCALES);
+    }
+    let has_same_rows = from.length == to.length && elements.iter().all(|ty| ty.as_vector(cx.ctx).is_some());
+    for memref in types.into_iter().filter(|_| !has_same_rows) {
+        if memref.element_or_self(cx.ctx).as_vector(cx.ctx).is_some()
+            && let Some(reason) = padding_of(cx, memref)?
+        {
+            return cx.refuse(format_args!(
+                "the elements of these memrefs do not line up, as {reason}: use `vector.load` and `vector.store`"
+            ));
+        }
+    }
     let source = cx.descriptor(op.source)?;
     // The type tells the sizes and the strides, so any values will do for them.
     let known: Values = smallvec![source.offset; cx.result_type().shape(cx.ctx).map_or(0, <[i64]>::len)];

@@ -5,10 +5,12 @@
 
 use rappel_core::limits;
 use rappel_dialects::arith::FastMath;
+use rappel_dialects::llvm::intrinsics;
 use rappel_dialects::vector::{self, CombiningKind, Dimension, dimensions, vector_of};
 
-use super::combine::{Reducer, combine, convert_numbers, multiply_add};
+use super::combine::{Reducer, combine, convert_numbers, multiply_add, neutral};
 use super::rows::*;
+use crate::arith::rounding::is_native;
 use crate::prelude::*;
 
 type Loops = SmallVec<[usize; 4]>;
@@ -25,6 +27,8 @@ struct Nest<'a> {
     /// A term is the product of these, which are one or two.
     factors: SmallVec<[Operand<'a>; 2]>,
     mask: Option<Operand<'a>>,
+    /// Whether a product is added without being rounded, as an outer product's is and a contraction's is not.
+    is_fused: bool,
 }
 
 pub fn contract(cx: &mut Lowering, op: vector::Contract, mask: Option<Value>) -> Result<Value> {
@@ -44,6 +48,7 @@ pub fn outer_product(cx: &mut Lowering, op: vector::OuterProduct, mask: Option<V
     let loops: Loops = (0..extents.len()).collect();
     let mut nest = Nest::new(cx, op.kind, extents, mask)?;
     nest.factors = smallvec![nest.operand(cx, op.lhs, &loops[..1])?, nest.operand(cx, op.rhs, &loops[1..])?];
+    nest.is_fused = true;
     nest.accumulate(cx, op.acc, &loops)
 }
 
@@ -65,7 +70,7 @@ impl<'a> Nest<'a> {
         extents: SmallVec<[Dimension; 4]>,
         mask: Option<Value>,
     ) -> Result<Self> {
-        let mut nest = Self { kind, extents, factors: SmallVec::new(), mask: None };
+        let mut nest = Self { kind, extents, factors: SmallVec::new(), mask: None, is_fused: false };
         let loops: Loops = (0..nest.extents.len()).collect();
         nest.mask = mask.map(|mask| nest.operand(cx, mask, &loops)).transpose()?;
         Ok(nest)
@@ -119,17 +124,15 @@ impl<'a> Nest<'a> {
         let outputs = to.row_count() * if keeps_lanes { 1 } else { to.length as usize };
         let (each, mut acc, mut results) =
             (steps as usize / outputs, acc.map(|acc| Rows::of(cx, acc)).transpose()?, Values::new());
-        // A contraction adds its sum to the accumulator, and for floats that order shows. As in MLIR, one that
-        // is masked or gives a scalar starts with the accumulator.
-        let sums_first = self.factors.len() == 2
-            && (each > 1 || !keeps_lanes)
-            && !kept.is_empty()
-            && self.mask.is_none()
-            && to.element.is_float();
+        // A contraction adds its sum to the accumulator, and for floats that order shows.
+        let sums_first = self.factors.len() == 2 && (each > 1 || !keeps_lanes) && to.element.is_float();
         for output in 0..outputs {
             let first = |acc: &mut Rows| if keeps_lanes { acc.row(cx, output) } else { acc.element(cx, output as i64) };
             let mut sum = acc.as_mut().map(first).transpose()?;
             let deferred = sum.take_if(|_| sums_first);
+            if let Some(acc) = deferred.filter(|_| self.mask.is_some()) {
+                sum = Some(neutral(cx, self.kind, cx.ty(acc)));
+            }
             for step in output * each..(output + 1) * each {
                 let mut place = Numbers::from_elem(0, self.extents.len());
                 unrolled.iter().zip(position(step, &sizes)).for_each(|(&index, at)| place[index] = at);
@@ -154,9 +157,11 @@ impl<'a> Nest<'a> {
 
     fn step(&self, cx: &mut Lowering, factors: &[Value], mask: Option<Value>, acc: Option<Value>) -> Result<Value> {
         let Some(acc) = acc else { return product(cx, factors) };
-        let sum = match *factors {
-            [a, b] if self.kind == CombiningKind::Add && cx.ty(a).lane(cx.ctx).is_float() => {
-                multiply_add(cx, a, b, acc)?
+        let format = cx.ty(acc).lane(cx.ctx).as_float().filter(|_| self.kind == CombiningKind::Add);
+        let sum = match (factors, format) {
+            (&[a, b], Some(_)) if self.is_fused => multiply_add(cx, a, b, acc)?,
+            (&[a, b], Some(format)) if cx.options.reassociate_reductions && is_native(format) => {
+                cx.emit(intrinsics::FMulAdd { a, b, c: acc, ..default() })?
             }
             _ => product(cx, factors).and_then(|term| combine(cx, self.kind, acc, term))?,
         };

@@ -1,10 +1,12 @@
 //! `vector.print`, by calls of the runtime's functions for numbers and punctuation.
 
+use rappel_dialects::arith::FastMath;
 use rappel_dialects::llvm::{self, ICmpPredicate};
 use rappel_dialects::vector::{self, Punctuation};
 
 use super::combine::convert_numbers;
 use super::rows::*;
+use crate::formula::evaluate;
 use crate::prelude::*;
 
 pub fn lower_print(cx: &mut Lowering, op: vector::Print) -> Result<Outcome> {
@@ -72,6 +74,8 @@ fn print_vector(cx: &mut Lowering, source: Value) -> Result<()> {
 #[derive(Clone, Copy)]
 enum NumberPrinter {
     Runtime(&'static str),
+    /// For a float that is wider than the runtime's.
+    Scientific,
     /// For an integer that is wider than the runtime's.
     Digits {
         width: u32,
@@ -90,7 +94,8 @@ fn printable(cx: &mut Lowering, value: Value, element: Type) -> Result<(Value, N
         (Type::F16, _) => (cx.emit_as(llvm::Bitcast { value }, shaped(Type::I16))?, Runtime("printF16")),
         (Type::BF16, _) => (cx.emit_as(llvm::Bitcast { value }, shaped(Type::I16))?, Runtime("printBF16")),
         (_, Some(..=32)) if element.is_float() => (convert_numbers(cx, value, Type::F32)?, Runtime("printF32")),
-        _ if element.is_float() => (convert_numbers(cx, value, Type::F64)?, Runtime("printF64")),
+        (Type::F64, _) => (value, Runtime("printF64")),
+        _ if element.is_float() => (value, Scientific),
         (_, Some(width @ 65..)) => {
             // LLVM divides integers of over 128 bits without a library's help.
             (cx.resize(value, shaped(ctx.integer_type(width.max(129))), is_signed)?, Digits { width, is_signed })
@@ -107,12 +112,48 @@ impl NumberPrinter {
     fn print(self, cx: &mut Lowering, value: Value) -> Result<()> {
         match self {
             Self::Runtime(name) => call(cx, name, &[value]),
+            Self::Scientific => print_wide_float(cx, value),
             Self::Digits { width, is_signed } => {
                 let magnitude = if is_signed { print_sign(cx, value)? } else { value };
                 print_digits(cx, magnitude, width)
             }
         }
     }
+}
+
+/// No finite `f80` or `f128` has a greater decimal exponent, of either sign.
+const WIDEST_EXPONENT: i64 = 4966;
+
+/// Prints six digits, as for any float. A number beyond the range of `f64` gets its exponent apart.
+fn print_wide_float(cx: &mut Lowering, value: Value) -> Result<()> {
+    let print_digits = |cx: &mut Lowering, value| {
+        convert_numbers(cx, value, Type::F64).and_then(|digits| call(cx, "printF64", &[digits]))
+    };
+    let [is_beyond, is_tiny] = evaluate(cx, FastMath::NONE, [value], |[value]| {
+        let size = value.abs();
+        let is_tiny = size.lt(f64::MIN_POSITIVE) & size.gt(0.0);
+        [is_tiny | (size.gt(f64::MAX) & size.lt(f64::INFINITY)), is_tiny]
+    })?;
+    let print = &mut |cx: &mut Lowering, is_beyond: bool| {
+        if !is_beyond {
+            return print_digits(cx, value).map(|()| Values::new());
+        }
+        let (first, count, inits) = (cx.index(0), cx.index(WIDEST_EXPONENT), [value, cx.int(Type::I64, 0)]);
+        let scaled = cx.for_loop(first, count, &inits, &mut |cx, _, carried| {
+            let next = evaluate(cx, FastMath::NONE, [carried[0], carried[1]], |[digits, exponent]| {
+                // These bounds are where six digits round to 10 and to 1.
+                let (is_large, is_small) = (digits.abs().gt(9.999995), digits.abs().lt(0.9999995));
+                let digits = digits.unless(is_large, digits / 10.0).unless(is_small, digits * 10.0);
+                [digits, exponent.unless(is_large | is_small, exponent + 1)]
+            })?;
+            Ok(next[..].into())
+        })?;
+        print_digits(cx, scaled[0])?;
+        let (negative, positive) = (cx.global_string(b"e-")?, cx.global_string(b"e+")?);
+        cx.select(is_tiny, negative, positive).and_then(|sign| call(cx, "printString", &[sign]))?;
+        call(cx, "printU64", &scaled[1..]).map(|()| Values::new())
+    };
+    cx.if_else(is_beyond, &[], print).map(drop)
 }
 
 /// Gives the magnitude.

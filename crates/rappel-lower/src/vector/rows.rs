@@ -7,9 +7,13 @@ use rappel_core::limits;
 use rappel_dialects::llvm::{self, intrinsics};
 use rappel_dialects::vector::{dimensions, vector_of};
 
+use crate::driver::TALL;
 use crate::prelude::*;
 
 pub type Numbers = SmallVec<[i64; 4]>;
+
+/// A row of more lanes than this gets no mask of its own length for the sake of a few.
+pub const LONG: usize = 64;
 
 /// Why ops that MLIR's verifier lets through are refused.
 pub const MIXED_SCALES: &str = "this op has no meaning, as it takes a scalable dimension for a fixed one";
@@ -65,14 +69,30 @@ impl<'a> Shape<'a> {
         cx.join(self.ty, &rows)
     }
 
+    /// `vector`, which has this shape, with the rows of these numbers replaced.
+    pub fn with_rows(&self, cx: &mut Lowering, vector: Value, changes: &[(usize, Value)]) -> Result<Value> {
+        if self.row_count() > TALL.max(2 * changes.len()) {
+            let insert = |whole, &(index, row): &_| cx.insert_value(whole, &position(index, self.outer), row);
+            return changes.iter().try_fold(vector, insert);
+        }
+        let mut rows = cx.parts(vector)?;
+        changes.iter().for_each(|&(index, row)| rows[index] = row);
+        cx.join(self.ty, &rows)
+    }
+
     /// The vector of these elements, or the one element if this is no vector.
     pub fn pack(&self, cx: &mut Lowering<'a>, elements: &[Value]) -> Result<Value> {
         if self.ty.as_vector(cx.ctx).is_none() {
             return cx.as_type(elements[0], self.ty);
         }
         self.build(cx, |cx, index| {
+            let elements = &elements[index * self.length as usize..][..self.length as usize];
+            let number = |&value| cx.constant_of(value).filter(|_| cx.ty(value) == self.element);
+            if let Some(numbers) = elements.iter().map(number).collect::<Option<Vec<_>>>() {
+                return Ok(cx.constant(cx.ctx.dense_of(self.row, numbers)));
+            }
             let mut row = cx.poison(self.row)?;
-            for (lane, &value) in (0..self.length).zip(&elements[index * self.length as usize..]) {
+            for (lane, &value) in (0..).zip(elements) {
                 let position = cx.index(lane);
                 row = insert_lane(cx, row, position, value)?;
             }
@@ -191,6 +211,10 @@ impl<'a> Rows<'a> {
         if self.shape.ty.as_vector(cx.ctx).is_none() {
             return cx.as_type(self.value, self.shape.element);
         }
+        if let Some(number) = known_element(cx, self.value, offset) {
+            let number = cx.constant(number);
+            return cx.as_type(number, self.shape.element);
+        }
         let (row, lane) = self.lane(cx, offset)?;
         let lane = cx.index(lane.into());
         extract_lane(cx, row, lane)
@@ -228,7 +252,16 @@ impl<'a> Rows<'a> {
     }
 }
 
+/// An element of a constant. Taking it here keeps LLVM IR from spelling the whole constant for each.
+fn known_element(cx: &Lowering, vector: Value, offset: i64) -> Option<Attr> {
+    let dense = cx.constant_of(vector)?.as_dense(cx.ctx)?;
+    ((offset as u64) < dense.count(cx.ctx)).then(|| dense.element(cx.ctx, offset as usize))
+}
+
 pub fn extract_lane(cx: &mut Lowering, vector: Value, position: Value) -> Result<Value> {
+    if let Some(number) = cx.known_int(position).and_then(|lane| known_element(cx, vector, lane)) {
+        return Ok(cx.constant(number));
+    }
     cx.emit(llvm::ExtractElement { vector, position })
 }
 
@@ -263,6 +296,10 @@ struct Piece {
 
 /// Makes a row of fixed length with a balanced tree of shuffles, one for each source after the first.
 pub fn assemble(cx: &mut Lowering, lanes: &[Option<(Value, i32)>], ty: Type) -> Result<Value> {
+    let number = |lane: &Option<(Value, i32)>| lane.and_then(|(row, lane)| known_element(cx, row, lane.into()));
+    if let Some(numbers) = lanes.iter().map(number).collect::<Option<Vec<_>>>() {
+        return Ok(cx.constant(cx.ctx.dense_of(ty, numbers)));
+    }
     let wanted = lanes.iter().enumerate().filter_map(|(place, lane)| lane.map(|(row, lane)| (row, place, lane)));
     let mut wanted: SmallVec<[_; 16]> = wanted.collect();
     wanted.sort_unstable();
@@ -271,6 +308,15 @@ pub fn assemble(cx: &mut Lowering, lanes: &[Option<(Value, i32)>], ty: Type) -> 
         .map(|group| Piece { row: group[0].0, lanes: group.iter().map(|&(_, place, lane)| (place, lane)).collect() })
         .collect();
     pieces.sort_unstable_by_key(|piece| piece.lanes[0].0);
+    // Shuffled beside a shorter row, a long one would need a mask of its own length, however few lanes it gives.
+    if pieces.len() > 1 {
+        for piece in &mut pieces {
+            if length_of(cx, piece.row) as usize > LONG.max(2 * lanes.len()) {
+                piece.row = shuffle(cx, piece.row, None, &piece.lanes.iter().map(|lane| lane.1).collect::<Vec<_>>())?;
+                piece.lanes.iter_mut().zip(0..).for_each(|(lane, at)| lane.1 = at);
+            }
+        }
+    }
     while pieces.len() > 2 {
         let mut merged = SmallVec::new();
         for pair in pieces.chunks(2) {
@@ -296,6 +342,9 @@ fn side_by_side(cx: &mut Lowering, pieces: &[Piece]) -> Result<(Value, Option<Va
     let longest = length_of(cx, first.row).max(length_of(cx, second.row));
     let mut widen = |row| {
         let length = length_of(cx, row);
+        if length == longest {
+            return Ok(row);
+        }
         let mask: SmallVec<[i32; 32]> = (0..longest).map(|lane| if lane < length { lane } else { -1 }).collect();
         shuffle(cx, row, None, &mask)
     };

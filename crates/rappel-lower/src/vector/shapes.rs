@@ -92,19 +92,25 @@ fn lower_insert_slice(cx: &mut Lowering, op: vector::InsertStridedSlice) -> Resu
     let (mut value, mut dest, offsets) =
         (Rows::of(cx, op.value)?, Rows::of(cx, op.dest)?, integers(cx.ctx, op.offsets));
     let (from, to) = (value.shape, dest.shape);
-    let (strides, mut rows) = (to.strides(), cx.parts(op.dest)?);
+    let (strides, mut changes) = (to.strides(), Vec::new());
     for index in 0..from.row_count() {
         let within = offset(&position(index, from.outer), &strides[to.outer.len() - from.outer.len()..]);
         let (start, mut row) = (offset(&offsets, &strides) + within, value.row(cx, index)?);
-        if from.length < to.length {
+        if to.length > (LONG as i64).max(16 * from.length) {
+            let (piece, (old, first)) = (row, dest.lane(cx, start)?);
+            row = (0..from.length).try_fold(old, |row, lane| {
+                let (source, place) = (cx.index(lane), cx.index(i64::from(first) + lane));
+                extract_lane(cx, piece, source).and_then(|element| insert_lane(cx, row, place, element))
+            })?;
+        } else if from.length < to.length {
             let (old, first) = dest.lane(cx, start)?;
             let replaced = first..first + from.length as i32;
             let source = |lane| Some(if replaced.contains(&lane) { (row, lane - first) } else { (old, lane) });
             row = assemble(cx, &(0..to.length as i32).map(source).collect::<Lanes>(), to.row)?;
         }
-        rows[(start / to.length) as usize] = row;
+        changes.push(((start / to.length) as usize, row));
     }
-    let result = cx.join(to.ty, &rows)?;
+    let result = to.with_rows(cx, op.dest, &changes)?;
     cx.replace(&[result])
 }
 
@@ -123,7 +129,10 @@ fn lower_shape_cast(cx: &mut Lowering, op: vector::ShapeCast) -> Result<Outcome>
         return cx.replace(&[result]);
     }
     // Scalable rows cannot be shuffled, so move the longest parts that both lengths are multiples of.
-    let length = (1..=from.length).rfind(|length| from.length % length == 0 && to.length % length == 0).unwrap_or(1);
+    let (mut length, mut rest) = (from.length, to.length);
+    while rest != 0 {
+        (length, rest) = (rest, length % rest);
+    }
     let part_type = row_type(cx.ctx, length, true, to.element);
     let result = to.build(cx, |cx, index| {
         let mut dest = cx.poison(to.row)?;

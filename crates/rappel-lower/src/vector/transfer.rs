@@ -1,12 +1,13 @@
 //! Transfers. The block is moved with its dimensions in the order that they have in memory, which is also the mask's
 //! order, so that rows are contiguous if they can be. Permuting and broadcasting is done in registers.
 
-use rappel_dialects::llvm::NoWrap;
+use rappel_dialects::llvm::{self, NoWrap};
 use rappel_dialects::vector::{self, dimensions, integers, vector_of, vector_with};
 
 use super::access::{Window, distance};
 use super::masks::{blend, both, is_within, lanes_below, only_if};
 use super::rows::*;
+use crate::memref::element_alignment;
 use crate::prelude::*;
 
 /// What a read and a write have in common.
@@ -130,9 +131,10 @@ pub fn read(
     let mut block = Block::of(cx, &op, &to)?;
     let (shape, strides) = (block.shape, block.strides_along(&to));
     let result = if let Some(element) = block.vector_element {
-        let mut elements = Vec::new();
+        let (mut elements, alignment) = (Vec::new(), element_alignment(cx, element, None)?);
         for (condition, address) in block.elements(cx, &op, element)? {
-            let value = guarded(cx, condition, Some(padding), |cx| cx.load(address, element).map(Some))?;
+            let load = llvm::Load { address, alignment, ..default() };
+            let value = guarded(cx, condition, Some(padding), |cx| cx.emit_as(load, element).map(Some))?;
             elements.push(cx.parts(value.unwrap_or(padding))?);
         }
         to.build(cx, |_, index| {
@@ -164,10 +166,11 @@ pub fn write(cx: &mut Lowering, op: vector::TransferWrite, outer_mask: Option<Va
     let (shape, from) = (block.shape, rows.shape.strides());
     let strides: Numbers = block.order.iter().map(|&dimension| from[dimension]).collect();
     if let Some(element) = block.vector_element {
-        let inner = Shape::of(cx, element)?;
+        let (inner, alignment) = (Shape::of(cx, element)?, element_alignment(cx, element, None)?);
         for (index, (condition, address)) in block.elements(cx, &op, element)?.into_iter().enumerate() {
             let value = rows.remap(cx, &inner, offset(&position(index, &shape.sizes()), &strides), &inner.strides())?;
-            guarded(cx, condition, None, |cx| cx.store(value, address).map(|()| None))?;
+            let store = llvm::Store { value, address, alignment, ..default() };
+            guarded(cx, condition, None, |cx| cx.effect(store).map(|()| None))?;
         }
         return Ok(());
     }

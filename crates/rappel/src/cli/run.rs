@@ -72,7 +72,7 @@ impl Run {
             self.check(&entry)?;
             let shared_libraries = self.shared_libs.iter().filter(|path| !is_built_in(path)).cloned().collect();
             let (level, cpu) = (self.effort.level(), self.cpu.clone());
-            let jit = Jit::new(module, &JitOptions { level, cpu, shared_libraries, symbols: Vec::new() })?;
+            let jit = Jit::new(module, &JitOptions { level, cpu, shared_libraries, ..options.jit() })?;
             let arguments =
                 [source.name().as_bytes()].into_iter().chain(self.arguments.iter().map(|word| word.as_bytes()));
             let arguments: Vec<_> = arguments.filter_map(|word| CString::new(word).ok()).collect();

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::io::Write;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use rappel_core::builtin::ModuleOp;
 use rappel_core::prelude::*;
@@ -10,6 +11,7 @@ use rappel_core::source::Source;
 use rappel_core::text::{Order, parse_module};
 use rappel_core::verify::verify_top;
 use rappel_dialects::llvm;
+use rappel_exec::JitOptions;
 use rappel_export::{Exporter, Hooks, Scratch, Unit};
 use rappel_llvm::Purpose;
 use rappel_lower::{Lowering, Patterns, Requests, TargetChoice};
@@ -40,6 +42,8 @@ pub struct Options {
     /// Compile the nested module of this name, for its `#nvvm.target`, in place of the outer one.
     pub module: Option<String>,
     pub(crate) purpose: Purpose,
+    /// Is given the width of `index` once the module has settled it, for the runtime that the code will call.
+    pub(crate) settled_index_width: Arc<AtomicU32>,
     /// Is told of each nested `builtin.module` that holds something, since the LLVM IR lacks it.
     pub(crate) on_left_out: Option<fn(&Source, Loc)>,
 }
@@ -50,7 +54,13 @@ impl Options {
         let Self { index_width, purpose, bare_pointers, c_interface, .. } = *self;
         let (triple, data_layout) = (self.target_triple.as_deref(), self.data_layout.as_deref());
         let settled = TargetChoice { triple, data_layout, index_width, purpose }.settle(module)?;
+        self.settled_index_width.store(settled.index_width, Ordering::Relaxed);
         Ok(rappel_lower::Options { bare_pointers, c_interface, ..settled })
+    }
+
+    /// How to run the module that was last lowered.
+    pub(crate) fn jit(&self) -> JitOptions {
+        JitOptions { index_width: Some(self.settled_index_width.load(Ordering::Relaxed)), ..default() }
     }
 
     pub(crate) fn patterns<'a>(&self, compiler: &'a Compiler) -> Cow<'a, Patterns> {

@@ -25,14 +25,15 @@ pub struct Program {
 impl Program {
     pub(crate) fn new(compiler: &Compiler, module: &Module, options: &Options) -> Result<Self, Diagnostic> {
         let (mut ir, ctx) = (Vec::new(), compiler.context());
-        let options = &Options { purpose: Purpose::Execution, ..options.clone() };
+        let options =
+            &Options { purpose: Purpose::Execution, settled_index_width: Default::default(), ..options.clone() };
         let functions = compiler.work_on(&module.source, || {
             let mut lowered =
                 pipeline::convert(ctx, module, &options.patterns(compiler), &options.lowering(module.root(ctx))?)?;
             let functions = trampolines::add(ctx, module, &mut lowered)?;
             pipeline::compile_module(compiler, &lowered, options, &mut ir).map(|()| functions)
         })?;
-        let jit_options = JitOptions { level: Level::O2, ..JitOptions::default() };
+        let jit_options = JitOptions { level: Level::O2, ..options.jit() };
         let jit =
             rappel_exec::Module::parse(&ir).and_then(|code| Jit::new(code, &jit_options)).map_err(Diagnostic::new)?;
         Ok(Self { jit, functions, constructed: OnceCell::new() })

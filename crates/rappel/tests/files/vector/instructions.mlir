@@ -7,7 +7,7 @@
 }
 
 // CHECK-LABEL: @matrix_product(
-// CHECK-COUNT-4: call <8 x float> @llvm.fmuladd
+// CHECK-COUNT-6: fmul <8 x float>
 // CHECK-NOT: call
 // CHECK: ret
 func.func @matrix_product(%a: vector<2x3xf32>, %b: vector<3x8xf32>, %c: vector<2x8xf32>) -> vector<2x8xf32> {
