@@ -11,8 +11,10 @@ use rappel_dialects::llvm::{self, intrinsics as intr};
 
 pub(crate) use self::casts::lower_resize;
 pub use self::combine::{combine, combiner, neutral};
+use crate::driver::TALL;
 use crate::elementwise::{add_on_floats, fastmath_of, replace_by};
 use crate::prelude::*;
+use crate::types::Split;
 
 pub fn register(table: &mut Patterns) {
     table.add(constants::lower_constant);
@@ -53,13 +55,13 @@ fn lower_cmpf(cx: &mut Lowering, arith::CmpF { lhs, rhs, predicate, fastmath }: 
     cx.replace_with(llvm::FCmp { lhs, rhs, predicate, fastmath: llvm_fastmath(fastmath) })
 }
 
-/// A value that is held as several parts is chosen part by part.
+/// A value that is held as several parts is chosen part by part, unless they are very many.
 fn lower_select(cx: &mut Lowering, op: arith::Select) -> Result<Outcome> {
-    let (arith::Select { condition, true_value, false_value }, true_parts) = (op, cx.parts(op.true_value)?);
-    if true_parts[..] == [true_value] {
+    let (arith::Select { condition, true_value, false_value }, converted) = (op, cx.conversion(cx.result_type())?);
+    if matches!(converted.split, Split::Whole) || (converted.part_count() > TALL && cx.ty(condition) == Type::I1) {
         return cx.replace_with(llvm::Select { condition, true_value, false_value, ..default() });
     }
-    let (conditions, false_parts) = (cx.parts(condition)?, cx.parts(false_value)?);
+    let (true_parts, conditions, false_parts) = (cx.parts(true_value)?, cx.parts(condition)?, cx.parts(false_value)?);
     let mut parts = Values::new();
     for (&condition, (true_value, false_value)) in
         conditions.iter().cycle().zip(true_parts.into_iter().zip(false_parts))

@@ -56,9 +56,13 @@ pub fn is_within(cx: &mut Lowering, position: &[i64], bounds: &[Option<Value>]) 
 pub fn lanes_below(cx: &mut Lowering, shape: &Shape, bound: Option<Value>) -> Result<Option<Value>> {
     let (ctx, Some(bound)) = (cx.ctx, bound) else { return Ok(None) };
     let ty = shape.row.with_element(ctx, Type::I1);
-    if let Some(known) = cx.known_int(bound).filter(|&known| known <= 0 || !shape.is_scalable) {
-        let lanes = (0..if shape.is_scalable { 1 } else { shape.length }).map(|lane| (lane < known).into());
-        return Ok((known < shape.length).then(|| cx.constant(ctx.dense_of(ty, lanes))));
+    match cx.known_int(bound) {
+        Some(..=0) => return Ok(Some(cx.int(ty, 0))),
+        Some(known) if !shape.is_scalable && known >= shape.length => return Ok(None),
+        Some(known) if !shape.is_scalable && !shape.is_long() => {
+            return Ok(Some(cx.constant(ctx.dense_of(ty, (0..shape.length).map(|lane| (lane < known).into())))));
+        }
+        _ => {}
     }
     let (zero, length) = (cx.index(0), cx.index(shape.length));
     let count = cx.shared(intrinsics::SMax { lhs: bound, rhs: zero }, Type::INDEX)?;

@@ -12,8 +12,8 @@ use crate::prelude::*;
 
 pub type Numbers = SmallVec<[i64; 4]>;
 
-/// A row of more lanes than this gets no mask of its own length for the sake of a few.
-pub const LONG: usize = 64;
+/// A row of more lanes than this is spared constants and shuffle masks of its own length, which are spelled at each use.
+const LONG: usize = 64;
 
 /// Why ops that MLIR's verifier lets through are refused.
 pub const MIXED_SCALES: &str = "this op has no meaning, as it takes a scalable dimension for a fixed one";
@@ -48,6 +48,10 @@ impl<'a> Shape<'a> {
 
     pub fn row_count(&self) -> usize {
         self.outer.iter().product::<i64>() as usize
+    }
+
+    pub fn is_long(&self) -> bool {
+        self.length > LONG as i64
     }
 
     pub fn sizes(&self) -> Numbers {
@@ -131,7 +135,7 @@ impl<'a> Shape<'a> {
     /// A row of 0, 1, 2 and so on, each of type `element`.
     pub fn steps(&self, cx: &mut Lowering, element: Type) -> Result<Value> {
         let (ctx, ty) = (cx.ctx, self.row.with_element(cx.ctx, element));
-        if self.is_scalable {
+        if self.is_scalable || self.is_long() {
             return cx.shared(intrinsics::StepVector {}, ty);
         }
         Ok(cx.constant(ctx.dense_of(ty, (0..self.length).map(|lane| ctx.int(element, lane)))))
@@ -247,6 +251,9 @@ impl<'a> Rows<'a> {
 
     /// The vector whose element at each position is this one's at `start`, plus that position times `strides`.
     pub fn remap(&mut self, cx: &mut Lowering<'a>, to: &Shape<'a>, start: i64, strides: &[i64]) -> Result<Value> {
+        if to.ty == self.shape.ty && to.row_count() > TALL && start == 0 && *strides == *to.strides() {
+            return Ok(self.value);
+        }
         let along_row = strides.get(to.outer.len()).copied().unwrap_or(0);
         to.build(cx, |cx, index| self.strided(cx, start + offset(&position(index, to.outer), strides), along_row, to))
     }

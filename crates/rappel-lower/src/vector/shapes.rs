@@ -96,7 +96,7 @@ fn lower_insert_slice(cx: &mut Lowering, op: vector::InsertStridedSlice) -> Resu
     for index in 0..from.row_count() {
         let within = offset(&position(index, from.outer), &strides[to.outer.len() - from.outer.len()..]);
         let (start, mut row) = (offset(&offsets, &strides) + within, value.row(cx, index)?);
-        if to.length > (LONG as i64).max(16 * from.length) {
+        if to.is_long() && to.length > 16 * from.length {
             let (piece, (old, first)) = (row, dest.lane(cx, start)?);
             row = (0..from.length).try_fold(old, |row, lane| {
                 let (source, place) = (cx.index(lane), cx.index(i64::from(first) + lane));

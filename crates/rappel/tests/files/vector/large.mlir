@@ -33,6 +33,28 @@ func.func @column(%v: vector<3x100xi16>) -> vector<3xi16> {
   return %0 : vector<3xi16>
 }
 
+// IR-LABEL: @choose(
+// IR-NEXT: select i1
+// IR-NEXT: ret
+func.func @choose(%condition: i1, %a: !tall, %b: !tall) -> !tall {
+  %0 = arith.select %condition, %a, %b : !tall
+  %1 = vector.shape_cast %0 : !tall to !tall
+  return %1 : !tall
+}
+
+// IR-LABEL: @lanes_set(
+// IR-NOT: i1 true, i1 true
+// IR-NOT: i32 98, i32 99
+// IR: ret
+func.func @lanes_set(%n: index) -> i8 {
+  %some = vector.create_mask %n : vector<100xi1>
+  %most = vector.constant_mask [70] : vector<100xi1>
+  %between = arith.xori %some, %most : vector<100xi1>
+  %ones = arith.extui %between : vector<100xi1> to vector<100xi8>
+  %count = vector.reduction <add>, %ones : vector<100xi8> into i8
+  return %count : i8
+}
+
 func.func @main() {
   %c7 = arith.constant 7 : index
   %c259 = arith.constant 259 : index
@@ -60,6 +82,9 @@ func.func @main() {
   %column = call @column(%patched) : (vector<3x100xi16>) -> vector<3xi16>
   // CHECK-NEXT: ( 5, 6, 4 )
   vector.print %column : vector<3xi16>
+  %count = call @lanes_set(%c7) : (index) -> i8
+  // CHECK-NEXT: 63
+  vector.print %count : i8
   return
 }
 
