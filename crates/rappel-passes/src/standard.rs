@@ -1,7 +1,5 @@
 //! This crate's passes, under MLIR's names for them and for their options.
 
-use std::sync::LazyLock;
-
 use rappel_core::prelude::*;
 
 use crate::manager::{Pass, PassContext, PassOption};
@@ -25,8 +23,7 @@ pub static PASSES: &[Pass] = &[
 ];
 
 fn canonicalize(cx: &PassContext, body: &mut Body) -> Result<()> {
-    static FOLDS: LazyLock<Folds> = LazyLock::new(Folds::standard);
-    crate::canonicalize(cx.ctx, body, &FOLDS);
+    crate::canonicalize(cx.ctx, body, cx.state::<Folds>()?);
     Ok(())
 }
 

@@ -11,6 +11,7 @@ use rappel_core::verify::verify_module;
 use rappel_export::Hooks;
 use rappel_lower::Patterns;
 use rappel_passes::manager::{Observer, Passes, Pipeline, State};
+use rappel_passes::{Folds, Steps};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::{Diagnostic, Options, Pass, Program, pipeline};
@@ -23,6 +24,10 @@ pub struct Compiler {
     pub(crate) patterns: Patterns,
     pub(crate) hooks: Hooks,
     pub(crate) passes: Passes,
+    pub(crate) steps: Steps,
+    /// Made on first use, by `add_folds`.
+    folds: OnceLock<Folds>,
+    add_folds: Vec<fn(&mut Folds)>,
     /// What the user has given the passes.
     state: Vec<Box<State>>,
     threads: OnceLock<Result<ThreadPool, Diagnostic>>,
@@ -34,13 +39,15 @@ pub struct Extension {
     dialect: &'static Dialect,
     lowering: fn(&mut Patterns),
     export: fn(&mut Hooks),
+    folds: fn(&mut Folds),
+    prepare: fn(&mut Steps),
     passes: &'static [Pass],
 }
 
 impl Extension {
     /// A dialect that can be parsed, verified and printed.
     pub const fn new(dialect: &'static Dialect) -> Self {
-        Self { dialect, lowering: |_| {}, export: |_| {}, passes: &[] }
+        Self { dialect, lowering: |_| {}, export: |_| {}, folds: |_| {}, prepare: |_| {}, passes: &[] }
     }
 
     /// `register` adds patterns and type conversions. A pattern for a built-in op is tried before Rappel's own.
@@ -51,6 +58,16 @@ impl Extension {
     /// `register` adds hooks for what is exported without being lowered.
     pub const fn export(self, register: fn(&mut Hooks)) -> Self {
         Self { export: register, ..self }
+    }
+
+    /// `register` adds folds, which `--canonicalize`, `--sccp` and `--inline` apply.
+    pub const fn folds(self, register: fn(&mut Folds)) -> Self {
+        Self { folds: register, ..self }
+    }
+
+    /// `register` adds steps that rewrite a function before it is lowered.
+    pub const fn prepare(self, register: fn(&mut Steps)) -> Self {
+        Self { prepare: register, ..self }
     }
 
     /// Passes for [`Compiler::run_passes`] and the `opt` command.
@@ -72,7 +89,17 @@ impl Compiler {
         rappel_dialects::ALL.iter().for_each(|dialect| ctx.register(dialect));
         let (patterns, hooks) = (rappel_lower::patterns(), rappel_export::standard_hooks());
         let passes = Passes::new(&[rappel_lower::PASSES, rappel_passes::PASSES]);
-        Self { ctx, patterns, hooks, passes, state: Vec::new(), threads: OnceLock::new() }
+        Self {
+            ctx,
+            patterns,
+            hooks,
+            passes,
+            steps: default(),
+            folds: default(),
+            add_folds: default(),
+            state: Vec::new(),
+            threads: OnceLock::new(),
+        }
     }
 
     /// Adds a dialect. What it defines takes the place of anything earlier with the same name.
@@ -81,6 +108,9 @@ impl Compiler {
         self.ctx.register(extension.dialect);
         (extension.lowering)(&mut self.patterns);
         (extension.export)(&mut self.hooks);
+        (extension.prepare)(&mut self.steps);
+        self.add_folds.push(extension.folds);
+        self.folds.take();
         self.with_passes(extension.passes)
     }
 
@@ -187,7 +217,7 @@ impl Compiler {
         module: &mut Module,
         observer: &mut dyn Observer,
     ) -> Result<()> {
-        let own: [&State; _] = [&self.patterns];
+        let own: [&State; _] = [&self.patterns, self.folds()];
         let state: Vec<_> = own.into_iter().chain(self.state.iter().map(Box::as_ref)).collect();
         pipeline.run(&self.ctx, &state, module, observer)
     }
@@ -202,6 +232,14 @@ impl Compiler {
     pub fn jit(&self, module: &Module, options: &Options) -> Result<Program, Diagnostic> {
         self.verify(module)?;
         Program::new(self, module, options)
+    }
+
+    pub(crate) fn folds(&self) -> &Folds {
+        self.folds.get_or_init(|| {
+            let mut folds = Folds::standard();
+            self.add_folds.iter().for_each(|add| add(&mut folds));
+            folds
+        })
     }
 
     fn attached(&self, mut module: Module) -> Result<Module> {

@@ -113,9 +113,9 @@ pub mod build {
     pub use rappel_core::integer::IntOp;
 }
 
-/// Changing a body in place, in folds and passes.
+/// Changing a body in place, in folds, passes and steps of the `prepare` stage.
 pub mod rewrite {
-    pub use rappel_passes::{Folded, Folds, Position, Rewriter};
+    pub use rappel_passes::{Folded, Folds, Position, Preparation, Rewriter, Steps};
 }
 
 /// The language of formats, and the parser and the printer for syntax that is written by hand.

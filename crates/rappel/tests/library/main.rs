@@ -178,7 +178,7 @@ fn misuse_of_the_builder_is_an_error() {
     let fails =
         |build: &dyn Fn(&mut Builder) -> Result<Op>, message: &str| assert_fails(built(&compiler, build), message);
     let one = arith::Constant { value: compiler.context().int(Type::I32, 1) };
-    fails(&|b| b.op(arith::AddI::default(), &[Type::I32]), "is missing");
+    fails(&|b| b.op(arith::AddI::default(), &[Type::I32]), "arith.addi: the operand `lhs` is missing");
     fails(&|b| b.op(one, &[]), "result");
     fails(&|b| b.op(arith::Constant { value: Attr::UNIT }, &[Type::I32]), "`value` must be");
     fails(&|b| b.value(func::Return { values: &[] }).map(|_| Op::default()), "does not imply one result type");
@@ -191,7 +191,7 @@ fn misuse_of_the_builder_is_an_error() {
             b.op(builtin::ModuleOp { body, ..default() }, &[])?;
             b.op(builtin::ModuleOp { body, ..default() }, &[])
         },
-        "not this module's to give",
+        "the region `body` belongs to another op",
     );
     fails(
         &|b| {
