@@ -119,9 +119,18 @@ impl Divisor {
         }
     }
 
+    /// Affine ops may be hoisted to where their divisor is 0 and their result is not used, so that must not trap.
+    fn without_zero(self, cx: &mut Lowering) -> Result<Value> {
+        if cx.known_int(self.value).is_some() {
+            return Ok(self.value);
+        }
+        let (condition, true_value) = (compare_with_zero(cx, CmpIPredicate::Eq, self.value)?, cx.index(1));
+        cx.shared(arith::Select { condition, true_value, false_value: self.value }, Type::INDEX)
+    }
+
     /// The machine's division rounds toward zero, and its remainder tells whether that was the wrong way.
     fn correct_truncation(self, cx: &mut Lowering, operator: AffineOperator, lhs: Value) -> Result<Value> {
-        let rhs = self.value;
+        let rhs = self.without_zero(cx)?;
         let remainder = cx.shared(arith::RemSI { lhs, rhs }, Type::INDEX)?;
         let is_off = if self.is_positive || operator == Mod {
             compare_with_zero(cx, if operator == CeilDiv { CmpIPredicate::Sgt } else { CmpIPredicate::Slt }, remainder)?

@@ -1,11 +1,11 @@
 //! Transfers. The block is moved with its dimensions in the order that they have in memory, which is also the mask's
 //! order, so that rows are contiguous if they can be. Permuting and broadcasting is done in registers.
 
-use rappel_dialects::llvm::{self, NoWrap};
+use rappel_dialects::llvm::{self, ICmpPredicate, NoWrap};
 use rappel_dialects::vector::{self, dimensions, integers, vector_of, vector_with};
 
 use super::access::{Window, distance};
-use super::masks::{blend, both, is_within, lanes_below, only_if};
+use super::masks::{blend, both, is_within, lanes_below, only_if, or_all_set};
 use super::rows::*;
 use crate::memref::element_alignment;
 use crate::prelude::*;
@@ -27,6 +27,8 @@ struct Block<'a> {
     strides: Values,
     /// For each dimension that may run out of bounds: how many elements the memref has left.
     bounds: SmallVec<[Option<Value>; 4]>,
+    /// For each such dimension whose index may be negative: how many places lie before the memref's start.
+    leads: SmallVec<[Option<Value>; 4]>,
     masks: SmallVec<[Rows<'a>; 1]>,
     /// The memref's element type, if that is a vector with dimensions.
     vector_element: Option<Type>,
@@ -53,15 +55,24 @@ impl<'a> Block<'a> {
             false => Shape::of(cx, vector_with(ctx, order.iter().map(|&dimension| all[dimension]), inner.element))?,
         };
         let (descriptor, in_bounds) = (cx.descriptor(op.base)?, integers(ctx, op.in_bounds));
-        let (mut strides, mut bounds) = (Values::new(), SmallVec::new());
+        let (mut strides, mut bounds, mut leads) = (Values::new(), SmallVec::new(), SmallVec::new());
         for &dimension in &order {
             let along = op.map.results[dimension].as_dim(ctx).unwrap_or(0) as usize;
             strides.push(descriptor.strides[along]);
-            bounds.push(
-                (in_bounds[dimension] == 0).then(|| cx.sub(descriptor.sizes[along], op.indices[along])).transpose()?,
-            );
+            let (index, zero, is_checked) = (op.indices[along], cx.index(0), in_bounds[dimension] == 0);
+            bounds.push(is_checked.then(|| cx.sub(descriptor.sizes[along], index)).transpose()?);
+            let least = cx.known_int(index).or_else(|| Some(cx.interval(index)?.least));
+            leads.push((is_checked && least < Some(0)).then(|| cx.sub(zero, index)).transpose()?);
         }
-        Ok(Self { order, shape, strides, bounds, masks, vector_element: Some(element).filter(|_| inner.rank() > 0) })
+        Ok(Self {
+            order,
+            shape,
+            strides,
+            bounds,
+            leads,
+            masks,
+            vector_element: Some(element).filter(|_| inner.rank() > 0),
+        })
     }
 
     /// For each of the vector's dimensions, the stride within the block. It is 0 for one that is broadcast.
@@ -72,12 +83,29 @@ impl<'a> Block<'a> {
     }
 
     fn lanes_in_bounds(&self, cx: &mut Lowering) -> Result<Option<Value>> {
-        lanes_below(cx, &self.shape, self.bounds.last().copied().flatten())
+        let before_end = lanes_below(cx, &self.shape, self.bounds.last().copied().flatten())?;
+        let Some(lead) = self.leads.last().copied().flatten() else { return Ok(before_end) };
+        let before_start = lanes_below(cx, &self.shape, Some(lead))?;
+        let (lhs, rhs) = (or_all_set(cx, before_start, self.shape.row), or_all_set(cx, None, self.shape.row));
+        let after_start = cx.shared(llvm::Xor { lhs, rhs }, cx.ty(lhs))?;
+        both(cx, before_end, Some(after_start))
+    }
+
+    /// Whether a position in the block's first dimensions lies within the memref.
+    fn holds(&self, cx: &mut Lowering, position: &[i64]) -> Result<Option<Value>> {
+        let mut condition = is_within(cx, position, &self.bounds)?;
+        for (&place, &lead) in position.iter().zip(&self.leads) {
+            let Some(rhs) = lead else { continue };
+            let lhs = cx.index(place);
+            let has_started = cx.shared(llvm::ICmp { predicate: ICmpPredicate::Sge, lhs, rhs }, Type::I1)?;
+            condition = both(cx, condition, Some(has_started))?;
+        }
+        Ok(condition)
     }
 
     /// Whether a row is moved at all, and which of its lanes are. At most one of the two is given.
     fn row_guard(&mut self, cx: &mut Lowering, index: usize, mut lanes: Option<Value>) -> Result<[Option<Value>; 2]> {
-        let condition = is_within(cx, &position(index, self.shape.outer), &self.bounds)?;
+        let condition = self.holds(cx, &position(index, self.shape.outer))?;
         for mask in &mut self.masks {
             let row = mask.row(cx, index)?;
             lanes = both(cx, lanes, Some(row))?;
@@ -93,7 +121,7 @@ impl<'a> Block<'a> {
         let (sizes, start) = (self.shape.sizes(), cx.element_address(op.base, op.indices, false)?);
         let locate = |index| {
             let position = position(index, &sizes);
-            let mut condition = is_within(cx, &position, &self.bounds)?;
+            let mut condition = self.holds(cx, &position)?;
             for mask in &mut self.masks {
                 let is_set = mask.element(cx, index as i64)?;
                 condition = both(cx, condition, Some(is_set))?;

@@ -2,7 +2,8 @@
 // Few processors run these, so it is the instructions that are checked.
 
 // CHECK-LABEL: @copy_to_the_end(
-// CHECK: [[MASK:%.*]] = call <vscale x 4 x i1> @llvm.get.active.lane.mask
+// CHECK: call <vscale x 4 x i1> @llvm.get.active.lane.mask
+// CHECK: [[MASK:%.*]] = and <vscale x 4 x i1>
 // CHECK: call <vscale x 4 x float> @llvm.masked.load{{.*}} [[MASK]],
 // CHECK: call void @llvm.masked.store
 func.func @copy_to_the_end(%from: memref<?xf32>, %to: memref<?xf32>, %i: index, %pad: f32) {
