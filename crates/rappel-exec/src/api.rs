@@ -12,6 +12,8 @@ pub type Text = *const c_char;
 pub type Bool = c_int;
 
 pub const EXTERNAL_LINKAGE: c_int = 0;
+pub const AVAILABLE_EXTERNALLY_LINKAGE: c_int = 1;
+pub const PRIVATE_LINKAGE: c_int = 9;
 pub const FUNCTION_INDEX: c_uint = c_uint::MAX;
 
 #[repr(C)]
@@ -83,6 +85,17 @@ functions! {
     SetLinkage(Handle, c_int);
     GetValueName2(Handle, *mut usize) -> Text;
     GetInitializer(Handle) -> Handle;
+    SetInitializer(Handle, Handle);
+    ConstStringInContext2(Handle, *const u8, usize, Bool) -> Handle;
+    AddGlobal(Handle, Handle, Text) -> Handle;
+    SetSection(Handle, Text);
+    SetAlignment(Handle, c_uint);
+    GetComdat(Handle) -> Handle;
+    SetComdat(Handle, Handle);
+    GetLinkage(Handle) -> c_int;
+    IsAGlobalObject(Handle) -> Handle;
+    IsNull(Handle) -> Bool;
+    TypeOf(Handle) -> Handle;
     GetAggregateElement(Handle, c_uint) -> Handle;
     ConstIntGetZExtValue(Handle) -> u64;
     GetStringAttributeAtIndex(Handle, c_uint, Text, c_uint) -> Handle;
@@ -93,8 +106,6 @@ functions! {
     GetParamTypes(Handle, *mut Handle);
     PrintTypeToString(Handle) -> Text;
 
-    GetDefaultTargetTriple() -> Text;
-    NormalizeTargetTriple(Text) -> Text;
     GetHostCPUName() -> Text;
     GetHostCPUFeatures() -> Text;
     GetTargetFromTriple(Text, *mut Handle, *mut Text) -> Bool;

@@ -42,11 +42,9 @@ impl Jit {
             destructors.push(c"__lljit_run_atexits".into());
         }
         let cpu = options.cpu.as_deref().or(Some("native"));
-        // Without optimisation, LLVM 22 often fails on the mask registers of AVX-512.
-        let is_at_risk = options.cpu.is_none() && options.level == Level::O0 && module.has_portable_masks;
-        let features = (cfg!(target_arch = "x86_64") && is_at_risk).then_some("-avx512f");
-        let machine = Machine::new(Target { cpu, features, level: options.level, ..Target::default() })?;
+        let machine = Machine::new(Target { cpu, level: options.level, ..Target::default() })?;
         machine.optimize(&mut module)?;
+        let machine = machine.stand_in_for(&module)?.unwrap_or(machine);
         let resolver = Box::new(Resolver::new(options, module.errors.clone())?);
         unsafe {
             let (builder, mut handle) = ((api.OrcCreateLLJITBuilder)(), ptr::null_mut());

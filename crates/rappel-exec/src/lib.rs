@@ -16,6 +16,7 @@
 //! Every `unsafe` block here without a comment is a call of LLVM's C API, on handles that a live wrapper owns.
 
 mod api;
+mod baseline;
 mod entry;
 mod jit;
 mod library;
@@ -29,7 +30,7 @@ pub use entry::{Entry, Returned, Scalar};
 pub use jit::{Jit, JitOptions};
 pub use library::on_fatal_error;
 pub use machine::{Format, Level, Machine, Target};
-pub use module::Module;
+pub use module::{Module, complaint};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -51,7 +51,20 @@ fn find() -> Result<Api, String> {
         return load(&path).map_err(|reason| format!("the file that RAPPEL_LIBLLVM names will not do: {reason}"));
     }
     let mut candidates = SYSTEM_NAMES.map(OsString::from).into_iter().chain(std::iter::once_with(rusts_own).flatten());
-    candidates.find_map(|name| load(&name).ok()).ok_or("none was found".into())
+    let mut reasons = Vec::new();
+    candidates.find_map(|name| load(&name).map_err(|reason| reasons.push(reason)).ok()).ok_or_else(|| failure(&reasons))
+}
+
+/// A library that is there and does not load, for want of memory say, is what the user has to hear of.
+fn failure(reasons: &[String]) -> String {
+    let is_absent = |reason: &&String| {
+        let is_about_itself = SYSTEM_NAMES.iter().any(|name| reason.trim_start_matches("dlopen(").starts_with(name));
+        is_about_itself && reason.to_lowercase().contains("no such file")
+    };
+    match reasons.iter().find(|reason| !is_absent(reason)) {
+        Some(reason) => format!("the one that was found will not do: {reason}"),
+        None => "none was found".into(),
+    }
 }
 
 fn rusts_own() -> Option<OsString> {
@@ -78,5 +91,19 @@ fn load(name: &OsStr) -> Result<Api, String> {
             }
         }
         Ok(api)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_library_that_is_there_gives_the_loaders_reason() {
+        let absent = "libLLVM.so.22.1: cannot open shared object file: No such file or directory";
+        assert_eq!(failure(&[absent.into()]), "none was found");
+        for reason in ["libLLVM-22.so: failed to map segment from shared object", &absent.replace("LLVM", "edit")] {
+            assert!(failure(&[absent.into(), reason.into()]).ends_with(reason));
+        }
     }
 }

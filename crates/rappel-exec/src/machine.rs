@@ -3,12 +3,16 @@
 use std::ffi::{CStr, CString};
 use std::{mem, ptr};
 
+use memchr::memmem;
+use rappel_llvm::{Arch, ObjectFormat, Triple};
+
 use crate::api::{Api, FUNCTION_INDEX, Handle, c_string};
 use crate::library::llvm;
-use crate::{Error, Module, Result};
+use crate::{Error, Module, Result, baseline};
 
 /// How hard the optimiser and the code generator work.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Debug)]
+#[allow(missing_docs)]
 pub enum Level {
     #[default]
     O0,
@@ -17,6 +21,7 @@ pub enum Level {
     O3,
 }
 
+/// Says which [`Machine`] to make.
 #[derive(Clone, Copy, Default)]
 pub struct Target<'a> {
     /// `None` is this machine's.
@@ -25,12 +30,16 @@ pub struct Target<'a> {
     pub cpu: Option<&'a str>,
     /// Such as `+avx2,-fma`.
     pub features: Option<&'a str>,
+    /// How hard to optimise.
     pub level: Level,
 }
 
+/// A kind of output.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Format {
+    /// LLVM IR.
     Text,
+    /// LLVM IR in its binary form.
     Bitcode,
     /// For an `nvptx64` target this is PTX.
     Assembly,
@@ -38,54 +47,90 @@ pub enum Format {
     Object,
 }
 
+/// LLVM's optimiser and code generator for one target.
 pub struct Machine {
     api: &'static Api,
     handle: Handle,
-    triple: CString,
+    triple: Triple,
     cpu: CString,
     features: CString,
     level: Level,
 }
 
+/// What a module's text tells of its use of AVX-512's mask registers.
+#[derive(Clone, Copy)]
+pub(crate) struct Masks {
+    /// Whether it has vectors of `i1`.
+    are_used: bool,
+    /// Whether a function of it may ask for AVX-512, whatever the machine has.
+    are_asked_for: bool,
+}
+
+impl Masks {
+    pub fn in_text(text: &[u8]) -> Self {
+        const CPU: &[u8] = b"\"target-cpu\"=";
+        let mentions = |word: &[u8]| memmem::find(text, word).is_some();
+        let names_processor =
+            || memmem::find_iter(text, CPU).any(|at| !text[at + CPU.len()..].starts_with(b"\"x86-64\""));
+        let are_used = mentions(b" x i1>");
+        Self { are_used, are_asked_for: are_used && (mentions(b"+avx512") || mentions(b"+avx10") || names_processor()) }
+    }
+}
+
 impl Machine {
+    /// Loads libLLVM, if that is not done yet.
     pub fn new(target: Target) -> Result<Self> {
+        let (api, triple) = (llvm()?, target.triple.map_or_else(Triple::host, |text| Triple::new(text).completed()));
+        let (cpu, own_features) = match target.cpu {
+            Some("native") if triple.arch != Triple::host().arch => {
+                return Err(Error::Other(format!("this machine's processor is not one for {triple}")));
+            }
+            Some("native") => unsafe {
+                (api.take_text((api.GetHostCPUName)()), api.take_text((api.GetHostCPUFeatures)()))
+            },
+            cpu => (cpu.unwrap_or(baseline::processor(&triple)).into(), String::new()),
+        };
+        let features = [baseline::features(&triple), &own_features, target.features.unwrap_or_default()];
+        let features = features.into_iter().filter(|list| !list.is_empty()).collect::<Vec<_>>().join(",");
+        let (cpu, features) = (c_string(&cpu)?, c_string(&features)?);
+        Self { api, handle: ptr::null_mut(), triple, cpu, features, level: target.level }.with_level(target.level)
+    }
+
+    fn with_level(&self, level: Level) -> Result<Self> {
         const PIC: i32 = 2;
         const DEFAULT_CODE_MODEL: i32 = 0;
-        let api = llvm()?;
+        let (api, triple, cpu, features) = (self.api, self.triple.clone(), self.cpu.clone(), self.features.clone());
+        let (name, mut backend) = (c_string(triple.as_str())?, ptr::null_mut());
         unsafe {
-            let triple = match target.triple {
-                Some(triple) => (api.NormalizeTargetTriple)(c_string(triple)?.as_ptr()),
-                None => (api.GetDefaultTargetTriple)(),
-            };
-            let (cpu, features) = match target.cpu {
-                Some("native") => {
-                    (api.take_text((api.GetHostCPUName)()), Some(api.take_text((api.GetHostCPUFeatures)())))
-                }
-                cpu => (cpu.unwrap_or_default().into(), None),
-            };
-            let features = features.as_deref().into_iter().chain(target.features).collect::<Vec<_>>().join(",");
-            let (triple, cpu, features) = (c_string(&api.take_text(triple))?, c_string(&cpu)?, c_string(&features)?);
-            let mut backend = ptr::null_mut();
-            api.attempt(|message| (api.GetTargetFromTriple)(triple.as_ptr(), &mut backend, message))
-                .map_err(|_| Error::UnknownTarget(target.triple.unwrap_or("native").into()))?;
-            let (create, level) = (api.CreateTargetMachine, target.level);
-            let handle = create(
-                backend,
-                triple.as_ptr(),
-                cpu.as_ptr(),
-                features.as_ptr(),
-                level as i32,
-                PIC,
-                DEFAULT_CODE_MODEL,
-            );
+            api.attempt(|message| (api.GetTargetFromTriple)(name.as_ptr(), &mut backend, message))
+                .map_err(|_| Error::UnknownTarget(triple.to_string()))?;
+            let create = api.CreateTargetMachine;
+            let handle =
+                create(backend, name.as_ptr(), cpu.as_ptr(), features.as_ptr(), level as i32, PIC, DEFAULT_CODE_MODEL);
             Ok(Self { api, handle, triple, cpu, features, level })
         }
     }
 
-    pub fn triple(&self) -> String {
-        self.triple.to_string_lossy().into()
+    /// The machine that is to make the module's code, if this one will not do.
+    ///
+    /// Without optimisation, LLVM 22's code generator often fails on the mask registers of AVX-512. Turning those off
+    /// would change how vectors are passed, so it gets the next level instead.
+    pub(crate) fn stand_in_for(&self, module: &Module) -> Result<Option<Self>> {
+        let lacks_masks = matches!(self.cpu.to_bytes(), b"" | b"generic" | b"x86-64" | b"x86-64-v2" | b"x86-64-v3")
+            || memmem::find(self.features.to_bytes(), b"-avx512f").is_some();
+        let is_at_risk = matches!(self.triple.arch, Arch::X86 | Arch::X86_64)
+            && self.level == Level::O0
+            && module.masks.are_used
+            && (module.masks.are_asked_for || !lacks_masks);
+        is_at_risk.then(|| self.with_level(Level::O1)).transpose()
     }
 
+    /// The triple, with the parts that were left out.
+    pub fn triple(&self) -> &Triple {
+        &self.triple
+    }
+
+    /// The data layout that LLVM has for the machine.
     pub fn data_layout(&self) -> String {
         unsafe {
             let layout = (self.api.CreateTargetDataLayout)(self.handle);
@@ -104,19 +149,35 @@ impl Machine {
             Format::Bitcode => unsafe { api.take_buffer((api.WriteBitcodeToMemoryBuffer)(module.handle)) },
             Format::Assembly | Format::Object => unsafe {
                 let (emit, kind) = (api.TargetMachineEmitToMemoryBuffer, (format == Format::Object).into());
-                let mut buffer = ptr::null_mut();
-                api.attempt(|message| emit(self.handle, module.handle, kind, message, &mut buffer))
-                    .map_err(|_| Error::Other(format!("LLVM cannot write this kind of file for {}", self.triple())))?;
+                if let Some(alignment) = self.init_array_alignment() {
+                    module.place_structors(alignment)?;
+                }
+                let (stand_in, mut buffer) = (self.stand_in_for(&module)?, ptr::null_mut());
+                api.attempt(|message| {
+                    emit(stand_in.as_ref().unwrap_or(self).handle, module.handle, kind, message, &mut buffer)
+                })
+                .map_err(|_| Error::Other(format!("LLVM cannot write this kind of file for {}", self.triple())))?;
                 api.take_buffer(buffer)
             },
         };
         module.errors.take().map(|()| bytes)
     }
 
+    /// `None` where constructors are not in `.init_array`.
+    fn init_array_alignment(&self) -> Option<u32> {
+        let triple = &self.triple;
+        let has_own_way = triple.is_ptx()
+            || triple.arch == Arch::AmdGpu
+            || triple.arch_name() == "avr"
+            || triple.arch_name().starts_with("spirv");
+        let layout = triple.data_layout().filter(|_| triple.object_format() == ObjectFormat::Elf && !has_own_way)?;
+        Some(layout.pointer(0).alignment.abi as u32)
+    }
+
     pub(crate) fn optimize(&self, module: &mut Module) -> Result<()> {
         let api = self.api;
         unsafe {
-            (api.SetTarget)(module.handle, self.triple.as_ptr());
+            (api.SetTarget)(module.handle, c_string(self.triple.as_str())?.as_ptr());
             (api.SetDataLayout)(module.handle, c_string(&self.data_layout())?.as_ptr());
             self.mark_functions(module, c"target-cpu", &self.cpu);
             self.mark_functions(module, c"target-features", &self.features);
@@ -155,5 +216,33 @@ impl Drop for Machine {
         if !self.handle.is_null() {
             unsafe { (self.api.DisposeTargetMachine)(self.handle) };
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_layouts_that_need_no_llvm_are_llvms() {
+        let triples = "x86_64-linux-gnu x86_64-linux-gnux32 x86_64-apple-macosx x86_64-pc-windows-msvc x86_64-w64-mingw32
+            i686-linux-gnu i686-pc-windows-msvc i686-w64-mingw32 i386-apple-darwin aarch64-linux-gnu aarch64_be-linux-gnu
+            arm64-apple-ios arm64_32-apple-watchos aarch64-pc-windows-msvc aarch64-linux-gnu_ilp32 aarch64-none-elf
+            arm-linux-gnueabihf armv7-linux-androideabi armebv7-none-eabi thumbv7em-none-eabihf armv7-apple-ios
+            armv7k-apple-watchos thumbv7-pc-windows-msvc riscv32 riscv64-linux-gnu loongarch32 loongarch64-linux-gnu
+            powerpc-linux-gnu powerpc64-linux-gnu powerpc64-linux-musl powerpc64le-linux-gnu powerpc64-unknown-freebsd14
+            powerpc64-ibm-aix powerpc-ibm-aix mips-linux-gnu mipsel-linux-gnu mips64el-linux-gnuabi64 mips64-linux-gnuabin32
+            sparc-linux-gnu sparc64-linux-gnu s390x-linux-gnu wasm32 wasm32-unknown-emscripten wasm64 wasm32-wasip1
+            nvptx-nvidia-cuda nvptx64-nvidia-cuda amdgcn-amd-amdhsa r600 avr bpfel bpfeb hexagon lanai m68k msp430 ve
+            xcore xtensa spirv32 spirv64";
+        // A build of LLVM may lack any target.
+        let machine = |triple| Machine::new(Target { triple: Some(triple), ..Target::default() }).ok();
+        let layouts =
+            |machine: Machine| (machine.triple.data_layout().unwrap().as_str().to_owned(), machine.data_layout());
+        let compared: Vec<_> =
+            triples.split_whitespace().filter_map(|triple| Some((triple, layouts(machine(triple)?)))).collect();
+        assert!(!compared.is_empty());
+        let unlike: Vec<_> = compared.iter().filter(|(_, (ours, theirs))| ours != theirs).collect();
+        assert!(unlike.is_empty(), "{unlike:#?}");
     }
 }

@@ -1,21 +1,30 @@
 //! A module of LLVM IR, in a context of its own.
 
+use std::borrow::Cow;
 use std::ffi::{CStr, CString};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{iter, mem, ptr};
 
-use crate::api::{Api, EXTERNAL_LINKAGE, Handle, copy_text};
+use rappel_llvm::Attached;
+
+use crate::api::{AVAILABLE_EXTERNALLY_LINKAGE, Api, EXTERNAL_LINKAGE, Handle, PRIVATE_LINKAGE, c_string, copy_text};
 use crate::library::llvm;
+use crate::machine::Masks;
 use crate::{Error, Result};
 
+/// LLVM IR that libLLVM has read.
 pub struct Module {
     pub(crate) api: &'static Api,
     /// Owns `handle`. Null once a JIT has taken both.
     pub(crate) context: Handle,
     pub(crate) handle: Handle,
     pub(crate) errors: Arc<Errors>,
-    /// Whether it has vectors of `i1`, and names none of the intrinsics of AVX-512.
-    pub(crate) has_portable_masks: bool,
+    pub(crate) masks: Masks,
+}
+
+/// What libLLVM finds wrong with this LLVM IR. `None` if that is nothing, or if there is no libLLVM to ask.
+pub fn complaint(ir: &str) -> Option<String> {
+    Module::read(llvm().ok()?, ir.as_bytes()).err()
 }
 
 /// The errors that LLVM reports through callbacks, such as those in inline assembly.
@@ -23,21 +32,42 @@ pub struct Module {
 pub(crate) struct Errors(Mutex<Vec<Error>>);
 
 impl Module {
-    /// Reads text or bitcode, and verifies it.
+    /// Reads text, with the [values attached](rappel_llvm::split_attached) to it, and verifies it.
     pub fn parse(ir: &[u8]) -> Result<Self> {
-        const RETURN_STATUS: i32 = 2;
-        let (api, mentions) = (llvm()?, |text: &[u8]| memchr::memmem::find(ir, text).is_some());
-        let has_portable_masks = mentions(b" x i1>") && !mentions(b"@llvm.x86.avx512");
-        unsafe {
-            let context = (api.ContextCreate)();
-            let mut module = Self { api, context, handle: ptr::null_mut(), errors: Arc::default(), has_portable_masks };
-            (api.ContextSetDiagnosticHandler)(module.context, on_diagnostic, module.errors.as_handle());
-            let buffer = (api.CreateMemoryBufferWithMemoryRangeCopy)(ir.as_ptr(), ir.len(), c"rappel".as_ptr());
-            api.attempt(|message| (api.ParseIRInContext)(module.context, buffer, &mut module.handle, message))
-                .and_then(|()| api.attempt(|message| (api.VerifyModule)(module.handle, RETURN_STATUS, message)))
-                .map_err(|message| Error::Other(format!("invalid LLVM IR: {message}")))?;
-            Ok(module)
+        let (text, attached) = rappel_llvm::split_attached(ir);
+        let module =
+            Self::read(llvm()?, text).map_err(|message| Error::Other(format!("invalid LLVM IR: {message}")))?;
+        for value in attached {
+            module.initialize(&value)?;
         }
+        Ok(module)
+    }
+
+    fn read(api: &'static Api, text: &[u8]) -> Result<Self, String> {
+        const RETURN_STATUS: i32 = 2;
+        unsafe {
+            let (context, masks) = ((api.ContextCreate)(), Masks::in_text(text));
+            let mut module = Self { api, context, handle: ptr::null_mut(), errors: Arc::default(), masks };
+            (api.ContextSetDiagnosticHandler)(module.context, on_diagnostic, module.errors.as_handle());
+            let buffer = (api.CreateMemoryBufferWithMemoryRangeCopy)(text.as_ptr(), text.len(), c"rappel".as_ptr());
+            api.attempt(|message| (api.ParseIRInContext)(module.context, buffer, &mut module.handle, message))?;
+            api.attempt(|message| (api.VerifyModule)(module.handle, RETURN_STATUS, message)).map(|()| module)
+        }
+    }
+
+    fn initialize(&self, &Attached { name, pattern, copies }: &Attached) -> Result<()> {
+        const WITHOUT_NULL: i32 = 1;
+        let missing = || Error::Other(format!("the LLVM IR has no variable `{}`", name.escape_ascii()));
+        let (api, name) = (self.api, CString::new(name).map_err(|_| missing())?);
+        let bytes = if copies == 1 { Cow::Borrowed(pattern) } else { pattern.repeat(copies as usize).into() };
+        unsafe {
+            let variable = present((api.GetNamedGlobal)(self.handle, name.as_ptr())).ok_or_else(missing)?;
+            (api.SetInitializer)(
+                variable,
+                (api.ConstStringInContext2)(self.context, bytes.as_ptr(), bytes.len(), WITHOUT_NULL),
+            );
+        }
+        Ok(())
     }
 
     /// The target that the module names, if any.
@@ -69,20 +99,65 @@ impl Module {
 
     /// Removes `llvm.global_ctors` or `llvm.global_dtors`, and gives its functions by rising priority.
     pub(crate) fn take_structors(&mut self, list: &CStr) -> Vec<CString> {
+        let (api, entries) = (self.api, self.take_list(list));
+        let functions = entries.into_iter().filter_map(|entry| present(unsafe { (api.IsAFunction)(entry.function) }));
+        functions.map(|function| self.expose(function)).collect()
+    }
+
+    /// Moves the constructors and destructors to where an ELF system's C library looks for them. LLVM's C API would put
+    /// them in `.ctors` and `.dtors`, which only some linkers still take.
+    pub(crate) fn place_structors(&mut self, alignment: u32) -> Result<()> {
+        const DEFAULT_PRIORITY: u64 = 65535;
+        let api = self.api;
+        for (list, section) in [(c"llvm.global_ctors", ".init_array"), (c"llvm.global_dtors", ".fini_array")] {
+            for Structor { priority, function, key } in self.take_list(list) {
+                let suffix = if priority < DEFAULT_PRIORITY { format!(".{priority:05}") } else { String::new() };
+                unsafe {
+                    // The entry goes wherever its key is defined.
+                    let is_elsewhere =
+                        |key| (api.IsDeclaration)(key) != 0 || (api.GetLinkage)(key) == AVAILABLE_EXTERNALLY_LINKAGE;
+                    if key.is_some_and(is_elsewhere) {
+                        continue;
+                    }
+                    let entry = (api.AddGlobal)(self.handle, (api.TypeOf)(function), c"structor".as_ptr());
+                    (api.SetInitializer)(entry, function);
+                    (api.SetLinkage)(entry, PRIVATE_LINKAGE);
+                    (api.SetSection)(entry, c_string(&format!("{section}{suffix}"))?.as_ptr());
+                    (api.SetAlignment)(entry, alignment);
+                    key.inspect(|&key| (api.SetComdat)(entry, (api.GetComdat)(key)));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes a list of constructors or destructors, and gives it by rising priority.
+    fn take_list(&mut self, list: &CStr) -> Vec<Structor> {
         let api = self.api;
         unsafe {
             let Some(global) = present((api.GetNamedGlobal)(self.handle, list.as_ptr())) else { return Vec::new() };
             let element = |aggregate, index| present((api.GetAggregateElement)(aggregate, index));
             let entries = (0..).map_while(|index| element(present((api.GetInitializer)(global))?, index));
             let read = |entry| {
-                Some(((api.ConstIntGetZExtValue)(element(entry, 0)?), present((api.IsAFunction)(element(entry, 1)?))?))
+                Some(Structor {
+                    priority: (api.ConstIntGetZExtValue)(element(entry, 0)?),
+                    function: element(entry, 1).filter(|&function| (api.IsNull)(function) == 0)?,
+                    key: element(entry, 2).and_then(|key| present((api.IsAGlobalObject)(key))),
+                })
             };
             let mut entries: Vec<_> = entries.filter_map(read).collect();
-            entries.sort_by_key(|&(priority, _)| priority);
+            entries.sort_by_key(|entry| entry.priority);
             (api.DeleteGlobal)(global);
-            entries.into_iter().map(|(_, function)| self.expose(function)).collect()
+            entries
         }
     }
+}
+
+struct Structor {
+    priority: u64,
+    function: Handle,
+    /// A global that the linker must keep for the function to run.
+    key: Option<Handle>,
 }
 
 type Step = unsafe extern "C" fn(Handle) -> Handle;

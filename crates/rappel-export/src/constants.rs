@@ -121,14 +121,16 @@ impl Export<'_> {
         Ok(llvm.data(ty, &resized))
     }
 
-    /// The bytes of dense elements, if they are just what a variable of type `ty` holds in memory.
-    pub(crate) fn memory_image(&self, ty: ll::Type, value: Attr) -> Option<&[u8]> {
+    /// Whether the bytes of dense elements are just what a variable of type `ty` holds in memory.
+    pub(crate) fn is_memory_image(&self, ty: ll::Type, value: Attr) -> bool {
         let (ctx, llvm) = (self.ctx, self.llvm);
-        let (bytes, leaves) = (raw_bytes(ctx, value)?, Leaves::of(ctx, llvm, ty, value).ok()?);
-        let bits = leaves.count.checked_mul(leaves.target.number_width(llvm)?.into())?;
-        let is_packed = bits == 8 * bytes.len() as u64 && ty.size(llvm)? == bytes.len() as u64;
-        (is_packed && has_same_bits(ctx, llvm, leaves.source, leaves.target) && !llvm.layout.is_big_endian)
-            .then_some(bytes)
+        let (Some(bytes), Ok(leaves)) = (raw_bytes(ctx, value), Leaves::of(ctx, llvm, ty, value)) else { return false };
+        let width = leaves.target.number_width(llvm).unwrap_or(0);
+        let is_packed = leaves.count.checked_mul(width.into()) == Some(8 * bytes.len() as u64)
+            && ty.size(llvm) == Some(bytes.len() as u64);
+        is_packed
+            && has_same_bits(ctx, llvm, leaves.source, leaves.target)
+            && (width == 8 || !llvm.layout.is_big_endian)
     }
 }
 

@@ -1,7 +1,8 @@
 //! From MLIR's llvm dialect, and from any dialect that has [`Hooks`], to LLVM IR.
 //!
 //! An [`Exporter`] is shared by threads. Each turns the ops of one body at a time into a [`Unit`], and
-//! [`Exporter::finish`] merges the units. The output is the same bytes on any number of threads.
+//! hands each function, variable and alias to its [`ll::Sink`]. [`Exporter::finish`] merges the units.
+//! The output is the same bytes on any number of threads.
 
 #![warn(missing_docs)]
 

@@ -28,22 +28,23 @@ pub struct Attributes(pub(crate) u32);
 pub(crate) struct AttributeSet {
     /// The attributes in the set.
     pub items: Box<[Attribute]>,
-    /// As a parameter has them.
+    /// The text writer's cache: as a parameter has them.
     pub text: OnceLock<Box<[u8]>>,
 }
 
 /// What follows the name of an attribute that LLVM knows.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-#[doc(hidden)]
 pub enum AttributeKind {
+    /// Nothing.
     Flag,
+    /// A number.
     Int,
     /// A type or a range.
     Other,
 }
 
 keywords! {
-    #[doc(hidden)]
+    /// What a function may do to one kind of memory.
     MemoryAccess { None "none", Read "read", Write "write", ReadWrite "readwrite" }
 }
 
@@ -54,6 +55,11 @@ impl Attributes {
     /// The attributes in the set.
     pub fn items(self, llvm: &Context) -> &[Attribute] {
         &llvm.attribute_sets.get(self.0).items
+    }
+
+    /// The attribute that has this keyword or, if it is a string, this key.
+    pub fn get(self, llvm: &Context, name: &str) -> Option<Attribute> {
+        self.items(llvm).iter().copied().rfind(|attribute| attribute.name(llvm) == name.as_bytes())
     }
 }
 
@@ -80,20 +86,26 @@ impl Context {
 }
 
 impl Attribute {
+    /// Its keyword or, if it is a string, its key.
+    pub fn name(self, llvm: &Context) -> &[u8] {
+        match self {
+            Self::Flag(name) | Self::Int(name, _) | Self::Type(name, _) => name.as_bytes(),
+            Self::Range(..) => b"range",
+            Self::String(key, _) => llvm.bytes(key),
+        }
+    }
+
     /// `memory(…)`, from the accesses to argument, inaccessible, `errno`, other and the two kinds of target memory.
-    #[doc(hidden)]
     pub fn memory(accesses: [MemoryAccess; 6]) -> Self {
         Self::Int("memory", accesses.iter().rfold(0, |bits, &access| bits << 2 | access as u64))
     }
 
     /// A `most` of zero is no limit.
-    #[doc(hidden)]
     pub fn vscale_range(least: u32, most: u32) -> Self {
         Self::Int("vscale_range", u64::from(least) << 32 | u64::from(most))
     }
 
     /// An attribute that LLVM knows by this keyword: the keyword, its kind, and whether a function may have it.
-    #[doc(hidden)]
     pub fn lookup(name: &[u8]) -> Option<(&'static str, AttributeKind, bool)> {
         type Known = (&'static str, AttributeKind, bool);
         static BY_NAME: OnceLock<hashbrown::HashMap<&[u8], Known>> = OnceLock::new();

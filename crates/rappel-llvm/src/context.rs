@@ -1,11 +1,13 @@
 //! What all threads share. Handles are numbered in the order that threads ran, so no output depends on them.
 
+use std::sync::OnceLock;
+
 use rappel_core::ir::intern::{Interner, Texts, hash_of};
 
 use crate::attributes::AttributeSet;
 use crate::metadata::Nodes;
 use crate::types::TypeEntry;
-use crate::{ConstantKind, DataLayout, Target, Type, Value};
+use crate::{ConstantKind, DataLayout, Intrinsic, Target, Type, Value};
 
 /// Holds LLVM's types, constants, symbols, attribute sets and metadata for one module. All threads share it.
 pub struct Context {
@@ -39,6 +41,7 @@ pub(crate) struct SymbolEntry {
     pub is_generated: bool,
     /// Whether it needs no quotes.
     pub is_bare: bool,
+    pub intrinsic: OnceLock<Option<Intrinsic>>,
 }
 
 impl Context {
@@ -78,13 +81,15 @@ impl Context {
     /// LLVM cannot read a name that holds a zero byte.
     pub fn symbol(&self, name: impl AsRef<[u8]>) -> Symbol {
         let (is_bare, name) = (|| crate::write::is_bare(name.as_ref()), self.string(&name));
-        let make = |name, _: &mut _| SymbolEntry { name, is_generated: false, is_bare: is_bare() };
+        let make =
+            |name, _: &mut _| SymbolEntry { name, is_generated: false, is_bare: is_bare(), intrinsic: OnceLock::new() };
         Symbol(self.symbols.intern(hash_of(name), name, |&name, entry| entry.name == name, make))
     }
 
     /// A name that is like no other: `stem`, a dot and a number.
     pub fn fresh_symbol(&self, stem: impl AsRef<[u8]>) -> Symbol {
-        Symbol(self.symbols.push(SymbolEntry { name: self.string(stem), is_generated: true, is_bare: false }))
+        let (name, intrinsic) = (self.string(stem), OnceLock::new());
+        Symbol(self.symbols.push(SymbolEntry { name, is_generated: true, is_bare: false, intrinsic }))
     }
 
     /// Of a fresh symbol, the stem.

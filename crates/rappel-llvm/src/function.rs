@@ -87,7 +87,7 @@ pub(crate) type Link = Option<NonZeroU32>;
 #[derive(Default)]
 pub(crate) struct BlockData {
     pub first: Link,
-    last: Link,
+    pub last: Link,
     /// The phis' own values, among the operands.
     pub phis: Range<u32>,
     /// Empty, or one for each phi.
@@ -153,7 +153,6 @@ impl<'a> Call<'a> {
 
 impl Function {
     /// Starts over as a declaration with no parameters. `id` tells its locals from those of other functions.
-    #[doc(hidden)]
     pub fn reset(&mut self, id: u32, name: Symbol, result: Type) {
         fn emptied<T>(items: &mut Vec<T>) -> Vec<T> {
             items.clear();
@@ -178,10 +177,16 @@ impl Function {
         };
     }
 
+    /// What tells its locals from those of other functions.
     #[inline]
-    #[doc(hidden)]
     pub fn id(&self) -> u32 {
         self.id
+    }
+
+    /// Gets the memory for so many short instructions.
+    pub fn make_room(&mut self, instructions: usize) {
+        touch(&mut self.instructions, instructions);
+        touch(&mut self.operands, 2 * instructions);
     }
 
     /// Whether it has blocks.
@@ -222,7 +227,6 @@ impl Function {
     }
 
     /// Gives each phi of the current block its debug location.
-    #[doc(hidden)]
     pub fn locate_phis(&mut self, locations: &[Option<Location>]) {
         self.blocks[self.position.0 as usize].phi_locations =
             append(&mut self.phi_locations, locations.iter().copied());
@@ -270,7 +274,6 @@ impl Function {
     }
 
     /// Lets a block address find the current block. A block has one tag, so a second starts a new block.
-    #[doc(hidden)]
     pub fn tag_block(&mut self, tag: u32) {
         if self.blocks[self.position.0 as usize].tag.is_some() {
             let rest = self.new_block([]);
@@ -332,7 +335,6 @@ impl Function {
     }
 
     /// For changing a call's attributes, say, or an access's alignment.
-    #[doc(hidden)]
     pub fn operation_mut(&mut self, inst: Inst) -> &mut Operation {
         &mut self.instructions[inst.0 as usize].operation
     }
@@ -391,6 +393,13 @@ impl Function {
         self.local_count += 1;
         Value::Local { ty, function: self.id, index: self.local_count - 1 }
     }
+}
+
+/// Makes the system hand over the pages for `count` more items now.
+pub(crate) fn touch<T>(items: &mut Vec<T>, count: usize) {
+    items.reserve(count);
+    let pages = items.spare_capacity_mut()[..count].iter_mut().step_by(4096 / size_of::<T>());
+    pages.for_each(|item| *std::hint::black_box(item) = std::mem::MaybeUninit::zeroed());
 }
 
 #[inline]

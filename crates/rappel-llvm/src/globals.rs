@@ -15,7 +15,7 @@ keywords! {
     UnnamedAddr { None "", Local "local_unnamed_addr", Global "unnamed_addr" }
     /// How the linker chooses among comdats of one name.
     Selection { Any "any", ExactMatch "exactmatch", Largest "largest", NoDeduplicate "nodeduplicate", SameSize "samesize" }
-    #[doc(hidden)]
+    /// A variable that lists the functions which run when the program starts or ends.
     StructorList { Constructors "llvm.global_ctors", Destructors "llvm.global_dtors" }
 }
 
@@ -58,15 +58,23 @@ pub enum Initializer {
     #[default]
     None,
     Value(Value),
-    /// The bytes of an array of `i8`, which are never copied: the next of those that
-    /// [`write_module`](crate::write_module) is given.
-    #[doc(hidden)]
-    Streamed,
+    /// The variable is an array of `i8`, which holds large data just as it lies in the target's memory.
+    Bytes(Bytes),
+}
+
+/// Large data, which [`Module::bytes`](crate::Module::bytes) gives.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Bytes {
+    /// Data that stays where it is, such as in the input, and is [lent](crate::Module::lend) under this key.
+    Lent(u32),
+    /// Copies of a pattern.
+    #[allow(missing_docs)]
+    Repeated { pattern: Str, copies: u64 },
 }
 
 /// An alias, or an ifunc whose resolver is `target`.
 #[derive(Clone)]
-#[doc(hidden)]
+#[allow(missing_docs)]
 pub struct Alias {
     pub header: GlobalHeader,
     pub is_ifunc: bool,
@@ -76,7 +84,7 @@ pub struct Alias {
 
 /// A function that runs when the program starts or ends.
 #[derive(Clone, Copy)]
-#[doc(hidden)]
+#[allow(missing_docs)]
 pub struct Structor {
     pub priority: i32,
     pub function: Symbol,

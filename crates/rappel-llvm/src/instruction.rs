@@ -39,7 +39,6 @@ pub enum Operation {
     /// The indices follow the other operands, as integers.
     InsertValue,
     /// Made by [`Function::call`](crate::Function::call).
-    #[doc(hidden)]
     Call(CallSite),
     /// The operands are the clauses: an array is a filter, and any other is caught.
     LandingPad {
@@ -55,7 +54,6 @@ pub enum Operation {
     Resume,
     Unreachable,
     /// A debug record, such as `#dbg_value`. It must have a location.
-    #[doc(hidden)]
     Record(RecordKind),
 }
 
@@ -72,7 +70,7 @@ pub struct Access {
 
 /// The parts of a call that are neither operands nor lists.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
-#[doc(hidden)]
+#[allow(missing_docs)]
 pub struct CallSite {
     pub attributes: Attributes,
     pub result_attributes: Attributes,
@@ -118,7 +116,7 @@ keywords! {
     }
     /// Whether a call may or must reuse its caller's frame.
     TailCall { None "", Tail "tail", MustTail "musttail", NoTail "notail" }
-    #[doc(hidden)]
+    /// What a debug record says.
     RecordKind { Value "#dbg_value", Declare "#dbg_declare", Label "#dbg_label" }
 }
 
@@ -147,9 +145,13 @@ impl Flags {
     pub const NONE: Self = Self(0);
 
     /// The fast-math flags from seven bits: `nnan`, `ninf`, `nsz`, `arcp`, `contract`, `afn` and `reassoc`.
-    #[doc(hidden)]
     pub fn fast_math(bits: u64) -> Self {
         Self(bits as u32 & 0x7F)
+    }
+
+    /// Whether all of `other` are set.
+    pub fn contains(self, other: Self) -> bool {
+        self.0 & other.0 == other.0
     }
 
     /// These flags if the condition holds, and otherwise none.
@@ -176,6 +178,9 @@ impl Convention {
     /// That of a function which the host launches on an NVIDIA GPU.
     pub const PTX_KERNEL: Self = Self(71);
 
+    /// That of a function which the host launches on an AMD GPU.
+    pub const AMDGPU_KERNEL: Self = Self(91);
+
     /// The common ones have a keyword. LLVM reads every one by its number.
     pub(crate) fn keyword(self) -> Option<&'static str> {
         Some(match self {
@@ -185,7 +190,7 @@ impl Convention {
             Self(18) => "tailcc",
             Self::PTX_KERNEL => "ptx_kernel",
             Self(76) => "spir_kernel",
-            Self(91) => "amdgpu_kernel",
+            Self::AMDGPU_KERNEL => "amdgpu_kernel",
             _ => return None,
         })
     }

@@ -32,7 +32,6 @@ pub struct DataLayout {
     pub alloca_space: u32,
     pub global_space: u32,
     /// The least alignment of a struct.
-    #[doc(hidden)]
     pub aggregate: Alignment,
     // Each is sorted by width, or by address space.
     integers: Vec<(u32, Alignment)>,
@@ -42,7 +41,7 @@ pub struct DataLayout {
 }
 
 impl Alignment {
-    #[doc(hidden)]
+    /// The alignment that is both required and preferred.
     pub const fn both(bytes: u64) -> Self {
         Self { abi: bytes, preferred: bytes }
     }
@@ -74,7 +73,6 @@ impl Default for DataLayout {
 
 impl DataLayout {
     /// Accepts the strings that LLVM accepts. The error names the part at fault.
-    #[doc(hidden)]
     pub fn parse(text: &str) -> Result<Self, String> {
         let mut layout = Self { text: text.to_owned(), ..Self::default() };
         for part in text.split('-').filter(|_| !text.is_empty()) {
@@ -89,19 +87,17 @@ impl DataLayout {
     }
 
     /// A width that the layout leaves out is aligned like the next wider one, or else like the widest.
-    #[doc(hidden)]
     pub fn integer(&self, bits: u32) -> Alignment {
         let index = self.integers.partition_point(|entry| entry.0 < bits);
         self.integers[index.min(self.integers.len() - 1)].1
     }
 
-    #[doc(hidden)]
+    /// Of a float of this width.
     pub fn float(&self, bits: u32) -> Alignment {
         find(&self.floats, bits).unwrap_or(Alignment::natural(bits.into()))
     }
 
     /// `bits` is the width of the whole vector.
-    #[doc(hidden)]
     pub fn vector(&self, bits: u64) -> Alignment {
         u32::try_from(bits).ok().and_then(|bits| find(&self.vectors, bits)).unwrap_or(Alignment::natural(bits))
     }

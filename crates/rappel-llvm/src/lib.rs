@@ -1,20 +1,26 @@
 //! A small typed model of LLVM IR, and its text. It knows nothing of MLIR.
 //!
-//! Types, constants, symbols, attribute sets and metadata nodes live in a [`Context`] that all threads share.
-//! A thread fills a [`Function`] or a [`Variable`] and adds it to a [`Fragment`], which is text with holes for
-//! whatever needs a module-wide number. [`write_module`] fills the holes in the order of the fragments, so no
-//! output depends on which thread came first.
+//! Types, constants, symbols, attribute sets and metadata nodes live in a [`Context`] that all threads share. A thread
+//! fills a [`Function`] or a [`Variable`] and hands it to its [`Sink`], and notes in a [`Fragment`] what concerns the
+//! whole module. The fragments are merged into a [`Module`] in their order, so no output depends on which thread came
+//! first. [`TextSink`] is the sink that writes LLVM IR.
 
 #![warn(missing_docs)]
 
 mod attributes;
 mod context;
 mod fold;
+mod fragment;
 mod function;
 mod globals;
+mod image;
 mod instruction;
+mod intrinsics;
 mod layout;
 mod metadata;
+mod module;
+mod reading;
+mod sink;
 mod target;
 mod types;
 mod values;
@@ -23,15 +29,20 @@ mod write;
 pub use attributes::{Attribute, AttributeKind, Attributes, MemoryAccess};
 pub use context::{Context, Str, Symbol};
 pub use fold::{Unfoldable, constant_of, evaluate};
+pub use fragment::Fragment;
 pub use function::{Block, Call, Function, Inst, Parameter};
 pub use globals::*;
 pub use instruction::*;
+pub use intrinsics::Intrinsic;
 pub use layout::{Alignment, DataLayout, PointerLayout};
-pub use metadata::{Location, Metadata, Node, NodeSpec};
+pub use metadata::{Contents, Location, Metadata, Node, NodeSpec, Operand};
+pub use module::Module;
+pub use reading::{CallRef, InstRef};
+pub use sink::{Refusal, Sink};
 pub use target::{Arch, ObjectFormat, Os, Purpose, Target, Triple};
 pub use types::{FloatKind, Type, TypeKind};
 pub use values::{Constant, ConstantKind, InlineAsm, Value};
-pub use write::{Fragment, ModuleHeader, write_module};
+pub use write::{Attached, TextPart, TextSink, split_attached};
 
 /// Declares enums whose cases are keywords of LLVM IR. The first case is the default.
 macro_rules! keywords {
@@ -44,7 +55,6 @@ macro_rules! keywords {
 
         impl $name {
             /// Every case, in the order of LLVM's own numbers.
-            #[doc(hidden)]
             pub const ALL: &[Self] = &[Self::$first, $(Self::$case),*];
 
             /// As LLVM IR spells it.

@@ -1,19 +1,17 @@
-//! Metadata nodes. A node is written when it is defined, once, however many functions use it.
+//! Metadata nodes. The context keeps each once, however many functions use it.
 //!
 //! A node can be named before it is defined. That allows cycles, conversion from a work list rather than by
 //! recursion, and one thread using a node while another defines it.
 //!
-//! Debug information is most of all metadata, so it goes through no shared table. A [`Location`] is written where it
-//! is used, and the other nodes are named by keys of the caller's, who numbers them.
+//! Debug information is most of all metadata, so it goes through no shared table. A [`Location`] is held where it
+//! is used, and the other nodes are named by keys of the caller's, who numbers them and hands them to the sink.
 
-use std::cell::RefCell;
 use std::num::NonZeroU32;
 use std::sync::OnceLock;
 
-use rappel_core::ir::intern::{Interner, Texts, hash_of};
+use rappel_core::ir::intern::{Interner, hash_of};
 
-use crate::write::{Text, Writer};
-use crate::{Context, Value};
+use crate::{Context, Str, Value};
 
 /// A metadata node.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -22,7 +20,6 @@ pub struct Node(NonZeroU32);
 /// What a [`Node`] holds, in two bits for the variant and the rest for its number.
 #[derive(Clone, Copy)]
 pub(crate) enum Handle {
-    /// The number of its text.
     Uniqued(u32),
     Reserved(u32),
     Keyed(u32),
@@ -31,7 +28,7 @@ pub(crate) enum Handle {
 }
 
 /// A `DILocation`.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 #[allow(missing_docs)]
 pub struct Location {
     pub line: u32,
@@ -41,7 +38,7 @@ pub struct Location {
 }
 
 /// An operand of a node, or the value of one of its fields.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub enum Metadata<'a> {
@@ -76,16 +73,41 @@ pub enum NodeSpec<'a> {
     Location(Location),
 }
 
+/// A [`NodeSpec`] as the context keeps it.
+#[derive(PartialEq, Eq, Hash, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Contents {
+    Tuple(Box<[Operand]>),
+    Special(Str, Box<[(Str, Operand)]>),
+    Location(Location),
+}
+
+/// [`Metadata`] as the context keeps it.
+#[derive(PartialEq, Eq, Hash, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Operand {
+    /// One of the kinds that borrow nothing.
+    Plain(Metadata<'static>),
+    String(Str),
+    Keyword(Str),
+    Flags(Box<[Str]>),
+    Tuple(Box<[Operand]>),
+    List(Box<[Operand]>),
+}
+
 #[derive(Default)]
 pub(crate) struct Nodes {
-    texts: Texts,
+    uniqued: Interner<Contents>,
     reserved: Interner<Reserved>,
 }
 
 #[derive(Default)]
 struct Reserved {
     key: u32,
-    text: OnceLock<u32>,
+    /// Whether it is distinct, and what it holds.
+    definition: OnceLock<(bool, Contents)>,
 }
 
 impl From<Node> for Metadata<'_> {
@@ -113,16 +135,19 @@ impl<'a> From<&'a str> for Metadata<'a> {
 }
 
 impl Node {
-    /// The node that [`write_module`](crate::write_module) is given a number for at `key`.
-    #[doc(hidden)]
+    /// The node that the [`Module`](crate::Module) has a number for at `key`.
     pub fn keyed(key: u32) -> Self {
         Handle::Keyed(key).into()
     }
 
-    /// The node that [`Fragment::add_node`](crate::Fragment::add_node) writes under this number.
-    #[doc(hidden)]
+    /// The node that [`Sink::node`](crate::Sink::node) gets under this number.
     pub fn numbered(number: NonZeroU32) -> Self {
         Handle::Numbered(number.get()).into()
+    }
+
+    /// What the node holds. `None` if it is keyed or numbered, or if the thread that claimed it has yet to define it.
+    pub fn contents(self, llvm: &Context) -> Option<&Contents> {
+        llvm.nodes.get(self).map(|node| node.1)
     }
 
     pub(crate) fn from_bits(bits: u32) -> Self {
@@ -160,15 +185,15 @@ impl From<Handle> for Node {
 impl Nodes {
     /// A bound on the bits of the uniqued and the reserved nodes.
     pub fn bound(&self) -> usize {
-        4 * self.texts.bound().max(self.reserved.bound())
+        4 * self.uniqued.bound().max(self.reserved.bound())
     }
 
-    pub fn text(&self, node: Node) -> Option<&[u8]> {
-        let text = match node.handle() {
-            Handle::Uniqued(text) => text,
-            _ => *self.reserved(node)?.text.get()?,
-        };
-        Some(self.texts.get(text))
+    /// Whether the node is distinct, and what it holds.
+    pub fn get(&self, node: Node) -> Option<(bool, &Contents)> {
+        match node.handle() {
+            Handle::Uniqued(number) => Some((false, self.uniqued.get(number))),
+            _ => self.reserved(node)?.definition.get().map(|(is_distinct, contents)| (*is_distinct, contents)),
+        }
     }
 
     fn reserved(&self, node: Node) -> Option<&Reserved> {
@@ -179,7 +204,8 @@ impl Nodes {
 impl Context {
     /// A uniqued node: equal contents give the same handle.
     pub fn node(&self, spec: NodeSpec) -> Node {
-        Handle::Uniqued(self.with_text(false, spec, |text| self.nodes.texts.intern(text))).into()
+        let contents = self.keep(spec);
+        Handle::Uniqued(self.nodes.uniqued.intern(hash_of(&contents), contents, |a, b| a == b, |new, _| new)).into()
     }
 
     /// A uniqued `!{…}`.
@@ -194,12 +220,11 @@ impl Context {
 
     /// The one node for `key`, and whether this call, of all threads' calls, was the first. That caller must
     /// [define](Context::define) it.
-    #[doc(hidden)]
     pub fn claim(&self, key: u32) -> (Node, bool) {
         let mut is_first = false;
         let make = |key, _: &mut _| {
             is_first = true;
-            Reserved { key, text: OnceLock::new() }
+            Reserved { key, definition: OnceLock::new() }
         };
         let number = self.nodes.reserved.intern(hash_of(key), key, |&key, entry| entry.key == key, make);
         (Handle::Reserved(number).into(), is_first)
@@ -207,16 +232,37 @@ impl Context {
 
     /// Gives a reserved or claimed node its contents, which may name the node itself. The first definition stays.
     pub fn define(&self, node: Node, is_distinct: bool, spec: NodeSpec) {
-        let write = || self.with_text(is_distinct, spec, |text| self.nodes.texts.push(text));
-        self.nodes.reserved(node).map(|reserved| reserved.text.get_or_init(write));
+        self.nodes.reserved(node).map(|reserved| reserved.definition.get_or_init(|| (is_distinct, self.keep(spec))));
     }
 
-    fn with_text<T>(&self, is_distinct: bool, spec: NodeSpec, then: impl FnOnce(&[u8]) -> T) -> T {
-        thread_local!(static SCRATCH: RefCell<Text> = RefCell::default());
-        SCRATCH.with_borrow_mut(|text| {
-            text.bytes.clear();
-            Writer::new(self, text).node_contents(is_distinct, spec);
-            then(&text.bytes)
-        })
+    fn keep(&self, spec: NodeSpec) -> Contents {
+        match spec {
+            NodeSpec::Location(location) => Contents::Location(location),
+            NodeSpec::Tuple(operands) => Contents::Tuple(self.keep_all(operands)),
+            NodeSpec::Special(kind, fields) => {
+                let fields = fields.iter().map(|&(name, value)| (self.string(name), self.keep_operand(value)));
+                Contents::Special(self.string(kind), fields.collect())
+            }
+        }
+    }
+
+    fn keep_all(&self, operands: &[Metadata]) -> Box<[Operand]> {
+        operands.iter().map(|&operand| self.keep_operand(operand)).collect()
+    }
+
+    fn keep_operand(&self, operand: Metadata) -> Operand {
+        match operand {
+            Metadata::Null => Operand::Plain(Metadata::Null),
+            Metadata::Node(node) => Operand::Plain(node.into()),
+            Metadata::Value(value) => Operand::Plain(value.into()),
+            Metadata::Int(number) => Operand::Plain(Metadata::Int(number)),
+            Metadata::Unsigned(number) => Operand::Plain(Metadata::Unsigned(number)),
+            Metadata::Bool(value) => Operand::Plain(Metadata::Bool(value)),
+            Metadata::String(text) => Operand::String(self.string(text)),
+            Metadata::Keyword(word) => Operand::Keyword(self.string(word)),
+            Metadata::Flags(words) => Operand::Flags(words.iter().map(|word| self.string(word)).collect()),
+            Metadata::Tuple(items) => Operand::Tuple(self.keep_all(items)),
+            Metadata::List(items) => Operand::List(self.keep_all(items)),
+        }
     }
 }

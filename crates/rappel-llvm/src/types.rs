@@ -63,6 +63,7 @@ pub enum TypeKind {
 pub(crate) struct TypeEntry {
     /// What it is made of.
     pub kind: TypeKind,
+    /// The text writer's cache.
     pub text: OnceLock<Box<[u8]>>,
     /// By [`Rules`].
     storage: [OnceLock<Option<Storage>>; 2],
@@ -224,7 +225,6 @@ impl Type {
     }
 
     /// Whether a call or a `select` that gives this type may have fast-math flags.
-    #[doc(hidden)]
     pub fn takes_fast_math(self, llvm: &Context) -> bool {
         let is_float = |ty: Self| ty.lane(llvm).float_kind(llvm).is_some();
         match self.kind(llvm) {
@@ -233,6 +233,7 @@ impl Type {
             }
             TypeKind::Struct { name: None, fields, .. } => {
                 fields.first().is_some_and(|&first| is_float(first) && fields.iter().all(|&field| field == first))
+                    && !self.is_abbreviated(llvm)
             }
             _ => is_float(self),
         }

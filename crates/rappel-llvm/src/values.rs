@@ -12,7 +12,6 @@ use crate::{Block, Context, Flags, Node, Operation, Str, Symbol, Type, TypeKind}
 #[allow(missing_docs)]
 pub enum Value {
     /// A parameter, a phi or a result, in the [`Function`](crate::Function) that has this `id`.
-    #[doc(hidden)]
     Local {
         ty: Type,
         function: u32,
@@ -27,7 +26,6 @@ pub enum Value {
     Poison(Type),
     /// The address of a global.
     Symbol(Type, Symbol),
-    #[doc(hidden)]
     Constant(Type, Constant),
     Block(Block),
     /// An argument of type `metadata`.
@@ -38,11 +36,11 @@ pub enum Value {
 
 /// A constant that does not fit in a [`Value`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-#[doc(hidden)]
 pub struct Constant(u32);
 
+/// What a [`Constant`] is.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
-#[doc(hidden)]
+#[allow(missing_docs)]
 pub enum ConstantKind {
     BigInt(BigInt),
     WideFloat(u128),
@@ -66,8 +64,9 @@ pub enum ConstantKind {
     InlineAsm(InlineAsm),
 }
 
+/// Assembly as the callee of a call.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
-#[doc(hidden)]
+#[allow(missing_docs)]
 pub struct InlineAsm {
     pub text: Str,
     pub constraints: Str,
@@ -77,6 +76,7 @@ pub struct InlineAsm {
 }
 
 impl Constant {
+    /// What it is.
     pub fn kind(self, llvm: &Context) -> &ConstantKind {
         llvm.constants.get(self.0)
     }
@@ -115,7 +115,7 @@ impl Value {
         matches!(self, Self::Local { .. })
     }
 
-    #[doc(hidden)]
+    /// What it is, if it is a [`Value::Constant`].
     pub fn constant_kind(self, llvm: &Context) -> Option<&ConstantKind> {
         match self {
             Self::Constant(_, constant) => Some(constant.kind(llvm)),
@@ -124,7 +124,6 @@ impl Value {
     }
 
     /// An integer constant, read as signed.
-    #[doc(hidden)]
     pub fn as_big_int(self, llvm: &Context) -> Option<BigInt> {
         match (self, self.constant_kind(llvm)) {
             (Self::Int(_, value), _) => Some(value.into()),
@@ -168,7 +167,7 @@ impl Value {
 }
 
 impl Context {
-    #[doc(hidden)]
+    /// The constant of this type and kind. Equal ones are the same value.
     pub fn constant(&self, ty: Type, kind: ConstantKind) -> Value {
         let number = self.constants.intern(hash_of(&kind), kind, |a, b| a == b, |kind, _| kind);
         Value::Constant(ty, Constant(number))
@@ -183,7 +182,6 @@ impl Context {
     }
 
     /// As [`Context::int`], for a value of any size.
-    #[doc(hidden)]
     pub fn big_int(&self, ty: Type, mut value: BigInt) -> Value {
         let width = u64::from(ty.integer_width(self).unwrap_or(64));
         if value.bits() >= width {

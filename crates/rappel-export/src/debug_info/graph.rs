@@ -5,7 +5,7 @@
 
 use std::num::NonZeroU32;
 
-use crate::ll::{self, Fragment, Metadata, Node};
+use crate::ll::{self, Fragment, Metadata, Node, Sink};
 use rappel_core::prelude::*;
 use rappel_dialects::llvm::debug_info::{self as di, CompileUnit, CompositeType, Subprogram};
 use rayon::prelude::*;
@@ -43,10 +43,10 @@ pub(super) struct Graph<'a> {
     globals: HashMap<Attr, Vec<Metadata<'static>>>,
 }
 
-pub(crate) struct Nodes {
+pub(crate) struct Nodes<S: Sink> {
     /// By the key that [`node_for`] gives each.
     pub numbers: Vec<Option<NonZeroU32>>,
-    pub fragments: Vec<Fragment>,
+    pub parts: Vec<S::Part>,
 }
 
 /// How many nodes a thread writes at a time.
@@ -57,13 +57,14 @@ enum Step {
     Leave(Attr),
 }
 
-/// Defines the nodes that `roots` name, and lists the compile units in `fragment`.
-pub(crate) fn define_nodes(
+/// Hands forks of `sink` the nodes that `roots` name, and lists the compile units in `fragment`.
+pub(crate) fn define_nodes<S: Sink>(
     ctx: &Context,
     llvm: &ll::Context,
     roots: &[Root],
     fragment: &mut Fragment,
-) -> Result<Nodes> {
+    sink: &S,
+) -> Result<Nodes<S>> {
     let mut graph = Graph {
         ctx,
         llvm,
@@ -87,15 +88,15 @@ pub(crate) fn define_nodes(
     for &(unit, _) in graph.order.iter().filter(|(attr, _)| attr.is::<CompileUnit>(ctx)) {
         fragment.add_named_metadata(llvm.string("llvm.dbg.cu"), graph.node(unit));
     }
-    let write = |fragment: &mut Fragment, share: &[(Attr, Loc)]| {
+    let write = |sink: &mut S, share: &[(Attr, Loc)]| {
         for &(attr, loc) in share {
             let blame = |error: Error| Error::new(format_args!("{}, in `{}`", error.message(), ctx.show(attr))).at(loc);
-            rules::check(ctx, attr).and_then(|()| nodes::define(&graph, attr, fragment)).map_err(blame)?;
+            rules::check(ctx, attr).and_then(|()| nodes::define(&graph, attr, sink)).map_err(blame)?;
         }
-        Ok(fragment.take())
+        Ok(sink.take())
     };
-    let written: Vec<Result<_>> = graph.order.par_chunks(SHARE).map_init(Fragment::default, write).collect();
-    Ok(Nodes { fragments: written.into_iter().collect::<Result<_>>()?, numbers: graph.places })
+    let written: Vec<Result<_>> = graph.order.par_chunks(SHARE).map_init(|| sink.fork(), write).collect();
+    Ok(Nodes { parts: written.into_iter().collect::<Result<_>>()?, numbers: graph.places })
 }
 
 /// The `recId` of an attribute, and whether it is a stub.

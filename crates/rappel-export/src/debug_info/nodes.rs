@@ -1,6 +1,6 @@
 //! The fields of the LLVM node that each `#llvm.di_*` attribute becomes.
 
-use crate::ll::{Fragment, Metadata, NodeSpec};
+use crate::ll::{Metadata, NodeSpec, Sink};
 use rappel_core::prelude::*;
 use rappel_dialects::llvm::debug_info as di;
 use rappel_dialects::llvm::debug_info::dwarf::{self, EmissionKind, Vocabulary};
@@ -20,17 +20,12 @@ struct Fields<'a> {
     tuples: SmallVec<[(&'static str, &'a [Attr]); 2]>,
 }
 
-pub(super) fn define(graph: &Graph, attr: Attr, fragment: &mut Fragment) -> Result<()> {
+pub(super) fn define(graph: &Graph, attr: Attr, sink: &mut impl Sink) -> Result<()> {
     let (ctx, llvm, mut f) =
         (graph.ctx, graph.llvm, Fields { graph, attr, list: SmallVec::new(), tuples: SmallVec::new() });
     let Some(node) = graph.node(attr) else { return Ok(()) };
     if let Some(di::Annotation { name, value }) = attr.get(ctx) {
-        fragment.add_node(
-            llvm,
-            node,
-            false,
-            NodeSpec::Tuple(&[name, value].map(|text| Metadata::String(text.bytes(ctx)))),
-        );
+        sink.node(llvm, node, false, NodeSpec::Tuple(&[name, value].map(|text| Metadata::String(text.bytes(ctx)))));
         return Ok(());
     }
     let (kind, is_distinct) = if di::is_type(ctx, attr) {
@@ -44,7 +39,7 @@ pub(super) fn define(graph: &Graph, attr: Attr, fragment: &mut Fragment) -> Resu
     let tuples: SmallVec<[_; 2]> = f.tuples.iter().map(|&(name, attrs)| (name, children(attrs))).collect();
     let mut fields = SmallVec::<[_; 16]>::from_slice(&f.list);
     fields.extend(tuples.iter().map(|(name, children)| (*name, Metadata::Tuple(children))));
-    fragment.add_node(llvm, node, is_distinct, NodeSpec::Special(kind, &fields));
+    sink.node(llvm, node, is_distinct, NodeSpec::Special(kind, &fields));
     Ok(())
 }
 

@@ -5,7 +5,7 @@ use std::cell::Cell;
 
 use rappel_core::prelude::*;
 
-use super::{Caches, Exporter, Scratch, Unit};
+use super::{Buffers, Caches, Exporter};
 use crate::types::TypeCache;
 use crate::{Amendment, debug_info, ll, metadata};
 
@@ -26,15 +26,15 @@ pub struct Export<'a> {
     pub function: &'a mut ll::Function,
     /// Where globals, named metadata, module flags and requests for declarations go.
     pub fragment: &'a mut ll::Fragment,
-    /// The variable that the op in hand defines, which is written after the op's attributes have amended it.
+    /// The variable that the op in hand defines, which the sink gets after the op's attributes have amended it.
     pub variable: Option<ll::Variable>,
     pub(crate) exporter: &'a Exporter<'a>,
     pub(crate) caches: &'a mut Caches,
-    pub(crate) streamed: &'a mut Vec<Attr>,
+    pub(crate) lent: &'a mut Vec<Attr>,
     /// How many of the fragment's module flags are of other bodies, which only happen to share it.
     foreign_flags: usize,
-    /// All the module's units, while its own op is in hand.
-    pub(crate) earlier: &'a [Unit],
+    /// All the module's fragments, while its own op is in hand.
+    earlier: &'a [ll::Fragment],
     /// Whether `function` is one that the module gets, and not just a place for the instructions of a constant.
     pub(super) keeps_function: bool,
     /// How many regions are being exported.
@@ -43,6 +43,8 @@ pub struct Export<'a> {
     pub(crate) is_in_dead_code: bool,
     /// Within an outlined function: the bindings that it replaced.
     pub(super) replaced: Option<Vec<(Value, Option<ll::Value>)>>,
+    /// An instruction that the sink has refused, with the id of its function, while the op that makes it is sought.
+    sought: Option<(u32, ll::Inst)>,
     has_missed_value: Cell<bool>,
     states: Vec<Box<dyn Any>>,
 }
@@ -64,8 +66,13 @@ impl Maps {
 }
 
 impl<'a> Export<'a> {
-    pub(super) fn new(exporter: &'a Exporter, scratch: &'a mut Scratch, op: OpRef<'a>, earlier: &'a [Unit]) -> Self {
-        let Scratch { function, unit: Unit { fragment, streamed, .. }, caches } = scratch;
+    pub(super) fn new(
+        exporter: &'a Exporter,
+        buffers: &'a mut Buffers,
+        op: OpRef<'a>,
+        earlier: &'a [ll::Fragment],
+    ) -> Self {
+        let Buffers { function, fragment, lent, caches } = buffers;
         let (foreign_flags, maps) = (fragment.module_flag_keys().len(), &mut caches.maps[0]);
         maps.values.clear();
         maps.blocks.clear();
@@ -81,36 +88,46 @@ impl<'a> Export<'a> {
             variable: None,
             exporter,
             caches,
-            streamed,
+            lent,
             earlier,
             keeps_function: false,
             depth: 0,
             is_in_dead_code: false,
             replaced: None,
+            sought: None,
             has_missed_value: Cell::new(false),
             states: Vec::new(),
         }
     }
 
     /// Exports an op that is directly in the module, or the module itself.
-    pub(super) fn item(&mut self, id: Op) -> Result<()> {
-        self.discard_function();
-        self.caches.debug.start_item();
-        self.caches.intrinsics.used = None;
-        self.convert(id)?;
-        // The text of a huge function can have the memory.
+    pub(super) fn item(&mut self, id: Op, sink: &mut impl ll::Sink) -> Result<()> {
+        let function_count = self.caches.function_count;
+        self.convert_item(id)?;
+        // The sink can have the memory of a huge function's map.
         if self.caches.maps[0].values.len() > 1 << 16 && self.body.next_op(id).is_none() {
             self.caches.maps[0] = Maps::default();
         }
-        if self.keeps_function {
-            self.fragment.add_function(self.llvm, self.function);
-        } else if self.function.last_inst().is_some() {
+        if !self.keeps_function && self.function.last_inst().is_some() {
             return Err(self.op.error("this computes outside any function"));
         }
         if let Some(variable) = self.variable.take() {
             self.fragment.add_variable(self.llvm, &variable);
         }
-        Ok(())
+        let own = self.keeps_function.then_some(&*self.function);
+        let Err((refusal, function)) = self.fragment.hand_over(self.llvm, own, sink) else { return Ok(()) };
+        // Instructions do not know their ops. So the item is exported again, as far as the op that makes this one.
+        (self.sought, self.caches.function_count) = (function.zip(refusal.instruction), function_count);
+        self.caches.maps[0].cover(self.body);
+        let culprit = self.sought.and_then(|_| self.convert_item(id).err()).map(|found| found.loc());
+        Err(Error::new(refusal.reason).at(culprit.unwrap_or(self.op.at(id).loc())))
+    }
+
+    fn convert_item(&mut self, id: Op) -> Result<()> {
+        self.discard_function();
+        self.caches.debug.start_item();
+        self.caches.intrinsics.used = None;
+        self.convert(id)
     }
 
     /// Takes an op of the body in hand through its hooks.
@@ -129,6 +146,9 @@ impl<'a> Export<'a> {
             debug_info::locate(self)?;
         }
         hook(self)?;
+        if let Some((function, inst)) = self.sought {
+            ensure!(function != self.function.id() || !(first..self.function.next_inst().0).contains(&inst.0), "found");
+        }
         metadata::annotate(self)?;
         ensure!(!self.has_missed_value.get(), "an operand has no value in the LLVM function that this op went into");
         for &attribute in op.discardable_attrs() {
@@ -275,7 +295,7 @@ impl<'a> Export<'a> {
     /// Whether the module has a flag with this key. Only the module op's hooks see those of other items.
     pub fn has_module_flag(&self, key: &str) -> bool {
         let key = self.llvm.string(key);
-        let earlier = self.earlier.iter().flat_map(|unit| unit.fragment.module_flag_keys());
+        let earlier = self.earlier.iter().flat_map(ll::Fragment::module_flag_keys);
         self.fragment.module_flag_keys().skip(self.foreign_flags).chain(earlier).any(|known| known == key)
     }
 

@@ -12,6 +12,7 @@ use rappel_core::prelude::*;
 use rappel_dialects::llvm::debug_info::LineTables;
 use rappel_dialects::llvm::debug_info::dwarf::EmissionKind;
 
+use crate::ll::{Sink, TextSink};
 use crate::types::TypeCache;
 use crate::{Hooks, constants, debug_info, intrinsics, ll, metadata, validate};
 
@@ -22,6 +23,8 @@ pub struct Options {
     pub target: ll::Target,
     /// Whether functions that have no debug information get line tables.
     pub line_tables: bool,
+    /// Gives what LLVM finds wrong with some LLVM IR. It is asked about calls of targets' own intrinsics.
+    pub judge: Option<fn(&str) -> Option<String>>,
 }
 
 /// The export of one module, which all threads share.
@@ -31,28 +34,53 @@ pub struct Exporter<'a> {
     pub(crate) symbols: &'a Symbols<'a>,
     pub(crate) hooks: &'a Hooks,
     pub(crate) llvm: ll::Context,
+    pub(crate) judge: Option<fn(&str) -> Option<String>>,
     line_tables: Option<LineTables<'a>>,
     substitutes: HashMap<Name, OpRef<'a>>,
 }
 
-/// The buffers and caches of one thread, for one exporter.
+/// The sink, the buffers and the caches of one thread, for one exporter.
+pub struct Scratch<S = TextSink> {
+    sink: S,
+    buffers: Buffers,
+}
+
 #[derive(Default)]
-pub struct Scratch {
+struct Buffers {
     function: ll::Function,
-    unit: Unit,
+    fragment: ll::Fragment,
+    /// The constants whose bytes stay where they are.
+    lent: Vec<Attr>,
     caches: Caches,
 }
 
-impl Scratch {
+impl Default for Scratch {
+    fn default() -> Self {
+        Self::new(TextSink::default())
+    }
+}
+
+impl<S: Sink> Scratch<S> {
+    /// What is exported with this goes to `sink`.
+    pub fn new(sink: S) -> Self {
+        Self { sink, buffers: Buffers::default() }
+    }
+
     /// Gets the memory for exporting a function of so many instructions, which an idle thread can do beforehand.
     pub fn make_room(&mut self, instructions: usize) {
-        self.unit.fragment.make_room(&mut self.function, instructions);
+        self.buffers.function.make_room(instructions);
+        self.sink.make_room(instructions);
     }
 
     /// What was exported since the last call.
-    pub fn take_unit(&mut self) -> Unit {
-        let (streamed, debug_roots) = (take(&mut self.unit.streamed), take(&mut self.caches.debug.roots));
-        Unit { fragment: self.unit.fragment.take(), streamed, debug_roots }
+    pub fn take_unit(&mut self) -> Unit<S> {
+        let Buffers { fragment, lent, caches, .. } = &mut self.buffers;
+        Unit {
+            part: self.sink.take(),
+            fragment: take(fragment),
+            lent: take(lent),
+            debug_roots: take(&mut caches.debug.roots),
+        }
     }
 }
 
@@ -71,12 +99,11 @@ pub(crate) struct Caches {
     function_count: u32,
 }
 
-/// The LLVM IR of some items that follow one another.
-#[derive(Default)]
-pub struct Unit {
+/// What has become of some items that follow one another.
+pub struct Unit<S: Sink = TextSink> {
+    part: S::Part,
     fragment: ll::Fragment,
-    /// The constants whose bytes go straight to the output.
-    streamed: Vec<Attr>,
+    lent: Vec<Attr>,
     debug_roots: Vec<debug_info::Root>,
 }
 
@@ -94,6 +121,7 @@ impl<'a> Exporter<'a> {
             symbols,
             hooks,
             llvm: ll::Context::new(options.target),
+            judge: options.judge,
             line_tables,
             substitutes: default(),
         })
@@ -105,7 +133,7 @@ impl<'a> Exporter<'a> {
     }
 
     /// Exports the outermost ops of `body`, which are items of the module, for [`Scratch::take_unit`].
-    pub fn add(&self, scratch: &mut Scratch, body: &Body) -> Result<()> {
+    pub fn add(&self, scratch: &mut Scratch<impl Sink>, body: &Body) -> Result<()> {
         let Some(first) = body.first_op(Body::ROOT) else { return Ok(()) };
         let located = self.line_tables.as_ref().map(|tables| {
             let mut copy = body.clone();
@@ -113,28 +141,35 @@ impl<'a> Exporter<'a> {
             copy
         });
         let body = located.as_ref().unwrap_or(body);
-        let mut cx = Export::new(self, scratch, body.op(self.ctx, first), &[]);
-        body.ops(Body::ROOT).try_for_each(|item| cx.item(item))
+        let mut cx = Export::new(self, &mut scratch.buffers, body.op(self.ctx, first), &[]);
+        body.ops(Body::ROOT).try_for_each(|item| cx.item(item, &mut scratch.sink))
     }
 
-    /// Takes the module op itself through the hooks, and writes the whole module. The units are in its order.
-    pub fn finish(&self, mut units: Vec<Unit>, out: &mut dyn Write) -> Result<()> {
+    /// Takes the module op itself through the hooks, and has `sink` write the whole module. The units are in its order.
+    pub fn finish<S: Sink>(&self, sink: S, units: Vec<Unit<S>>, out: &mut dyn Write) -> Result<()> {
         self.module.source.release();
-        let (root, mut scratch) = (self.module.root(self.ctx), Scratch::default());
-        let mut cx = Export::new(self, &mut scratch, root, &units);
-        cx.item(root.id)?;
+        let (mut parts, mut fragments, mut lent, mut roots) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for unit in units {
+            parts.push(unit.part);
+            fragments.push(unit.fragment);
+            lent.extend(unit.lent);
+            roots.extend(unit.debug_roots);
+        }
+        let (root, Scratch { mut sink, mut buffers }) = (self.module.root(self.ctx), Scratch::new(sink));
+        let mut cx = Export::new(self, &mut buffers, root, &fragments);
+        cx.item(root.id, &mut sink)?;
         metadata::module::complete(&mut cx)?;
         drop(cx);
-        let mut last = scratch.take_unit();
-        let roots: Vec<_> = units.iter().flat_map(|unit| &unit.debug_roots).copied().collect();
-        let nodes = debug_info::define_nodes(self.ctx, &self.llvm, &roots, &mut last.fragment)?;
-        units.push(last);
-        let streamed = units.iter().flat_map(|unit| &unit.streamed);
-        let streamed: Vec<_> = streamed.filter_map(|&value| constants::raw_bytes(self.ctx, value)).collect();
-        let header =
-            ll::ModuleHeader { source_filename: self.module.source.name().as_bytes(), node_numbers: &nodes.numbers };
-        let fragments = units.into_iter().map(|unit| unit.fragment).chain(nodes.fragments).collect();
-        ll::write_module(&self.llvm, header, fragments, &streamed, out)
+        let nodes = debug_info::define_nodes(self.ctx, &self.llvm, &roots, &mut buffers.fragment, &sink)?;
+        fragments.push(buffers.fragment);
+        let mut module =
+            ll::Module::merge(&self.llvm, &fragments, &mut sink).map_err(|refusal| root.error(refusal.reason))?;
+        (module.source_filename, module.node_numbers) = (self.module.source.name().as_bytes(), nodes.numbers);
+        for value in lent {
+            module.lend(value.number(), constants::raw_bytes(self.ctx, value).unwrap_or_default());
+        }
+        parts.extend([sink.take()].into_iter().chain(nodes.parts));
+        sink.finish(&self.llvm, &module, parts, out)
             .map_err(|error| Error::new(format_args!("cannot write the output: {error}")))
     }
 }

@@ -36,7 +36,7 @@ impl<'a> Export<'a> {
         for (value, old) in std::mem::replace(&mut self.replaced, outer_replaced).into_iter().flatten().rev() {
             self.caches.maps[0].values[value.index()] = old;
         }
-        outcome.inspect(|_| self.fragment.add_function(self.llvm, &inner))
+        outcome.inspect(|_| self.fragment.add_function(inner))
     }
 
     /// Runs `work` with another op in hand, which may be one that [`Export::lookup`] found, to export its regions.

@@ -8,7 +8,7 @@ use crate::driver::spellable;
 use crate::{Export, Hooks, RAW_DATA, attributes, ll};
 
 /// Smaller data keeps its type even where it need not, for people to read.
-const LEAST_RAW_BYTES: usize = (64 << 10) + 1;
+const LEAST_RAW_BYTES: u64 = (64 << 10) + 1;
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.add(variable);
@@ -69,42 +69,56 @@ fn variable(cx: &mut Export, op: llvm::Global) -> Result<()> {
         initializer: ll::Initializer::None,
     };
     let has_region = cx.body.entry(op.initializer).is_some();
+    // Readers want the type, and LLVM's own lists need it. A code generator takes bytes much faster.
+    let is_asked = cx.llvm.target.purpose.is_for_code() || cx.op.attr(RAW_DATA).is_some();
+    let may_be_bytes = is_asked && op.linkage != llvm::Linkage::Appending && op.sym_name != Name::EMPTY;
+    let size = variable.ty.size(cx.llvm).filter(|&size| may_be_bytes && size >= LEAST_RAW_BYTES);
     variable.initializer = match op.value {
         _ if op.linkage == llvm::Linkage::ExternWeak => ll::Initializer::None,
         _ if has_region => ll::Initializer::Value(cx.evaluate(op.initializer)?),
-        Some(value) if stream(cx, &mut variable, value) => ll::Initializer::Streamed,
+        Some(value) if size.is_some() && cx.is_memory_image(variable.ty, value) => {
+            cx.lent.push(value);
+            ll::Initializer::Bytes(ll::Bytes::Lent(value.number()))
+        }
         Some(value) => ll::Initializer::Value(cx.constant(variable.ty, value)?),
         None if op.linkage == llvm::Linkage::External => ll::Initializer::None,
         None => ll::Initializer::Value(ll::Value::Undef(variable.ty)),
     };
+    size.inspect(|&size| hold_as_bytes(cx.llvm, &mut variable, size));
     cx.variable = Some(variable);
     Ok(())
 }
 
-/// Makes the variable an array of bytes, if it allows that and its data is large. LLVM reads those fastest.
-fn stream(cx: &mut Export, variable: &mut ll::Variable, value: Attr) -> bool {
-    let size = cx.op.attr(RAW_DATA).and_then(|_| cx.memory_image(variable.ty, value)).map_or(0, <[u8]>::len);
-    let Some(alignment) = variable.ty.alignment(cx.llvm).filter(|_| size >= LEAST_RAW_BYTES) else { return false };
-    // What LLVM would give so large a variable of the original type.
-    variable.header.alignment =
-        Some(variable.header.alignment.map_or(alignment.preferred.max(16), |given| given.max(alignment.abi)));
-    variable.ty = cx.llvm.array_type(size as u64, ll::Type::I8);
-    cx.streamed.push(value);
-    true
+/// Makes the variable an array of `size` bytes, if its value is just numbers.
+fn hold_as_bytes(llvm: &ll::Context, variable: &mut ll::Variable, size: u64) {
+    if let ll::Initializer::Value(value) = variable.initializer
+        && let Some((pattern, copies)) = value.image(llvm)
+    {
+        variable.initializer = ll::Initializer::Bytes(ll::Bytes::Repeated { pattern: llvm.string(pattern), copies });
+    }
+    let (ll::Initializer::Bytes(_), Some(own)) = (variable.initializer, variable.ty.alignment(llvm)) else { return };
+    // What LLVM would give so large a variable of the original type. It pads nothing in a section of the user's.
+    let header = &mut variable.header;
+    header.alignment = Some(match (header.alignment, header.section) {
+        (Some(given), Some(_)) => given,
+        (Some(given), None) => given.max(own.abi),
+        (None, _) => own.preferred.max(16),
+    });
+    variable.ty = llvm.array_type(size, ll::Type::I8);
 }
 
 fn alias(cx: &mut Export, op: llvm::Alias) -> Result<()> {
     // `dso_local` only allows optimisations, and MLIR 22 leaves it off an alias.
     let header = ll::GlobalHeader { is_thread_local: op.thread_local, is_dso_local: false, ..linked!(cx, op) };
     let alias = ll::Alias { header, is_ifunc: false, ty: cx.ty(op.ty)?, target: cx.evaluate(op.initializer)? };
-    cx.fragment.add_alias(cx.llvm, &alias);
+    cx.fragment.add_alias(alias);
     Ok(())
 }
 
 fn ifunc(cx: &mut Export, op: llvm::IFunc) -> Result<()> {
     let target = cx.llvm.function_address(cx.symbol(op.resolver)?);
     let ifunc = ll::Alias { header: linked!(cx, op), is_ifunc: true, ty: cx.ty(op.ty)?, target };
-    cx.fragment.add_alias(cx.llvm, &ifunc);
+    cx.fragment.add_alias(ifunc);
     Ok(())
 }
 
@@ -112,7 +126,7 @@ fn comdat(cx: &mut Export, _: llvm::Comdat) -> Result<()> {
     cx.require_module_level()?;
     for selector in cx.op.children().filter_map(OpRef::get::<llvm::ComdatSelector>) {
         let name = cx.llvm.string(spellable(cx.ctx, selector.sym_name)?);
-        cx.fragment.add_comdat(cx.llvm, name, ll::Selection::ALL[selector.kind as usize]);
+        cx.fragment.add_comdat(name, ll::Selection::ALL[selector.kind as usize]);
     }
     Ok(())
 }

@@ -13,7 +13,6 @@ use crate::{BinaryOp, CastOp, ConstantKind, Context, Flags, Function, Inst, Oper
 
 /// Why a function has no constant value.
 #[derive(Clone, Copy, Debug)]
-#[doc(hidden)]
 pub enum Unfoldable {
     /// LLVM has no constant for what this instruction gives.
     Instruction(Inst),
@@ -22,7 +21,6 @@ pub enum Unfoldable {
 }
 
 /// What a function of one block and no parameters returns. At most `budget` elements are copied or spelled out.
-#[doc(hidden)]
 pub fn evaluate(llvm: &Context, function: &Function, budget: u64) -> Result<Value, Unfoldable> {
     let mut uses = vec![0; function.local_count as usize];
     for operand in &function.operands {
@@ -46,7 +44,6 @@ pub fn evaluate(llvm: &Context, function: &Function, budget: u64) -> Result<Valu
 }
 
 /// An operand that LLVM needs to be a constant, if it is one or is computed from constants in a few steps.
-#[doc(hidden)]
 pub fn constant_of(llvm: &Context, function: &Function, value: Value) -> Option<Value> {
     const STEPS: u64 = 1 << 12;
     Folder { llvm, locals: Vec::new(), uses: Vec::new(), budget: STEPS * STEPS, is_over_budget: false }.trace(

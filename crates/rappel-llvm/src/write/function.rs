@@ -46,10 +46,18 @@ impl Numbering {
     }
 }
 
+impl Function {
+    /// The function alone as IR spells it. It must have no attributes of its own, no metadata and no fresh symbol.
+    pub fn show(&self, llvm: &Context) -> impl std::fmt::Display {
+        let mut text = Text::default();
+        Numbering::default().write(llvm, self, &mut text);
+        String::from_utf8_lossy(&text.bytes).into_owned()
+    }
+}
+
 impl Operation {
     /// The keyword that starts the instruction.
     #[inline]
-    #[doc(hidden)]
     pub fn name(self) -> &'static str {
         match self {
             Self::Binary(op) => op.keyword(),

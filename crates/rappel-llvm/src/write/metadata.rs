@@ -2,10 +2,10 @@
 
 use super::{Hole, Writer, bare_length};
 use crate::metadata::Handle;
-use crate::{Location, Metadata, Node, NodeSpec};
+use crate::{Contents, Location, Metadata, Node, NodeSpec, Operand};
 
 impl Writer<'_> {
-    pub(crate) fn node_contents(&mut self, is_distinct: bool, spec: NodeSpec) {
+    pub(super) fn node_contents(&mut self, is_distinct: bool, spec: NodeSpec) {
         if is_distinct {
             self.put("distinct ");
         }
@@ -22,6 +22,44 @@ impl Writer<'_> {
                 self.put("!").put_short(kind).put("(").list(fields, field).put(")")
             }
         };
+    }
+
+    /// As [`Writer::node_contents`], for a node that the context keeps.
+    pub(super) fn kept_contents(&mut self, is_distinct: bool, contents: &Contents) {
+        let llvm = self.llvm;
+        self.put(if is_distinct { "distinct " } else { "" });
+        match contents {
+            Contents::Tuple(operands) => self.put("!").kept_list(operands),
+            Contents::Location(location) => self.location(*location),
+            Contents::Special(kind, fields) => {
+                let field = |w: &mut Self, (name, value): &(_, Operand)| {
+                    if let name @ [_, ..] = llvm.bytes(*name) {
+                        w.put(name).put(": ");
+                    }
+                    w.kept(value, false);
+                };
+                self.put("!").put(llvm.bytes(*kind)).put("(").list(fields, field).put(")")
+            }
+        };
+    }
+
+    fn kept_list(&mut self, operands: &[Operand]) -> &mut Self {
+        self.put("{").list(operands, |w, operand| _ = w.kept(operand, true)).put("}")
+    }
+
+    fn kept(&mut self, operand: &Operand, is_operand: bool) -> &mut Self {
+        let llvm = self.llvm;
+        match *operand {
+            Operand::Plain(plain) => self.metadata(plain, is_operand),
+            Operand::String(text) => self.metadata(Metadata::String(llvm.bytes(text)), is_operand),
+            Operand::Keyword(word) => self.put(llvm.bytes(word)),
+            Operand::Flags(ref words) if words.is_empty() => self.put("0"),
+            Operand::Flags(ref words) => {
+                self.put(words.iter().map(|&word| llvm.bytes(word)).collect::<Vec<_>>().join(&b" | "[..]))
+            }
+            Operand::Tuple(ref items) => self.put("!").kept_list(items),
+            Operand::List(ref items) => self.kept_list(items),
+        }
     }
 
     pub(super) fn location(&mut self, Location { line, column, scope, inlined_at }: Location) -> &mut Self {

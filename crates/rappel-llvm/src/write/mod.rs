@@ -1,24 +1,25 @@
 //! The text of LLVM IR. Escaping, mangling and numbering happen here and nowhere else.
 
+mod attached;
 mod attributes;
 mod constants;
-mod fragment;
 mod function;
+mod globals;
 mod metadata;
 mod module;
+mod sink;
 mod streams;
 mod text;
 mod types;
 
-pub use fragment::Fragment;
-pub use module::{ModuleHeader, write_module};
+pub use attached::{Attached, split_attached};
 use rappel_core::scan;
-use text::Hole;
-pub(crate) use text::Text;
+pub use sink::{TextPart, TextSink};
+use text::{Hole, Text};
 
 use crate::{Context, Str, Symbol};
 
-pub(crate) struct Writer<'a> {
+struct Writer<'a> {
     llvm: &'a Context,
     text: &'a mut Text,
     /// Within a function: the number of each local, and of each block.
@@ -27,11 +28,10 @@ pub(crate) struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub(crate) fn new(llvm: &'a Context, text: &'a mut Text) -> Self {
+    fn new(llvm: &'a Context, text: &'a mut Text) -> Self {
         Self { llvm, text, locals: &[], blocks: &[] }
     }
 
-    /// Text that has no holes, for a cache.
     fn render(llvm: &Context, write: impl FnOnce(&mut Writer)) -> Box<[u8]> {
         let mut text = Text::default();
         write(&mut Writer::new(llvm, &mut text));

@@ -1,135 +1,59 @@
-//! Merging fragments into one module. Holes get their numbers in the order that the text reaches them.
+//! Joining the parts of a module's text. Holes get their numbers in the order that the text reaches them.
 
 use std::io::{self, Write};
-use std::num::NonZeroU32;
 
-use hashbrown::{HashMap, HashSet};
-
-use super::fragment::Request;
 use super::streams::Streams;
 use super::text::split_at_hole;
-use super::{Fragment, Hole, Text, Writer};
+use super::{Attached, Hole, Text, TextPart, Writer, attached, escape};
 use crate::metadata::Handle;
-use crate::{
-    Attributes, Context, Function, GlobalHeader, Initializer, Linkage, Node, Str, StructorList, Symbol, Type, TypeKind,
-    Value, Variable,
-};
+use crate::{Attributes, Contents, Context, Location, Module, Node, Type, TypeKind};
 
-#[derive(Clone, Copy, Default)]
-#[doc(hidden)]
-pub struct ModuleHeader<'a> {
-    pub source_filename: &'a [u8],
-    /// By key, the numbers of the [keyed](Node::keyed) nodes.
-    pub node_numbers: &'a [Option<NonZeroU32>],
-}
-
-/// Writes the module that the fragments make up. `streamed` has the bytes of each [`Initializer::Streamed`], in order.
-#[doc(hidden)]
-pub fn write_module(
-    llvm: &Context,
-    header: ModuleHeader,
-    mut fragments: Vec<Fragment>,
-    streamed: &[&[u8]],
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let mut taken: HashSet<Symbol> = fragments.iter().flat_map(|fragment| &fragment.symbols).copied().collect();
-    let mut shared = Fragment::default();
-    add_requests(llvm, &fragments, &mut taken, &mut shared);
-    add_structors(llvm, &fragments, &mut shared);
-    let lists = named_metadata(llvm, &fragments);
-    fragments.push(shared);
-
+pub(super) fn write(llvm: &Context, module: &Module, parts: &[TextPart], out: &mut dyn Write) -> io::Result<()> {
+    let data = parts.iter().flat_map(|part| &part.data).map(|&(symbol, bytes)| {
+        let (pattern, copies) = module.bytes(llvm, bytes);
+        Attached { name: llvm.symbol_name(module.final_name(symbol)), pattern, copies }
+    });
+    let is_attached = llvm.target.purpose.is_for_code();
+    let spelled: Vec<_> = data.clone().filter(|_| !is_attached).collect();
+    let streamed: Vec<_> = spelled.iter().filter(|data| data.copies == 1).map(|data| data.pattern).collect();
     let mut output = Output {
         llvm,
+        module,
         out,
         buffer: Text::default(),
-        taken,
-        generated: HashMap::new(),
-        next_suffix: 0,
+        data: spelled.iter(),
         groups: Numbered::new(llvm.attribute_sets.bound()),
         nodes: Numbered::new(llvm.nodes.bound()),
-        keyed: header.node_numbers,
-        first_free_number: header.node_numbers.iter().flatten().max().map_or(0, |last| last.get() + 1),
+        first_free_number: module.node_numbers.iter().flatten().max().map_or(0, |last| last.get() + 1),
     };
-    output.writer().preamble(header);
+    output.writer().preamble(module);
     rayon::in_place_scope(|scope| {
-        let mut streams = Streams::new(scope, streamed);
-        fragments.iter().try_for_each(|fragment| output.fill(&fragment.text.bytes, &mut streams))?;
+        let mut streams = Streams::new(scope, &streamed);
+        parts.iter().try_for_each(|part| output.fill(&part.text.bytes, &mut streams))?;
         output.write_groups();
-        output.fill(&lists.bytes, &mut streams)?;
+        output.fill(&Writer::render(llvm, |w| w.named_metadata(module)), &mut streams)?;
         output.write_nodes(&mut streams)
     })?;
-    // Freeing them takes a while, which the caller need not wait for.
-    rayon::spawn(move || drop(fragments));
-    output.out.write_all(&output.buffer.bytes)
-}
-
-fn add_requests(llvm: &Context, fragments: &[Fragment], taken: &mut HashSet<Symbol>, shared: &mut Fragment) {
-    let mut function = Function::default();
-    let requests = fragments.iter().flat_map(|fragment| &fragment.requests);
-    for request in requests.filter(|request| taken.insert(request.name())) {
-        match *request {
-            Request::Variable(ref variable) => shared.add_variable(llvm, variable),
-            Request::Function { name, signature, attributes } => {
-                let TypeKind::Function { result, parameters, is_variadic } = signature.kind(llvm) else { continue };
-                function.reset(0, name, *result);
-                (function.is_variadic, function.attributes) = (*is_variadic, attributes);
-                parameters.iter().for_each(|&ty| _ = function.add_parameter(ty, Attributes::NONE));
-                shared.add_function(llvm, &function);
-            }
-        }
-    }
-}
-
-fn add_structors(llvm: &Context, fragments: &[Fragment], shared: &mut Fragment) {
-    for &list in StructorList::ALL {
-        let mut parts = fragments.iter().flat_map(|fragment| &fragment.structors).filter(|part| part.0 == list);
-        let entry_type = llvm.struct_type(&[Type::I32, llvm.code_pointer, Type::PTR]);
-        let entries: Vec<Value> = parts
-            .clone()
-            .flat_map(|part| &part.1)
-            .map(|entry| vec![Value::i32(entry.priority), llvm.function_address(entry.function), entry.data])
-            .map(|fields| llvm.aggregate(entry_type, fields))
-            .collect();
-        if parts.next().is_some() {
-            let header =
-                GlobalHeader { linkage: Linkage::Appending, ..GlobalHeader::named(llvm.symbol(list.keyword())) };
-            let ty = llvm.array_type(entries.len() as u64, entry_type);
-            let initializer = Initializer::Value(llvm.aggregate(ty, entries));
-            let address_space = llvm.target.stated_layout.global_space;
-            shared.add_variable(llvm, &Variable { header, ty, initializer, address_space, ..Variable::default() });
-        }
-    }
-}
-
-fn named_metadata(llvm: &Context, fragments: &[Fragment]) -> Text {
-    let (mut lists, mut places) = (Vec::<(Str, Vec<Node>)>::new(), HashMap::new());
-    let flags_name = llvm.string("llvm.module.flags");
-    let flags = fragments.iter().flat_map(|fragment| &fragment.module_flags).map(|flag| (flags_name, Some(flag.1)));
-    for (name, node) in flags.chain(fragments.iter().flat_map(|fragment| &fragment.named_metadata).copied()) {
-        let place = *places.entry(name).or_insert_with(|| {
-            lists.push((name, Vec::new()));
-            lists.len() - 1
-        });
-        lists[place].1.extend(node);
-    }
-    let mut text = Text::default();
-    let mut w = Writer::new(llvm, &mut text);
-    for (name, nodes) in lists {
-        w.put("\n").metadata_name(llvm.bytes(name)).put(" = !{");
-        w.list(nodes, |w, node| _ = w.hole(Hole::Node(node))).put("}\n");
-    }
-    text
+    output.out.write_all(&output.buffer.bytes)?;
+    attached::write(data.filter(|_| is_attached), output.out)
 }
 
 impl Writer<'_> {
+    fn named_metadata(&mut self, module: &Module) {
+        for (name, nodes) in &module.named_metadata {
+            let name = self.llvm.bytes(*name);
+            self.put("\n").metadata_name(name).put(" = !{");
+            self.list(nodes, |w, &node| _ = w.node(node)).put("}\n");
+        }
+    }
+
     /// Named structs go first, since LLVM needs a struct's body where it is used.
-    fn preamble(&mut self, header: ModuleHeader) {
+    fn preamble(&mut self, module: &Module) {
         let llvm = self.llvm;
         let layout = llvm.target.stated_layout.as_str().as_bytes();
         let triple = if llvm.target.states_triple { llvm.target.triple.as_str() } else { "" };
         let settings = [
-            ("source_filename", header.source_filename),
+            ("source_filename", module.source_filename),
             ("target datalayout", layout),
             ("target triple", triple.as_bytes()),
         ];
@@ -138,6 +62,7 @@ impl Writer<'_> {
         }
         let named = |ty: Type| match ty.kind(llvm) {
             TypeKind::Struct { name: Some(name), .. } | TypeKind::OpaqueStruct(name) => Some((llvm.bytes(*name), ty)),
+            _ if ty.is_abbreviated(llvm) => Some((ty.text(llvm), ty)),
             _ => None,
         };
         let mut structs: Vec<_> = llvm.types.numbers().map(Type).filter_map(named).collect();
@@ -149,6 +74,10 @@ impl Writer<'_> {
                 _ => self.put("opaque"),
             }
             .put("\n");
+        }
+        module.assembly.iter().for_each(|&line| _ = self.put("module asm ").string(line).put("\n"));
+        for &(name, selection) in &module.comdats {
+            self.comdat(name).put(" = comdat ").put(selection.keyword()).put("\n");
         }
     }
 }
@@ -179,16 +108,15 @@ const BUFFER_SIZE: usize = 128 << 10;
 
 struct Output<'a> {
     llvm: &'a Context,
+    module: &'a Module<'a>,
     out: &'a mut dyn Write,
     /// Has no holes.
     buffer: Text,
-    taken: HashSet<Symbol>,
-    generated: HashMap<Symbol, Symbol>,
-    next_suffix: u64,
+    /// The large constants that are still to come.
+    data: std::slice::Iter<'a, Attached<'a>>,
     groups: Numbered<Attributes>,
     /// Those that the caller has not numbered, which come after the others.
     nodes: Numbered<Node>,
-    keyed: &'a [Option<NonZeroU32>],
     first_free_number: u32,
 }
 
@@ -211,10 +139,13 @@ impl Output<'_> {
                     self.writer().number(number);
                 }
                 Hole::GeneratedName(symbol) => {
-                    let name = self.final_name(symbol);
-                    self.writer().symbol(name);
+                    let name = self.llvm.symbol_name(self.module.final_name(symbol));
+                    self.writer().put("@").name(name);
                 }
-                Hole::StreamedBytes => streams.next_constant(|piece| self.put(piece))?,
+                Hole::StreamedBytes => match self.data.next() {
+                    Some(data) if data.copies != 1 => self.put_repeated(data)?,
+                    _ => streams.next_constant(|piece| self.put(piece))?,
+                },
             }
         }
         self.put(text)
@@ -222,9 +153,8 @@ impl Output<'_> {
 
     #[inline]
     fn node_number(&mut self, node: Node) -> Option<u32> {
-        Some(match node.handle() {
+        Some(match self.module.resolve(node)?.handle() {
             Handle::Numbered(number) => number,
-            Handle::Keyed(key) => (*self.keyed.get(key as usize)?)?.get(),
             _ => self.first_free_number + self.nodes.number(node.bits(), node),
         })
     }
@@ -243,17 +173,13 @@ impl Output<'_> {
         Ok(())
     }
 
-    fn final_name(&mut self, symbol: Symbol) -> Symbol {
-        *self.generated.entry(symbol).or_insert_with(|| {
-            loop {
-                let suffix = format!(".{}", self.next_suffix);
-                self.next_suffix += 1;
-                let name = self.llvm.symbol([self.llvm.symbol_name(symbol), suffix.as_bytes()].concat());
-                if self.taken.insert(name) {
-                    return name;
-                }
-            }
-        })
+    fn put_repeated(&mut self, &Attached { pattern, copies, .. }: &Attached) -> io::Result<()> {
+        let mut once = Vec::new();
+        escape(pattern, &mut once);
+        let at_a_time = (BUFFER_SIZE / once.len().max(1)).max(1) as u64;
+        let many = once.repeat(at_a_time as usize);
+        (0..copies / at_a_time).try_for_each(|_| self.put(&many))?;
+        self.put(&many[..(copies % at_a_time) as usize * once.len()])
     }
 
     fn write_groups(&mut self) {
@@ -267,18 +193,36 @@ impl Output<'_> {
     /// The list grows as nodes mention further nodes.
     fn write_nodes(&mut self, streams: &mut Streams) -> io::Result<()> {
         let (llvm, first, mut done) = (self.llvm, self.first_free_number, 0);
-        let mut texts = Vec::new();
+        let (mut found, mut scratch) = (Vec::new(), Text::default());
         while let waiting @ [_, ..] = &self.nodes.order[done as usize..] {
-            // The texts lie all over memory. Finding many before reading any lets the cache misses overlap.
-            texts.extend(waiting.iter().take(256).map(|&node| llvm.nodes.text(node)));
-            for text in texts.drain(..) {
+            // The nodes lie all over memory. Finding many before reading any lets the cache misses overlap.
+            found.extend(waiting.iter().take(256).map(|&node| llvm.nodes.get(node)));
+            for node in found.drain(..) {
                 self.writer().put("!").number(first + done).put(" = ");
-                self.fill(text.ok_or_else(undefined_node)?, streams)?;
-                self.writer().put("\n");
+                match node.ok_or_else(undefined_node)? {
+                    // Most are such, and they need no holes.
+                    (false, &Contents::Location(location)) => {
+                        let location = self.numbered(location).ok_or_else(undefined_node)?;
+                        self.writer().location(location);
+                    }
+                    (is_distinct, contents) => {
+                        scratch.bytes.clear();
+                        Writer::new(llvm, &mut scratch).kept_contents(is_distinct, contents);
+                        self.fill(&scratch.bytes, streams)?;
+                    }
+                }
+                self.put(b"\n")?;
                 done += 1;
             }
         }
         Ok(())
+    }
+
+    fn numbered(&mut self, location: Location) -> Option<Location> {
+        let mut number = |node| Some(Handle::Numbered(self.node_number(node)?).into());
+        let scope = number(location.scope)?;
+        let inlined_at = if let Some(call) = location.inlined_at { Some(number(call)?) } else { None };
+        Some(Location { scope, inlined_at, ..location })
     }
 }
 

@@ -8,7 +8,7 @@ use crate::{Attributes, Node, Symbol};
 const MARK: u8 = 0xFF;
 
 #[derive(Clone, Default)]
-pub(crate) struct Text {
+pub(super) struct Text {
     pub bytes: Vec<u8>,
 }
 

@@ -1,7 +1,12 @@
 //! Types, as IR spells them and as the names of intrinsics do.
 
+use std::hash::{DefaultHasher, Hasher};
+
 use super::Writer;
-use crate::{Context, FloatKind, Symbol, Type, TypeKind};
+use crate::{Context, FloatKind, Purpose, Symbol, Type, TypeKind};
+
+/// A struct whose text is longer gets a name, since each use would spell it again.
+const LONGEST_LITERAL: usize = 16 << 10;
 
 impl Context {
     /// The name of an intrinsic such as `llvm.memcpy` for these overloaded types: `llvm.memcpy.p0.p0.i64`.
@@ -18,6 +23,12 @@ impl Type {
     /// The type as IR spells it, for messages.
     pub fn show(self, llvm: &Context) -> impl std::fmt::Display {
         String::from_utf8_lossy(self.text(llvm))
+    }
+
+    /// Whether it is a struct without a name, which the text gives one.
+    pub(crate) fn is_abbreviated(self, llvm: &Context) -> bool {
+        let is_literal = matches!(self.kind(llvm), TypeKind::Struct { name: None, .. });
+        is_literal && llvm.target.purpose != Purpose::Translation && self.text(llvm).starts_with(b"%")
     }
 
     #[inline]
@@ -60,7 +71,7 @@ impl Writer<'_> {
                 let name = self.llvm.bytes(name);
                 self.put("%").name(name)
             }
-            TypeKind::Struct { name: None, ref fields, is_packed } => self.struct_body(fields, is_packed),
+            TypeKind::Struct { name: None, ref fields, is_packed } => self.struct_body(fields, is_packed).abbreviate(),
             TypeKind::Function { result, ref parameters, is_variadic } => {
                 self.ty(result).put(" (").list(parameters, |w, &ty| _ = w.ty(ty));
                 self.close_parameters(parameters.len(), is_variadic)
@@ -72,6 +83,16 @@ impl Writer<'_> {
                 self.put(")")
             }
         };
+    }
+
+    /// Replaces all that was written, if it is too long, by a name that depends on nothing else.
+    fn abbreviate(&mut self) -> &mut Self {
+        if self.text.bytes.len() <= LONGEST_LITERAL || self.llvm.target.purpose == Purpose::Translation {
+            return self;
+        }
+        let mut hasher = DefaultHasher::new();
+        hasher.write(&std::mem::take(&mut self.text.bytes));
+        self.put("%literal.").hex(hasher.finish(), 16)
     }
 
     pub(super) fn close_parameters(&mut self, count: usize, is_variadic: bool) -> &mut Self {

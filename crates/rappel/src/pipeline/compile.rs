@@ -13,7 +13,7 @@ use rappel_core::verify::verify_top;
 use rappel_dialects::llvm;
 use rappel_exec::JitOptions;
 use rappel_export::{Exporter, Hooks, Scratch, Unit};
-use rappel_llvm::Purpose;
+use rappel_llvm::{Purpose, TextSink};
 use rappel_lower::{Lowering, Patterns, Requests, TargetChoice};
 
 use super::Nested;
@@ -72,7 +72,11 @@ impl Options {
     }
 
     fn export(&self, lowering: &rappel_lower::Options) -> rappel_export::Options {
-        rappel_export::Options { target: lowering.target.clone(), line_tables: self.line_tables }
+        rappel_export::Options {
+            target: lowering.target.clone(),
+            line_tables: self.line_tables,
+            judge: Some(rappel_exec::complaint),
+        }
     }
 }
 
@@ -91,7 +95,7 @@ pub fn compile_module(compiler: &Compiler, module: &Module, options: &Options, o
         return compile_module(compiler, &nested.module, &nested.options, out);
     }
     Stages::new(compiler, &options.patterns(compiler), options)
-        .export(module, |exporter, units| exporter.finish(units, out))
+        .export(module, |exporter, units| exporter.finish(TextSink::default(), units, out))
 }
 
 /// As [`compile`], for a file that needs no lowering.
@@ -117,7 +121,7 @@ impl<'a> Stages<'a> {
         let fast = parse_module(self.ctx, source.clone(), Order::Skipping).and_then(|module| {
             let outcome = self.export(&module, |exporter, units| {
                 has_started_writing = true;
-                exporter.finish(units, out)
+                exporter.finish(TextSink::default(), units, out)
             });
             // Freeing it takes a while, which the caller need not wait for.
             rayon::spawn(move || drop(module));
@@ -127,7 +131,7 @@ impl<'a> Stages<'a> {
             return fast;
         }
         let module = parse_module(self.ctx, source.clone(), Order::Sequential)?;
-        self.export(&module, |exporter, units| exporter.finish(units, out))
+        self.export(&module, |exporter, units| exporter.finish(TextSink::default(), units, out))
     }
 
     fn export(&self, module: &Module, finish: impl FnOnce(&Exporter, Vec<Unit>) -> Result<()>) -> Result<()> {
