@@ -9,6 +9,7 @@ use crate::{Error, Jit, Module, Result};
 
 /// The types that an entry point may return.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[allow(missing_docs)]
 pub enum Scalar {
     Void,
     I32,
@@ -17,7 +18,9 @@ pub enum Scalar {
     F64,
 }
 
+/// What an entry point has returned.
 #[derive(Clone, Copy, PartialEq, Debug)]
+#[allow(missing_docs)]
 pub enum Returned {
     Nothing,
     Integer(i64),
@@ -27,7 +30,9 @@ pub enum Returned {
 /// A function that takes nothing, or C's `argc` and `argv`.
 pub struct Entry {
     name: CString,
+    /// Whether it takes `argc` and `argv`.
     pub takes_arguments: bool,
+    /// What it returns.
     pub result: Scalar,
 }
 

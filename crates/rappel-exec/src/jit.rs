@@ -14,10 +14,13 @@ use crate::{Level, Machine, Module, Result, Target};
 /// last in this process and the system's math, atomics and OpenMP libraries.
 #[derive(Clone, Default)]
 pub struct JitOptions {
+    /// How hard to optimise.
     pub level: Level,
     /// `None` is this machine's processor.
     pub cpu: Option<String>,
+    /// Names and their addresses.
     pub symbols: Vec<(String, *const c_void)>,
+    /// Files to load.
     pub shared_libraries: Vec<PathBuf>,
     /// The width of `index` in what the module passes to the runtime. `None` is 64.
     pub index_width: Option<u32>,

@@ -15,6 +15,8 @@
 //!
 //! Every `unsafe` block here without a comment is a call of LLVM's C API, on handles that a live wrapper owns.
 
+#![warn(missing_docs)]
+
 mod api;
 mod baseline;
 mod entry;
@@ -32,15 +34,19 @@ pub use library::on_fatal_error;
 pub use machine::{Format, Level, Machine, Target};
 pub use module::{Module, complaint};
 
+/// With this crate's error by default.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// Why libLLVM could not do what was asked.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Error {
     /// No libLLVM 22 could be loaded, for this reason.
     NoLlvm(String),
+    /// This build of LLVM has no code generator for this triple.
     UnknownTarget(String),
     /// The program uses these symbols, and no library has them.
     Unresolved(Vec<String>),
+    /// Anything else, in words for the user.
     Other(String),
 }
 

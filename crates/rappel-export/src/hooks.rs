@@ -72,7 +72,6 @@ impl Hooks {
 
     /// Whether ops of this kind can be converted.
     #[inline]
-    #[doc(hidden)]
     pub fn covers(&self, def: &OpDef) -> bool {
         self.converter(def).is_some()
     }

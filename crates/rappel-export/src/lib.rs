@@ -18,6 +18,7 @@ mod metadata;
 mod nvvm;
 mod omp;
 mod ops;
+mod rocdl;
 mod types;
 mod validate;
 
@@ -29,7 +30,7 @@ pub use rappel_llvm as ll;
 /// The unit attribute by which an `llvm.mlir.global` allows large dense data to be written as a string of bytes.
 pub const RAW_DATA: &str = "rappel.raw_data";
 
-/// The hooks of the `builtin`, `llvm`, `omp`, `gpu` and `nvvm` dialects.
+/// The hooks of the `builtin`, `llvm`, `omp`, `gpu` and `nvvm` dialects, and of the attributes of `rocdl`.
 pub fn standard_hooks() -> Hooks {
     let mut hooks = Hooks::default();
     builtin::register(&mut hooks);
@@ -40,5 +41,6 @@ pub fn standard_hooks() -> Hooks {
     omp::register(&mut hooks);
     gpu::register(&mut hooks);
     nvvm::register(&mut hooks);
+    rocdl::register(&mut hooks);
     hooks
 }

@@ -3,7 +3,9 @@
 use rappel_core::prelude::*;
 use rappel_dialects::{llvm, nvvm};
 
-use crate::{Amendment, Export, Hooks, ll};
+use crate::{Amendment, Export, Hooks, gpu, ll};
+
+const ARCHITECTURES: &[ll::Arch] = &[ll::Arch::Nvptx, ll::Arch::Nvptx64];
 
 pub(crate) fn register(hooks: &mut Hooks) {
     for &def in nvvm::registers::OPS {
@@ -23,14 +25,15 @@ pub(crate) fn register(hooks: &mut Hooks) {
     });
 }
 
-fn intrinsic(cx: &mut Export, name: &str, result: ll::Type, arguments: &[ll::Value]) -> ll::Value {
+fn intrinsic(cx: &mut Export, name: &str, result: ll::Type, arguments: &[ll::Value]) -> Result<ll::Value> {
+    cx.require_architecture(ARCHITECTURES, "this op")?;
     let parameters: SmallVec<[_; 4]> = arguments.iter().map(|argument| argument.ty()).collect();
-    cx.declare(cx.llvm.symbol(format!("llvm.nvvm.{name}")), cx.llvm.function_type(result, &parameters, false))
+    Ok(cx.declare(cx.llvm.symbol(format!("llvm.nvvm.{name}")), cx.llvm.function_type(result, &parameters, false)))
 }
 
 fn call(cx: &mut Export, name: &str, arguments: &[ll::Value]) -> Result<()> {
     let ty = cx.result_type()?;
-    let callee = intrinsic(cx, name, ty, arguments);
+    let callee = intrinsic(cx, name, ty, arguments)?;
     let result = cx.function.call(ll::Call::new(callee, arguments, ty));
     cx.set_result(result);
     Ok(())
@@ -56,7 +59,7 @@ fn read_register(cx: &mut Export) -> Result<()> {
         }
         None => ll::Attributes::NONE,
     };
-    let callee = intrinsic(cx, &name.replace(".smem.size", "_smem_size"), ty, &[]);
+    let callee = intrinsic(cx, &name.replace(".smem.size", "_smem_size"), ty, &[])?;
     let result = cx.function.call(ll::Call { result_attributes, ..ll::Call::new(callee, &[], ty) });
     cx.set_result(result);
     Ok(())
@@ -89,7 +92,7 @@ fn reducing_barrier(cx: &mut Export, reduction: nvvm::Reduction, predicate: Valu
     if reduction == nvvm::Reduction::Popc {
         return call(cx, &name, &arguments);
     }
-    let callee = intrinsic(cx, &name, ll::Type::I1, &arguments);
+    let callee = intrinsic(cx, &name, ll::Type::I1, &arguments)?;
     let bit = cx.function.call(ll::Call::new(callee, &arguments, ll::Type::I1));
     cx.emit_with(ll::Operation::Cast(ll::CastOp::ZExt), ll::Flags::NONE, &[bit])
 }
@@ -104,18 +107,17 @@ fn vote(cx: &mut Export, op: nvvm::Vote) -> Result<()> {
     call_with_operands(cx, &format!("vote.{}.sync", op.kind.keyword()))
 }
 
+pub(crate) fn make_kernel(cx: &mut Export) -> Result<()> {
+    gpu::make_kernel(cx, ll::Convention::PTX_KERNEL, ARCHITECTURES)
+}
+
 fn amend_function(cx: &mut Export, amendment: Amendment) -> Result<()> {
     let (ctx, NamedAttr { name, value }) = (cx.ctx, amendment.attribute);
     let name = name.text(ctx);
     ensure!(cx.op.is::<llvm::Func>(), "`{name}` belongs on a function");
     let number = || value.as_int(ctx).unwrap_or_default().to_string();
     let (key, text) = match &*name {
-        "nvvm.kernel" => {
-            ensure!(cx.function.result == ll::Type::VOID, "a kernel cannot return a value");
-            ensure!(cx.op.attr("llvm.emit_c_interface").is_none(), "a kernel cannot have a C wrapper");
-            cx.function.convention = ll::Convention::PTX_KERNEL;
-            return Ok(());
-        }
+        "nvvm.kernel" => return make_kernel(cx),
         key @ ("nvvm.maxntid" | "nvvm.reqntid" | "nvvm.cluster_dim") => {
             let sizes: Vec<_> = value.as_i32_array(ctx).unwrap_or_default().iter().map(i32::to_string).collect();
             (key, sizes.join(","))

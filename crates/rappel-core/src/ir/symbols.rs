@@ -1,5 +1,7 @@
 //! Finding ops by their symbol names.
 
+use std::sync::Mutex;
+
 use super::{Attr, AttrKind, HashMap, HashSet, Module, Name, Op, OpRef};
 use crate::declare::Trait;
 
@@ -12,13 +14,16 @@ pub struct Symbols<'a> {
     pub(super) module: Option<&'a Module>,
     tables: HashSet<Op>,
     symbols: HashMap<(Op, Name), Op>,
+    /// Those of the symbols that [`Verifier::has_label`](crate::verify::Verifier::has_label) was asked about.
+    pub(crate) labels: Mutex<HashMap<(Op, Name), HashSet<Attr>>>,
 }
 
 impl<'a> Symbols<'a> {
     /// Where a name is defined twice, the first counts.
     #[doc(hidden)]
     pub fn new(root: OpRef<'a>) -> Self {
-        let mut index = Self { root, module: None, tables: HashSet::new(), symbols: HashMap::new() };
+        let mut index =
+            Self { root, module: None, tables: HashSet::new(), symbols: HashMap::new(), labels: Mutex::default() };
         let mut pending = vec![root];
         while let Some(table) = pending.pop() {
             index.tables.insert(table.id);

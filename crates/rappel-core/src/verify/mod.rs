@@ -97,6 +97,12 @@ impl<'a> Verifier<'a> {
         Ok(whole.flatten())
     }
 
+    /// Whether a symbol holds `label`, such as the tag of a block. `find` gives all its labels, and runs only once.
+    pub fn has_label(&self, name: Name, label: Attr, find: impl FnOnce() -> crate::ir::HashSet<Attr>) -> bool {
+        let mut labels = self.symbols.labels.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        labels.entry((self.table, name)).or_insert_with(find).contains(&label)
+    }
+
     /// As [`Verifier::symbol`], for a reference that may be nested.
     pub fn resolve(&self, reference: Attr) -> Option<OpRef<'a>> {
         self.symbols.resolve_in(self.table, reference)

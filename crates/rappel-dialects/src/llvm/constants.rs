@@ -223,7 +223,8 @@ fn block_is_tagged(cx: &Verifier, op: BlockAddress) -> Result<()> {
     let own = cx.ancestors().find(|outer| outer.has(Trait::Function) && outer.symbol_name() == Some(function));
     let (name, symbol) = (function.text(cx.ctx), if own.is_some() { own } else { cx.whole_symbol(function)? });
     let Some(func) = symbol.filter(|symbol| symbol.is::<Func>()) else { bail!("there is no `llvm.func` `@{name}`") };
-    let is_tagged = func.children().filter_map(OpRef::get::<BlockTag>).any(|op| op.tag == tag);
+    let is_tagged =
+        cx.has_label(function, tag, || func.children().filter_map(OpRef::get::<BlockTag>).map(|op| op.tag).collect());
     ensure!(is_tagged, "no block of `@{name}` has the tag `{}`", cx.show(tag));
     Ok(())
 }

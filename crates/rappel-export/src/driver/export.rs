@@ -36,7 +36,7 @@ pub struct Export<'a> {
     /// All the module's fragments, while its own op is in hand.
     earlier: &'a [ll::Fragment],
     /// Whether `function` is one that the module gets, and not just a place for the instructions of a constant.
-    pub(super) keeps_function: bool,
+    pub(crate) keeps_function: bool,
     /// How many regions are being exported.
     pub(super) depth: u32,
     /// Dominance does not hold in a block that nothing reaches, so a value there may have no definition yet.
@@ -290,6 +290,18 @@ impl<'a> Export<'a> {
     ) -> ll::Value {
         let callee = self.intrinsic(name, overloads, result, arguments);
         self.function.call(ll::Call::new(callee, arguments, result))
+    }
+
+    /// Fails if code is being made for a machine that is none of these. `what` is the subject of the message.
+    ///
+    /// LLVM IR that is only written may get its target later.
+    pub fn require_architecture(&self, architectures: &[ll::Arch], what: impl std::fmt::Display) -> Result<()> {
+        let ll::Target { triple, purpose, .. } = &self.llvm.target;
+        ensure!(
+            !purpose.is_for_code() || architectures.contains(&triple.arch),
+            "{what} is not for the target {triple}"
+        );
+        Ok(())
     }
 
     /// Whether the module has a flag with this key. Only the module op's hooks see those of other items.

@@ -6,13 +6,14 @@
 mod rules;
 mod signature;
 mod table;
+mod targets;
 
 use rappel_core::prelude::*;
 use rappel_dialects::llvm::{self, intrinsics};
 
 pub(crate) use self::signature::Intrinsic;
 use crate::ops::calls::bundles;
-use crate::ops::{fast_math, given_alignment};
+use crate::ops::{fast_math, given_alignment, stack};
 use crate::{Export, Hooks, Operands, ll, metadata};
 
 /// What a thread has worked out about intrinsics.
@@ -20,6 +21,8 @@ use crate::{Export, Hooks, Operands, ll, metadata};
 pub(crate) struct Callees {
     /// By the intrinsic's address, and the types of the arguments and then of the result.
     known: HashMap<(usize, SmallVec<[Type; 8]>), Callee>,
+    /// The calls of targets' own intrinsics that LLVM has found nothing wrong with.
+    accepted: HashSet<String>,
     /// The values that the item in hand uses, once that has been asked.
     pub used: Option<HashSet<Value>>,
 }
@@ -49,6 +52,8 @@ pub(crate) fn register(hooks: &mut Hooks) {
         let intrinsic = std::sync::OnceLock::new();
         hooks.add_for(def, move |cx| convert(cx, intrinsic.get_or_init(|| of_op(name))));
     }
+    hooks.add_for(intrinsics::StackSave::DEF, save_stack);
+    hooks.add_for(intrinsics::StackRestore::DEF, restore_stack);
     hooks.add(assume);
     hooks.add(call_by_name);
 }
@@ -91,11 +96,29 @@ fn convert(cx: &mut Export, intrinsic: &'static Intrinsic) -> Result<()> {
             site.values.push(ll::Value::Poison(cx.result_type()?));
             site.types.push(op.result_types()[0]);
         }
+    } else if intrinsic.name.starts_with("lifetime.") && stack::unlike(cx, site.values[0].ty())?.is_some() {
+        // LLVM takes this hint only for a slot itself, and the operand is a cast of one.
+        return Ok(());
     } else if op.is::<intrinsics::MatrixColumnMajorLoad>() || op.is::<intrinsics::MatrixColumnMajorStore>() {
         let element = cx.ty(op.result_types().first().unwrap_or(&site.types[0]).lane(ctx))?;
         site.align(cx, element.stated_alignment(cx.llvm).map(|alignment| alignment.abi));
     }
     site.call(cx, intrinsic)
+}
+
+fn save_stack(cx: &mut Export) -> Result<()> {
+    let wanted = cx.result_type()?;
+    let Some(own) = stack::unlike(cx, wanted)? else { return convert(cx, of_op("stacksave")) };
+    let top = cx.call_intrinsic("llvm.stacksave", &[own], own, &[]);
+    cx.emit_with(stack::CAST, ll::Flags::NONE, &[top])
+}
+
+fn restore_stack(cx: &mut Export) -> Result<()> {
+    let given = cx.value(cx.op.operands()[0]);
+    let Some(own) = stack::unlike(cx, given.ty())? else { return convert(cx, of_op("stackrestore")) };
+    let top = cx.function.push(stack::CAST, ll::Flags::NONE, own, &[given]);
+    cx.call_intrinsic("llvm.stackrestore", &[own], ll::Type::VOID, &[top]);
+    Ok(())
 }
 
 fn assume(cx: &mut Export, op: intrinsics::Assume) -> Result<()> {
@@ -119,7 +142,8 @@ fn call_by_name(cx: &mut Export, op: llvm::CallIntrinsic) -> Result<()> {
     };
     let (name, result) = (op.name.text(cx.ctx), cx.result_type()?);
     let stem = name.strip_prefix("llvm.").unwrap_or_default();
-    if stem.split_once('.').is_some_and(|(target, _)| table::TARGETS.contains(&target)) {
+    if targets::is_of_a_target(cx, stem)? && Intrinsic::named(stem).is_none() {
+        targets::check(cx, op.name, &site, false)?;
         // Only LLVM knows how this is overloaded. It declares an intrinsic itself if the text does not.
         let callee = cx.llvm.function_address(cx.symbol(op.name)?);
         let value = site.emit(cx, callee, result, None);
@@ -136,12 +160,16 @@ fn call_by_name(cx: &mut Export, op: llvm::CallIntrinsic) -> Result<()> {
 /// Checks an `llvm.call` of a function that is declared under the name of an intrinsic.
 #[inline]
 pub(crate) fn check_plain_call(cx: &mut Export, op: llvm::Call) -> Result<()> {
-    let stem = op.callee.and_then(|name| name.bytes(cx.ctx).strip_prefix(b"llvm."));
-    let Some(intrinsic) = stem.and_then(|stem| Intrinsic::called(str::from_utf8(stem).ok()?)) else { return Ok(()) };
+    let stem = op.callee.and_then(|name| str::from_utf8(name.bytes(cx.ctx).strip_prefix(b"llvm.")?).ok());
+    let Some((name, stem)) = op.callee.zip(stem) else { return Ok(()) };
     let site = Site {
         bundles: &bundles(cx, op.bundle_tags, op.bundle_sizes, op.bundle_operands),
         argument_attributes: cx.each_parameter_attributes(op.arg_attrs)?,
         ..Site::of(cx, op.arguments)
+    };
+    let is_for_llvm_to_judge = targets::is_of_a_target(cx, stem)? && op.var_callee_type.is_none();
+    let Some(intrinsic) = Intrinsic::called(stem) else {
+        return if is_for_llvm_to_judge { targets::check(cx, name, &site, true) } else { Ok(()) };
     };
     let result = site.check_result(cx, intrinsic)?;
     rules::check(cx, intrinsic, &site, result)

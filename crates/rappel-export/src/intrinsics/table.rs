@@ -218,26 +218,8 @@ pub(super) const SIGNATURES: &[(&str, &str)] = &[
     ("<- A:vec B:ptrvec~A mask(A) i32", "vp.scatter"),
     ("A:vec <- B:ptr C:int mask(A) i32", "experimental.vp.strided.load"),
     ("<- A:vec B:ptr C:int mask(A) i32", "experimental.vp.strided.store"),
-];
-
-/// What follows `llvm.` in the names of targets' own intrinsics.
-pub(super) const TARGETS: &[&str] = &[
-    "aarch64",
-    "amdgcn",
-    "arm",
-    "bpf",
-    "dx",
-    "hexagon",
-    "loongarch",
-    "mips",
-    "nvvm",
-    "ppc",
-    "r600",
-    "riscv",
-    "s390",
-    "spv",
-    "ve",
-    "wasm",
-    "x86",
-    "xcore",
+    // Those of a target that ordinary programs hold, so that checking them needs no libLLVM
+    ("<-", "x86.{ sse.sfence sse2.lfence sse2.mfence sse2.pause }"),
+    ("i64 <-", "x86.rdtsc"),
+    ("<- i32", "aarch64.{ hint isb dmb dsb }"),
 ];

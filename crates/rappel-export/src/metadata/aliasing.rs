@@ -12,6 +12,8 @@ pub(crate) struct Aliasing {
     nodes: HashMap<Attr, Node>,
     /// The types for alias analysis that are known to be scalars.
     scalars: HashSet<Attr>,
+    /// The members of the types that a tag has led through, which are in the order of their offsets.
+    structs: HashMap<Attr, Vec<TbaaMember>>,
 }
 
 pub(super) fn access_group(llvm: &ll::Context, group: Attr) -> Node {
@@ -91,15 +93,24 @@ impl Aliasing {
 
         let (mut ty, mut offset) = (tag.base_type, tag.offset as u64);
         while ty != tag.access_type || offset != 0 {
-            let members = members(ctx, ty);
-            let is_sorted = members.is_sorted_by_key(|member| member.offset as u64);
-            ensure!(is_sorted, "the members of `{}` must be in the order of their offsets", ctx.show(ty));
-            let Some(member) = members.iter().rfind(|member| member.offset as u64 <= offset) else {
+            let members = self.sorted_members(ctx, ty)?;
+            let Some(member) = members[..members.partition_point(|member| member.offset as u64 <= offset)].last()
+            else {
                 bail!("the `base_type` of the `tbaa` tag does not have its `access_type` at offset {}", tag.offset)
             };
             (ty, offset) = (member.ty, offset - member.offset as u64);
         }
         Ok(())
+    }
+
+    fn sorted_members(&mut self, ctx: &Context, ty: Attr) -> Result<&[TbaaMember]> {
+        if !self.structs.contains_key(&ty) {
+            let members = members(ctx, ty).into_vec();
+            let is_sorted = members.is_sorted_by_key(|member| member.offset as u64);
+            ensure!(is_sorted, "the members of `{}` must be in the order of their offsets", ctx.show(ty));
+            self.structs.insert(ty, members);
+        }
+        Ok(&self.structs[&ty])
     }
 }
 

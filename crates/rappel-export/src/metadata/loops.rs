@@ -77,6 +77,9 @@ impl Hints<'_, '_> {
         for location in [annotation.start_loc, annotation.end_loc].into_iter().flatten() {
             self.list.extend(self.debug.scoped_location(location)?.map(Metadata::Node));
         }
+        if node.contents(llvm).is_some() {
+            return Ok(node);
+        }
         self.add("llvm.loop.", Mark("disable_nonforced"), annotation.disable_nonforced.map(Attr::from));
         self.add("llvm.loop.", Mark("mustprogress"), annotation.must_progress.map(Attr::from));
         self.add("llvm.loop.", Number("isvectorized"), annotation.is_vectorized.map(Attr::from));

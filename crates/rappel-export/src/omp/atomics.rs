@@ -33,7 +33,9 @@ impl Variable {
         let is_native =
             matches!(ty.number_width(cx.llvm), Some(8 | 16 | 32 | 64)) || ty.address_space(cx.llvm).is_some();
         let alignment = super::build::size_of(cx, ty)?;
-        let access = is_native.then_some(Access { alignment, ordering, ..default() });
+        // On 32-bit x86, say, nothing aligns a `double` to its size.
+        let is_aligned = super::build::alignment_of(cx, ty) >= alignment;
+        let access = (is_native && is_aligned).then_some(Access { alignment, ordering, ..default() });
         Ok(Self { address: address(cx, op.operands()[0])?, ty, access })
     }
 

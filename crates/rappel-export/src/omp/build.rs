@@ -50,6 +50,7 @@ pub(super) fn alignment_of(cx: &Export, ty: Type) -> u64 {
 
 /// Room for one `element`, made once on entry to the function.
 pub(super) fn slot(cx: &mut Export, element: Type) -> Result<Value> {
+    ensure!(cx.llvm.target.only_stack_space().is_none(), "OpenMP is not supported on {}", cx.llvm.target.triple);
     size_of(cx, element)?;
     let alignment = element.alignment(cx.llvm).map_or(1, |alignment| alignment.preferred);
     Ok(cx.function.prepend(ll::Block::default(), Operation::Alloca { element, alignment }, Type::PTR, &[Value::i32(1)]))
@@ -65,10 +66,12 @@ pub(super) fn store(cx: &mut Export, value: Value, address: Value) {
     cx.function.push(Operation::Store(access), Flags::NONE, Type::VOID, &[value, address]);
 }
 
-/// The address of a field of the struct that is `element` places past `base`.
+/// The address of a field of the struct that is `element` places past `base`. It is given in bytes, since each address
+/// would spell the struct again.
 pub(super) fn field(cx: &mut Export, ty: Type, base: Value, element: usize, index: usize) -> Value {
-    let operands = [base, Value::i32(element as i32), Value::i32(index as i32)];
-    cx.function.push(Operation::GetElementPtr(ty), Flags::INBOUNDS, Type::PTR, &operands)
+    let offset = ty.size(cx.llvm).unwrap_or(0) * element as u64 + ty.field_offset(cx.llvm, index).unwrap_or(0);
+    let operands = [base, size_constant(cx, offset)];
+    cx.function.push(Operation::GetElementPtr(Type::I8), Flags::INBOUNDS, Type::PTR, &operands)
 }
 
 /// An operand that must be an address.
@@ -163,7 +166,17 @@ pub(super) fn types_of(values: &[Value]) -> Vec<Type> {
 
 pub(super) fn call(cx: &mut Export, name: &str, arguments: &[Value], result: Type) -> Value {
     let callee = cx.declare(cx.llvm.symbol(name), cx.llvm.function_type(result, &types_of(arguments), false));
-    cx.function.call(ll::Call::new(callee, arguments, result))
+    cx.function
+        .call(ll::Call { argument_attributes: &as_in_c(cx, arguments), ..ll::Call::new(callee, arguments, result) })
+}
+
+/// The attributes with which C passes these arguments, whose 32-bit integers are signed.
+pub(super) fn as_in_c(cx: &Export, arguments: &[Value]) -> Vec<ll::Attributes> {
+    if !cx.llvm.target.triple.extends_int() {
+        return Vec::new();
+    }
+    let extended = cx.llvm.attributes(&[ll::Attribute::Flag("signext")]);
+    arguments.iter().map(|argument| if argument.ty() == Type::I32 { extended } else { default() }).collect()
 }
 
 /// The thread that runs the position, as libomp's functions take it.

@@ -55,8 +55,8 @@ pub(super) fn outline<'a>(
 ) -> Result<ll::Value> {
     let llvm = cx.llvm;
     let name = llvm.fresh_symbol(cx.op.name_bytes());
-    let is_about_the_target = |attribute: &ll::Attribute| matches!(attribute, ll::Attribute::String(..));
-    let attributes: Vec<_> = cx.function.attributes.items(llvm).iter().copied().filter(is_about_the_target).collect();
+    let attributes: Vec<_> =
+        cx.function.attributes.items(llvm).iter().filter_map(|&own| inherited(llvm, own)).collect();
     let personality = cx.function.personality;
     cx.outline(name, result, |cx| {
         cx.function.header.linkage = ll::Linkage::Internal;
@@ -68,4 +68,28 @@ pub(super) fn outline<'a>(
         cx.function.push(ll::Operation::Ret, ll::Flags::NONE, ll::Type::VOID, zero.as_slice());
         Ok(llvm.function_address(name))
     })
+}
+
+/// The flags that say how a function's code is compiled, and promise nothing of what it does.
+const INHERITED_FLAGS: &[&str] = &[
+    "null_pointer_is_valid",
+    "strictfp",
+    "noimplicitfloat",
+    "noredzone",
+    "uwtable",
+    "vscale_range",
+    "optsize",
+    "minsize",
+];
+
+/// What an outlined function gets for an attribute of the function that it comes from.
+fn inherited(llvm: &ll::Context, attribute: ll::Attribute) -> Option<ll::Attribute> {
+    let name = String::from_utf8_lossy(attribute.name(llvm));
+    match attribute {
+        // The runtime calls it as a plain function, in no special mode and with no matrix to share.
+        _ if name == "aarch64_pstate_sm_enabled" => Some(llvm.string_attribute("aarch64_pstate_sm_body", "")),
+        _ if name.starts_with("aarch64_") && name.ends_with("_za") => Some(llvm.string_attribute("aarch64_new_za", "")),
+        ll::Attribute::String(..) => Some(attribute),
+        _ => (INHERITED_FLAGS.contains(&&*name) || name.starts_with("sanitize_")).then_some(attribute),
+    }
 }

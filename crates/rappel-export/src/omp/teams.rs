@@ -3,7 +3,7 @@
 use rappel_core::prelude::*;
 use rappel_dialects::omp::{self, ProcBind};
 
-use super::build::{Thread, address, inline, load, resize, select, size_constant, slot, when};
+use super::build::{Thread, address, as_in_c, inline, load, resize, select, size_constant, slot, when};
 use super::loops::{Loop, share_evenly};
 use super::outline::{Captures, outline};
 use super::variables::with_variables;
@@ -37,7 +37,12 @@ pub(super) fn parallel(cx: &mut Export) -> Result<()> {
     let signature = cx.llvm.function_type(Type::VOID, &[Type::PTR, Type::I32, routine.ty()], true);
     let fork = cx.declare(cx.llvm.symbol("__kmpc_fork_call"), signature);
     let arguments = [thread.ident, Value::i32(1), routine, memory];
-    cx.function.call(ll::Call { variadic: Some(signature), ..ll::Call::new(fork, &arguments, Type::VOID) });
+    let argument_attributes = &as_in_c(cx, &arguments);
+    cx.function.call(ll::Call {
+        variadic: Some(signature),
+        argument_attributes,
+        ..ll::Call::new(fork, &arguments, Type::VOID)
+    });
     Ok(())
 }
 

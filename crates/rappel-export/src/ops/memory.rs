@@ -3,7 +3,7 @@
 use rappel_core::prelude::*;
 use rappel_dialects::llvm;
 
-use super::given_alignment;
+use super::{given_alignment, stack};
 use crate::ll::{Access, Flags, Operation};
 use crate::{Export, Hooks, Operands, ll};
 
@@ -21,7 +21,11 @@ pub(super) fn register(hooks: &mut Hooks) {
 fn alloca(cx: &mut Export, op: llvm::Alloca) -> Result<()> {
     let element = cx.ty(op.element)?;
     let alignment = given_alignment(op.alignment)?.unwrap_or(alignment_of(cx, element)?.preferred);
-    cx.emit(Operation::Alloca { element, alignment }, Flags::INALLOCA.when(op.inalloca))
+    let (alloca, flags) = (Operation::Alloca { element, alignment }, Flags::INALLOCA.when(op.inalloca));
+    let wanted = cx.result_type()?;
+    let Some(own) = stack::unlike(cx, wanted)? else { return cx.emit(alloca, flags) };
+    let slot = cx.function.push(alloca, flags, own, &[cx.value(op.count)]);
+    cx.emit_with(stack::CAST, Flags::NONE, &[slot])
 }
 
 fn element_address(cx: &mut Export, op: llvm::GetElementPtr) -> Result<()> {

@@ -7,6 +7,7 @@ mod functions;
 mod globals;
 mod memory;
 pub(crate) mod module;
+pub(crate) mod stack;
 mod values;
 
 use rappel_core::prelude::*;

@@ -30,6 +30,8 @@ pub struct Validator {
     /// By type, once it has been asked about.
     facts: Vec<Option<types::Facts>>,
     dominance: Dominance,
+    /// By function: the tags in its first block.
+    entry_tags: HashMap<Name, HashSet<Attr>>,
 }
 
 struct Checker<'a> {

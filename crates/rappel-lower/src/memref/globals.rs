@@ -7,8 +7,8 @@ use super::allocation::{Extent, UNKNOWN_LAYOUT, at_least_natural};
 use super::{mixed, ranked, replace_with_buffer};
 use crate::prelude::*;
 
-/// From this many bytes on, the exporter is told that it may write a constant as bytes.
-const RAW_DATA_SIZE: usize = 64 << 10;
+/// From this many elements on, the exporter is told that it may write a constant as bytes.
+const RAW_DATA_COUNT: i64 = 1 << 10;
 /// The most bytes that a sparse or strided initial value is spread over.
 const MOST_SPREAD: u64 = 1 << 28;
 
@@ -70,20 +70,11 @@ fn lower_global(cx: &mut Lowering, op: memref::Global) -> Result<Outcome> {
         ..default()
     };
     let mut state = OpState::of(ctx, global, cx.loc);
-    if cx.options.is_final
-        && value.and_then(|value| stored_bytes(ctx, value)).is_some_and(|bytes| bytes.len() > RAW_DATA_SIZE)
-    {
+    if cx.options.is_final && value.is_some() && count >= RAW_DATA_COUNT {
         state.set_attr(ctx, "rappel.raw_data", Attr::UNIT)?;
     }
     cx.build_state(&mut state)?;
     cx.replace(&[])
-}
-
-fn stored_bytes(ctx: &Context, elements: Attr) -> Option<&[u8]> {
-    match elements.kind(ctx) {
-        AttrKind::DenseResource { resource, .. } => resource.data(ctx),
-        _ => elements.as_dense(ctx).map(|dense| dense.bytes),
-    }
 }
 
 /// The elements as the llvm dialect takes them, for an array of this shape. Large ones are copied only if they change.

@@ -4,6 +4,7 @@
 // CHECK: target triple = "riscv32"
 // CHECK: %"a b" = type <{ i8, %hidden }>
 // CHECK: %hidden = type opaque
+// CHECK: module asm "nop"
 module attributes {llvm.data_layout = "e-p:32:32-i64:64", llvm.target_triple = "riscv32", llvm.module_asm = ["nop"]} {
   // CHECK: $group = comdat largest
   llvm.comdat @comdats { llvm.comdat_selector @group largest }
@@ -32,7 +33,6 @@ module attributes {llvm.data_layout = "e-p:32:32-i64:64", llvm.target_triple = "
   }
   // CHECK-NOT: @left_out
   module { llvm.func @left_out() }
-  // CHECK: module asm "nop"
   // CHECK: @llvm.global_ctors = appending global [2 x { i32, ptr, ptr }]
   // CHECK-SAME: { i32 9, ptr @pick, ptr null }, { i32, ptr, ptr } { i32 1, ptr @pick, ptr @declared }
   llvm.mlir.global_ctors ctors = [@pick], priorities = [9 : i32], data = [@unset]
