@@ -2,6 +2,7 @@
 
 mod dialect;
 mod hooks;
+mod rewriting;
 
 use rappel::dialects::{arith, builtin, cf, func};
 use rappel::prelude::*;
