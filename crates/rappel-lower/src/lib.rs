@@ -20,6 +20,7 @@ mod helpers;
 mod index;
 mod math;
 mod memref;
+mod names;
 mod omp;
 mod passes;
 mod patterns;
@@ -31,6 +32,7 @@ mod vector;
 
 pub use driver::{Lowering, Request, Requests};
 pub use func::FunctionLike;
+pub use func::c_abi::Extension;
 pub use helpers::Descriptor;
 pub use omp::register_threads;
 pub use passes::{PASSES, convert};

@@ -1,6 +1,7 @@
 //! Instructions, control flow and calls into libomp, in the few forms that the constructs need.
 
 use rappel_core::prelude::*;
+use rappel_dialects::llvm;
 
 use crate::Export;
 use crate::ll::{self, Access, BinaryOp, CastOp, Flags, IntPredicate, Operation, Type, Value};
@@ -140,6 +141,12 @@ pub(super) fn leave_region(cx: &mut Export) -> Result<()> {
 
 /// The address of a variable that the module gets once, however many ask.
 pub(super) fn global(cx: &mut Export, name: &[u8], linkage: ll::Linkage, value: Value) -> Value {
+    // A lock or a cache that other modules share may be in this one already. Nothing else is to take its place.
+    let is_rival = |op: OpRef| op.get::<llvm::Global>().is_none_or(|global| global.linkage != llvm::Linkage::Common);
+    let mut name = name.to_vec();
+    while cx.lookup(cx.ctx.name(&name)).is_some_and(|op| linkage != ll::Linkage::Common || is_rival(op)) {
+        name.push(b'_');
+    }
     let name = cx.llvm.symbol(name);
     cx.fragment.request_variable(ll::Variable {
         header: ll::GlobalHeader { linkage, alignment: Some(8), ..ll::GlobalHeader::named(name) },

@@ -1,11 +1,11 @@
 //! The position at which ops are built, and the walk through regions and blocks.
 
 use rappel_core::prelude::*;
-use rappel_dialects::cf;
+use rappel_dialects::{cf, llvm, memref};
 
 use super::Lowering;
-
 use crate::Outcome;
+use crate::memref::descriptors::{adopt, is_unranked};
 
 /// Is offered each terminator that leaves an inlined region.
 pub(super) type Exit<'e> = dyn FnMut(&mut Lowering, Op) -> Result<Outcome> + 'e;
@@ -45,11 +45,15 @@ pub(super) struct Flow {
     /// Blocks known to dominate the position, outermost first. The last is where ops go.
     chain: Vec<Block>,
     pub is_unreachable: bool,
+    /// Goes up by one for a source region's first block, and by more for its others, which may be in a cycle.
+    pub depth: u32,
     /// Whether the region at the position may have only one block.
     is_single_block: bool,
     reached: Vec<bool>,
     /// The arguments that are unranked memrefs, for the blocks that are yet to be entered.
     unranked: HashMap<Block, Values>,
+    /// Why a block that was entered could not copy their descriptors.
+    pub failure: Option<Error>,
 }
 
 impl Flow {
@@ -102,11 +106,18 @@ impl Lowering<'_> {
 
     #[inline]
     pub(super) fn link(&mut self, op: Op) {
-        let block = self.block();
+        let (block, def) = (self.block(), self.body.def(op));
         self.body.append(block, op);
-        if !self.body.def(op).successors.is_empty() {
+        if !def.successors.is_empty() {
             self.body.successors(op).iter().for_each(|&to| self.flow.note_branch(block, to));
+        } else if def == llvm::Alloca::DEF || def == memref::Alloca::DEF {
+            self.note_stack_allocation(op);
         }
+    }
+
+    /// Whether the position is in the first block of its function, which runs once.
+    pub(crate) fn is_at_entry(&self) -> bool {
+        self.scope.entry == Some(self.block())
     }
 
     /// Whether the position is in a region that may have more blocks. When compiling, a function's ops always are.
@@ -155,7 +166,7 @@ impl Lowering<'_> {
         };
         let parts = fields.iter().map(part).collect::<Result<Values>>()?;
         let argument = self.join(ty, &parts)?;
-        if matches!(ty.kind(self.ctx), TypeKind::UnrankedMemRef { .. }) && !self.carries_unranked() {
+        if is_unranked(self.ctx, ty) {
             self.flow.unranked.entry(block).or_default().push(argument);
         }
         Ok(argument)
@@ -197,7 +208,7 @@ impl Lowering<'_> {
         if !self.flow.unranked.is_empty()
             && let Some(arguments) = self.flow.unranked.remove(&block)
         {
-            self.adopt_descriptors(&arguments).expect("their types have been converted");
+            self.flow.failure = adopt(self, &arguments).err().or(self.flow.failure.take());
         }
     }
 
@@ -249,7 +260,9 @@ impl Lowering<'_> {
         let has_room = others.is_empty() || is_in_place || self.can_branch();
         ensure!(has_room, "this op has several blocks, but the op around it allows only one: lower that first");
         self.convert_block_arguments(&others)?;
+        self.flow.depth += 1;
         self.lower_ops(first_op, exit.as_deref_mut())?;
+        self.flow.depth += 1;
         let (start, was_unreachable) = (self.block(), self.flow.is_unreachable);
         for (index, &block) in others.iter().enumerate() {
             if !is_in_place {
@@ -262,8 +275,8 @@ impl Lowering<'_> {
             self.enter(block);
             self.lower_ops(first_op, exit.as_deref_mut())?;
         }
-        self.flow.is_unreachable = was_unreachable;
-        Ok(())
+        (self.flow.is_unreachable, self.flow.depth) = (was_unreachable, self.flow.depth - 2);
+        self.flow.failure.take().map_or(Ok(()), Err)
     }
 
     fn fate_of_arguments(&mut self, block: Block) -> Fate {
@@ -376,7 +389,7 @@ impl Lowering<'_> {
             inner.restart(Some(entry));
             std::mem::replace(&mut self.scope, inner)
         });
-        if has(Trait::AllocationScope) && !is_sequential_loop(owner) {
+        if has(Trait::AllocationScope) && !runs_in_place(owner) {
             self.scope.frame = Some(entry);
         }
         self.flow.facts(entry).dominator = Some(outer_block);
@@ -393,7 +406,7 @@ impl Lowering<'_> {
     }
 }
 
-/// MLIR calls these allocation scopes, but once they are branches a slot within would be allocated on each turn.
-fn is_sequential_loop(def: &OpDef) -> bool {
-    matches!(def.name, "scf.for" | "affine.for")
+/// These allocation scopes run on the thread around them, and what they give may point to a slot, so their slots are its.
+fn runs_in_place(def: &OpDef) -> bool {
+    matches!(def.name, "scf.for" | "affine.for" | "memref.alloca_scope" | "omp.taskgroup")
 }

@@ -1,10 +1,11 @@
-//! Constants and stack slots, which gather at the start of their function.
+//! Constants, which gather at the start of their function.
 
 use rappel_core::prelude::*;
 use rappel_dialects::{arith, llvm};
 
 use super::Lowering;
 use super::build::Computation;
+use super::stack::Turn;
 use super::values::Mapping;
 
 /// What is shared within one isolated region.
@@ -14,7 +15,10 @@ pub(super) struct Scope {
     pub entry: Option<Block>,
     /// The first block of the nearest region that may run on a thread of its own.
     pub frame: Option<Block>,
-    last_constant: Option<Op>,
+    pub last_constant: Option<Op>,
+    pub turn: Turn,
+    /// The bytes that have moved from scopes within to the start.
+    pub hoisted: u64,
     /// By value, and whether it is the llvm dialect's.
     constants: HashMap<(Attr, bool), Value>,
     /// By a few bits of an attribute: a value that stands for it, so that its op need not be looked up again.
@@ -31,6 +35,7 @@ impl Scope {
         self.constants.clear();
         self.computed.clear();
         (self.entry, self.frame, self.last_constant, self.recent) = (entry, entry, None, default());
+        (self.turn, self.hoisted) = default();
     }
 }
 
@@ -133,21 +138,5 @@ impl Lowering<'_> {
             None => self.link(op),
         }
         self.body.result(op, 0)
-    }
-
-    /// The address of room for one `ty`. It is allocated once, on entry, so it does not grow the stack in a loop.
-    pub fn stack_slot(&mut self, ty: Type, alignment: Option<u64>) -> Result<Value> {
-        let one = self.index(1);
-        let (count, element) = (self.value(one)?, self.convert(ty)?);
-        let mut state = OpState::of(self.ctx, llvm::Alloca { count, element, alignment, inalloca: false }, self.loc);
-        state.results.push(self.pointer);
-        let op = self.body.create(&state);
-        match self.scope.frame {
-            Some(frame) => {
-                self.body.insert_after(frame, self.scope.last_constant.filter(|_| self.scope.entry == Some(frame)), op)
-            }
-            None => self.link(op),
-        }
-        Ok(self.body.result(op, 0))
     }
 }

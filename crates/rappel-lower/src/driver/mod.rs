@@ -6,7 +6,9 @@
 mod blocks;
 mod build;
 mod constants;
+mod facts;
 mod requests;
+mod stack;
 mod sweep;
 mod values;
 
@@ -40,12 +42,8 @@ pub struct Lowering<'a> {
     pub(crate) converted: Vec<Option<Rc<Converted>>>,
     /// The part of that which every operand asks for.
     pub(crate) wholes: Vec<Option<Type>>,
-    /// Whether the function being lowered takes and returns bare pointers.
-    pub(crate) is_bare_function: bool,
-    /// The module's functions that an indirect call must look out for, once someone has asked.
-    pub(crate) rivals: Option<Rc<crate::func::Rivals<'a>>>,
-    /// Whether an unranked memref may outlive a turn of a loop in this body, once someone has asked.
-    pub(crate) carries_unranked: Option<bool>,
+    module_facts: facts::Facts,
+    body_facts: facts::Facts,
     /// By [identity](Lowering::identity).
     pub(crate) intervals: HashMap<u64, Interval>,
     /// The values that the body's ops take, once someone has asked.
@@ -81,9 +79,8 @@ impl<'a> Lowering<'a> {
             patterns,
             converted: Vec::new(),
             wholes: Vec::new(),
-            is_bare_function: false,
-            rivals: None,
-            carries_unranked: None,
+            module_facts: default(),
+            body_facts: default(),
             intervals: default(),
             used: None,
             owners: Vec::new(),
@@ -113,7 +110,8 @@ impl<'a> Lowering<'a> {
             return Ok(Vec::new());
         }
         std::mem::swap(&mut self.body, body);
-        (self.source_ops, self.carries_unranked, self.used) = (self.body.op_count(), None, None);
+        (self.source_ops, self.used) = (self.body.op_count(), None);
+        self.body_facts.clear();
         self.values.reset(self.body.value_count());
         self.flow.reset();
         self.intervals.clear();
@@ -121,12 +119,16 @@ impl<'a> Lowering<'a> {
         self.owners.clear();
         self.scope.restart(None);
         let first_op = self.body.take_ops(Body::ROOT);
-        let outcome = self.lower_ops(first_op, None);
-        if outcome.is_ok() {
+        let outcome = self.lower_ops(first_op, None).and_then(|()| {
             self.sweeper.run(&mut self.body, self.source_ops);
-        }
+            crate::names::check_implied_calls(self)
+        });
         std::mem::swap(&mut self.body, body);
         let requests = self.requests.take();
+        if outcome.is_err() {
+            // What was left halfway must not bear on the next body.
+            self.restart();
+        }
         outcome.map(|()| requests)
     }
 

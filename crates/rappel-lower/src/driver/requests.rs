@@ -7,6 +7,8 @@ use rappel_core::prelude::*;
 use rappel_dialects::{func, llvm};
 
 use super::Lowering;
+use crate::func::{c_abi, callee_type};
+use crate::names::{check_callee, disown_builtins};
 
 /// A symbol to add to the module: a body that holds its op.
 #[derive(Clone)]
@@ -82,6 +84,7 @@ impl Lowering<'_> {
             };
             return self.request(symbol, define).map(|()| symbol);
         };
+        check_callee(self, name, existing)?;
         if self.lowered_type_of(existing)? != Some(wanted) {
             let error = existing.error(format_args!(
                 "lowered code calls `@{name}`, so it must be a function of type `{}`",
@@ -92,11 +95,14 @@ impl Lowering<'_> {
         Ok(symbol)
     }
 
-    /// Calls a function of the C library or the runtime, and declares it.
+    /// Calls a function of the C library or the runtime, and declares it. Narrow integers are extended as C's are,
+    /// and a signless one counts as signed.
     pub fn call_external(&mut self, name: &str, arguments: &[Value], result: Option<Type>) -> Result<Option<Value>> {
         let inputs: Types = arguments.iter().map(|&argument| self.ty(argument)).collect();
         let callee = self.declare_function(name, &inputs, result)?;
-        Ok(self.build(llvm::Call { callee: Some(callee), arguments, ..default() }, result.as_slice())?.first().copied())
+        let arg_attrs = if name.starts_with("llvm.") { None } else { c_abi::with_extensions(self, &inputs, None) };
+        let call = llvm::Call { callee: Some(callee), arguments, arg_attrs, ..default() };
+        Ok(self.build(call, result.as_slice())?.first().copied())
     }
 
     /// Calls a function of the C library for its effect. The module may declare it with any result.
@@ -111,9 +117,9 @@ impl Lowering<'_> {
             .map(drop)
     }
 
-    fn lowered_type_of(&mut self, symbol: OpRef) -> Result<Option<Type>> {
+    pub(crate) fn lowered_type_of(&mut self, symbol: OpRef) -> Result<Option<Type>> {
         match symbol.is::<func::Func>() {
-            true => self.callee_type(symbol).map(Some).map_err(|error| symbol.blame(error)),
+            true => callee_type(self, symbol).map(Some).map_err(|error| symbol.blame(error)),
             false => Ok(symbol.get::<llvm::Func>().map(|func| func.function_type)),
         }
     }
@@ -142,7 +148,10 @@ impl Lowering<'_> {
                 cx.effect(llvm::Return { value })
             })?;
             let function_type = llvm::function(ctx, cx.convert(result)?, &inputs, false);
-            cx.effect(llvm::Func { sym_name, function_type, linkage: llvm::Linkage::Private, body, ..default() })
+            let function = llvm::Func { sym_name, function_type, linkage: llvm::Linkage::Private, body, ..default() };
+            let mut state = OpState::of(ctx, function, cx.loc);
+            disown_builtins(cx, sym_name, &mut state)?;
+            cx.build_state(&mut state).map(drop)
         })?;
         self.emit_as(llvm::Call { callee: Some(sym_name), arguments, ..default() }, result)
     }
@@ -173,7 +182,9 @@ impl Lowering<'_> {
         self.emit_as(llvm::AddressOf { symbol: sym_name }, self.pointer)
     }
 
-    fn unused_name(&self, mut name: String) -> Name {
+    /// `name`, or else one like it that none of the module's symbols has.
+    pub fn unused_name(&self, name: impl Into<String>) -> Name {
+        let mut name = name.into();
         while self.symbols.get(self.ctx.name(&name)).is_some() {
             name.push('_');
         }

@@ -1,21 +1,27 @@
 //! Calls and returns.
 
+use std::cell::Cell;
+
 use rappel_dialects::llvm;
 
-use super::FunctionLike;
-use super::convention::{Convention, Passing};
+use super::convention::{Convention, Passing, expand};
+use super::{FunctionLike, c_abi};
+use crate::memref::descriptors::{on_heap, settled};
 use crate::prelude::*;
+
+/// Whether the function that is being lowered takes and returns bare pointers.
+#[derive(Default)]
+pub(super) struct IsBare(pub Cell<bool>);
 
 impl Lowering<'_> {
     /// Replaces the op in hand by a return from the function that is being [lowered](Lowering::lower_function).
     pub fn lower_return(&mut self, values: &[Value]) -> Result<Outcome> {
-        let (ctx, is_bare) = (self.ctx, self.is_bare_function);
-        let mut fields = Values::new();
+        let (ctx, mut fields) = (self.ctx, Values::new());
         for &value in values {
             fields.push(match self.ty(value).kind(ctx) {
-                TypeKind::MemRef(_) if is_bare => self.part(value, 1)?,
+                TypeKind::MemRef(_) if self.module_fact(|_| IsBare::default()).0.get() => self.part(value, 1)?,
                 // The descriptor is on our stack, so it travels on the heap.
-                TypeKind::UnrankedMemRef { .. } => self.move_descriptor(value, Self::malloc)?,
+                TypeKind::UnrankedMemRef { .. } => on_heap(self, value)?,
                 _ => value,
             });
         }
@@ -35,76 +41,81 @@ impl Lowering<'_> {
     /// Replaces the op in hand by a call of a function-like op of the module.
     pub fn lower_call(&mut self, callee: Name, arguments: &[Value]) -> Result<Outcome> {
         let ctx = self.ctx;
-        let Some(function) = self.symbols.get(callee) else { bail!("there is no function `@{}`", callee.text(ctx)) };
-        let convention = Convention::new(self, FunctionLike::of(ctx, function));
-        let results = self.call(&convention, Some(callee), Values::new(), arguments)?;
+        let Some(op) = self.symbols.get(callee) else { bail!("there is no function `@{}`", callee.text(ctx)) };
+        let function = FunctionLike::of(ctx, op);
+        let is_foreign = op.body.entry(function.body).is_none() && !callee.bytes(ctx).starts_with(b"llvm.");
+        let convention = Convention::new(self, function);
+        let target = Callee { convention: &convention, name: Some(callee), may_be_c: is_foreign };
+        let results = target.call(self, Values::new(), arguments)?;
         self.replace(&results)
     }
+}
 
-    /// Builds a call that has the attributes of the op in hand. Without a `callee`, `operands` holds its address.
-    pub(super) fn call(
-        &mut self,
-        convention: &Convention,
-        callee: Option<Name>,
-        mut operands: Values,
-        arguments: &[Value],
-    ) -> Result<Values> {
-        let ctx = self.ctx;
+pub(super) struct Callee<'c> {
+    pub convention: &'c Convention<'c>,
+    pub name: Option<Name>,
+    pub may_be_c: bool,
+}
+
+impl Callee<'_> {
+    /// Builds a call that has the attributes of the op in hand. Without a `name`, `operands` holds the address.
+    pub fn call(&self, cx: &mut Lowering, mut operands: Values, arguments: &[Value]) -> Result<Values> {
+        let (ctx, convention, function) = (cx.ctx, self.convention, self.convention.function);
         for (index, &argument) in arguments.iter().enumerate() {
-            match convention.passing(self, index)? {
-                Passing::Direct => self.expand(argument, &mut operands)?,
-                Passing::BarePointer => operands.push(self.part(argument, 1)?),
+            match convention.passing(cx, index)? {
+                Passing::Direct => expand(cx, argument, &mut operands)?,
+                Passing::BarePointer => operands.push(cx.part(argument, 1)?),
                 Passing::InMemory => {
-                    let alignment = ctx
-                        .attrs_of_parameter(convention.function.arg_attrs, index)
-                        .and_then(|attrs| attrs.entry(ctx, "llvm.align"));
-                    operands.push(
-                        self.spill(argument, alignment.and_then(|attr| attr.as_int(ctx)).map(|bytes| bytes as u64))?,
-                    );
+                    let attrs = ctx.attrs_of_parameter(function.arg_attrs, index);
+                    let alignment = attrs.and_then(|attrs| attrs.entry(ctx, "llvm.align")?.as_int(ctx));
+                    operands.push(spill(cx, argument, alignment.map(|bytes| bytes as u64))?);
                 }
             }
         }
-        let [arg_attrs, res_attrs, no_inline] =
-            ["arg_attrs", "res_attrs", "no_inline"].map(|name| self.op().attr(name));
+        let [arg_attrs, res_attrs, no_inline] = ["arg_attrs", "res_attrs", "no_inline"].map(|name| cx.op().attr(name));
+        let mut arg_attrs = c_abi::agreeing(ctx, function.inputs.len(), arg_attrs, function.arg_attrs);
+        if self.may_be_c {
+            arg_attrs = c_abi::with_extensions(cx, function.inputs, arg_attrs);
+        }
+        let res_attrs = c_abi::agreeing(ctx, function.results.len(), res_attrs, function.res_attrs);
         let call = llvm::Call {
-            callee,
+            callee: self.name,
             arguments: &operands,
-            var_callee_type: convention.is_variadic.then(|| convention.function_type(self)).transpose()?,
+            var_callee_type: convention.is_variadic.then(|| convention.function_type(cx)).transpose()?,
             cconv: convention.calling_convention(ctx),
-            arg_attrs: convention.lowered_arg_attrs(self, arg_attrs)?,
-            res_attrs: convention.lowered_res_attrs(self, res_attrs)?,
+            arg_attrs: convention.lowered_arg_attrs(cx, arg_attrs)?,
+            res_attrs: convention.lowered_res_attrs(cx, res_attrs)?,
             no_inline: no_inline.is_some(),
             ..default()
         };
-        let mut state = OpState::of(ctx, call, self.loc);
-        state.add_attrs(ctx, self.op().discardable_attrs())?;
-        state.results.extend(self.returned_type(convention.function.results, convention.is_bare)?);
-        let packed = self.build_state(&mut state)?.first().copied().unwrap_or_default();
-        self.unpack_results(convention, packed)
+        let mut state = OpState::of(ctx, call, cx.loc);
+        state.add_attrs(ctx, cx.op().discardable_attrs())?;
+        state.results.extend(convention.returned_type(cx)?);
+        let packed = cx.build_state(&mut state)?.first().copied().unwrap_or_default();
+        unpack_results(cx, convention, packed)
     }
+}
 
-    fn unpack_results(&mut self, convention: &Convention, packed: Value) -> Result<Values> {
-        let (types, mut results) = (convention.function.results, Values::new());
-        for (index, &ty) in (0..).zip(types) {
-            let field_type = self.result_field_type(ty, convention.is_bare)?;
-            let field = if types.len() > 1 { self.extract_value(packed, &[index], field_type)? } else { packed };
-            results.push(match ty.kind(self.ctx) {
-                TypeKind::MemRef(_) if convention.is_bare => self.memref_at(ty, field)?,
-                TypeKind::UnrankedMemRef { .. } => {
-                    let on_heap = self.as_type(field, ty)?;
-                    let (on_stack, address) =
-                        (self.move_descriptor(on_heap, Self::descriptor_storage)?, self.part(on_heap, 1)?);
-                    self.free(address).map(|()| on_stack)?
-                }
-                _ => field,
-            });
-        }
-        Ok(results)
+fn unpack_results(cx: &mut Lowering, convention: &Convention, packed: Value) -> Result<Values> {
+    let (types, mut results) = (convention.function.results, Values::new());
+    for (index, &ty) in (0..).zip(types) {
+        let field_type = convention.result_field_type(cx, ty)?;
+        let field = if types.len() > 1 { cx.extract_value(packed, &[index], field_type)? } else { packed };
+        results.push(match ty.kind(cx.ctx) {
+            TypeKind::MemRef(_) if convention.is_bare => cx.memref_at(ty, field)?,
+            TypeKind::UnrankedMemRef { .. } => {
+                let on_heap = cx.as_type(field, ty)?;
+                let (copy, address) = (settled(cx, on_heap)?, cx.part(on_heap, 1)?);
+                cx.free(address).map(|()| copy)?
+            }
+            _ => field,
+        });
     }
+    Ok(results)
+}
 
-    /// The address of a copy of the value on the stack.
-    pub(super) fn spill(&mut self, value: Value, alignment: Option<u64>) -> Result<Value> {
-        let address = self.stack_slot(self.ty(value), alignment)?;
-        self.effect(llvm::Store { value, address, alignment, ..default() }).map(|()| address)
-    }
+/// The address of a copy of the value on the stack.
+pub(super) fn spill(cx: &mut Lowering, value: Value, alignment: Option<u64>) -> Result<Value> {
+    let address = cx.stack_slot(cx.ty(value), alignment)?;
+    cx.effect(llvm::Store { value, address, alignment, ..default() }).map(|()| address)
 }

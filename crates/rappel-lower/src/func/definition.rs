@@ -2,7 +2,12 @@
 
 use rappel_dialects::llvm::{self, Linkage, ModRef};
 
-use super::convention::{Convention, Passing};
+use super::c_abi;
+use super::calls::IsBare;
+use super::convention::{Convention, Passing, gather};
+use super::wrappers::{body_that_calls_c, c_wrapper};
+use crate::memref::descriptors::is_unranked;
+use crate::names::disown_builtins;
 use crate::prelude::*;
 
 /// What lowering needs to know of a function, whichever op it is.
@@ -68,65 +73,82 @@ impl Lowering<'_> {
         let has_wrapper =
             (asks_for_wrapper || self.options.c_interface) && !convention.is_bare && !convention.is_variadic;
 
+        let res_attrs = if is_defined {
+            c_abi::for_results(self, function.results, function.res_attrs)
+        } else {
+            function.res_attrs
+        };
         let mut lowered = llvm::Func {
             sym_name: function.name,
             function_type,
             sym_visibility: function.visibility,
             arg_attrs: convention.lowered_arg_attrs(self, function.arg_attrs)?,
-            res_attrs: convention.lowered_res_attrs(self, function.res_attrs)?,
+            res_attrs: convention.lowered_res_attrs(self, res_attrs)?,
             linkage,
             no_inline: function.no_inline,
-            memory_effects: reads_nothing.map(|_| no_memory_effects(ctx)),
+            memory_effects: reads_nothing
+                .filter(|_| !passes_through_memory(self, &convention))
+                .map(|_| no_memory_effects(ctx)),
             body: function.body,
             ..default()
         };
         if is_defined {
-            self.lower_body(&convention, function_type)?;
+            lower_body(self, &convention, function_type)?;
         } else if has_wrapper {
             // The debug information of a declaration does not fit a function that has a body.
             self.loc.spelled = None;
-            (lowered.body, lowered.linkage) = (self.body_that_calls_c(&convention, function_type)?, Linkage::Private);
+            (lowered.body, lowered.linkage) = (body_that_calls_c(self, &convention, function_type)?, Linkage::Private);
         }
-        self.define_function(lowered, function.attrs)?;
+        define_function(self, lowered, function.attrs)?;
         if has_wrapper {
             // A function's debug scope is its own.
             self.loc.spelled = None;
-            self.c_wrapper(&convention, is_defined)?;
+            c_wrapper(self, &convention, is_defined)?;
         }
         Ok(Outcome::Replaced)
     }
+}
 
-    pub(super) fn define_function(&mut self, function: llvm::Func, attrs: Option<Attr>) -> Result<()> {
-        let (ctx, mut state) = (self.ctx, OpState::of(self.ctx, function, self.loc));
-        let steers = |entry: &NamedAttr| {
-            ["llvm.linkage", "llvm.readnone", "func.varargs"].iter().any(|name| entry.name.is(ctx, name))
-        };
-        let entries = attrs.and_then(|attrs| attrs.as_dictionary(ctx)).unwrap_or_default();
-        state.add_attrs(ctx, &entries.iter().copied().filter(|entry| !steers(entry)).collect::<SmallVec<[_; 4]>>())?;
-        self.build_state(&mut state).map(drop)
+pub(super) fn define_function(cx: &mut Lowering, function: llvm::Func, attrs: Option<Attr>) -> Result<()> {
+    let (ctx, mut state) = (cx.ctx, OpState::of(cx.ctx, function, cx.loc));
+    let steers = |entry: &NamedAttr| {
+        ["llvm.linkage", "llvm.readnone", "func.varargs"].iter().any(|name| entry.name.is(ctx, name))
+    };
+    let entries = attrs.and_then(|attrs| attrs.as_dictionary(ctx)).unwrap_or_default();
+    state.add_attrs(ctx, &entries.iter().copied().filter(|entry| !steers(entry)).collect::<SmallVec<[_; 4]>>())?;
+    if cx.body.entry(function.body).is_some() {
+        disown_builtins(cx, function.sym_name, &mut state)?;
     }
+    cx.build_state(&mut state).map(drop)
+}
 
-    fn lower_body(&mut self, convention: &Convention, function_type: Type) -> Result<()> {
-        let was_bare = std::mem::replace(&mut self.is_bare_function, convention.is_bare);
-        let mut types = function_type.get::<llvm::Function>(self.ctx).unwrap_or_default().inputs.iter();
-        self.lower_region(convention.function.body, llvm::Func::DEF, |cx| {
-            let entry = cx.block();
-            for (index, (argument, loc)) in cx.take_arguments(entry).into_iter().enumerate() {
-                let count = convention.parameter_types(cx, index)?.len();
-                let passed: Values =
-                    types.by_ref().take(count).map(|&ty| cx.body.add_argument(entry, ty, loc)).collect();
-                let value = match convention.passing(cx, index)? {
-                    Passing::Direct => cx.gather(cx.ty(argument), &mut passed.into_iter())?,
-                    Passing::BarePointer => cx.memref_at(cx.ty(argument), passed[0])?,
-                    Passing::InMemory => cx.load(passed[0], cx.ty(argument))?,
-                };
-                cx.bind(argument, value)?;
-            }
-            Ok(())
-        })?;
-        self.is_bare_function = was_bare;
+fn lower_body(cx: &mut Lowering, convention: &Convention, function_type: Type) -> Result<()> {
+    let is_bare = cx.module_fact(|_| IsBare::default());
+    let was_bare = is_bare.0.replace(convention.is_bare);
+    let mut types = function_type.get::<llvm::Function>(cx.ctx).unwrap_or_default().inputs.iter();
+    let outcome = cx.lower_region(convention.function.body, llvm::Func::DEF, |cx| {
+        let entry = cx.block();
+        for (index, (argument, loc)) in cx.take_arguments(entry).into_iter().enumerate() {
+            let count = convention.parameter_types(cx, index)?.len();
+            let passed: Values = types.by_ref().take(count).map(|&ty| cx.body.add_argument(entry, ty, loc)).collect();
+            let value = match convention.passing(cx, index)? {
+                Passing::Direct => gather(cx, cx.ty(argument), &mut passed.into_iter())?,
+                Passing::BarePointer => cx.memref_at(cx.ty(argument), passed[0])?,
+                Passing::InMemory => cx.load(passed[0], cx.ty(argument))?,
+            };
+            cx.bind(argument, value)?;
+        }
         Ok(())
-    }
+    });
+    is_bare.0.set(was_bare);
+    outcome
+}
+
+/// Whether the convention itself takes memory, whatever the function's ops do.
+fn passes_through_memory(cx: &mut Lowering, convention: &Convention) -> bool {
+    let FunctionLike { inputs, results, .. } = convention.function;
+    inputs.iter().chain(results).any(|&ty| is_unranked(cx.ctx, ty))
+        || (0..inputs.len()).any(|index| convention.passing(cx, index).is_ok_and(|way| way == Passing::InMemory))
 }
 
 fn no_memory_effects(ctx: &Context) -> Attr {

@@ -1,13 +1,14 @@
 //! The `func` dialect, and the calling conventions that any function-like op can use.
 
+pub(crate) mod c_abi;
 mod calls;
 mod convention;
 mod definition;
 mod indirect;
 mod wrappers;
 
+pub(crate) use convention::{BarePointers, callee_type};
 pub use definition::FunctionLike;
-pub(crate) use indirect::Rivals;
 use rappel_dialects::{func, llvm};
 
 use crate::prelude::*;

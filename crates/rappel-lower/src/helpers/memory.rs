@@ -4,6 +4,7 @@ use rappel_core::prelude::*;
 use rappel_dialects::llvm::{self, NoWrap};
 
 use crate::Lowering;
+use crate::memref::descriptors::lasting;
 
 impl Lowering<'_> {
     /// A value that must not be used.
@@ -33,6 +34,7 @@ impl Lowering<'_> {
 
     /// Writes the value to the address.
     pub fn store(&mut self, value: Value, address: Value) -> Result<()> {
+        let value = lasting(self, value)?;
         self.effect(llvm::Store { value, address, ..default() })
     }
 
@@ -67,7 +69,7 @@ impl Lowering<'_> {
 
     /// Calls C's `malloc`.
     pub fn malloc(&mut self, size: Value) -> Result<Value> {
-        self.call_external("malloc", &[size], Some(self.pointer)).map(Option::unwrap_or_default)
+        crate::memref::call_allocator(self, "malloc", &[size])
     }
 
     /// Frees what [`Lowering::malloc`] gave.

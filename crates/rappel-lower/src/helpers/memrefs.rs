@@ -75,15 +75,4 @@ impl Lowering<'_> {
         }
         Ok(address)
     }
-
-    /// The bytes of the descriptor that an unranked memref of type `ty` and this rank points to.
-    #[doc(hidden)]
-    pub fn descriptor_size(&mut self, ty: Type, rank: Value) -> Result<Value> {
-        let (pointer, index) = (self.size_of(self.data_pointer_type(ty)?)?, self.size_of(Type::INDEX)?);
-        // Two pointers and the offset, then a size and a stride for each dimension.
-        let dimensions = self.mul(rank, index)?;
-        let half = self.add(pointer, dimensions)?;
-        let whole = self.add(half, half)?;
-        self.add(whole, index)
-    }
 }

@@ -1,7 +1,6 @@
 //! What the patterns of several dialects share. All of it builds `llvm` ops, so it works whichever patterns are on.
 
 mod control;
-mod descriptors;
 mod elementwise;
 mod integers;
 mod intervals;

@@ -48,7 +48,8 @@ fn lower_load(cx: &mut Lowering, op: memref::Load) -> Result<Outcome> {
 fn lower_store(cx: &mut Lowering, op: memref::Store) -> Result<Outcome> {
     let address = cx.element_address(op.memref, op.indices, true)?;
     let alignment = element_alignment(cx, cx.ty(op.value), op.alignment)?;
-    cx.replace_with(llvm::Store { value: op.value, address, alignment, nontemporal: op.nontemporal, ..default() })
+    let value = super::descriptors::lasting(cx, op.value)?;
+    cx.replace_with(llvm::Store { value, address, alignment, nontemporal: op.nontemporal, ..default() })
 }
 
 fn lower_dim(cx: &mut Lowering, op: memref::Dim) -> Result<Outcome> {

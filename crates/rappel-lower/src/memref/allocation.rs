@@ -3,8 +3,10 @@
 use rappel_dialects::llvm::{self, ICmpPredicate, NoWrap, intrinsics};
 use rappel_dialects::memref;
 use rappel_dialects::nvvm::MemorySpace;
+use rappel_llvm::Os;
 
 use super::{in_space, mixed, product, ranked, replace_with_buffer, unranked};
+use crate::func::BarePointers;
 use crate::gpu::check_allocation;
 use crate::prelude::*;
 
@@ -82,6 +84,36 @@ fn vector_alignment(cx: &mut Lowering, element: Type) -> Result<Option<i64>> {
     Ok(Some(row_bits.div_ceil(8).next_power_of_two() as i64).filter(|&bytes| bytes > MALLOC_ALIGNMENT))
 }
 
+/// Calls a function that takes C's `size_t` and gives an address. A pass does not know the target, and passes `index`.
+pub(crate) fn call_allocator(cx: &mut Lowering, name: &str, sizes: &[Value]) -> Result<Value> {
+    let (ctx, mut arguments) = (cx.ctx, Values::from_slice(sizes));
+    let size_type = ctx.integer_type(cx.options.target.pointer_bits());
+    if size_type != cx.index_type() {
+        let declared = cx.symbols.get(ctx.name(name)).map(|symbol| cx.lowered_type_of(symbol)).transpose()?.flatten();
+        let declared = declared.and_then(|ty| ty.get::<llvm::Function>(ctx)?.inputs.first().copied());
+        if declared.map_or(cx.options.is_final, |declared| declared == size_type) {
+            arguments = sizes.iter().map(|&size| cx.resize(size, size_type, false)).collect::<Result<_>>()?;
+        }
+    }
+    cx.call_external(name, &arguments, Some(cx.pointer)).map(Option::unwrap_or_default)
+}
+
+/// A bare pointer stands for both of a memref's, so a buffer that may travel as one must start at its aligned pointer.
+fn uses_aligned_alloc(cx: &mut Lowering, alignment: Option<i64>, padding: Value) -> Result<bool> {
+    let (is_padded, triple) = (cx.known_int(padding) != Some(0), &cx.options.target.triple);
+    let has_gap = alignment > Some(MALLOC_ALIGNMENT) && !cx.options.aligned_alloc;
+    if !is_padded && !has_gap {
+        return Ok(cx.options.aligned_alloc);
+    }
+    let (bare, has_aligned_alloc) = (BarePointers::of(cx), !triple.is_ptx() && triple.os != Os::Windows);
+    ensure!(
+        bare < BarePointers::Results || (has_aligned_alloc && !is_padded),
+        "a function of this module returns a bare pointer, by which this buffer could not be freed: {}",
+        if is_padded { "its layout reaches below that address" } else { "the target has no `aligned_alloc`" }
+    );
+    Ok(cx.options.aligned_alloc || (has_gap && has_aligned_alloc && bare > BarePointers::None))
+}
+
 /// Gives the allocated and the aligned pointer of a buffer for the op's result.
 fn allocate(cx: &mut Lowering, extent: &Extent, alignment: Option<i64>) -> Result<[Value; 2]> {
     check_allocation(cx, MemorySpace::Global)?;
@@ -89,17 +121,17 @@ fn allocate(cx: &mut Lowering, extent: &Extent, alignment: Option<i64>) -> Resul
     let (alignment, element_size) = (alignment.max(vector_alignment(cx, element)?), cx.size_of(element)?);
     let padding = extent.padding(cx, alignment)?;
     let size = cx.add(padding, extent.above).and_then(|count| cx.mul(count, element_size))?;
-    let (allocated, start) = if cx.options.aligned_alloc {
+    let (allocated, start) = if uses_aligned_alloc(cx, alignment, padding)? {
         let alignment = alignment.unwrap_or(0).max(LEAST_ALIGNMENT);
         let name = if cx.options.generic_allocators { "_mlir_memref_to_llvm_aligned_alloc" } else { "aligned_alloc" };
         let arguments = [cx.index(alignment), round_up(cx, size, alignment)?];
-        let allocated = cx.call_external(name, &arguments, Some(cx.pointer))?.unwrap_or_default();
+        let allocated = call_allocator(cx, name, &arguments)?;
         (allocated, allocated)
     } else {
         let slack = cx.index(alignment.map_or(0, |alignment| alignment - 1));
         let (name, size) =
             (if cx.options.generic_allocators { "_mlir_memref_to_llvm_alloc" } else { "malloc" }, cx.add(size, slack)?);
-        let allocated = cx.call_external(name, &[size], Some(cx.pointer))?.unwrap_or_default();
+        let allocated = call_allocator(cx, name, &[size])?;
         let address = cx.emit_as(llvm::PtrToInt { value: allocated }, Type::INDEX)?;
         let gap = shortfall(cx, address, alignment.unwrap_or(1))?;
         (allocated, cx.offset_address(allocated, gap, Type::I8, NoWrap::NONE)?)
@@ -124,9 +156,24 @@ fn lower_alloca(cx: &mut Lowering, op: memref::Alloca) -> Result<Outcome> {
     let alignment = at_least_natural(cx, op.alignment, memref.element)?;
     let padding = extent.padding(cx, op.alignment)?;
     let count = cx.add(padding, extent.above)?;
-    let start = cx.emit_as(llvm::Alloca { count, element, alignment, inalloca: false }, pointer)?;
+    let fixed = cx.known_int(count).and_then(|count| u64::try_from(count).ok()).filter(|_| pointer == cx.pointer);
+    let start = match fixed
+        .filter(|&count| room_for(cx, count, memref.element, alignment).is_some_and(|bytes| cx.claims_slot(bytes)))
+    {
+        Some(count) => cx.stack_slot(llvm::array(cx.ctx, count, element), alignment)?,
+        None => cx.emit_as(llvm::Alloca { count, element, alignment, inalloca: false }, pointer)?,
+    };
     let aligned = cx.offset_address(start, padding, element, NoWrap::NONE)?;
     replace_with_buffer(cx, [start, aligned], sizes)
+}
+
+/// About how many bytes of the stack these elements take, if they are numbers or vectors.
+fn room_for(cx: &Lowering, count: u64, element: Type, alignment: Option<u64>) -> Option<u64> {
+    let lanes = element
+        .as_vector(cx.ctx)
+        .map_or(Some(1), |vector| element.element_count(cx.ctx).filter(|_| !vector.is_scalable()))?;
+    let size = element.lane(cx.ctx).dense_size(cx.ctx)? as u64;
+    count.checked_mul(lanes)?.checked_mul(size)?.checked_add(alignment.unwrap_or(0))
 }
 
 /// An alignment below the element's own would make every load of it undefined.

@@ -4,10 +4,13 @@ mod access;
 mod allocation;
 mod atomics;
 mod copy;
+pub(crate) mod descriptors;
 mod globals;
+mod lasting;
 mod unranked;
 mod views;
 
+pub(crate) use allocation::call_allocator;
 use rappel_dialects::index_list::{self, Mixed};
 use rappel_dialects::{llvm, memref};
 

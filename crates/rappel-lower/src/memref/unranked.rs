@@ -2,10 +2,13 @@
 //!
 //! One holds two pointers and then *numbers*: the offset, the sizes and the strides.
 
-use rappel_dialects::llvm::{self, NoWrap};
+use rappel_dialects::llvm::{self, NoWrap, intrinsics};
 
+use super::descriptors::{descriptor_size, lasting, may_escape_unseen, settled};
 use super::ranked;
 use crate::prelude::*;
+
+const MOST_SLOT_RANK: i64 = 1 << 16;
 
 /// A descriptor in memory.
 #[derive(Clone, Copy)]
@@ -14,6 +17,8 @@ pub struct Stored {
     address: Value,
     /// The type of its two pointers.
     pointer: Type,
+    /// For one of unknown size, which is put together above this.
+    stack_top: Option<Value>,
 }
 
 impl Stored {
@@ -22,20 +27,26 @@ impl Stored {
             rank: cx.part(memref, 0)?,
             address: cx.part(memref, 1)?,
             pointer: cx.data_pointer_type(cx.ty(memref))?,
+            stack_top: None,
         })
     }
 
     /// Makes a descriptor for the op's result. Its numbers are yet to be written.
     pub fn new(cx: &mut Lowering, rank: Value, pointers: [Value; 2]) -> Result<Self> {
         let pointer = cx.ty(pointers[0]);
-        let address = match cx.known_int(rank).filter(|_| !cx.carries_unranked()) {
+        let (address, stack_top) = match cx.known_int(rank).filter(|rank| (0..=MOST_SLOT_RANK).contains(rank)) {
             Some(rank) => {
                 let numbers = llvm::array(cx.ctx, 1 + 2 * rank as u64, cx.index_type());
-                cx.stack_slot(llvm::literal_struct(cx.ctx, &[pointer, pointer, numbers]), None)?
+                (cx.stack_slot(llvm::literal_struct(cx.ctx, &[pointer, pointer, numbers]), None)?, None)
             }
-            None => cx.descriptor_size(cx.result_type(), rank).and_then(|size| cx.descriptor_storage(size))?,
+            None => {
+                let count = descriptor_size(cx, cx.result_type(), rank)?;
+                let top = cx.emit_as(intrinsics::StackSave {}, cx.pointer)?;
+                let draft = llvm::Alloca { count, element: Type::I8, alignment: Some(8), inalloca: false };
+                (cx.emit_as(draft, cx.pointer)?, Some(top))
+            }
         };
-        let stored = Self { rank, address, pointer };
+        let stored = Self { rank, address, pointer, stack_top };
         for (position, value) in (0..).zip(pointers) {
             stored.pointer_address(cx, position).and_then(|address| cx.store(value, address))?;
         }
@@ -44,7 +55,13 @@ impl Stored {
 
     /// Makes this the op's result.
     pub fn finish(self, cx: &mut Lowering) -> Result<Outcome> {
-        let memref = cx.join(cx.result_type(), &[self.rank, self.address])?;
+        let mut memref = cx.join(cx.result_type(), &[self.rank, self.address])?;
+        if let Some(pointer) = self.stack_top {
+            memref = settled(cx, memref)?;
+            cx.effect(intrinsics::StackRestore { pointer })?;
+        } else if may_escape_unseen(cx) {
+            memref = lasting(cx, memref)?;
+        }
         cx.replace(&[memref])
     }
 

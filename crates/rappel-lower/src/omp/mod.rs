@@ -1,5 +1,6 @@
 //! The `omp` dialect. Its ops stay, for the exporter, and only take on the llvm dialect's types.
 
+mod tasks;
 mod threads;
 
 use rappel_dialects::omp;
@@ -14,6 +15,7 @@ pub fn register(table: &mut Patterns) {
     for def in omp::DIALECT.op_defs() {
         table.add_untyped(def, |cx, _| convert_types(cx));
     }
+    tasks::register(table);
     // Any conversion may need casts, so this group is the one that is always on.
     table.in_group("builtin", |table| {
         for def in STRICT {
@@ -28,6 +30,7 @@ fn converts_types(cx: &Lowering) -> bool {
 
 fn convert_types(cx: &mut Lowering) -> Result<Outcome> {
     let op = cx.op().id;
+    crate::names::check_openmp(cx)?;
     prepare_operands(cx, op)?;
     for index in 0..cx.body.def(op).attrs.len() {
         if let Some(ty) = cx.body.props(op)[index].and_then(Attr::as_type) {

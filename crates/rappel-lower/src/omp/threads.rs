@@ -9,6 +9,8 @@ use super::converts_types;
 use crate::prelude::*;
 use crate::scf::parallel::{lower_forall, reductions};
 
+const LOCK: &str = "rappel.reduction";
+
 /// With this many rounds, every thread of a large machine has work.
 const ENOUGH_ROUNDS: i64 = 64;
 
@@ -33,6 +35,7 @@ fn lower_parallel(cx: &mut Lowering, op: scf::Parallel, team_size: Option<u32>) 
     if cx.is_within(omp::Parallel::DEF) || is_tied_to_a_round || cx.convert_all(&cx.result_types()).is_err() {
         return Ok(Outcome::Declined);
     }
+    crate::names::check_openmp(cx)?;
     let mut all = Vec::new();
     for (&init, within) in op.inits.iter().zip(regions) {
         let (ty, shared) = (cx.ty(init), cx.stack_slot(cx.ty(init), None)?);
@@ -95,8 +98,10 @@ fn combine(cx: &mut Lowering, region: Region, address: Value, value: Value) -> R
 
 /// The lock is not the unnamed one, which the program may be holding.
 fn hand_in(cx: &mut Lowering, reductions: &[Reduction], partials: &[Value]) -> Result<()> {
-    let sym_name = cx.ctx.name("rappel.reduction");
-    if cx.symbols.get(sym_name).is_none() {
+    let mut sym_name = cx.ctx.name(LOCK);
+    // An earlier pass may have declared it.
+    if !cx.symbols.get(sym_name).is_some_and(OpRef::is::<omp::CriticalDeclare>) {
+        sym_name = cx.unused_name(LOCK);
         cx.request(sym_name, |cx| place(cx, omp::CriticalDeclare { sym_name, ..default() }))?;
     }
     let body = cx.new_region(omp::Critical::DEF, &[], |cx, _| {
@@ -123,8 +128,7 @@ fn share_rounds(
     let types = vec![cx.ty(bounds[0]); rank];
     let body = cx.new_region(omp::Wsloop::DEF, &[], |cx, _| {
         let body = cx.new_region(omp::LoopNest::DEF, &types, |cx, counters| {
-            let values = cx.inline_block(op.body, counters)?;
-            reduce(cx, &values)?;
+            cx.allocation_scope(|cx| cx.inline_block(op.body, counters).and_then(|values| reduce(cx, &values)))?;
             cx.effect(omp::Yield::default())
         })?;
         let [lower, upper, steps] = [0, 1, 2].map(|list| &bounds[list * rank..][..rank]);

@@ -141,7 +141,8 @@ pub(crate) fn lower_for(cx: &mut Lowering, op: scf::For) -> Result<Outcome> {
     let scf::For { lower, upper, step, is_unsigned, inits, body } = op;
     let results =
         Range { lower, upper, step, is_unsigned }.run(cx, inits, loop_hints(cx), &mut |cx, counter, carried| {
-            cx.inline_block(body, &[counter].iter().chain(carried).copied().collect::<Values>())
+            let arguments: Values = [counter].iter().chain(carried).copied().collect();
+            cx.allocation_scope(|cx| cx.inline_block(body, &arguments))
         })?;
     cx.replace(&results)
 }

@@ -41,9 +41,11 @@ impl Nest<'_> {
     fn lower(&self, cx: &mut Lowering, counters: &mut Values, reduced: &[Value]) -> Result<Values> {
         let (op, depth) = (self.op, counters.len());
         if depth == op.steps.len() {
-            let values = cx.inline_block(op.body, counters)?;
-            let all = self.reductions.iter().zip(reduced).zip(values);
-            return all.map(|((&region, &so_far), value)| Ok(cx.inline_block(region, &[so_far, value])?[0])).collect();
+            return cx.allocation_scope(|cx| {
+                let values = cx.inline_block(op.body, counters)?;
+                let all = self.reductions.iter().zip(reduced).zip(values);
+                all.map(|((&region, &so_far), value)| Ok(cx.inline_block(region, &[so_far, value])?[0])).collect()
+            });
         }
         ensure!(depth < NESTING as usize, "a parallel loop has at most {NESTING} counters");
         let range = Range { lower: op.lower[depth], upper: op.upper[depth], step: op.steps[depth], is_unsigned: false };

@@ -89,10 +89,11 @@ fn printable(cx: &mut Lowering, value: Value, element: Type) -> Result<(Value, N
     let (ctx, ty) = (cx.ctx, cx.ty(value));
     let shaped = |element| ty.with_element(ctx, element);
     let is_signed = !element.is_unsigned(ctx) && element.integer_width(ctx) > Some(1);
+    let bits = ctx.ty(TypeKind::Integer { width: 16, sign: Signedness::Unsigned });
     cx.convert(ty)?;
     Ok(match (element, element.bit_width(ctx)) {
-        (Type::F16, _) => (cx.emit_as(llvm::Bitcast { value }, shaped(Type::I16))?, Runtime("printF16")),
-        (Type::BF16, _) => (cx.emit_as(llvm::Bitcast { value }, shaped(Type::I16))?, Runtime("printBF16")),
+        (Type::F16, _) => (cx.emit_as(llvm::Bitcast { value }, shaped(bits))?, Runtime("printF16")),
+        (Type::BF16, _) => (cx.emit_as(llvm::Bitcast { value }, shaped(bits))?, Runtime("printBF16")),
         (_, Some(..=32)) if element.is_float() => (convert_numbers(cx, value, Type::F32)?, Runtime("printF32")),
         (Type::F64, _) => (value, Runtime("printF64")),
         _ if element.is_float() => (value, Scientific),

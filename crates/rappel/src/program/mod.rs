@@ -54,7 +54,7 @@ impl Program {
         let mut slots =
             arguments::pack(arguments, &function.inputs).map_err(|error| error.about(format_args!("`@{name}`")))?;
         slots.resize(slots.len().max(function.results.len()), 0);
-        let address = self.jit.address(&trampolines::name_for(name)).map_err(Diagnostic::new)?;
+        let address = self.jit.address(&function.trampoline).map_err(Diagnostic::new)?;
         // SAFETY: the caller vouches for the module's code.
         self.constructed.get_or_init(|| unsafe { self.jit.construct() }.map_err(Diagnostic::new)).clone()?;
         // SAFETY: this is a trampoline's type, and there is a slot for each parameter and each result.

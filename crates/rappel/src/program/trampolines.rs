@@ -13,10 +13,16 @@ use crate::Builder;
 pub(super) struct Callable {
     pub inputs: Vec<Parameter>,
     pub results: Vec<Type>,
+    pub trampoline: String,
 }
 
-pub(super) fn name_for(function: &str) -> String {
-    format!("rappel.call.{function}")
+/// How a lowered function is called.
+struct Callee<'a> {
+    name: Name,
+    signature: llvm::Function<'a>,
+    cconv: llvm::CConv,
+    arg_attrs: Option<Attr>,
+    res_attrs: Option<Attr>,
 }
 
 /// Gives `lowered` a trampoline for each function of `source` that Rust can call.
@@ -29,18 +35,26 @@ pub(super) fn add(ctx: &Context, source: &Module, lowered: &mut Module) -> Resul
             .get(function.name)
             .and_then(OpRef::get::<llvm::Func>)
             .filter(|_| op.body.entry(function.body).is_some());
-        let (Some(target), Some(callable)) = (target, describe(ctx, function)) else { continue };
+        let mut trampoline = format!("rappel.call.{}.", targets.len());
+        while symbols.get(ctx.name(&trampoline)).is_some() {
+            trampoline.push('_');
+        }
+        let (Some(target), Some(callable)) = (target, describe(ctx, function, trampoline)) else { continue };
         let signature = target.function_type.get::<llvm::Function>(ctx).unwrap_or_default();
         let slot_count: usize =
             callable.inputs.iter().map(|input| input.layout.as_ref().map_or(1, |layout| 2 + layout.len())).sum();
         let is_plain = !op.is::<llvm::Func>() && !signature.is_variadic && !has_argument_in_memory(ctx, function);
         if is_plain && signature.inputs.len() == slot_count {
-            targets.push((function.name, signature, target.cconv));
+            let llvm::Func { cconv, arg_attrs, res_attrs, .. } = target;
+            targets.push((
+                ctx.name(&callable.trampoline),
+                Callee { name: function.name, signature, cconv, arg_attrs, res_attrs },
+            ));
             callables.insert(function.name.text(ctx).into_owned(), callable);
         }
     }
     let mut builder = Builder::new(ctx, lowered);
-    targets.into_iter().try_for_each(|(name, signature, cconv)| build(&mut builder, name, signature, cconv))?;
+    targets.into_iter().try_for_each(|(name, callee)| build(&mut builder, name, callee))?;
     Ok(callables)
 }
 
@@ -49,7 +63,7 @@ fn has_argument_in_memory(ctx: &Context, function: FunctionLike) -> bool {
     all.any(|attrs| attrs.entry(ctx, "llvm.byval").or(attrs.entry(ctx, "llvm.byref")).is_some())
 }
 
-fn describe(ctx: &Context, function: FunctionLike) -> Option<Callable> {
+fn describe(ctx: &Context, function: FunctionLike, trampoline: String) -> Option<Callable> {
     let number = |ty: Type| Number::from_bits(ty, 0).map(|_| ty);
     let parameter = |&ty: &Type| {
         let spelling = ctx.show(ty).to_string();
@@ -64,10 +78,11 @@ fn describe(ctx: &Context, function: FunctionLike) -> Option<Callable> {
         })
     };
     let results = function.results.iter().map(|&ty| number(ty)).collect::<Option<_>>()?;
-    Some(Callable { inputs: function.inputs.iter().map(parameter).collect::<Option<_>>()?, results })
+    Some(Callable { inputs: function.inputs.iter().map(parameter).collect::<Option<_>>()?, results, trampoline })
 }
 
-fn build(b: &mut Builder, callee: Name, signature: llvm::Function, cconv: llvm::CConv) -> Result<()> {
+fn build(b: &mut Builder, sym_name: Name, callee: Callee) -> Result<()> {
+    let Callee { name, signature, cconv, arg_attrs, res_attrs } = callee;
     let (ctx, pointer) = (b.context(), llvm::pointer(b.context(), 0));
     let body = b.region(&[pointer], |b, slots| {
         let slot = |b: &mut Builder, index: usize| {
@@ -82,7 +97,7 @@ fn build(b: &mut Builder, callee: Name, signature: llvm::Function, cconv: llvm::
             arguments.push(b.value_of(llvm::Load { address, ..default() }, ty)?);
         }
         let call = b.op(
-            llvm::Call { callee: Some(callee), arguments: &arguments, cconv, ..default() },
+            llvm::Call { callee: Some(name), arguments: &arguments, cconv, arg_attrs, res_attrs, ..default() },
             signature.value_result(ctx).as_slice(),
         )?;
         let mut results = b.results(call);
@@ -100,7 +115,6 @@ fn build(b: &mut Builder, callee: Name, signature: llvm::Function, cconv: llvm::
         }
         b.op(llvm::Return { value: None }, &[]).map(drop)
     })?;
-    let (sym_name, function_type) =
-        (ctx.name(name_for(&callee.text(ctx))), llvm::function(ctx, llvm::void(ctx), &[pointer], false));
+    let function_type = llvm::function(ctx, llvm::void(ctx), &[pointer], false);
     b.op(llvm::Func { sym_name, function_type, body, ..default() }, &[]).map(drop)
 }
