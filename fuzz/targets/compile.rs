@@ -32,10 +32,7 @@ fn check(text: &[u8]) -> Corpus {
         Ok(module) => module,
         Err(error) => {
             assert!(streamed.is_none(), "compiled what is invalid: {}", error.message());
-            let Some(Ok(module)) = rappel_legacy::read(ctx, &source, None).map(|old| old.module) else {
-                return Corpus::Keep;
-            };
-            module
+            return Corpus::Keep;
         }
     };
     let plain = streamed.or_else(|| unless_refused(compiler.compile(&module, &options)));

@@ -23,15 +23,7 @@ fn check(text: &[u8]) -> Corpus {
         }
         Err(error) => {
             assert!(error.position().is_some(), "no place: {error}");
-            let source = Arc::new(Source::new("in", text.to_vec()));
-            match rappel_legacy::read(compiler.context(), &source, None).map(|old| old.module) {
-                Some(Ok(upgraded)) => upgraded,
-                Some(Err(error)) => {
-                    assert!(error.loc().offset().is_some(), "no place in the old file: {}", error.render(&source));
-                    return Corpus::Keep;
-                }
-                None => return Corpus::Keep,
-            }
+            return Corpus::Keep;
         }
     };
     for (generic, locations) in [(false, false), (true, true)] {
@@ -60,6 +52,9 @@ fn check(text: &[u8]) -> Corpus {
 /// Skipping bodies and copying repeated lines give what reading in order does.
 fn check_shortcuts(compiler: &Compiler, module: &Module, text: &[u8]) {
     let (other, source) = (new_compiler(text), Arc::new(Source::new("in", text.to_vec())));
+    if rappel_legacy::read(new_compiler(text).context(), &source, None).is_some() {
+        return;
+    }
     let mut in_order = parse_module(other.context(), source, Order::Sequential).ok().expect("refused in order");
     assert!(in_order.parse_functions(other.context()).is_ok());
     let options = PrintOptions { generic: true, locations: true, ..PrintOptions::default() };

@@ -1,15 +1,16 @@
-//! Errors in the user's input, and how they are shown.
+//! Errors in the user's input.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
-use crate::ir::Loc;
+use crate::ir::{Attr, Loc};
 use crate::limits;
-use crate::source::Source;
 
 /// What a parser, a check, a pattern, a hook or a pass returns.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What is wrong with the input, and where. Boxed, so that a `Result` stays small.
+///
+/// It may carry [later errors](Error::all) along.
 #[derive(Clone, Debug)]
 pub struct Error(Box<Details>);
 
@@ -18,13 +19,61 @@ struct Details {
     loc: Loc,
     message: String,
     notes: Vec<(Loc, String)>,
+    later: Vec<Error>,
 }
 
 impl Error {
     /// An error with no place yet. The parser, the verifier and the drivers put it at the op in hand.
     #[cold]
     pub fn new(message: impl fmt::Display) -> Self {
-        Self(Box::new(Details { loc: Loc::UNKNOWN, message: clipped(message), notes: Vec::new() }))
+        Self(Box::new(Details { loc: Loc::UNKNOWN, message: clipped(message), notes: Vec::new(), later: Vec::new() }))
+    }
+
+    /// Fails with all these errors, in the order of their places and without repeats. Succeeds if there are none.
+    ///
+    /// One more than [the limit](limits::ERRORS) is kept, to show that it was passed.
+    pub fn all(errors: impl IntoIterator<Item = Self>) -> Result<()> {
+        let mut errors: Vec<_> = errors.into_iter().flat_map(Self::into_each).collect();
+        errors.sort_by_key(|error| error.loc().offset().unwrap_or(usize::MAX));
+        let mut seen = crate::ir::HashSet::new();
+        let is_new = |error: &Self| seen.insert((error.loc().offset(), error.loc().spelled, error.0.message.clone()));
+        let mut errors = errors.into_iter().filter(is_new).take(limits::ERRORS + 1);
+        let Some(mut first) = errors.next() else { return Ok(()) };
+        first.0.later = errors.collect();
+        Err(first)
+    }
+
+    /// This error among others, as [`Error::all`] orders them.
+    #[cold]
+    pub fn and(self, others: impl IntoIterator<Item = Self>) -> Self {
+        Self::all([self].into_iter().chain(others)).expect_err("there is at least one")
+    }
+
+    /// This error, and then each that it carries along.
+    pub fn into_each(mut self) -> impl Iterator<Item = Self> {
+        let later = std::mem::take(&mut self.0.later);
+        [self].into_iter().chain(later)
+    }
+
+    /// This error, without those that it carries along.
+    pub fn alone(mut self) -> Self {
+        self.0.later.clear();
+        self
+    }
+
+    /// Changes this error, and each that it carries along.
+    #[cold]
+    pub fn map_each(mut self, mut change: impl FnMut(Self) -> Self) -> Self {
+        let later = std::mem::take(&mut self.0.later);
+        let mut first = change(self);
+        first.0.later = later.into_iter().map(change).collect();
+        first
+    }
+
+    /// Gives the error the `loc(…)` of an op that could not be read.
+    pub(crate) fn coming_from(mut self, location: Option<Attr>) -> Self {
+        self.0.loc.spelled = self.0.loc.spelled.or(location);
+        self
     }
 
     /// Places the error, unless it has a place already.
@@ -46,9 +95,11 @@ impl Error {
 
     /// Says what the message is about: `subject: message`.
     #[cold]
-    pub fn about(mut self, subject: impl fmt::Display) -> Self {
-        self.0.message = clipped(format_args!("{subject}: {}", self.0.message));
-        self
+    pub fn about(self, subject: impl fmt::Display) -> Self {
+        self.map_each(|mut error| {
+            error.0.message = clipped(format_args!("{subject}: {}", error.0.message));
+            error
+        })
     }
 
     /// Where it is.
@@ -61,51 +112,13 @@ impl Error {
         &self.0.message
     }
 
-    #[doc(hidden)]
+    /// The remarks about other places.
     pub fn notes(&self) -> &[(Loc, String)] {
         &self.0.notes
     }
-
-    /// The error and then each note, with their places in `source`.
-    #[doc(hidden)]
-    pub fn remarks<'a>(&'a self, source: &'a Source) -> impl Iterator<Item = Remark<'a>> {
-        let notes = self.notes().iter().map(|(loc, message)| ("note", *loc, message.as_str()));
-        [("error", self.loc(), self.message())].into_iter().chain(notes).map(|(severity, loc, message)| {
-            let (line, column) = source.line_and_column(loc.offset().or(self.loc().offset()).unwrap_or(0));
-            let excerpt = loc.offset().map(|offset| {
-                let (before, after) = source.line_around(offset, limits::QUOTED_LENGTH / 2);
-                let indent: String = before.chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
-                format!("{before}{after}\n{indent}^\n")
-            });
-            Remark { severity, line, column, message, excerpt: excerpt.unwrap_or_default() }
-        })
-    }
-
-    /// `FILE:LINE:COL: error: …` and the source line, then the same for each note.
-    #[doc(hidden)]
-    pub fn render(&self, source: &Source) -> String {
-        let mut text = String::new();
-        for Remark { severity, line, column, message, excerpt } in self.remarks(source) {
-            let _ = write!(text, "{}:{line}:{column}: {severity}: {message}\n{excerpt}", source.name());
-        }
-        text
-    }
-}
-
-/// An error or one of its notes, ready to be shown.
-#[doc(hidden)]
-pub struct Remark<'a> {
-    pub severity: &'static str,
-    pub line: u32,
-    pub column: u32,
-    /// What is wrong, without the place.
-    pub message: &'a str,
-    /// The source line and a caret below it, or nothing if the place is unknown.
-    pub excerpt: String,
 }
 
 /// "; did you mean `…`?" with the nearest of the `known` names, or nothing if none is near.
-#[doc(hidden)]
 pub fn did_you_mean<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let most_edits = (given.len() / 4).clamp(1, 3);
     let candidates = known.into_iter().filter(|name| name.len().abs_diff(given.len()) <= most_edits);

@@ -21,6 +21,9 @@ pub const QUOTED_LENGTH: usize = 300;
 /// The most bytes in one message.
 pub const MESSAGE_LENGTH: usize = 4_000;
 
+/// The most errors that are reported of one file.
+pub const ERRORS: usize = 100;
+
 /// The stack that a thread needs to work on input nested [`NESTING`] deep.
 pub const STACK_SIZE: usize = 256 << 20;
 

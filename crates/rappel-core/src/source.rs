@@ -1,9 +1,10 @@
 //! An input file. Lines and columns are worked out only when someone asks.
 
-use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
+
+use crate::limits;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
@@ -80,6 +81,11 @@ impl Source {
         bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes)
     }
 
+    /// The byte order mark that comes before [the text](Source::text), or nothing.
+    pub fn byte_order_mark(&self) -> &[u8] {
+        if (*self.bytes).as_ref().starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { &[] }
+    }
+
     /// Both count from 1, and a column counts bytes.
     pub fn line_and_column(&self, offset: usize) -> (u32, u32) {
         let starts = self.line_starts.get_or_init(|| {
@@ -89,13 +95,16 @@ impl Source {
         (self.lines_before + line as u32, offset as u32 - starts[line - 1] + 1)
     }
 
-    /// The line that holds `offset`, split there, with at most `reach` bytes on each side.
-    pub(crate) fn line_around(&self, offset: usize, reach: usize) -> (Cow<'_, str>, Cow<'_, str>) {
+    /// The line that holds `offset`, cut short if it is long, and a line with a caret below that place.
+    pub fn excerpt(&self, offset: usize) -> String {
+        let reach = limits::QUOTED_LENGTH / 2;
         let (before, after) = self.text().split_at(offset.min(self.text().len()));
         let before = &before[before.len().saturating_sub(reach)..];
         let before = &before[memchr::memrchr(b'\n', before).map_or(0, |end| end + 1)..];
         let after = &after[..after.len().min(reach)];
         let after = &after[..memchr::memchr2(b'\n', b'\r', after).unwrap_or(after.len())];
-        (String::from_utf8_lossy(before), String::from_utf8_lossy(after))
+        let (before, after) = (String::from_utf8_lossy(before), String::from_utf8_lossy(after));
+        let indent: String = before.chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
+        format!("{before}{after}\n{indent}^\n")
     }
 }

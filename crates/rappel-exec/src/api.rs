@@ -84,6 +84,7 @@ functions! {
     IsAFunction(Handle) -> Handle;
     SetLinkage(Handle, c_int);
     GetValueName2(Handle, *mut usize) -> Text;
+    SetValueName2(Handle, Text, usize);
     GetInitializer(Handle) -> Handle;
     SetInitializer(Handle, Handle);
     ConstStringInContext2(Handle, *const u8, usize, Bool) -> Handle;

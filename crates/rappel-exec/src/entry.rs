@@ -1,11 +1,14 @@
 //! Calling a program's entry point.
 
-use std::ffi::{CString, c_char, c_int, c_void};
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::{fmt, mem, ptr};
 
 use crate::api::c_string;
 use crate::module::present;
 use crate::{Error, Jit, Module, Result};
+
+/// The name that [`Module::set_atexit_apart`] gives to `atexit`.
+pub const OWN_ATEXIT: &str = "rappel.atexit";
 
 /// The types that an entry point may return.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -37,6 +40,21 @@ pub struct Entry {
 }
 
 impl Module {
+    /// Renames `atexit`. Under that name the JIT has a function of its own, whose handlers C's `exit` does not call.
+    pub fn set_atexit_apart(&mut self) {
+        if let Some(function) = present(unsafe { (self.api.GetNamedFunction)(self.handle, c"atexit".as_ptr()) }) {
+            unsafe { (self.api.SetValueName2)(function, OWN_ATEXIT.as_ptr().cast(), OWN_ATEXIT.len()) };
+        }
+    }
+
+    /// The names of the functions that the module declares and does not define.
+    pub fn declarations(&self) -> impl Iterator<Item = String> {
+        let (api, functions) = (self.api, self.list(self.api.GetFirstFunction, self.api.GetNextFunction));
+        let declared = functions.filter(|&function| unsafe { (api.IsDeclaration)(function) } != 0);
+        declared
+            .map(|function| unsafe { CStr::from_ptr((api.GetValueName2)(function, &mut 0)) }.to_string_lossy().into())
+    }
+
     /// Checks that the function can be an entry point, and makes it one even if it is private.
     pub fn entry(&mut self, name: &str) -> Result<Entry> {
         let api = self.api;

@@ -41,7 +41,10 @@ impl Jit {
         let api = module.api;
         let constructors = module.take_structors(c"llvm.global_ctors");
         let mut destructors = module.take_structors(c"llvm.global_dtors");
-        if unsafe { !(api.GetNamedFunction)(module.handle, c"atexit".as_ptr()).is_null() } {
+        if [c"atexit", c"__cxa_atexit"]
+            .iter()
+            .any(|name| unsafe { !(api.GetNamedFunction)(module.handle, name.as_ptr()).is_null() })
+        {
             destructors.push(c"__lljit_run_atexits".into());
         }
         let cpu = options.cpu.as_deref().or(Some("native"));
@@ -99,7 +102,7 @@ impl Jit {
     /// # Safety
     /// The module's code must be sound.
     pub unsafe fn construct(&self) -> Result<()> {
-        self.constructors.iter().try_for_each(|name| unsafe { self.call_plain(name) })
+        self.constructors.iter().try_for_each(|name| self.plain_function(name).map(|constructor| constructor()))
     }
 
     /// Runs what the module gave to `atexit`, and its global destructors.
@@ -107,11 +110,17 @@ impl Jit {
     /// # Safety
     /// The module's code must be sound.
     pub unsafe fn destruct(&self) -> Result<()> {
-        self.destructors.iter().rev().try_for_each(|name| unsafe { self.call_plain(name) })
+        self.destructors().map(|all| all.into_iter().for_each(|destructor| destructor()))
     }
 
-    unsafe fn call_plain(&self, name: &CStr) -> Result<()> {
-        self.look_up(name).map(|address| unsafe { mem::transmute::<*const c_void, extern "C" fn()>(address)() })
+    /// What [`Jit::destruct`] calls, in that order.
+    pub fn destructors(&self) -> Result<Vec<extern "C" fn()>> {
+        self.destructors.iter().rev().map(|name| self.plain_function(name)).collect()
+    }
+
+    fn plain_function(&self, name: &CStr) -> Result<extern "C" fn()> {
+        // SAFETY: constructors and destructors have this type.
+        self.look_up(name).map(|address| unsafe { mem::transmute::<*const c_void, extern "C" fn()>(address) })
     }
 }
 

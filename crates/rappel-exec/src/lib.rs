@@ -28,7 +28,7 @@ mod resolver;
 
 use std::fmt;
 
-pub use entry::{Entry, Returned, Scalar};
+pub use entry::{Entry, OWN_ATEXIT, Returned, Scalar};
 pub use jit::{Jit, JitOptions};
 pub use library::on_fatal_error;
 pub use machine::{Format, Level, Machine, Target};

@@ -85,7 +85,7 @@ impl Module {
         globals.any(|global| unsafe { (self.api.IsThreadLocal)(global) } != 0)
     }
 
-    fn list(&self, first: Step, next: Step) -> impl Iterator<Item = Handle> {
+    pub(crate) fn list(&self, first: Step, next: Step) -> impl Iterator<Item = Handle> {
         iter::successors(present(unsafe { first(self.handle) }), move |&item| present(unsafe { next(item) }))
     }
 
@@ -160,7 +160,7 @@ struct Structor {
     key: Option<Handle>,
 }
 
-type Step = unsafe extern "C" fn(Handle) -> Handle;
+pub(crate) type Step = unsafe extern "C" fn(Handle) -> Handle;
 
 impl Drop for Module {
     fn drop(&mut self) {

@@ -49,6 +49,10 @@ impl Resolver {
 
     fn address(&self, name: &str) -> Option<*const c_void> {
         let given = self.given.iter().find(|(known, _)| known == name).map(|&(_, address)| address);
+        if name == "__cxa_atexit" {
+            // The C library's would call the handlers once the code is gone. ORC has one that `Jit::destruct` serves.
+            return given;
+        }
         given
             .or_else(|| self.libraries.iter().find_map(|library| address_in(library, name)))
             .or_else(|| {

@@ -5,11 +5,12 @@ use std::str::FromStr;
 
 use rappel_core::prelude::*;
 
-/// A major release of LLVM.
+/// A major release of LLVM. It is parsed from a number from 9 to 19, from 22, or from one of the years 2019 and 2020.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub struct Version(u32);
 
 impl Version {
+    /// MLIR 22.
     pub const CURRENT: Self = Self(22);
     /// For the spellings of MLIR 19 that outlived it.
     pub(crate) const BEFORE_22: Self = Self(21);

@@ -45,7 +45,7 @@ pub fn read(ctx: &Context, source: &Arc<Source>, stated: Option<Version>) -> Opt
     }
     let module = module.and_then(|module| verify_module(ctx, &module).map(|()| module));
     let first_spelling = reader.era.first_spelling().unwrap_or(Loc::UNKNOWN);
-    Some(Old { first_spelling, module: module.map_err(|error| reader.respell(error)) })
+    Some(Old { first_spelling, module: module.map_err(|error| error.map_each(|error| reader.respell(error))) })
 }
 
 fn read_once(ctx: &Context, source: &Arc<Source>, reader: &Reader) -> Result<Module> {

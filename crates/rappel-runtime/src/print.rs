@@ -36,8 +36,12 @@ fn print(value: impl Show) {
 }
 
 pub fn to_stdout(text: &[u8]) {
-    // SAFETY: it has no preconditions.
-    text.iter().for_each(|&byte| _ = unsafe { libc::putchar(byte.into()) });
+    unsafe extern "C" {
+        #[cfg_attr(target_vendor = "apple", link_name = "__stdoutp")]
+        static mut stdout: *mut libc::FILE;
+    }
+    // SAFETY: the pointer and the length are those of a slice. One call is one write if the stream has no buffer.
+    unsafe { libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout) };
 }
 
 pub fn to_stderr(text: &[u8]) {

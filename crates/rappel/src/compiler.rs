@@ -3,7 +3,6 @@
 use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
 
-use rappel_core::limits;
 use rappel_core::prelude::*;
 use rappel_core::source::Source;
 use rappel_core::text::{PrintOptions, print_module};
@@ -12,15 +11,16 @@ use rappel_export::Hooks;
 use rappel_lower::Patterns;
 use rappel_passes::manager::{Observer, Passes, Pipeline, State};
 use rappel_passes::{Folds, Steps};
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::ThreadPool;
 
-use crate::{Diagnostic, Options, Pass, Program, pipeline};
+use crate::{Diagnostic, MlirVersion, Options, Pass, Program, pipeline};
 
 /// The dialects, patterns, hooks and passes in use, and the context that their types and attributes live in.
 ///
 /// A [`Module`] belongs to the compiler that made it.
 pub struct Compiler {
     pub(crate) ctx: Context,
+    pub(crate) era: pipeline::Era,
     pub(crate) patterns: Patterns,
     pub(crate) hooks: Hooks,
     pub(crate) passes: Passes,
@@ -91,6 +91,7 @@ impl Compiler {
         let passes = Passes::new(&[rappel_lower::PASSES, rappel_passes::PASSES]);
         Self {
             ctx,
+            era: default(),
             patterns,
             hooks,
             passes,
@@ -141,6 +142,22 @@ impl Compiler {
         self
     }
 
+    /// States the release that wrote the texts to be parsed, for those whose meaning has changed. With 22, no older
+    /// syntax is read.
+    #[must_use]
+    pub fn mlir_version(mut self, version: MlirVersion) -> Self {
+        self.era.stated = Some(version);
+        self
+    }
+
+    /// Forgets every type and attribute, so that the next file may give a struct's name another meaning.
+    pub(crate) fn renew_context(&mut self) {
+        let old = std::mem::take(&mut self.ctx);
+        old.dialects().iter().for_each(|dialect| self.ctx.register(dialect));
+        self.ctx.allow_unregistered = old.allow_unregistered;
+        self.ctx.allow_foreign_attributes = old.allow_foreign_attributes;
+    }
+
     /// Lets through the attributes of unknown dialects that front ends leave behind.
     pub(crate) fn ignoring_foreign_attributes(mut self) -> Self {
         self.ctx.allow_foreign_attributes = true;
@@ -182,10 +199,10 @@ impl Compiler {
         Ok(Module::of(Arc::new(Source::new(name, "")), top, op))
     }
 
-    /// Parses and verifies MLIR. All its ops are in [`Module::top`]. `name` is for errors.
+    /// Parses and verifies MLIR, also in the syntax of an older release. All its ops are in [`Module::top`]. `name` is for errors.
     pub fn parse(&self, name: &str, text: impl Into<Vec<u8>>) -> Result<Module, Diagnostic> {
         let source = Arc::new(Source::new(name, text.into()));
-        self.work_on(&source, || self.attached(pipeline::read(&self.ctx, &source)?))
+        self.work_on(&source, || self.attached(pipeline::read_any(self, &source)?))
     }
 
     /// Checks a module that was built or edited. The other methods do this by themselves.
@@ -195,8 +212,13 @@ impl Compiler {
 
     /// The module as `mlir-opt` prints it.
     pub fn print(&self, module: &Module) -> Result<String, Diagnostic> {
+        self.print_with(module, PrintOptions::default())
+    }
+
+    /// As [`Compiler::print`], but with locations, or in the generic form, or as the other options say.
+    pub fn print_with(&self, module: &Module, options: PrintOptions) -> Result<String, Diagnostic> {
         self.verify(module)?;
-        self.work_on(&module.source, || Ok(text_of(print_module(&self.ctx, module, PrintOptions::default()))))
+        self.work_on(&module.source, || Ok(text_of(print_module(&self.ctx, module, options))))
     }
 
     /// Runs a pipeline such as `builtin.module(func.func(canonicalize,unroll{factor=2}),symbol-dce)`.
@@ -256,9 +278,8 @@ impl Compiler {
         if cfg!(fuzzing) {
             return work().map_err(Diagnostic::within(&self.ctx, source));
         }
-        let start = || ThreadPoolBuilder::new().stack_size(limits::STACK_SIZE).build().map_err(Diagnostic::new);
         self.threads
-            .get_or_init(start)
+            .get_or_init(|| pipeline::start_threads(0))
             .as_ref()
             .map_err(Diagnostic::clone)?
             .install(work)

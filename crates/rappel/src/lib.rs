@@ -56,9 +56,11 @@ mod reference;
 
 pub use builder::Builder;
 pub use compiler::{Compiler, Extension};
-pub use diagnostic::Diagnostic;
+pub use diagnostic::{Diagnostic, Note, Place};
 pub use pipeline::Options;
 pub use program::{Argument, Element, Number, Program};
+pub use rappel_core::text::PrintOptions;
+pub use rappel_legacy::Version as MlirVersion;
 pub use rappel_passes::manager::{Pass, PassContext, PassOption};
 
 /// What nearly every file of a dialect, a pass or a front end needs.

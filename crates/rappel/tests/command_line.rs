@@ -2,9 +2,9 @@
 
 use std::ffi::CString;
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -53,7 +53,6 @@ impl Folder {
         let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
         let mut stderr = BufReader::new(child.stderr.take().unwrap());
         stderr.read_line(&mut String::new()).unwrap();
-        assert_eq!(folder.names().len(), 2);
         (folder, child, stderr)
     }
 }
@@ -105,6 +104,8 @@ fn colour_follows_the_flag_and_the_environment() {
     let is_coloured = |command: &mut Command| complaint(command).contains('\x1b');
     assert!(!is_coloured(&mut folder.rappel("opt in.mlir")));
     assert!(is_coloured(&mut folder.rappel("opt in.mlir --color=always")));
+    assert!(is_coloured(&mut folder.rappel("--color always opt in.mlir")));
+    assert!(!is_coloured(folder.rappel("opt --color never in.mlir").env("CLICOLOR_FORCE", "1")));
     assert!(is_coloured(&mut folder.rappel("opt -color in.mlir")));
     assert!(is_coloured(folder.rappel("opt in.mlir").env("CLICOLOR_FORCE", "1")));
     assert!(!is_coloured(folder.rappel("opt in.mlir").env("CLICOLOR_FORCE", "1").env("NO_COLOR", "1")));
@@ -144,6 +145,92 @@ fn output_keeps_links_and_permissions_and_may_replace_the_input() {
 }
 
 #[test]
+fn a_rewritten_file_keeps_its_mode_its_owner_and_its_other_names() {
+    let folder = Folder::with(HALF);
+    let out = folder.path("out.ll");
+    fs::write(&out, "").unwrap();
+    // Only root can give a file away.
+    _ = chown(&out, Some(1234), Some(4321));
+    fs::set_permissions(&out, fs::Permissions::from_mode(0o2767)).unwrap();
+    let facts = || fs::metadata(&out).map(|file| (file.mode(), file.uid(), file.gid())).unwrap();
+    let before = facts();
+    printed(&mut folder.rappel("compile in.mlir -o out.ll"));
+    assert_eq!(facts(), before);
+
+    let wanted = folder.read("out.ll");
+    fs::write(&out, "longer than the output\n".repeat(100)).unwrap();
+    fs::hard_link(&out, folder.path("twin")).unwrap();
+    printed(&mut folder.rappel("compile in.mlir -o out.ll"));
+    assert_eq!((folder.read("twin"), folder.read("out.ll")), (wanted.clone(), wanted));
+    assert_eq!(folder.names(), ["in.mlir", "out.ll", "twin"]);
+}
+
+#[test]
+fn the_names_of_standard_output_write_where_it_stands() {
+    let folder = Folder::with(HALF);
+    let wanted = format!("head\n{}tail\n", printed(&mut folder.rappel("compile in.mlir")));
+    symlink("/dev/stdout", folder.path("link")).unwrap();
+    for name in ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1", "/proc/thread-self/fd/1", "link", "/dev/stderr"] {
+        let mut file = File::create(folder.path("log")).unwrap();
+        writeln!(file, "head").unwrap();
+        let mut command = folder.rappel(&format!("compile in.mlir -o {name}"));
+        printed(command.stdout(file.try_clone().unwrap()).stderr(file.try_clone().unwrap()));
+        writeln!(file, "tail").unwrap();
+        assert_eq!(folder.read("log"), wanted, "{name}");
+    }
+}
+
+#[test]
+fn the_names_of_linked_files_are_refused() {
+    let folder = Folder::with(HALF);
+    for name in ["x.so", "libx.so.1.2", "x.dylib", "X.DLL", "libx.a", "a.out", "x.wasm", "x.so --emit obj"] {
+        assert!(
+            complaint(&mut folder.rappel(&format!("compile in.mlir -o {name}"))).contains("does not link"),
+            "{name}"
+        );
+    }
+    assert_eq!(folder.names(), ["in.mlir"]);
+    printed(&mut folder.rappel("compile in.mlir -o x.so.ll"));
+}
+
+#[test]
+fn a_limit_on_the_address_space_means_fewer_threads() {
+    let folder = Folder::with(HALF);
+    for (resource, bytes) in [(libc::RLIMIT_AS, 4 << 30), (libc::RLIMIT_AS, 250 << 20), (libc::RLIMIT_DATA, 1 << 30)] {
+        let mut command = folder.rappel("compile in.mlir --threads 64");
+        let limit = libc::rlimit { rlim_cur: bytes, rlim_max: bytes };
+        // SAFETY: `setrlimit` may be called between `fork` and `exec`.
+        unsafe { command.pre_exec(move || Ok(_ = libc::setrlimit(resource, &limit))) };
+        assert!(printed(&mut command).contains("@main"));
+    }
+}
+
+#[test]
+fn reports_the_same_first_errors_on_any_number_of_threads() {
+    let faults = ["return %x : i32", "arith.nothing", "memref.dma_wait %m[], %i : memref<i32>\nreturn"];
+    for faults in [&faults[..], &faults[..1], &faults[1..2], &faults[2..]] {
+        let function = |n: usize| {
+            let body = if n.is_multiple_of(2) { faults[n % faults.len()] } else { "return" };
+            format!("func.func @f{n}(%x: i32, %i: index, %m: memref<i32>) {{\n{body}\n}}\n")
+        };
+        let folder = Folder::with((0..600).map(function).collect::<String>());
+        let on = |threads: u32| complaint(&mut folder.rappel(&format!("compile in.mlir --threads {threads}")));
+        let alone = on(1);
+        let lines: Vec<u32> = alone.lines().filter_map(|line| line.split(':').nth(1)?.parse().ok()).collect();
+        assert!(lines.len() == 100 && lines.is_sorted() && lines[0] == 2, "{alone}");
+        assert!(alone.ends_with("the first 100 are shown, which is the limit\n") && on(5) == alone);
+    }
+}
+
+#[test]
+fn a_wrong_guess_is_fatal_only_for_tests() {
+    let folder = Folder::with("func.func @f() {\n  \"x.y\"() {a = #x.y<a//b>} : () -> ()\n  return\n}\n");
+    let mut command = folder.rappel("opt in.mlir --allow-unregistered-dialect");
+    assert!(printed(&mut command).contains("#x.y<a//b>"));
+    assert_eq!(command.env("RAPPEL_FATAL_RETRY", "1").output().unwrap().status.code(), Some(101));
+}
+
+#[test]
 fn pipes_and_devices_are_written_directly() {
     let folder = Folder::with(HALF);
     assert!(printed(&mut folder.rappel("compile in.mlir -o /dev/stdout")).contains("@main"));
@@ -159,8 +246,12 @@ fn output_that_cannot_be_written_is_an_error() {
     let folder = Folder::with(HALF);
     assert!(complaint(&mut folder.rappel("compile in.mlir -o absent/out.ll")).contains("cannot write absent/out.ll"));
     if Path::new("/dev/full").exists() {
-        let full = File::create("/dev/full").unwrap();
-        assert!(complaint(folder.rappel("compile in.mlir").stdout(full)).contains("No space left"));
+        let full = || File::create("/dev/full").unwrap();
+        let on_a_file = ["compile in.mlir", "run in.mlir", "opt in.mlir", "upgrade in.mlir"];
+        for words in on_a_file.into_iter().chain(["--help", "opt --help", "--version", "ops", "completions bash"]) {
+            assert!(complaint(folder.rappel(words).stdout(full())).contains("No space left"), "{words}");
+        }
+        complaint(folder.rappel("opt in.mlir --cse --mlir-print-ir-after-all").stderr(full()));
     }
     let mut limited = folder.rappel("compile in.mlir -o out.ll");
     let limit = libc::rlimit { rlim_cur: 10, rlim_max: 10 };
@@ -184,12 +275,14 @@ fn a_closed_pipe_ends_it_quietly() {
 }
 
 #[test]
-fn an_interrupt_leaves_no_file() {
-    let (folder, mut child, _stderr) = Folder::stuck_midway();
-    // SAFETY: it has no preconditions.
-    unsafe { libc::kill(child.id() as i32, libc::SIGTERM) };
-    assert_eq!(child.wait().unwrap().signal(), Some(libc::SIGTERM));
-    assert_eq!(folder.names(), ["in.mlir"]);
+fn a_kill_leaves_no_file() {
+    for signal in [libc::SIGTERM, libc::SIGKILL] {
+        let (folder, mut child, _stderr) = Folder::stuck_midway();
+        // SAFETY: it has no preconditions.
+        unsafe { libc::kill(child.id() as i32, signal) };
+        assert_eq!(child.wait().unwrap().signal(), Some(signal));
+        assert_eq!(folder.names(), ["in.mlir"]);
+    }
 }
 
 #[test]

@@ -107,6 +107,12 @@ impl Module {
         }
     }
 
+    /// As [`Module::whole`], but a function that is still text is parsed.
+    pub(crate) fn parsed<'a>(&'a self, ctx: &'a Context, item: Op) -> Result<OpRef<'a>> {
+        let Some(Detached::Text(skipped)) = self.detached.get(&item) else { return Ok(self.whole(ctx, item)) };
+        skipped.show(ctx, self, item).map(|body| body.op(ctx, body.first_op(Body::ROOT).unwrap_or_default()))
+    }
+
     /// Whether items pass values to one another, so that none can be [loaded](Module::load) alone.
     #[doc(hidden)]
     pub fn has_top_level_values(&self) -> bool {

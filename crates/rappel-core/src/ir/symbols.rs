@@ -4,6 +4,7 @@ use std::sync::Mutex;
 
 use super::{Attr, AttrKind, HashMap, HashSet, Module, Name, Op, OpRef};
 use crate::declare::Trait;
+use crate::diagnostic::Result;
 
 /// The symbols of one symbol table, and of the tables directly within it, and so on down.
 ///
@@ -58,11 +59,10 @@ impl<'a> Symbols<'a> {
         self.symbols.get(&(table, name)).map(|&id| self.root.at(id))
     }
 
-    /// A symbol that was found here, with all that it holds. `None` for a function that is still text.
-    #[doc(hidden)]
-    pub fn whole(&self, symbol: OpRef<'a>) -> Option<OpRef<'a>> {
-        let Some(module) = self.module.filter(|module| module.is_stub(symbol.id)) else { return Some(symbol) };
-        Some(module.whole(symbol.ctx, symbol.id)).filter(|whole| !std::ptr::eq(whole.body, symbol.body))
+    /// A symbol that was found here, with all that it holds. It may not have been verified, and may fail to parse.
+    pub fn whole(&self, symbol: OpRef<'a>) -> Result<OpRef<'a>> {
+        let module = self.module.filter(|module| module.is_stub(symbol.id));
+        module.map_or(Ok(symbol), |module| module.parsed(symbol.ctx, symbol.id))
     }
 
     /// What a symbol reference names, seen from within `table`.

@@ -11,24 +11,25 @@ use rayon::prelude::*;
 pub use functions::check_function;
 pub use walk::Walker;
 
-use crate::diagnostic::Result;
+use crate::diagnostic::{Error, Result};
 use crate::ensure;
 use crate::ir::{Attr, Body, Context, Module, Name, Op, OpRef, Symbols, Type, Value};
 use crate::text::Shown;
 
-/// Checks a module whose functions are all [parsed](Module::parse_functions).
-#[doc(hidden)]
+/// Checks a module, and gives the first error of each item that has one. Functions that are still text are parsed for it.
 pub fn verify_module(ctx: &Context, module: &Module) -> Result<()> {
-    let symbols = module.symbols(ctx);
-    verify_top(ctx, module, &symbols)?;
+    let (symbols, mut walker) = (module.symbols(ctx), Walker::default());
+    let top = walker.run(&symbols, module.root(ctx), Some(module));
+    if !walker.has_passed_the_root {
+        return top;
+    }
     let stubs = module.items().into_par_iter().filter(|&item| module.is_stub(item));
-    let failures =
-        stubs.map_init(Walker::default, |walker, stub| walker.verify_item(&symbols, module.whole(ctx, stub)).err());
-    failures.find_map_first(|failure| failure).map_or(Ok(()), Err)
+    let verify = |walker: &mut Walker, stub| walker.verify_item(&symbols, module.parsed(ctx, stub)?);
+    let errors: Vec<_> = stubs.map_init(Walker::default, verify).filter_map(Result::err).collect();
+    Error::all(top.err().into_iter().chain(errors))
 }
 
 /// Checks all of a module but its detached functions, which are for [`Walker::verify_item`].
-#[doc(hidden)]
 pub fn verify_top(ctx: &Context, module: &Module, symbols: &Symbols) -> Result<()> {
     Walker::default().run(symbols, module.root(ctx), Some(module))
 }
@@ -89,12 +90,9 @@ impl<'a> Verifier<'a> {
         self.symbols.get_in(self.table, name)
     }
 
-    /// As [`Verifier::symbol`], with a function's body. A body that is still text is an error, so that the caller
-    /// starts over and parses everything first.
+    /// As [`Verifier::symbol`], with a function's body. It fails if that cannot be parsed.
     pub fn whole_symbol(&self, name: Name) -> Result<Option<OpRef<'a>>> {
-        let whole = self.symbol(name).map(|symbol| self.symbols.whole(symbol));
-        ensure!(!matches!(whole, Some(None)), "the body of `@{}` has not been parsed", name.text(self.ctx));
-        Ok(whole.flatten())
+        self.symbol(name).map(|symbol| self.symbols.whole(symbol)).transpose()
     }
 
     /// Whether a symbol holds `label`, such as the tag of a block. `find` gives all its labels, and runs only once.

@@ -8,7 +8,6 @@ use crate::{bail, ensure};
 
 /// Scratch that can be reused from one body to the next.
 #[derive(Default)]
-#[doc(hidden)]
 pub struct Walker {
     dominance: Dominance,
     /// By value: whether the walk has passed its definition.
@@ -16,9 +15,13 @@ pub struct Walker {
     /// By region, while the walk is within it.
     open: Vec<Option<OpenRegion>>,
     isolation: u32,
-    /// As in MLIR, these two kinds yield to other errors.
+    /// As in MLIR, these two kinds yield to the other errors of an item.
     dominance_error: Option<Error>,
     symbol_error: Option<Error>,
+    /// The errors of the items so far, in the symbol tables that the walk is within.
+    item_errors: Vec<Error>,
+    /// Whether the outermost op has passed its own checks, on which those of the ops within it rely.
+    pub(super) has_passed_the_root: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -47,7 +50,19 @@ impl Walker {
             &Verifier { ctx: root.ctx, body: root.body, op: root, outer, symbols, table: symbols.root().id, marks },
             module,
         )?;
-        self.symbol_error.take().or(self.dominance_error.take()).map_or(Ok(()), Err)
+        self.deferred_error().map_or(Ok(()), Err)
+    }
+
+    fn deferred_error(&mut self) -> Option<Error> {
+        self.symbol_error.take().or(self.dominance_error.take())
+    }
+
+    /// Checks a symbol. The others of its table do not rely on it, so its error is kept for later.
+    fn item(&mut self, cx: &Verifier, module: Option<&Module>) {
+        let outer = (self.isolation, self.dominance_error.take(), self.symbol_error.take());
+        let error = self.op(cx, module).err().or_else(|| self.deferred_error());
+        self.item_errors.extend(error);
+        (self.isolation, self.dominance_error, self.symbol_error) = outer;
     }
 
     fn op(&mut self, cx: &Verifier, module: Option<&Module>) -> Result<()> {
@@ -77,23 +92,29 @@ impl Walker {
         let own_symbols = (op.has(Trait::SymbolTable) && !cx.symbols.covers(op)).then(|| Symbols::new(op));
         let symbols = own_symbols.as_ref().unwrap_or(cx.symbols);
         let inner = Verifier { symbols, table: if op.has(Trait::SymbolTable) { op.id } else { cx.table }, ..*cx };
+        let earlier_errors = self.item_errors.len();
+        self.has_passed_the_root = true;
         self.isolation += u32::from(op.has(Trait::Isolated));
-        op.regions().iter().try_for_each(|&region| self.region(&inner, region, module))?;
+        let outcome = op.regions().iter().try_for_each(|&region| self.region(&inner, region, module));
         self.isolation -= u32::from(op.has(Trait::Isolated));
-        for symbol in op.has(Trait::SymbolTable).then(|| op.children()).into_iter().flatten() {
+        if !op.has(Trait::SymbolTable) {
+            return outcome;
+        }
+        for symbol in op.children() {
             let Some(name) = symbol.symbol_name() else { continue };
             if let Some(first) = symbols.get_in(op.id, name).filter(|first| first.id != symbol.id) {
                 let error = Error::new(format_args!("the symbol `@{}` is defined twice", name.text(cx.ctx)));
-                return Err(error.at(symbol.loc()).note(first.loc(), "it is first defined here"));
+                self.item_errors.push(error.at(symbol.loc()).note(first.loc(), "it is first defined here"));
             }
         }
-        Ok(())
+        Error::all(self.item_errors.drain(earlier_errors..).chain(outcome.err()))
     }
 
     fn region(&mut self, owner: &Verifier, region: Region, module: Option<&Module>) -> Result<()> {
         let body = owner.body;
         let Some(entry) = body.entry(region) else { return Ok(()) };
         let is_single = body.next_block(entry).is_none();
+        let is_table = owner.op.has(Trait::SymbolTable);
         let is_free_form = |wanted| is_single && (owner.op.has(wanted) || !owner.op.is_registered());
         if !is_single {
             self.dominance.add_region(body, region);
@@ -119,7 +140,11 @@ impl Walker {
                 if !op.def().successors.is_empty() && !op.successors().is_empty() && body.next_op(id).is_some() {
                     return Err(op.error("an op that branches must be the last of its block"));
                 }
-                self.op(&Verifier { op, ..*owner }, module)?;
+                if is_table && (op.has(Trait::Symbol) || op.has(Trait::SymbolTable)) {
+                    self.item(&Verifier { op, ..*owner }, module);
+                } else {
+                    self.op(&Verifier { op, ..*owner }, module)?;
+                }
                 body.results(id).for_each(|result| self.is_defined[result.index()] = true);
             }
             match body.last_op(block).map(|last| owner.op.at(last)) {

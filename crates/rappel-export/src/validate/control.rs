@@ -67,7 +67,7 @@ pub(super) fn check_resume(cx: &mut Checker, _: ()) -> Result<()> {
 pub(super) fn check_block_address(cx: &mut Checker, op: llvm::BlockAddress) -> Result<()> {
     let llvm::BlockAddressAttr { function, tag } = op.block.get(cx.ctx).unwrap_or_default();
     let own = cx.op.parent().filter(|parent| parent.symbol_name() == Some(function));
-    let Some(func) = own.or_else(|| cx.symbols.whole(cx.symbols.get(function)?)) else { return Ok(()) };
+    let Some(func) = own.or_else(|| cx.symbols.whole(cx.symbols.get(function)?).ok()) else { return Ok(()) };
     let first_ops = || func.body.entry(func.regions()[0]).into_iter().flat_map(|entry| func.body.ops(entry));
     let find = || first_ops().filter_map(|op| Some(func.at(op).get::<llvm::BlockTag>()?.tag)).collect();
     let is_first = cx.scratch.entry_tags.entry(function).or_insert_with(find).contains(&tag);

@@ -4,7 +4,7 @@ use rappel_core::prelude::*;
 use rayon::prelude::*;
 
 /// Calls `work` in parallel on a copy of each item, in the root block of a body. Gives the module of what it leaves
-/// there, and its results in order, or else the first error. `new_scratch` makes what a thread reuses.
+/// there, and its results in order, or else every error. `new_scratch` makes what a thread reuses.
 pub fn map_bodies<S, T: Send>(
     ctx: &Context,
     module: &Module,
@@ -26,9 +26,10 @@ pub fn map_bodies<S, T: Send>(
     let work_on_item = |scratch: &mut S, item| {
         let mut body = Box::<Body>::default();
         module.load(ctx, item, &mut body)?;
-        work(scratch, &mut body).map(|result| (body, result))
+        work(scratch, &mut body).map(|result| (body, result)).inspect_err(|_| *scratch = new_scratch())
     };
     let done: Vec<_> = module.items().into_par_iter().map_init(&new_scratch, work_on_item).collect();
+    Error::all(done.iter().filter_map(|done| done.as_ref().err().cloned()))?;
     let add = |done: Result<(Box<Body>, T)>| {
         let (body, result) = done?;
         rebuilt.push(*body);

@@ -7,15 +7,12 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 use std::sync::{Arc, Mutex};
 use std::{panic, ptr};
 
-use libc::{
-    SIG_DFL, SIG_IGN, SIGABRT, SIGBUS, SIGFPE, SIGHUP, SIGILL, SIGINT, SIGPIPE, SIGQUIT, SIGSEGV, SIGTERM, SIGTRAP,
-    SIGXFSZ, sighandler_t,
-};
-use rappel_core::diagnostic::Error;
+use libc::{SIG_DFL, SIG_IGN, SIGABRT, SIGBUS, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ, sighandler_t};
 use rappel_core::ir::{Loc, Module};
 use rappel_core::source::Source;
 
 use super::report::log;
+use crate::Note;
 
 const PANIC_STATUS: c_int = 101;
 
@@ -41,20 +38,6 @@ pub fn prepare() {
     }));
 }
 
-/// From here on a fault is the user's program's, whose output so far is not to be lost with it.
-pub fn prepare_for_program() {
-    handle(SIGPIPE, SIG_DFL);
-    for signal in [SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP] {
-        // SAFETY: zeros are a valid `sigaction`. The other stack lets the handler run after an overflow.
-        unsafe {
-            let mut action: libc::sigaction = std::mem::zeroed();
-            action.sa_sigaction = on_program_fault as extern "C" fn(c_int) as sighandler_t;
-            action.sa_flags = libc::SA_ONSTACK | libc::SA_RESETHAND | libc::SA_NODEFER;
-            libc::sigaction(signal, &action, ptr::null_mut());
-        }
-    }
-}
-
 pub fn remove_on_exit(temporary: &Path) {
     let path = CString::new(temporary.as_os_str().as_bytes()).map_or(ptr::null_mut(), CString::into_raw);
     TEMPORARY.store(path, Ordering::SeqCst);
@@ -75,7 +58,8 @@ pub fn exit_now(status: c_int) -> ! {
 
 fn crash_report(panic: impl std::fmt::Display, source: Option<&Source>, function: Loc) -> String {
     let place = source.filter(|source| function.offset().is_some_and(|offset| offset < source.text().len()));
-    let place = place.map(|source| Error::new("Rappel crashed while working on this").at(function).render(source));
+    let place =
+        place.map(|source| Note::within(source, function, "Rappel crashed while working on this").render("error"));
     let place = place.unwrap_or("error: Rappel crashed\n".into());
     let version = env!("CARGO_PKG_VERSION");
     format!(
@@ -101,14 +85,6 @@ extern "C" fn on_interrupt(signal: c_int) {
     handle(signal, SIG_DFL);
     // SAFETY: it has no preconditions.
     unsafe { libc::raise(signal) };
-}
-
-extern "C" fn on_program_fault(signal: c_int) {
-    // SAFETY: the signal comes from this thread's own code, and a second fault in here only ends the process.
-    unsafe {
-        libc::fflush(ptr::null_mut());
-        libc::raise(signal);
-    }
 }
 
 extern "C" fn on_lost_input(_: c_int) {

@@ -64,13 +64,41 @@ enum Emit {
     CHeader,
 }
 
+/// The extensions of what only a linker or an archiver makes, but for shared libraries.
+const LINKED: [&str; 8] = ["a", "lib", "exe", "elf", "wasm", "cubin", "fatbin", "hsaco"];
+
+/// Whether a loader would take the file for a shared library, as it does `libm.so.6`.
+fn is_shared_library(output: &Path) -> bool {
+    let name = output.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    [".so", ".dylib", ".dll", ".pyd"].iter().any(|extension| unversioned.ends_with(extension))
+}
+
+fn needs_linking(output: &Path, what: &str, example: &str) -> Failure {
+    Failure::new(format_args!(
+        "{} is the name of {what}, and Rappel does not link; write an object file with `-o NAME.o`, and then run {example}",
+        output.display()
+    ))
+}
+
 impl Emit {
+    fn chosen(stated: Option<Self>, output: &Path) -> Outcome<Self> {
+        if is_shared_library(output) {
+            return Err(needs_linking(output, "a shared library", "`cc -shared NAME.o`"));
+        }
+        stated.map_or_else(|| Self::suiting(output), Ok)
+    }
+
     fn suiting(output: &Path) -> Outcome<Self> {
-        Ok(match output.extension().and_then(|extension| extension.to_str()) {
+        let extension = output.extension().map(|extension| extension.to_string_lossy().to_lowercase());
+        if extension.as_deref().is_some_and(|extension| LINKED.contains(&extension)) || output.ends_with("a.out") {
+            return Err(needs_linking(output, "a program or an archive", "a linker or `ar`"));
+        }
+        Ok(match extension.as_deref() {
             Some("mlir") => Self::Mlir,
             Some("mlirbc") => return Err(Failure::new(NO_BYTECODE)),
             Some("bc") => Self::Bc,
-            Some("s" | "S" | "asm" | "ptx") => Self::Asm,
+            Some("s" | "asm" | "ptx") => Self::Asm,
             Some("o" | "obj") => Self::Obj,
             Some("h" | "hpp") => Self::CHeader,
             _ => Self::Llvm,
@@ -80,7 +108,7 @@ impl Emit {
 
 impl Compile {
     pub fn execute(&self, compiler: Compiler) -> Outcome {
-        let emit = self.emit.map_or_else(|| Emit::suiting(&self.output.path), Ok)?;
+        let emit = Emit::chosen(self.emit, &self.output.path)?;
         let format = match emit {
             Emit::Llvm => self.target.changes_ir().then_some(Format::Text),
             Emit::Bc => Some(Format::Bitcode),
@@ -96,14 +124,16 @@ impl Compile {
         let (module, target_triple) = (self.module.clone(), self.target.triple.clone());
         let options = Options { module, target_triple, purpose, ..self.abi.options() };
         self.target.check(format.is_some())?;
-        self.input.process(compiler.ignoring_foreign_attributes(), |compiler, source| {
-            self.output.fill(source, if emit == Emit::Mlir { SPLIT_MARKER } else { "" }, |part, out| match format {
+        let marker = if emit == Emit::Mlir { SPLIT_MARKER } else { "" };
+        self.input.process(self.era.apply_to(compiler).ignoring_foreign_attributes(), |compiler, source| {
+            self.output.fill(compiler, source, marker, |compiler, part, out| match format {
                 Some(format) => self.through_llvm(compiler, part, &options, format, out),
                 None if emit == Emit::Llvm => {
-                    self.era.compile(compiler, part, &options, out).map_err(Failure::within(part))
+                    pipeline::compile(compiler, part, &options, out).map_err(Failure::within(compiler, part))
                 }
                 None => {
-                    let text = self.describe(compiler, part, &options, emit).map_err(Failure::within(part))?;
+                    let text =
+                        self.describe(compiler, part, &options, emit).map_err(Failure::within(compiler, part))?;
                     out.write_all(&text).map_err(Failure::new)
                 }
             })
@@ -120,7 +150,7 @@ impl Compile {
     ) -> Outcome {
         let mut ir = Vec::new();
         let device =
-            compile_for_device(compiler, &self.era, source, options, &mut ir).map_err(Failure::within(source))?;
+            compile_for_device(compiler, source, options, &mut ir).map_err(Failure::within(compiler, source))?;
         let module = Module::parse(&ir)?;
         drop(ir);
         let machine = self.target.machine(module.triple().as_deref(), device.as_ref())?;
@@ -130,7 +160,7 @@ impl Compile {
     /// The header, or the lowered MLIR.
     fn describe(&self, compiler: &Compiler, source: &Arc<Source>, options: &Options, emit: Emit) -> Result<Vec<u8>> {
         let ctx = compiler.context();
-        let (mut module, mut options) = (self.era.read(ctx, source)?, options.clone());
+        let (mut module, mut options) = (pipeline::read_any(compiler, source)?, options.clone());
         if let Some(name) = &self.module {
             Nested { module, options, .. } = Nested::find(ctx, &module, name, &options)?;
         }
@@ -156,13 +186,12 @@ impl Compile {
 /// Writes LLVM IR, and gives the device that it is for, if a nested module names one.
 fn compile_for_device(
     compiler: &Compiler,
-    era: &Era,
     source: &Arc<Source>,
     options: &Options,
     out: &mut dyn Write,
 ) -> Result<Option<Device>> {
-    let Some(name) = &options.module else { return era.compile(compiler, source, options, out).map(|()| None) };
+    let Some(name) = &options.module else { return pipeline::compile(compiler, source, options, out).map(|()| None) };
     let ctx = compiler.context();
-    let nested = Nested::find(ctx, &era.read(ctx, source)?, name, options)?;
+    let nested = Nested::find(ctx, &pipeline::read_any(compiler, source)?, name, options)?;
     pipeline::compile_module(compiler, &nested.module, &nested.options, out).map(|()| nested.device)
 }

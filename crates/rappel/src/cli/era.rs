@@ -1,16 +1,15 @@
 //! How the commands meet a file of an older MLIR.
 
-use std::io::Write;
 use std::sync::Arc;
 
 use clap::Args;
-use rappel_core::diagnostic::{Error, Result};
-use rappel_core::ir::{Context, Module};
+use rappel_core::diagnostic::Error;
+use rappel_core::ir::Context;
 use rappel_core::source::Source;
 use rappel_legacy::Version;
 
 use super::report;
-use crate::{Compiler, Options, pipeline};
+use crate::{Compiler, pipeline};
 
 const NOTE: &str = "this file is in the syntax of an older MLIR, and `rappel upgrade` rewrites it; it gets MLIR 22's \
 ABI, which may not be that of its time (in 2019 a memref was passed by a pointer to its descriptor)";
@@ -24,56 +23,16 @@ pub struct Era {
 }
 
 impl Era {
-    /// As [`pipeline::compile`], for a file of any age.
-    pub fn compile(
-        &self,
-        compiler: &Compiler,
-        source: &Arc<Source>,
-        options: &Options,
-        out: &mut dyn Write,
-    ) -> Result<()> {
-        match self
-            .or_old(compiler.context(), source, || pipeline::compile(compiler, source, options, out).map(|()| None))?
-        {
-            Some(old) => pipeline::compile_module(compiler, &old, options, out),
-            None => Ok(()),
-        }
-    }
-
-    /// As [`pipeline::read`], for a file of any age.
-    pub fn read(&self, ctx: &Context, source: &Arc<Source>) -> Result<Module> {
-        self.or_old(ctx, source, || pipeline::read(ctx, source))
-    }
-
-    /// Reads the file as an old one if that is stated, or else if `as_current` fails.
-    fn or_old<T: From<Module>>(
-        &self,
-        ctx: &Context,
-        source: &Arc<Source>,
-        as_current: impl FnOnce() -> Result<T>,
-    ) -> Result<T> {
-        let old = match self.mlir_version {
-            None => match as_current() {
-                Err(error) => rappel_legacy::read(ctx, source, None).ok_or(error)?,
-                done => return done,
-            },
-            stated => match rappel_legacy::read(ctx, source, stated) {
-                Some(old) => old,
-                None => return as_current(),
-            },
-        };
-        let module = old.module?;
-        report::note(source, old.first_spelling, NOTE);
-        Ok(module.into())
+    /// Makes the compiler read old files as the flag says, and tell of each.
+    pub fn apply_to(&self, mut compiler: Compiler) -> Compiler {
+        let on_old = |source: &Source, first_spelling| report::note(source, first_spelling, NOTE);
+        compiler.era = pipeline::Era { stated: self.mlir_version, on_old: Some(on_old) };
+        compiler
     }
 }
 
-/// Adds a note to the error of a strict command, if the file is an old one.
-pub fn point_to_upgrade(ctx: &Context, source: &Arc<Source>, error: Error) -> Error {
-    match rappel_legacy::read(ctx, source, None) {
-        Some(old) => {
-            error.note(old.first_spelling, "this is a spelling of an older MLIR; `rappel upgrade` rewrites the file")
-        }
-        None => error,
-    }
+/// If the file is an old one, keeps the first error of a strict command and adds a note to it.
+pub fn point_to_upgrade(ctx: &Context, source: &Arc<Source>, errors: Error) -> Error {
+    let Some(old) = rappel_legacy::read(ctx, source, None) else { return errors };
+    errors.alone().note(old.first_spelling, "this is a spelling of an older MLIR; `rappel upgrade` rewrites the file")
 }

@@ -1,10 +1,13 @@
 //! `--verify-diagnostics`: comments in the input say which errors it must give.
 
 use clap::ValueEnum;
-use rappel_core::diagnostic::{Error, Remark, Result};
+use rappel_core::diagnostic::{Error, Result};
 use rappel_core::ir::Loc;
 use rappel_core::source::Source;
 use regex_lite::{Captures, Regex, escape};
+
+use super::failure::Failure;
+use crate::{Compiler, Diagnostic, Note};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Strictness {
@@ -26,27 +29,35 @@ struct Expectation {
     regex: Option<Regex>,
 }
 
-/// Where `error`, which is what reading `source` gave, differs from what its comments expect.
+/// Where `errors`, which is what reading `source` gave, differs from what its comments expect.
 /// A note need not be expected.
-pub fn mismatches(source: &Source, error: Option<Error>, strictness: Strictness) -> Vec<Error> {
+pub fn mismatches(
+    compiler: &Compiler,
+    source: &Source,
+    errors: Option<Diagnostic>,
+    strictness: Strictness,
+) -> Vec<Failure> {
     let mut expected = match read_expectations(source) {
         Ok(expected) => expected,
-        Err(malformed) => return vec![malformed],
+        Err(malformed) => return vec![Failure::within(compiler, source)(malformed)],
     };
     let mut mismatches = Vec::new();
-    for (remark, error) in error.iter().flat_map(|error| error.remarks(source).map(move |remark| (remark, error))) {
-        match expected.iter().position(|expectation| expectation.is_met_by(&remark)) {
-            Some(index) => _ = expected.remove(index),
-            None if remark.severity == "error" && strictness == Strictness::All => {
-                mismatches.push(error.clone().about("unexpected error"));
+    for error in errors.iter().flat_map(Diagnostic::all) {
+        for (severity, remark) in error.remarks() {
+            match expected.iter().position(|expectation| expectation.is_met_by(source, severity, remark)) {
+                Some(index) => _ = expected.remove(index),
+                None if severity == "error" && strictness == Strictness::All => {
+                    mismatches.push(Failure::Input(error.about("unexpected error")));
+                }
+                None => {}
             }
-            None => {}
         }
     }
     let unmet = |Expectation { comment, severity, text, .. }| {
         Error::new(format_args!("the expected {severity} \"{text}\" did not occur")).at(comment)
     };
-    mismatches.into_iter().chain(expected.into_iter().map(unmet)).collect()
+    mismatches.extend(expected.into_iter().map(unmet).map(Failure::within(compiler, source)));
+    mismatches
 }
 
 fn read_expectations(source: &Source) -> Result<Vec<Expectation>> {
@@ -86,10 +97,11 @@ impl Expectation {
         Ok(Self { comment, severity: parts[1].into(), line, text: parts[4].into(), regex })
     }
 
-    fn is_met_by(&self, remark: &Remark) -> bool {
-        self.severity == remark.severity
-            && self.line.is_none_or(|line| line == remark.line)
-            && self.regex.as_ref().map_or(remark.message.contains(&self.text), |regex| regex.is_match(remark.message))
+    fn is_met_by(&self, source: &Source, severity: &str, Note { message, place, .. }: &Note) -> bool {
+        let line = place.as_ref().filter(|place| place.file == source.name()).map(|place| place.line);
+        self.severity == severity
+            && (self.line.is_none() || self.line == line)
+            && self.regex.as_ref().map_or(message.contains(&self.text), |regex| regex.is_match(message))
     }
 }
 

@@ -1,18 +1,18 @@
 //! Why a command failed.
 
 use std::fmt::Display;
-use std::sync::Arc;
 
 use rappel_core::diagnostic::Error;
 use rappel_core::source::Source;
 
 use super::report;
+use crate::{Compiler, Diagnostic};
 
 pub type Outcome<T = ()> = Result<T, Failure>;
 
 pub enum Failure {
-    /// A fault in the input, with the text that its place refers to.
-    Input(Arc<Source>, Error),
+    /// Faults in the input.
+    Input(Diagnostic),
     /// A fault with no place in the input, such as a wrong flag or a full disk.
     Other(String),
     /// The reader of the output has gone, and needs no message.
@@ -31,14 +31,14 @@ impl Failure {
         if failures.is_empty() { Ok(()) } else { Err(Self::Several(failures)) }
     }
 
-    pub fn within(source: &Arc<Source>) -> impl Fn(Error) -> Self {
-        |error| Self::Input(source.clone(), error)
+    pub fn within(compiler: &Compiler, source: &Source) -> impl Fn(Error) -> Self {
+        |error| Self::Input(Diagnostic::within(compiler.context(), source)(error).or_at_start(source))
     }
 
     pub fn report(&self) {
         match self {
-            Self::Input(source, error) => report::located(source, error),
-            Self::Other(message) => report::unlocated(message),
+            Self::Input(errors) => report::errors(errors),
+            Self::Other(message) => report::errors(&Diagnostic::new(message)),
             Self::ClosedPipe => {}
             Self::Several(failures) => failures.iter().for_each(Self::report),
         }

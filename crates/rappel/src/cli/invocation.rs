@@ -1,6 +1,6 @@
 //! Turns a command line written for MLIR's tools into one of `rappel`'s own.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
 use clap::{ArgAction, Command};
@@ -21,8 +21,8 @@ pub fn normalize(rappel: &Command, mut words: impl Iterator<Item = OsString>) ->
     let tool = TOOLS.iter().find(|(tool, _)| name.strip_prefix(tool).is_some_and(is_version));
     let implied = tool.into_iter().flat_map(|(_, words)| words.iter().map(OsString::from));
 
-    let (mut normal, mut command, mut words) = (vec!["rappel".into()], rappel, implied.chain(words));
-    for word in words.by_ref() {
+    let (mut normal, mut command, mut words) = (vec!["rappel".into()], rappel, implied.chain(words).peekable());
+    while let Some(word) = words.next() {
         command = command.find_subcommand(&word).unwrap_or(command);
         match word.to_str() {
             Some("--") => {
@@ -30,13 +30,24 @@ pub fn normalize(rappel: &Command, mut words: impl Iterator<Item = OsString>) ->
                 break;
             }
             Some(flag) if flag.len() > 1 && flag.starts_with('-') => {
-                normal.extend(respell(command, flag).map(Into::into))
+                let Some(mut flag) = respell(command, flag) else { continue };
+                if let Some(value) = words.next_if(|next| is_choice_of([rappel, command], &flag, next)) {
+                    flag = format!("{flag}={}", value.display());
+                }
+                normal.push(flag.into());
             }
             _ => normal.push(word),
         }
     }
     normal.extend(words);
     normal
+}
+
+/// A flag that may stand alone, such as `--color`, takes the next word if that is one of its values.
+fn is_choice_of(commands: [&Command; 2], flag: &str, word: &OsStr) -> bool {
+    let all = commands.into_iter().flat_map(Command::get_arguments);
+    let mut named = all.filter(|arg| arg.is_require_equals_set() && arg.get_long() == flag.strip_prefix("--"));
+    named.any(|arg| arg.get_possible_values().iter().any(|value| !value.is_hide_set() && word == value.get_name()))
 }
 
 /// Any flag may have one dash or two, and a switch may be given `true` or `false`. One that is off is dropped.

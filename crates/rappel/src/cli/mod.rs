@@ -12,6 +12,7 @@ mod opt;
 mod output;
 mod pass_flags;
 mod printing;
+mod process;
 mod report;
 mod run;
 mod session;
@@ -88,9 +89,8 @@ pub fn main(compiler: Compiler) -> ExitCode {
         Command::Ops { name } => print_reference(compiler.context(), name.as_deref()),
         Command::Completions { shell } => print_completions(*shell),
     };
-    let Err(failure) = outcome else { return ExitCode::SUCCESS };
-    failure.report();
-    ExitCode::FAILURE
+    let has_failed = outcome.inspect_err(Failure::report).is_err() || report::has_lost_text();
+    if has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
 /// Left alone, glibc comes to copy large vectors that it could remap, and grows each thread's heap a page at a time.

@@ -50,8 +50,8 @@ impl Opt {
         let mut passes = self.passes.pipeline(compiler.context()).map_err(Failure::new)?;
         self.watching.apply_to(&mut passes).map_err(Failure::new)?;
         self.input.process(compiler, |compiler, source| {
-            self.output.fill(source, SPLIT_MARKER, |part, out| {
-                self.transform(compiler, &passes, part, out).map_err(Failure::within(part))
+            self.output.fill(compiler, source, SPLIT_MARKER, |compiler, part, out| {
+                self.transform(compiler, &passes, part, out).map_err(Failure::within(compiler, part))
             })
         })
     }

@@ -2,15 +2,18 @@
 
 use std::io::{self, Write};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::{AnsiColor, Style};
 use clap::{Args, ValueEnum};
-use rappel_core::diagnostic::{Error, Remark};
 use rappel_core::ir::Loc;
 use rappel_core::source::Source;
 use serde_json::json;
 
+use crate::{Diagnostic, Note, Place};
+
 static CHOSEN: OnceLock<Reporting> = OnceLock::new();
+static HAS_LOST_TEXT: AtomicBool = AtomicBool::new(false);
 
 #[derive(Args, Clone, Copy, Default)]
 #[command(next_help_heading = "Errors")]
@@ -65,35 +68,30 @@ impl Reporting {
     }
 }
 
-/// An error in the input, with its notes.
-pub fn located(source: &Source, error: &Error) {
-    write(source, error.remarks(source));
+/// Each error, with its notes.
+pub fn errors(errors: &Diagnostic) {
+    errors.all().for_each(|error| write(error.remarks()));
 }
 
 /// Something about the input that is no error.
 pub fn note(source: &Source, loc: Loc, message: &str) {
-    let (line, column) = source.line_and_column(loc.offset().unwrap_or(0));
-    write(source, [Remark { severity: "note", line, column, message, excerpt: String::new() }].into_iter());
+    let place = Some(Place::within(source, loc.offset().unwrap_or(0)));
+    write([("note", &Note { message: message.into(), place, excerpt: String::new() })].into_iter());
 }
 
-/// An error that has no place in the input.
-pub fn unlocated(message: &str) {
+fn write<'a>(remarks: impl Iterator<Item = (&'static str, &'a Note)>) {
     let chosen = Reporting::chosen();
-    log(match chosen.error_format {
-        Format::Human => chosen.line("", "error", message),
-        Format::Json => format!("{}\n", json!({ "severity": "error", "message": message, "notes": [] })),
-    });
-}
-
-fn write<'a>(source: &Source, remarks: impl Iterator<Item = Remark<'a>>) {
-    let (chosen, file) = (Reporting::chosen(), source.name());
     match chosen.error_format {
-        Format::Human => remarks.for_each(|Remark { severity, line, column, message, excerpt }| {
-            log(chosen.line(&format!("{file}:{line}:{column}: "), severity, message) + &excerpt);
-        }),
+        Format::Human => {
+            remarks
+                .for_each(|(severity, note)| log(chosen.line(&note.prefix(), severity, &note.message) + &note.excerpt));
+        }
         Format::Json => {
-            let mut objects = remarks.map(|Remark { severity, line, column, message, .. }| {
-                json!({ "severity": severity, "file": file, "line": line, "column": column, "message": message })
+            let mut objects = remarks.map(|(severity, Note { message, place, .. })| match place {
+                Some(Place { file, line, column }) => {
+                    json!({ "severity": severity, "file": file, "line": line, "column": column, "message": message })
+                }
+                None => json!({ "severity": severity, "message": message }),
             });
             let mut first = objects.next().unwrap_or_default();
             first["notes"] = objects.collect();
@@ -102,7 +100,12 @@ fn write<'a>(source: &Source, remarks: impl Iterator<Item = Remark<'a>>) {
     }
 }
 
-/// Writes to standard error. If that fails, nobody is left to tell.
+/// Writes to standard error. If that fails, only the exit status is left to tell.
 pub fn log(text: impl AsRef<[u8]>) {
-    let _ = io::stderr().write_all(text.as_ref());
+    HAS_LOST_TEXT.fetch_or(io::stderr().write_all(text.as_ref()).is_err(), Ordering::Relaxed);
+}
+
+/// Whether something could not be written to standard error.
+pub fn has_lost_text() -> bool {
+    HAS_LOST_TEXT.load(Ordering::Relaxed)
 }

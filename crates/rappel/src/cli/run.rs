@@ -9,12 +9,12 @@ use rappel_exec::{Entry, Jit, JitOptions, Module, Returned, Scalar};
 use rappel_llvm::Purpose;
 
 use super::abi::Abi;
-use super::accidents;
 use super::era::Era;
 use super::failure::{Failure, Outcome};
+use super::process;
 use super::session::Input;
 use super::target::{Effort, checked_machine, load_llvm};
-use crate::{Compiler, Options};
+use crate::{Compiler, Options, pipeline};
 
 /// The libraries that scripts name from MLIR's own folder. Whatever a program needs of them is found without a path.
 const BUILT_IN: [&str; 5] =
@@ -62,27 +62,33 @@ impl Run {
         if let Some(cpu) = &self.cpu {
             checked_machine(rappel_exec::Target { cpu: Some(cpu), ..rappel_exec::Target::default() })?;
         }
-        self.input.process(compiler.ignoring_foreign_attributes(), |compiler, source| {
+        self.input.process(self.era.apply_to(compiler).ignoring_foreign_attributes(), |compiler, source| {
             let mut ir = Vec::new();
             let options = Options { purpose: Purpose::Execution, ..self.abi.options() };
-            self.era.compile(compiler, source, &options, &mut ir).map_err(Failure::within(source))?;
+            pipeline::compile(compiler, source, &options, &mut ir).map_err(Failure::within(compiler, source))?;
             load_llvm()?;
             let mut module = Module::parse(&ir)?;
             let entry = module.entry(&self.entry)?;
             self.check(&entry)?;
+            module.set_atexit_apart();
+            let may_start_threads = module.declarations().any(|name| process::starts_threads(&name))
+                || self.shared_libs.iter().any(|library| !is_mlirs(library));
+            process::check_output_at_exit();
             let shared_libraries = self.shared_libs.iter().filter(|path| !is_built_in(path)).cloned().collect();
             let (level, cpu) = (self.effort.level(), self.cpu.clone());
-            let jit = Jit::new(module, &JitOptions { level, cpu, shared_libraries, ..options.jit() })?;
+            let jit = Jit::new(
+                module,
+                &JitOptions { level, cpu, shared_libraries, symbols: process::symbols(), ..options.jit() },
+            )?;
             let arguments =
                 [source.name().as_bytes()].into_iter().chain(self.arguments.iter().map(|word| word.as_bytes()));
             let arguments: Vec<_> = arguments.filter_map(|word| CString::new(word).ok()).collect();
             jit.address(&self.entry)?;
-            accidents::prepare_for_program();
+            process::hand_over(jit.destructors()?, may_start_threads);
             // SAFETY: running the user's program is what the user asks for.
             let status = unsafe {
                 jit.construct()?;
-                let status = self.conclude(&entry, jit.call(&entry, &arguments)?);
-                jit.destruct().map(|()| status)?
+                self.conclude(&entry, jit.call(&entry, &arguments)?)
             };
             // The code stays in place, for the program's other threads and for its handlers of the exit.
             std::process::exit(status)
@@ -124,6 +130,10 @@ impl Run {
     }
 }
 
+fn is_mlirs(library: &Path) -> bool {
+    library.file_prefix().is_some_and(|name| BUILT_IN.iter().any(|known| name == *known))
+}
+
 fn is_built_in(library: &Path) -> bool {
-    library.file_prefix().is_some_and(|name| BUILT_IN.iter().any(|known| name == *known)) && !library.exists()
+    is_mlirs(library) && !library.exists()
 }

@@ -5,14 +5,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
-use rappel_core::diagnostic::Error;
-use rappel_core::limits;
 use rappel_core::source::Source;
 
 use super::expectations::{self, Strictness};
 use super::failure::{Failure, Outcome};
 use super::{accidents, input, output};
-use crate::Compiler;
+use crate::{Compiler, Diagnostic, pipeline};
 
 pub const SPLIT_MARKER: &str = "// -----";
 
@@ -45,7 +43,7 @@ pub struct Output {
     #[arg(help_heading = "Testing")]
     split_input_file: Option<String>,
     /// The line to write between the outputs of those parts [default: `// -----` between MLIR, else none]
-    #[arg(long, value_name = "MARKER", help_heading = "Testing")]
+    #[arg(long, value_name = "MARKER", allow_hyphen_values = true, help_heading = "Testing")]
     output_split_marker: Option<String>,
     /// Succeed if the errors are those that `expected-error` comments give
     #[arg(long, value_name = "WHICH", num_args = 0..=1, require_equals = true, default_missing_value = "all")]
@@ -58,7 +56,7 @@ impl Input {
     pub fn process<T: Send>(
         &self,
         mut compiler: Compiler,
-        work: impl FnOnce(&Compiler, &Arc<Source>) -> Outcome<T> + Send,
+        work: impl FnOnce(&mut Compiler, &Arc<Source>) -> Outcome<T> + Send,
     ) -> Outcome<T> {
         let source = input::read(&self.path)?;
         accidents::working_on(&source);
@@ -66,7 +64,7 @@ impl Input {
         let threads = self.threads.map_or(usize::from(is_serial), usize::from);
         let pool = start_threads(threads)?;
         compiler.ctx.allow_unregistered |= self.allow_unregistered_dialect;
-        let outcome = pool.install(|| work(&compiler, &source));
+        let outcome = pool.install(|| work(&mut compiler, &source));
         // The process is about to end, which frees these sooner.
         std::mem::forget((pool, compiler));
         outcome
@@ -75,31 +73,34 @@ impl Input {
 
 /// Threads whose stacks suit the deepest input. A `count` of 0 means one for each core.
 pub fn start_threads(count: usize) -> Outcome<rayon::ThreadPool> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(limits::STACK_SIZE).build();
-    pool.map_err(|error| Failure::new(format_args!("cannot start threads: {error}")))
+    pipeline::start_threads(count).map_err(|error| Failure::new(error.message()))
 }
 
 impl Output {
     /// Writes what `convert` makes of the input, or of each of its parts, with `marker` between those by default.
     pub fn fill(
         &self,
+        compiler: &mut Compiler,
         source: &Arc<Source>,
         marker: &str,
-        convert: impl Fn(&Arc<Source>, &mut dyn Write) -> Outcome,
+        convert: impl Fn(&Compiler, &Arc<Source>, &mut dyn Write) -> Outcome,
     ) -> Outcome {
         let marker = self.output_split_marker.as_deref().unwrap_or(marker);
         output::write_with(&self.path, |out| {
             let mut errors = Vec::new();
             for (index, part) in self.parts(source).iter().enumerate() {
                 accidents::working_on(part);
+                if index > 0 {
+                    compiler.renew_context();
+                }
                 if index > 0 && !marker.is_empty() {
                     writeln!(out, "{marker}").map_err(Failure::new)?;
                 }
-                let error = match convert(part, out) {
-                    Err(Failure::Input(_, error)) => Some(error),
+                let error = match convert(compiler, part, out) {
+                    Err(Failure::Input(error)) => Some(error),
                     outcome => outcome.map(|()| None)?,
                 };
-                errors.extend(self.faults(part, error).into_iter().map(Failure::within(part)));
+                errors.extend(self.faults(compiler, part, error));
             }
             Failure::all(errors)
         })
@@ -112,10 +113,10 @@ impl Output {
         }
     }
 
-    fn faults(&self, part: &Source, error: Option<Error>) -> Vec<Error> {
+    fn faults(&self, compiler: &Compiler, part: &Source, error: Option<Diagnostic>) -> Vec<Failure> {
         match self.verify_diagnostics {
-            None | Some(Strictness::Off) => error.into_iter().collect(),
-            Some(strictness) => expectations::mismatches(part, error, strictness),
+            None | Some(Strictness::Off) => error.into_iter().map(Failure::Input).collect(),
+            Some(strictness) => expectations::mismatches(compiler, part, error, strictness),
         }
     }
 

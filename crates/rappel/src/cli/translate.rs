@@ -24,8 +24,8 @@ pub struct Translate {
 impl Translate {
     pub fn execute(&self, compiler: Compiler) -> Outcome {
         self.input.process(compiler, |compiler, source| {
-            self.output.fill(source, "", |part, out| {
-                pipeline::translate(compiler, part, &Options::default(), out).map_err(Failure::within(part))
+            self.output.fill(compiler, source, "", |compiler, part, out| {
+                pipeline::translate(compiler, part, &Options::default(), out).map_err(Failure::within(compiler, part))
             })
         })
     }

@@ -40,13 +40,15 @@ impl Upgrade {
         }
         compiler.ctx.allow_unregistered |= self.allow_unregistered_dialect;
         let pool = session::start_threads(0)?;
-        // Each file gets a context of its own, since two may give one name to different structs.
-        let upgrade = |path: &PathBuf| pool.install(|| self.upgrade(&fresh_context(&compiler.ctx), path)).err();
+        let upgrade = |path: &PathBuf| {
+            compiler.renew_context();
+            pool.install(|| self.upgrade(&compiler, path)).err()
+        };
         Failure::all(self.inputs.iter().filter_map(upgrade).collect())
     }
 
-    fn upgrade(&self, ctx: &Context, path: &Path) -> Outcome {
-        let source = input::read(path)?;
+    fn upgrade(&self, compiler: &Compiler, path: &Path) -> Outcome {
+        let (ctx, source) = (compiler.context(), input::read(path)?);
         accidents::working_on(&source);
         let stated = self.era.mlir_version;
         let upgraded = match rappel_legacy::read(ctx, &source, stated) {
@@ -55,19 +57,12 @@ impl Upgrade {
             Some(Old { module: Err(error), .. }) => Err(error),
             None => pipeline::read(ctx, &source).map(|_| None),
         };
-        match upgraded.map_err(Failure::within(&source))? {
+        match upgraded.map_err(Failure::within(compiler, &source))? {
             Some(text) if self.in_place => output::write(path, &text),
             None if self.in_place => Ok(()),
             text => output::write(&self.output, text.as_deref().unwrap_or(source.text())),
         }
     }
-}
-
-fn fresh_context(model: &Context) -> Context {
-    let mut ctx = Context::default();
-    model.dialects().iter().for_each(|dialect| ctx.register(dialect));
-    ctx.allow_unregistered = model.allow_unregistered;
-    ctx
 }
 
 /// With locations if the file spelled any.

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::error::{ContextKind, ErrorKind};
 
 use super::failure::Failure;
-use super::pass_flags;
+use super::{output, pass_flags};
 
 pub const NO_BYTECODE: &str = "Rappel writes no MLIR bytecode; ask for text, which every MLIR tool reads";
 
@@ -21,11 +21,15 @@ const LACKING: &str = "dump-object-file dump-pass-pipeline import-llvm irdl-file
 
 /// Prints the help, the version, or what is wrong.
 pub fn explain(error: &clap::Error) -> ExitCode {
-    match better_message(error) {
-        Some(message) => Failure::new(message).report(),
-        None => _ = error.print(),
+    let outcome = match better_message(error) {
+        Some(message) => Err(Failure::new(message)),
+        None => error.print().map_err(|problem| output::failure("-".as_ref(), problem)),
+    };
+    if outcome.inspect_err(Failure::report).is_err() || error.use_stderr() {
+        ExitCode::FAILURE
+    } else {
+        ExitCode::SUCCESS
     }
-    if error.use_stderr() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
 /// For a word that MLIR's own tools know.

@@ -8,7 +8,6 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use rappel_core::builtin::ModuleOp;
 use rappel_core::prelude::*;
 use rappel_core::source::Source;
-use rappel_core::text::{Order, parse_module};
 use rappel_core::verify::verify_top;
 use rappel_dialects::llvm;
 use rappel_exec::JitOptions;
@@ -80,12 +79,14 @@ impl Options {
     }
 }
 
-/// Lowers a file and writes its LLVM IR. Nothing is written unless the file is sound.
+/// Lowers a file of any age and writes its LLVM IR. Nothing is written unless the file is sound.
 pub fn compile(compiler: &Compiler, source: &Arc<Source>, options: &Options, out: &mut dyn Write) -> Result<()> {
     if options.module.is_some() {
-        return compile_module(compiler, &super::read(&compiler.ctx, source)?, options, out);
+        return compile_module(compiler, &super::read_any(compiler, source)?, options, out);
     }
-    Stages::new(compiler, &options.patterns(compiler), options).run(source, out)
+    let as_current = || Stages::new(compiler, &options.patterns(compiler), options).run(source, out).map(|()| None);
+    let old = compiler.era.or_old(&compiler.ctx, source, as_current)?;
+    old.map_or(Ok(()), |old| compile_module(compiler, &old, options, out))
 }
 
 /// As [`compile`], for a module that is in memory.
@@ -117,21 +118,9 @@ impl<'a> Stages<'a> {
     }
 
     fn run(&self, source: &Arc<Source>, out: &mut dyn Write) -> Result<()> {
-        let mut has_started_writing = false;
-        let fast = parse_module(self.ctx, source.clone(), Order::Skipping).and_then(|module| {
-            let outcome = self.export(&module, |exporter, units| {
-                has_started_writing = true;
-                exporter.finish(TextSink::default(), units, out)
-            });
-            // Freeing it takes a while, which the caller need not wait for.
-            rayon::spawn(move || drop(module));
-            outcome
-        });
-        if fast.is_ok() || has_started_writing {
-            return fast;
-        }
-        let module = parse_module(self.ctx, source.clone(), Order::Sequential)?;
-        self.export(&module, |exporter, units| exporter.finish(TextSink::default(), units, out))
+        super::read::stream(self.ctx, source, |module| {
+            self.export(module, |exporter, units| exporter.finish(TextSink::default(), units, out))
+        })
     }
 
     fn export(&self, module: &Module, finish: impl FnOnce(&Exporter, Vec<Unit>) -> Result<()>) -> Result<()> {
@@ -147,7 +136,12 @@ impl<'a> Stages<'a> {
         let leftovers = Leftovers::default();
         let new_worker =
             || Worker::new(module, &exporter, Lowering::new(self.patterns, &options, &symbols), &leftovers);
-        let done = map_items(&batches(module, &items), new_worker, Worker::run)?;
+        // A batch ends at its first error, which leaves the worker in no state to go on.
+        let errors_within = |batch: &[Op]| -> Vec<_> {
+            batch.chunks(1).filter(|_| batch.len() > 1).filter_map(|item| new_worker().run(item).err()).collect()
+        };
+        let run = |worker: &mut Worker, batch| worker.run(batch).map_err(|first| first.and(errors_within(batch)));
+        let done = map_items(&batches(module, &items), new_worker, run)?;
         // After a huge function this takes a while, which the output need not wait for.
         rayon::spawn(move || drop(leftovers));
 

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use rappel_core::limits;
 use rappel_core::prelude::*;
 
 /// The most text and the most items in a batch. Its bodies should fit in a core's own cache.
@@ -22,14 +23,14 @@ pub fn batches<'a>(module: &Module, mut items: &'a [Op]) -> Vec<&'a [Op]> {
     batches
 }
 
-/// Calls `work` on each item, with scratch that each thread makes once. Gives the results in order, or the first error.
+/// Calls `work` on each item, with scratch that each thread makes once. Gives the results in order, or the first errors.
 pub fn map_items<I: Copy + Sync, S, T: Send>(
     items: &[I],
     new_scratch: impl Fn() -> S + Sync,
     work: impl Fn(&mut S, I) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    // Items are claimed in order, so all before one that fails are finished.
-    let next = AtomicUsize::new(0);
+    // Items are claimed in order, so all before the last that fails are finished.
+    let (next, failures) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let by_thread = rayon::broadcast(|_| {
         let (mut scratch, mut results) = (None, Vec::new());
         loop {
@@ -37,12 +38,16 @@ pub fn map_items<I: Copy + Sync, S, T: Send>(
             let Some(&item) = items.get(index) else { return results };
             let result = work(scratch.get_or_insert_with(&new_scratch), item);
             if result.is_err() {
-                next.store(items.len(), Ordering::Relaxed);
+                scratch = None;
+                if failures.fetch_add(1, Ordering::Relaxed) >= limits::ERRORS {
+                    next.store(items.len(), Ordering::Relaxed);
+                }
             }
             results.push((index, result));
         }
     });
     let mut results: Vec<_> = by_thread.into_iter().flatten().collect();
     results.sort_by_key(|&(index, _)| index);
+    Error::all(results.iter().filter_map(|(_, result)| result.as_ref().err().cloned()).take(limits::ERRORS + 1))?;
     results.into_iter().map(|(_, result)| result).collect()
 }

@@ -2,6 +2,9 @@
 //!
 //! In a `RUN:` line `%s` is the file, `%S` its folder and `%t` a path in an empty folder. A line that ends in `\`
 //! goes on in the next. `RAPPEL_BIN` and `RAPPEL_TEST_FILES` choose another binary and another folder of tests.
+//!
+//! Each file runs on one thread and on several. It fails if the parser guesses wrong and reads it again, unless it
+//! has a line that starts with `// MISLEADS:`.
 
 mod file_check;
 mod pattern;
@@ -12,16 +15,20 @@ use std::{env, fs};
 
 use libtest_mimic::{Arguments, Failed, Trial};
 
+use self::shell::Rappel;
+
 fn main() {
     let setting = |name, default: &str| env::var_os(name).map_or(default.into(), PathBuf::from);
     let rappel = setting("RAPPEL_BIN", env!("CARGO_BIN_EXE_rappel"));
     let root = setting("RAPPEL_TEST_FILES", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files"));
-    let trial = |path: PathBuf| {
+    let trial = |(path, threads): (PathBuf, &'static str)| {
         let (name, rappel) = (path.strip_prefix(&root).unwrap().with_extension(""), rappel.clone());
         let is_ignored = lacks_libomp(&path);
-        Trial::test(name.display().to_string(), move || run_file(&rappel, &path)).with_ignored_flag(is_ignored)
+        let name = format!("{} (threads: {threads})", name.display());
+        Trial::test(name, move || run_file(&rappel, threads, &path)).with_ignored_flag(is_ignored)
     };
-    let trials = test_files(&root).into_iter().map(trial).chain(file_check::own_tests());
+    let runs = test_files(&root).into_iter().flat_map(|path| [(path.clone(), "1"), (path, "3")]);
+    let trials = runs.map(trial).chain(file_check::own_tests());
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit()
 }
 
@@ -40,13 +47,14 @@ fn test_files(folder: &Path) -> Vec<PathBuf> {
     files.filter(|path| path.extension().is_some_and(|extension| extension == "mlir")).collect()
 }
 
-fn run_file(rappel: &Path, path: &Path) -> Result<(), Failed> {
+fn run_file(binary: &Path, threads: &str, path: &Path) -> Result<(), Failed> {
     let bytes = fs::read(path)?;
     let text = String::from_utf8_lossy(&bytes);
     let lines: Vec<_> = text.lines().filter_map(|line| Some(line.split_once("// RUN:")?.1.trim())).collect();
     if lines.is_empty() {
         return Err("the file has no `// RUN:` line".into());
     }
+    let rappel = &Rappel { binary, threads, may_retry: text.lines().any(|line| line.starts_with("// MISLEADS:")) };
     let scratch = tempfile::tempdir()?;
     let paths = [("%s", path), ("%S", path.parent().unwrap()), ("%t", &scratch.path().join("t"))];
     let substitute =

@@ -9,15 +9,38 @@ use crate::file_check;
 
 pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
+/// What the word `rappel` stands for.
+pub struct Rappel<'a> {
+    pub binary: &'a Path,
+    pub threads: &'a str,
+    pub may_retry: bool,
+}
+
+impl Rappel<'_> {
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(self.binary);
+        match arguments {
+            [name @ ("compile" | "run" | "opt" | "translate"), rest @ ..] => {
+                command.args([name, "--threads", self.threads]).args(rest)
+            }
+            _ => command.args(arguments),
+        };
+        if !self.may_retry {
+            command.env("RAPPEL_FATAL_RETRY", "1");
+        }
+        command
+    }
+}
+
 /// Every command must succeed, or under `not` fail without a crash of the compiler.
-pub fn run_line(rappel: &Path, words: &[String]) -> Outcome {
+pub fn run_line(rappel: &Rappel, words: &[String]) -> Outcome {
     for pipeline in words.split(|word| word == "&&") {
         pipeline.split(|word| word == "|").try_fold(Vec::new(), |input, words| run_command(rappel, words, input))?;
     }
     Ok(())
 }
 
-fn run_command(rappel: &Path, words: &[String], mut input: Vec<u8>) -> Outcome<Vec<u8>> {
+fn run_command(rappel: &Rappel, words: &[String], mut input: Vec<u8>) -> Outcome<Vec<u8>> {
     let (mut stdout, mut stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
     let (mut child_out, mut child_err) = (stdout.try_clone()?, stderr.try_clone()?);
     let (mut words, mut arguments) = (words.iter().map(String::as_str), Vec::new());
@@ -40,8 +63,8 @@ fn run_command(rappel: &Path, words: &[String], mut input: Vec<u8>) -> Outcome<V
     let mut stdin = tempfile::tempfile()?;
     stdin.write_all(&input)?;
     stdin.rewind()?;
-    let mut command = Command::new(if program == "rappel" { rappel } else { Path::new(program) });
-    command.args(arguments).stdin(stdin).stdout(child_out).stderr(child_err);
+    let mut command = if program == "rappel" { rappel.command(arguments) } else { Command::new(program) };
+    command.args(arguments.iter().filter(|_| program != "rappel")).stdin(stdin).stdout(child_out).stderr(child_err);
     let status = command.status().map_err(|error| format!("cannot start `{program}`: {error}"))?;
     let (stdout, stderr) = (contents(&mut stdout)?, contents(&mut stderr)?);
     // A program that `rappel run` starts may abort. The compiler itself may not.

@@ -2,10 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::ahead::ReadAhead;
 use super::alias_table::{Alias, Aliases};
-use super::repeats::Spellings;
-use super::templates::TemplateTables;
+use super::recovery::Recovery;
+use super::shortcuts::{ReadAhead, Spellings, TemplateTables};
 use super::{Hooks, Parser};
 use crate::builtin::ModuleOp;
 use crate::declare::Trait;
@@ -15,12 +14,14 @@ use crate::ir::{Attr, Block, Body, Context, Detached, ExternalResource, Loc, Mod
 use crate::source::Source;
 use crate::{bail, ensure, limits};
 
+/// How a file is read.
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[doc(hidden)]
 pub enum Order {
     /// Function bodies are skipped, to be read in parallel. An error may then not be the file's first, or even real.
     Skipping,
-    /// Everything is read in order.
+    /// The same with no guesses: each body is read once to find its end. Its error, if any, comes when it is loaded.
+    Checking,
+    /// Everything is read in order, into one body.
     Sequential,
 }
 
@@ -47,15 +48,17 @@ fn parse(ctx: &Context, source: Arc<Source>, order: Order, hooks: Option<&dyn Ho
         source: Some(source.clone()),
         file: ctx.fresh_id(),
         spellings: Spellings::for_text(text.len()),
-        templates: TemplateTables::for_each_thread(),
+        templates: if order == Order::Skipping { TemplateTables::for_each_thread() } else { TemplateTables::default() },
         aliases: Aliases::for_text(text.len()),
         distinct: OnceLock::new(),
     };
     let mut p = Parser::new(ctx, text, 0, &definitions, Body::default());
     (p.hooks, p.may_recall, p.is_in_order) = (hooks, hooks.is_none(), true);
-    p.skipped = (order == Order::Skipping).then(Vec::new);
+    (p.may_guess, p.skipped) = (order == Order::Skipping, (order != Order::Sequential).then(Vec::new));
+    p.recovery = (!p.may_guess).then(Recovery::default);
     let (region, block) = p.body.new_region_with_block(&[], Loc::UNKNOWN);
-    let external_resources = p.file(block)?;
+    let outcome = p.file(block);
+    let external_resources = p.conclude(outcome)?;
     let (mut top, skipped) = (std::mem::take(&mut p.body), p.skipped.take().unwrap_or_default());
     drop(p);
 
@@ -68,7 +71,7 @@ fn parse(ctx: &Context, source: Arc<Source>, order: Order, hooks: Option<&dyn Ho
     });
     let mut module = Module::of(source.clone(), top, op);
     let is_nested = |(stub, _): &(_, _)| module.top.parent_op(*stub) != Some(op);
-    if order == Order::Skipping && (skipped.iter().any(is_nested) || module.has_top_level_values()) {
+    if order != Order::Sequential && (skipped.iter().any(is_nested) || module.has_top_level_values()) {
         return parse_module(ctx, source, Order::Sequential);
     }
     module.detached = skipped.into_iter().map(|(stub, skipped)| (stub, Detached::Text(skipped))).collect();
@@ -120,8 +123,12 @@ impl Parser<'_> {
             match self.peek() {
                 b'#' | b'!' => self.alias_definitions(&mut alone_until)?,
                 b'{' if self.at("{-#") => self.delimited("{-#", "#-}", |p| p.resource_section(&mut external))?,
-                _ => self.items(block, &mut items)?,
+                _ if self.may_guess => self.items(block, &mut items)?,
+                _ => self.item(block)?,
             }
+        }
+        if self.has_lost_an_item() {
+            return Ok(external);
         }
         self.scopes.finish(&mut self.body)?;
         self.check_blocks_are_defined()?;

@@ -3,7 +3,6 @@
 //! The position always rests on the first byte of the next token, so looking ahead is reading one byte.
 
 mod affine;
-mod ahead;
 mod alias_table;
 mod aliases;
 mod attributes;
@@ -13,10 +12,9 @@ mod file;
 mod hooks;
 mod locations;
 mod ops;
+mod recovery;
 mod regions;
-mod repeats;
-mod skip;
-mod templates;
+mod shortcuts;
 mod tokens;
 mod types;
 mod values;
@@ -28,7 +26,7 @@ pub(crate) use file::Definitions;
 pub use file::{Order, parse_module, parse_module_with};
 pub use hooks::Hooks;
 pub use regions::Argument;
-pub(crate) use skip::Skipped;
+pub(crate) use shortcuts::Skipped;
 pub(crate) use tokens::{continues_word, starts_word};
 pub use values::Use;
 
@@ -49,7 +47,7 @@ pub struct Parser<'a> {
     body: Body,
     has_lent_body: Cell<bool>,
     /// Only within a body that was skipped, so any error that they lead to is checked by reading the file in order.
-    templates: Option<Box<templates::Templates>>,
+    templates: Option<Box<shortcuts::Templates>>,
     text: &'a [u8],
     position: usize,
     previous_end: usize,
@@ -59,6 +57,10 @@ pub struct Parser<'a> {
     definitions: &'a Definitions,
     /// Whether this is the parser that goes through the file in order, and not one that reads a part on a guess.
     is_in_order: bool,
+    /// Whether a body's end, and where items and definitions start, may be guessed.
+    may_guess: bool,
+    /// `None` if the first error ends the reading.
+    recovery: Option<recovery::Recovery>,
     scopes: values::Scopes<'a>,
     blocks: regions::BlockNames<'a>,
     default_dialect: &'static str,
@@ -88,6 +90,8 @@ impl<'a> Parser<'a> {
             extent: aliases::Extent::default(),
             definitions,
             is_in_order: false,
+            may_guess: false,
+            recovery: None,
             scopes: values::Scopes::new(),
             blocks: regions::BlockNames::default(),
             default_dialect: "builtin",

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::templates::Lookup;
+use super::shortcuts::Lookup;
 use super::{Parser, Use};
 use crate::builtin::UNREGISTERED;
 use crate::declare::{OpDef, Syntax};

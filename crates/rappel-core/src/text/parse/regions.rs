@@ -1,6 +1,6 @@
 //! Regions, blocks and their arguments.
 
-use super::ahead::ReadAhead;
+use super::shortcuts::ReadAhead;
 use super::{Parser, Use};
 use crate::declare::{OpDef, Trait};
 use crate::diagnostic::{Error, Result};
@@ -75,7 +75,7 @@ impl<'a> Parser<'a> {
         let (mark, outer_blocks) = (self.scopes.enter(is_isolated), std::mem::take(&mut self.blocks));
         let outer_dialect = std::mem::replace(&mut self.default_dialect, owner.default_dialect);
         self.enclosing.push(owner.name);
-        self.nested(|p| p.region_contents(region, arguments))?;
+        self.nested(|p| p.region_contents(region, arguments, owner.traits.has(Trait::SymbolTable)))?;
         self.enclosing.pop();
         self.default_dialect = outer_dialect;
         self.scopes.leave(mark, is_isolated);
@@ -92,18 +92,18 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn region_contents(&mut self, region: Region, arguments: &[Argument<'a>]) -> Result<()> {
+    fn region_contents(&mut self, region: Region, arguments: &[Argument<'a>], is_table: bool) -> Result<()> {
         let are_named = arguments.first().is_some_and(|first| !first.name.name.is_empty());
         ensure!(!(are_named && self.at("^")), at self.loc(), "the first block cannot have a label, since its arguments are named above");
         if are_named || !(self.at("^") || self.at("}")) {
             let entry = self.body.new_block();
             self.body.append_block(region, entry);
             arguments.iter().filter(|_| are_named).try_for_each(|&argument| self.add_argument(entry, argument))?;
-            self.block_contents(entry)?;
+            self.block_contents(entry, is_table)?;
         }
         while !self.eat("}") {
             let block = self.block_label(region)?;
-            self.block_contents(block)?;
+            self.block_contents(block, is_table)?;
         }
         Ok(())
     }
@@ -115,11 +115,12 @@ impl<'a> Parser<'a> {
         self.define(argument.name, value, 1)
     }
 
-    fn block_contents(&mut self, block: Block) -> Result<()> {
-        let mut ahead = self.is_among_items().then(ReadAhead::default);
+    fn block_contents(&mut self, block: Block, is_table: bool) -> Result<()> {
+        let mut ahead = (self.may_guess && self.is_among_items()).then(ReadAhead::default);
         while !matches!(self.peek(), b'^' | b'}') {
             match &mut ahead {
                 Some(ahead) => self.items(block, ahead)?,
+                None if is_table => self.item(block)?,
                 None => self.operation(block)?,
             }
         }

@@ -135,6 +135,15 @@ impl<'a> Scopes<'a> {
         }
     }
 
+    /// With no names, within this many isolated regions.
+    pub(super) fn isolated(isolation: u32) -> Self {
+        Self { isolation, ..Self::default() }
+    }
+
+    pub(super) fn isolation(&self) -> u32 {
+        self.isolation
+    }
+
     pub(super) fn enter(&mut self, is_isolated: bool) -> usize {
         self.isolation += u32::from(is_isolated);
         self.defined.len()

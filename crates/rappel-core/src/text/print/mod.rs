@@ -20,10 +20,12 @@ use crate::ir::{Attr, Context, Name, Op, OpRef, Resource, Type};
 use crate::limits;
 use crate::source::Source;
 
+/// How a module is printed. The default is what `mlir-opt` does with no flags.
 #[derive(Clone, Copy, Default)]
-#[doc(hidden)]
 pub struct PrintOptions {
+    /// Every op in the generic form.
     pub generic: bool,
+    /// The `loc(…)` of each op and argument. One that was parsed without any gets its place in that text.
     pub locations: bool,
     /// No aliases: everything is spelled where it is used.
     pub local_scope: bool,

@@ -1,3 +1,4 @@
+// MISLEADS: some slashes here start no comment.
 // RUN: rappel opt %s --allow-unregistered-dialect --split-input-file | FileCheck %s
 
 // CHECK-LABEL: @braces_in_strings_and_comments

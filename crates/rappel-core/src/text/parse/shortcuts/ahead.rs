@@ -7,11 +7,12 @@ use std::collections::VecDeque;
 
 use rayon::prelude::*;
 
-use super::{Parser, Skipped};
+use super::Skipped;
 use crate::declare::Trait;
 use crate::diagnostic::Result;
 use crate::ir::{Block, Body, Op};
 use crate::scan;
+use crate::text::Parser;
 
 /// How many bytes a thread takes at a time.
 const STRETCH: usize = 64 << 10;
@@ -20,7 +21,7 @@ const STRETCHES: usize = 64;
 
 /// What was read before its turn.
 #[derive(Default)]
-pub(super) struct ReadAhead {
+pub struct ReadAhead {
     /// In order, each with the place where it starts.
     guesses: VecDeque<(usize, Stretch)>,
     /// Where the text that has been looked at ends.
@@ -30,7 +31,7 @@ pub(super) struct ReadAhead {
 impl ReadAhead {
     /// What starts at the parser's position, if that was guessed.
     fn take(&mut self, p: &Parser) -> Option<Stretch> {
-        if p.position >= self.end && p.skipped.is_some() && rayon::current_num_threads() > 1 {
+        if p.position >= self.end && rayon::current_num_threads() > 1 {
             *self = p.read_stretches();
         }
         while let Some((start, guess)) = self.guesses.pop_front_if(|(start, _)| *start <= p.position) {
@@ -51,7 +52,7 @@ struct Stretch {
 
 impl Parser<'_> {
     /// Reads one or more of the ops that are directly in the module.
-    pub(super) fn items(&mut self, block: Block, ahead: &mut ReadAhead) -> Result<()> {
+    pub(in crate::text::parse) fn items(&mut self, block: Block, ahead: &mut ReadAhead) -> Result<()> {
         let guess = self.at_plain_item().then(|| ahead.take(self)).flatten();
         let Some(Stretch { body, skipped, end }) = guess else { return self.operation(block) };
         let mut skipped = skipped.into_iter().peekable();
@@ -79,7 +80,7 @@ impl Parser<'_> {
         let (ctx, known, depth, enclosing) = (self.ctx, self.definitions, self.depth, &self.enclosing);
         let read = |from: usize| {
             let mut p = Parser::new(ctx, text, start, known, Body::default());
-            (p.depth, p.enclosing, p.skipped) = (depth, enclosing.clone(), Some(Vec::new()));
+            (p.depth, p.enclosing, p.skipped, p.may_guess) = (depth, enclosing.clone(), Some(Vec::new()), true);
             let until = end.min(from + STRETCH);
             let first = if from == start { start } else { p.find_item(from, until, indent)? };
             p.stretch(until).map(|stretch| (first, stretch))

@@ -8,12 +8,12 @@ use std::sync::{Mutex, MutexGuard};
 
 use smallvec::SmallVec;
 
-use super::{Parser, Use};
 use crate::declare::OpDef;
 use crate::diagnostic::Result;
 use crate::ir::intern::hash_of;
 use crate::ir::{Attr, Block, Loc, Op, Parts, Type, Value};
 use crate::scan;
+use crate::text::{Parser, Use};
 use crate::word::Word;
 
 /// The most bytes, and the most names, in a line that has a template.
@@ -33,7 +33,7 @@ static FIRST_BYTES: [u128; 17] = {
 
 /// A table for each thread, which lasts for the file.
 #[derive(Default)]
-pub(super) struct TemplateTables(Box<[Table]>);
+pub struct TemplateTables(Box<[Table]>);
 
 #[derive(Default)]
 #[repr(align(128))]
@@ -50,7 +50,7 @@ impl TemplateTables {
     }
 }
 
-pub(super) struct Templates {
+pub struct Templates {
     /// By the hash of a shape.
     slots: Box<[Slot]>,
     /// By the hash of an op's first bytes: how many such lines have come since one had a template.
@@ -176,7 +176,7 @@ fn are_distinct<T: PartialEq>(items: &[T]) -> bool {
 }
 
 /// What looking for a template came to.
-pub(super) enum Lookup {
+pub enum Lookup {
     Copied(Op),
     /// The op is worth a [template](Parser::make_template), once it is read.
     Repeated,
@@ -186,7 +186,7 @@ pub(super) enum Lookup {
 impl Parser<'_> {
     /// Reads the op whose name is next, with its location, if there is a template for it.
     #[inline]
-    pub(super) fn copy_template(&mut self) -> Result<Lookup> {
+    pub(in crate::text::parse) fn copy_template(&mut self) -> Result<Lookup> {
         let Some(mut templates) = self.templates.take() else { return Ok(Lookup::Unknown) };
         let outcome = self.look_up(&mut templates);
         self.templates = Some(templates);
@@ -248,7 +248,7 @@ impl Parser<'_> {
 
     /// For a [repeated](Lookup::Repeated) op that was just read, and that ends at `end` but for its location.
     #[inline(never)]
-    pub(super) fn make_template(&mut self, op: Op, end: usize) {
+    pub(in crate::text::parse) fn make_template(&mut self, op: Op, end: usize) {
         let Some(template) = self.template_of(op, end) else { return };
         if let Some(templates) = &mut self.templates {
             let slot = &mut templates.slots[templates.slot()];

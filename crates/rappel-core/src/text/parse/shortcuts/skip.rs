@@ -2,19 +2,23 @@
 //!
 //! The skip is a guess: `#x.y<a//b>` holds no comment. Reading the body checks it.
 
-use super::templates::Templates;
-use super::{Argument, Parser, Use};
+use std::sync::OnceLock;
+
+use super::Templates;
 use crate::diagnostic::Result;
 use crate::ir::{Attr, Body, Context, Loc, Module, Op, OpState, Region, Type};
+use crate::text::{Argument, Parser, Use};
 use crate::{bail, ensure, scan};
 
 pub(crate) struct Skipped {
     start: usize,
     end: usize,
-    pub(super) arguments: Vec<SkippedArgument>,
+    pub arguments: Vec<SkippedArgument>,
+    /// The function, if another has asked to see it.
+    shown: OnceLock<Result<Box<Body>>>,
 }
 
-pub(super) struct SkippedArgument {
+pub struct SkippedArgument {
     pub loc: Loc,
     name_length: u32,
     ty: Type,
@@ -30,7 +34,8 @@ impl<'a> Parser<'a> {
         if !self.is_among_items() {
             return self.nonempty_region(state, arguments);
         }
-        let Some(end) = self.end_of_braces() else { bail!(at loc, "this `{{` is not closed") };
+        let end = if self.may_guess { self.end_of_braces() } else { Some(self.end_of_body(state, arguments)?) };
+        let Some(end) = end else { bail!(at loc, "this `{{` is not closed") };
         self.advance_to(end);
         self.definitions.note_read(end - start);
         let keep = |argument: &Argument| {
@@ -38,7 +43,8 @@ impl<'a> Parser<'a> {
             loc.spelled = argument.location;
             SkippedArgument { loc, name_length: argument.name.name.len() as u32, ty: argument.ty }
         };
-        self.just_skipped = Some(Skipped { start, end, arguments: arguments.iter().map(keep).collect() });
+        self.just_skipped =
+            Some(Skipped { start, end, arguments: arguments.iter().map(keep).collect(), shown: OnceLock::new() });
         Ok(self.body.new_region_with_block(&[], loc).0)
     }
 
@@ -46,6 +52,23 @@ impl<'a> Parser<'a> {
         let (loc, region) = (self.loc(), self.bare_region(state.def, arguments)?);
         ensure!(self.body.entry(region).is_some(), at loc, "a function's body cannot be empty");
         Ok(region)
+    }
+
+    /// Finds the end by reading the body. If it has an error, the braces may still show where the next item starts.
+    #[cold]
+    fn end_of_body(&mut self, state: &OpState, arguments: &[Argument<'a>]) -> Result<usize> {
+        let mut p = Parser::new(self.ctx, self.text, self.position, self.definitions, Body::default());
+        p.is_in_order = true;
+        let Err(error) = p.whole_body(state, arguments) else { return Ok(p.previous_end) };
+        match self.end_of_braces().filter(|&end| error.loc().offset() < Some(end)) {
+            Some(end) => self.put_aside(error).map(|()| end),
+            None => Err(error),
+        }
+    }
+
+    fn whole_body(&mut self, state: &OpState, arguments: &[Argument<'a>]) -> Result<Region> {
+        let region = self.nonempty_region(state, arguments)?;
+        self.scopes.finish(&mut self.body).map(|()| region)
     }
 
     fn end_of_braces(&self) -> Option<usize> {
@@ -64,7 +87,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Whether the ops being read are directly in the module, and their bodies are to be skipped.
-    pub(super) fn is_among_items(&self) -> bool {
+    pub(in crate::text::parse) fn is_among_items(&self) -> bool {
         self.skipped.is_some() && matches!(self.enclosing[..], [] | ["builtin.module"])
     }
 }
@@ -83,8 +106,7 @@ impl Skipped {
         let mut p = Parser::new(ctx, text, self.start, &module.definitions, std::mem::take(body));
         let (mut state, mut table) = (module.top.state(stub), module.definitions.templates.own());
         p.templates = table.as_mut().map(|table| table.take().unwrap_or_else(|| Templates::for_text(text.len())));
-        let region =
-            p.nonempty_region(&state, &arguments).and_then(|region| p.scopes.finish(&mut p.body).map(|()| region));
+        let region = p.whole_body(&state, &arguments).map_err(|error| p.with_origins(error));
         *body = p.body;
         if let Some(mut table) = table {
             *table = p.templates;
@@ -94,12 +116,28 @@ impl Skipped {
         ensure!(p.previous_end == self.end, at Loc::at(self.start), "this body does not end where its braces suggest");
         Ok(body.create(&state))
     }
+
+    /// The whole function of `stub`, in a body that is kept for whoever asks next.
+    pub(crate) fn show(&self, ctx: &Context, module: &Module, stub: Op) -> Result<&Body> {
+        let parse = || {
+            let mut body = Box::<Body>::default();
+            let function = self.parse(ctx, module, stub, &mut body)?;
+            body.append(Body::ROOT, function);
+            Ok(body)
+        };
+        // Parsing may take up another thread's job, which may ask too, so nothing waits for it.
+        let shown = self.shown.get().unwrap_or_else(|| {
+            let parsed = parse();
+            self.shown.get_or_init(|| parsed)
+        });
+        shown.as_deref().map_err(Clone::clone)
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::super::Definitions;
     use super::*;
+    use crate::text::Definitions;
 
     #[test]
     fn braces_match_wherever_they_fall_in_a_block() {

@@ -3,15 +3,15 @@
 use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::Parser;
 use crate::diagnostic::Result;
 use crate::ir::Attr;
 use crate::scan;
+use crate::text::Parser;
 use crate::word::{Word, same};
 
 /// By the hash of a spelling: where it stands in the file, and what it means. All threads share it.
 #[derive(Default)]
-pub(super) struct Spellings(Box<[AtomicU64]>);
+pub struct Spellings(Box<[AtomicU64]>);
 
 impl Spellings {
     pub fn for_text(length: usize) -> Self {
@@ -22,7 +22,11 @@ impl Spellings {
 impl Parser<'_> {
     /// Calls `read` on a type or a dictionary, unless its text is known. Its brackets, if any, start at `open`.
     #[inline]
-    pub(super) fn recall(&mut self, open: usize, read: impl FnOnce(&mut Self) -> Result<Attr>) -> Result<Attr> {
+    pub(in crate::text::parse) fn recall(
+        &mut self,
+        open: usize,
+        read: impl FnOnce(&mut Self) -> Result<Attr>,
+    ) -> Result<Attr> {
         let (text, start) = (self.text, self.position);
         let Some(end) = self.may_recall.then(|| self.end_of_group(open)).flatten() else {
             return self.read_whole(read);
@@ -38,7 +42,7 @@ impl Parser<'_> {
         {
             self.advance_to(end);
             // `!llvm.ptr` may be the start of `!llvm.ptr<3>`, here or there.
-            let goes_on = |byte| super::continues_word(byte) || matches!(byte, b'-' | b'<');
+            let goes_on = |byte| crate::text::parse::continues_word(byte) || matches!(byte, b'-' | b'<');
             if end > open || !(self.at("<") || goes_on(text[earlier + spelling.len()])) {
                 return Ok(attr);
             }
