@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use rappel_core::prelude::*;
 use rappel_core::source::Source;
 use rappel_core::text::{PrintOptions, print_module};
-use rappel_core::verify::verify_module;
+use rappel_core::verify::{check_structure, verify_module};
 use rappel_export::Hooks;
 use rappel_lower::Patterns;
 use rappel_passes::manager::{Observer, Passes, Pipeline, State};
@@ -207,7 +207,9 @@ impl Compiler {
 
     /// Checks a module that was built or edited. The other methods do this by themselves.
     pub fn verify(&self, module: &Module) -> Result<(), Diagnostic> {
-        self.work_on(&module.source, || verify_module(&self.ctx, module))
+        self.work_on(&module.source, || {
+            check_structure(&self.ctx, module).and_then(|()| verify_module(&self.ctx, module))
+        })
     }
 
     /// The module as `mlir-opt` prints it.

@@ -2,6 +2,7 @@
 
 mod declared;
 mod functions;
+mod structure;
 mod walk;
 
 use std::cell::{Cell, OnceCell};
@@ -9,6 +10,7 @@ use std::cell::{Cell, OnceCell};
 use rayon::prelude::*;
 
 pub use functions::check_function;
+pub use structure::{check_body_structure, check_structure};
 pub use walk::Walker;
 
 use crate::diagnostic::{Error, Result};

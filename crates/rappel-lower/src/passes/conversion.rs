@@ -3,9 +3,10 @@
 //! Each pass has a walk of its own. What a pattern builds depends on which others are on and on the options, so
 //! one walk for several passes would not give what they give one after the other.
 
+use rappel_core::builtin::UnrealizedCast;
 use rappel_core::diagnostic::did_you_mean;
 use rappel_llvm::Purpose;
-use rappel_passes::manager::{PassContext, PassOption, map_bodies};
+use rappel_passes::manager::{PassContext, PassOption, any_item, map_bodies};
 
 use crate::prelude::*;
 use crate::{Options, Requests, TargetChoice};
@@ -56,7 +57,7 @@ pub fn run(cx: &PassContext, module: &mut Module, names: &[&str], except: &[&str
         finishers.retain(|group, _| COMPUTATION.contains(&group));
         patterns.finish_with(finishers, selects);
     }
-    apply(cx, module, &patterns)
+    apply(cx, module, &patterns, selects("builtin", UnrealizedCast::DEF))
 }
 
 /// Lowers with patterns that only this pass has.
@@ -64,10 +65,16 @@ pub fn run_own(cx: &PassContext, module: &mut Module, register: impl FnOnce(&mut
     let mut patterns = cx.state::<Patterns>()?.clone();
     patterns.retain(|group, _| group == "builtin");
     register(&mut patterns);
-    apply(cx, module, &patterns)
+    apply(cx, module, &patterns, false)
 }
 
-fn apply(cx: &PassContext, module: &mut Module, patterns: &Patterns) -> Result<()> {
+/// Most passes of a usual pipeline find nothing to do in most functions, which they then need not walk.
+fn apply(cx: &PassContext, module: &mut Module, patterns: &Patterns, seeks_casts: bool) -> Result<()> {
+    let is_sought = |def: &OpDef| patterns.covers(def) && (seeks_casts || def != UnrealizedCast::DEF);
+    let has_work = |item: OpRef| cx.is_chosen(item) && holds(item.body, item.id, &is_sought);
+    if !any_item(cx.ctx, module, has_work) {
+        return Ok(());
+    }
     let index_width = Some(cx.option(&INDEX_WIDTH)?).filter(|&width| width != 0);
     let defaults =
         TargetChoice { index_width, purpose: Purpose::Description, ..default() }.settle(module.root(cx.ctx))?;
@@ -78,7 +85,13 @@ fn apply(cx: &PassContext, module: &mut Module, patterns: &Patterns) -> Result<(
         reassociate_reductions: cx.option(&REASSOCIATE)?,
         ..defaults
     };
-    convert_chosen(cx.ctx, module, patterns, &options, &|item| cx.is_chosen(item)).map(|converted| *module = converted)
+    convert_chosen(cx.ctx, module, patterns, &options, &has_work).map(|converted| *module = converted)
+}
+
+/// Whether the op, or one within it, is of a kind that is sought.
+fn holds(body: &Body, op: Op, is_sought: &impl Fn(&OpDef) -> bool) -> bool {
+    let in_block = |block| body.ops(block).any(|inner| holds(body, inner, is_sought));
+    is_sought(body.def(op)) || body.regions(op).iter().any(|&region| body.blocks(region).any(in_block))
 }
 
 /// Lowers the ops that `patterns` covers, and leaves casts at the seams with the others.

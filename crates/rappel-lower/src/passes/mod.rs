@@ -1,6 +1,7 @@
 //! The passes of `rappel opt` that lead to LLVM, under MLIR's names for them and for their options.
 
 mod conversion;
+mod expansions;
 mod llvm;
 
 use rappel_passes::manager::{Pass, PassContext, PassOption};
@@ -8,6 +9,7 @@ use rappel_passes::manager::{Pass, PassContext, PassOption};
 pub use self::conversion::convert;
 use self::conversion::{ALIGNED_ALLOC, BARE_POINTERS, FILTER, GENERIC_ALLOCATORS, INDEX_WIDTH, REASSOCIATE};
 use crate::prelude::*;
+use crate::scf::serial::forall_to_for;
 
 const TEAM_SIZE: PassOption<u32> =
     PassOption::new("num-threads", "0", "How many threads run a loop, or 0 for as many as the runtime chooses");
@@ -27,8 +29,12 @@ const COMPLEX_FUNCTIONS: &[&str] = &[
     "complex.tanh",
 ];
 
-/// Declares a pass that lowers the ops of the first list's names, but for those of the second.
+/// Declares a pass that lowers the ops of the first list's names, but for those of the second. One that goes `by` a
+/// function has only the patterns that this adds.
 macro_rules! conversion {
+    ($name:literal, $summary:literal, by = $register:expr $(,)?) => {
+        Pass::on_module($name, $summary, |cx, module| conversion::run_own(cx, module, $register)).choosing_items()
+    };
     ($name:literal, $summary:literal, $names:expr $(,)?) => {
         conversion!($name, $summary, $names, &[])
     };
@@ -45,7 +51,7 @@ pub static PASSES: &[Pass] = &[
         "Lowers affine.linearize_index and affine.delinearize_index",
         &["affine.linearize_index", "affine.delinearize_index"],
     ),
-    Pass::on_module("scf-forall-to-for", "Lowers scf.forall to scf.for", forall_to_for).choosing_items(),
+    conversion!("scf-forall-to-for", "Lowers scf.forall to scf.for", by = |table| table.add(forall_to_for)),
     conversion!("scf-forall-to-parallel", "Lowers scf.forall to scf.parallel", &["scf.forall"]),
     conversion!("convert-scf-to-cf", "Lowers scf to branches", &["scf"]).with_options(&[&ROLLBACK]),
     Pass::on_module("convert-scf-to-openmp", "Runs scf.parallel and scf.forall on threads", put_on_threads)
@@ -64,13 +70,21 @@ pub static PASSES: &[Pass] = &[
         &["vector.transfer_read", "vector.transfer_write", "vector.print", "vector.mask"],
     )
     .with_options(&[&flag("full-unroll"), &flag("lower-scalable"), &flag("lower-tensors"), &number("target-rank")]),
-    conversion!("expand-realloc", "Lowers memref.realloc", &["memref.realloc"])
-        .with_options(&[&flag("emit-deallocs").checked(check_deallocs)]),
-    conversion!("memref-expand", "Lowers memref.reshape", &["memref.reshape"]),
+    conversion!(
+        "expand-realloc",
+        "Lowers memref.realloc to memref.alloc, memref.copy and scf.if",
+        by = |table| table.add(expansions::expand_realloc)
+    )
+    .with_options(&[&flag("emit-deallocs").checked(check_deallocs)]),
+    conversion!(
+        "memref-expand",
+        "Lowers memref.reshape to memref.reinterpret_cast",
+        by = |table| table.add(expansions::expand_reshape)
+    ),
     conversion!(
         "expand-strided-metadata",
-        "Lowers memref.subview, memref.expand_shape and memref.collapse_shape",
-        &["memref.subview", "memref.expand_shape", "memref.collapse_shape"],
+        "Lowers subview, expand_shape and collapse_shape to memref.reinterpret_cast",
+        by = expansions::register_views,
     ),
     conversion!(
         "arith-expand",
@@ -123,7 +137,7 @@ pub static PASSES: &[Pass] = &[
     conversion!("convert-to-llvm", "Lowers every dialect but affine and scf", &["*"], &["affine", "scf"])
         .with_options(&[&FILTER, &ROLLBACK, &flag("dynamic")]),
     conversion!("test-lower-to-llvm", "Lowers every dialect", &["*"]).with_options(&[&REASSOCIATE]),
-    conversion!("reconcile-unrealized-casts", "Removes the casts that cancel out", &[]),
+    conversion!("reconcile-unrealized-casts", "Removes the casts that cancel out", &["builtin"]),
     Pass::on_functions("llvm-request-c-wrappers", "Asks for a C wrapper of every func.func", llvm::request_c_wrappers),
     Pass::on_functions(
         "llvm-legalize-for-export",
@@ -141,10 +155,6 @@ pub static PASSES: &[Pass] = &[
     .keeping_functions_apart()
     .with_options(&[&llvm::EMISSION_KIND]),
 ];
-
-fn forall_to_for(cx: &PassContext, module: &mut Module) -> Result<()> {
-    conversion::run_own(cx, module, |table| table.add(crate::scf::serial::forall_to_for))
-}
 
 fn put_on_threads(cx: &PassContext, module: &mut Module) -> Result<()> {
     let team_size = Some(cx.option(&TEAM_SIZE)?).filter(|&count| count != 0);

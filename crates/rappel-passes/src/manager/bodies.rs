@@ -38,3 +38,8 @@ pub fn map_bodies<S, T: Send>(
     let results = done.into_iter().map(add).collect::<Result<_>>()?;
     Ok((rebuilt, results))
 }
+
+/// Whether any item of a module whose functions are parsed passes the test, which is made in parallel.
+pub fn any_item(ctx: &Context, module: &Module, test: impl Fn(OpRef) -> bool + Sync) -> bool {
+    module.items().into_par_iter().any(|item| test(module.whole(ctx, item)))
+}

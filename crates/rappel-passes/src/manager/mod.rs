@@ -11,8 +11,8 @@ mod pipeline;
 mod syntax;
 mod table;
 
-pub use bodies::map_bodies;
+pub use bodies::{any_item, map_bodies};
 pub use options::{AnyOption, OptionInfo, OptionValue, PassOption};
 pub use pass::{Pass, PassContext, State};
-pub use pipeline::{Observer, Pipeline};
+pub use pipeline::{Observer, Pipeline, Verification};
 pub use table::Passes;

@@ -1,6 +1,7 @@
 //! Running a pass on the ops that its anchors choose.
 
 use rappel_core::prelude::*;
+use rappel_core::verify::check_structure;
 
 use super::{PassContext, map_bodies};
 
@@ -33,7 +34,7 @@ pub fn run_on_modules(
         if !pass.keeps_functions_apart {
             module.attach_all(ctx)?;
         }
-        return run(cx, module);
+        return run(cx, module).and_then(|()| cx.check_unless_built_in(|| check_structure(ctx, module)));
     }
     let (inner, outer) = (PassContext { anchors: &cx.anchors[1..], ..*cx }, &*module);
     let descend = |_: &mut (), body: &mut Body| {

@@ -4,7 +4,7 @@ use std::any::{Any, type_name};
 
 use rappel_core::prelude::*;
 
-use super::nesting::{is_anchor, run_on_anchored};
+use super::nesting::is_anchor;
 use super::pipeline::Step;
 use super::{AnyOption, OptionValue, PassOption, map_bodies};
 
@@ -175,7 +175,7 @@ impl<'a> PassContext<'a> {
 
     /// For a pass on a module: does what a [pass on functions](Pass::on_functions) does, in parallel.
     pub fn for_each_function(&self, module: &mut Module, run: impl Fn(&mut Body) -> Result<()> + Sync) -> Result<()> {
-        let work = |_: &mut (), body: &mut Body| run_on_anchored(self.ctx, body, self.anchors, &run);
+        let work = |_: &mut (), body: &mut Body| self.run_on_anchored(body, &run);
         map_bodies(self.ctx, module, || (), work).map(|(changed, _)| *module = changed)
     }
 }

@@ -1,10 +1,10 @@
 //! A list of passes, and how it is run.
 //!
-//! It runs in *stages*, after each of which the module is verified. A stage is one pass on the module, or neighbouring
-//! passes on functions: a function goes through all of those while it is in the cache.
+//! It runs in *stages*. A stage is one pass on the module, or neighbouring passes on functions: a function goes through
+//! all of those while it is in the cache.
 
 use rappel_core::prelude::*;
-use rappel_core::verify::verify_module;
+use rappel_core::verify::{check_body_structure, verify_module};
 
 use super::nesting::{self, is_anchor};
 use super::options::Given;
@@ -13,11 +13,22 @@ use super::{Pass, PassContext, Passes, State, map_bodies};
 
 /// Passes with their options and their nesting, in order.
 pub struct Pipeline {
-    /// Whether the module is verified after each stage, as it is by default.
-    pub verifies: bool,
+    /// When the module is verified.
+    pub verification: Verification,
     /// The name of the module op that it is for, unless it suits any.
     pub(super) root: Option<String>,
     pub(super) steps: Vec<Step>,
+}
+
+/// After which passes the module is verified, which takes longer than most passes do.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Verification {
+    /// After none.
+    Never,
+    /// After each of a user's, and after the last. This is the default.
+    Sparing,
+    /// After each.
+    Always,
 }
 
 /// A pass in a pipeline.
@@ -26,6 +37,8 @@ pub(super) struct Step {
     pub options: Given,
     /// The names of the ops to descend into, from the outermost module on. `any` suits every isolated op.
     anchors: Vec<String>,
+    /// Whether the pipeline nests it in nothing, whatever its declaration does.
+    is_outermost: bool,
     is_built_in: bool,
 }
 
@@ -77,32 +90,31 @@ impl Pipeline {
             PassContext { ctx, step, anchors, own_state: state.as_deref(), shared_state }
         });
         let contexts: Vec<_> = contexts.collect();
+        let must_verify = |cx: &PassContext| match self.verification {
+            Verification::Never => false,
+            Verification::Sparing => {
+                !cx.step.is_built_in || self.steps.last().is_some_and(|last| std::ptr::eq(last, cx.step))
+            }
+            Verification::Always => true,
+        };
         let may_share =
             |cx: &PassContext| matches!(cx.pass().work, Work::Functions(_)) && !observer.watches(cx.pass().name());
-        // What a user's pass leaves is verified before another pass relies on it.
         let stages: Vec<_> =
-            contexts.chunk_by(|cx, next| cx.step.is_built_in && may_share(cx) && may_share(next)).collect();
+            contexts.chunk_by(|cx, next| !must_verify(cx) && may_share(cx) && may_share(next)).collect();
+        let mut unverified = Vec::new();
         for stage in stages {
             let name = stage.iter().map(|cx| cx.pass().name()).collect::<Vec<_>>().join(",");
             observer.before(&name, module);
-            self.run_and_verify(&name, stage, module, observer).inspect_err(|_| observer.failed(&name, module))?;
+            run_stage(stage, module, observer).inspect_err(|_| observer.failed(&name, module))?;
+            observer.finished(&name);
+            unverified.push(name.clone());
+            if stage.last().is_some_and(must_verify) {
+                let blame = |error: Error| error.about(format_args!("after {}", unverified.join(",")));
+                verify_module(ctx, module).map_err(blame).inspect_err(|_| observer.failed(&name, module))?;
+                observer.finished("verify");
+                unverified.clear();
+            }
             observer.after(&name, module);
-        }
-        Ok(())
-    }
-
-    fn run_and_verify(
-        &self,
-        name: &str,
-        stage: &[PassContext],
-        module: &mut Module,
-        observer: &mut dyn Observer,
-    ) -> Result<()> {
-        run_stage(stage, module, observer)?;
-        observer.finished(name);
-        if self.verifies {
-            verify_module(stage[0].ctx, module).map_err(|error| error.about(format_args!("after {name}")))?;
-            observer.finished("verify");
         }
         Ok(())
     }
@@ -125,12 +137,28 @@ fn run_stage(stage: &[PassContext], module: &mut Module, observer: &mut dyn Obse
 
 fn run_on_function(cx: &PassContext, body: &mut Body) -> Result<()> {
     let Work::Functions(run) = cx.pass().work else { return Ok(()) };
-    nesting::run_on_anchored(cx.ctx, body, cx.anchors, &|body| run(cx, body))
+    cx.run_on_anchored(body, &|body| run(cx, body))
+}
+
+impl PassContext<'_> {
+    pub(super) fn run_on_anchored(&self, body: &mut Body, run: &dyn Fn(&mut Body) -> Result<()>) -> Result<()> {
+        nesting::run_on_anchored(self.ctx, body, self.anchors, &|body| {
+            run(body).and_then(|()| self.check_unless_built_in(|| check_body_structure(self.ctx, body)))
+        })
+    }
+
+    /// What a user's pass has left is checked before anything copies or verifies it.
+    pub(super) fn check_unless_built_in(&self, check: impl FnOnce() -> Result<()>) -> Result<()> {
+        if self.step.is_built_in {
+            return Ok(());
+        }
+        check().map_err(|error| error.about(format_args!("after {}", self.pass().name())))
+    }
 }
 
 impl Step {
     pub fn new(ctx: &Context, known: &Passes, name: &str, options: &str, anchors: &[String]) -> Result<Self> {
-        let (pass, mut anchors) = (known.find(name)?, anchors.to_vec());
+        let (pass, is_outermost, mut anchors) = (known.find(name)?, anchors.is_empty(), anchors.to_vec());
         if let Some(own) = pass.anchor {
             anchors.pop_if(|last| last == own || last == "any");
             anchors.push(own.into());
@@ -141,12 +169,18 @@ impl Step {
         };
         let fits = around_the_module.iter().all(|anchor| nesting::may_be_module(ctx, anchor));
         ensure!(fits, "the pass `{name}` cannot be nested in `{}`", anchors.join("("));
-        Ok(Self { pass, options: Given::parse(ctx, pass, options)?, anchors, is_built_in: known.is_built_in(pass) })
+        Ok(Self {
+            pass,
+            options: Given::parse(ctx, pass, options)?,
+            anchors,
+            is_outermost,
+            is_built_in: known.is_built_in(pass),
+        })
     }
 
     /// A pass that is declared to be under the module op itself has nothing to descend into.
     fn anchors_within(&self, root: OpRef) -> &[String] {
-        let is_for_root = self.anchors.len() == 1 && self.pass.anchor.is_some_and(|own| is_anchor(own, root));
+        let is_for_root = self.is_outermost && self.pass.anchor.is_some_and(|own| is_anchor(own, root));
         if is_for_root { &[] } else { &self.anchors }
     }
 }

@@ -4,14 +4,14 @@ use rappel_core::prelude::*;
 
 use super::nesting::may_be_module;
 use super::pipeline::Step;
-use super::{Passes, Pipeline};
+use super::{Passes, Pipeline, Verification};
 
 const MOST_ANCHORS: usize = 64;
 
 impl Pipeline {
     /// Reads a text such as `builtin.module(func.func(cse),symbol-dce)`. An empty one has no passes.
     pub fn parse(ctx: &Context, known: &Passes, text: &str) -> Result<Self> {
-        let mut pipeline = Self { verifies: true, root: None, steps: Vec::new() };
+        let mut pipeline = Self { verification: Verification::Sparing, root: None, steps: Vec::new() };
         match nested(text.trim()) {
             Some(("builtin.module" | "any", list)) => pipeline.add_list(ctx, known, list, &mut Vec::new())?,
             Some((root, list)) if root.contains('.') && may_be_module(ctx, root) => {

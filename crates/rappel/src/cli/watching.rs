@@ -4,8 +4,8 @@ use clap::Args;
 use clap::builder::BoolishValueParser;
 use rappel_core::diagnostic::Result;
 use rappel_core::ir::{Context, Module};
-use rappel_core::verify::verify_module;
-use rappel_passes::manager::{Observer, Pipeline};
+use rappel_core::verify::{check_structure, verify_module};
+use rappel_passes::manager::{Observer, Pipeline, Verification};
 
 use super::pass_flags;
 use super::printing::Printing;
@@ -15,10 +15,10 @@ use super::timing::Laps;
 #[derive(Args)]
 #[command(next_help_heading = "Watching the passes")]
 pub struct Watching {
-    /// Verify the module after each stage
-    #[arg(long, value_name = "BOOL", default_value = "true", value_parser = BoolishValueParser::new())]
+    /// Verify the module after every pass, or after none [default: after the last, and after each that is not built in]
+    #[arg(long, value_name = "BOOL", value_parser = BoolishValueParser::new())]
     #[arg(action = clap::ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    verify_each: bool,
+    verify_each: Option<bool>,
     /// Write the module to standard error before each of these passes
     #[arg(long, value_name = "PASSES", value_delimiter = ',')]
     mlir_print_ir_before: Vec<String>,
@@ -48,7 +48,11 @@ pub struct Watching {
 impl Watching {
     /// Also checks the names of the passes to watch.
     pub fn apply_to(&self, pipeline: &mut Pipeline) -> Result<()> {
-        pipeline.verifies = self.verify_each;
+        pipeline.verification = match self.verify_each.or(self.mlir_print_ir_after_failure.then_some(true)) {
+            Some(true) => Verification::Always,
+            Some(false) => Verification::Never,
+            None => Verification::Sparing,
+        };
         let mut names = self.mlir_print_ir_before.iter().chain(&self.mlir_print_ir_after);
         names.try_for_each(|name| pass_flags::known().find(name).map(drop))
     }
@@ -131,10 +135,17 @@ impl<'a> Watcher<'a> {
         }
     }
 
-    /// An op's own syntax relies on its being valid.
     fn text_of(&self, module: &Module) -> Vec<u8> {
-        let is_valid = verify_module(self.ctx, module).is_ok();
-        if is_valid { *self.printing } else { self.printing.generic() }.print(self.ctx, module)
+        text_of(self.ctx, self.printing, module)
+    }
+}
+
+/// Prints a module that may be invalid, which an op's own syntax does not allow for.
+pub fn text_of(ctx: &Context, printing: &Printing, module: &Module) -> Vec<u8> {
+    match check_structure(ctx, module) {
+        Err(error) => format!("// The module cannot be printed: {error}\n").into(),
+        Ok(()) if verify_module(ctx, module).is_ok() => printing.print(ctx, module),
+        Ok(()) => printing.generic().print(ctx, module),
     }
 }
 

@@ -3,6 +3,7 @@
 mod diagnostics;
 mod dialect;
 mod hooks;
+mod passes;
 mod rewriting;
 
 use rappel::dialects::{arith, builtin, cf, func};

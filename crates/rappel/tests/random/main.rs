@@ -7,6 +7,7 @@ mod affine;
 mod control;
 mod generator;
 mod memrefs;
+mod pass_lists;
 mod scalars;
 mod transfers;
 mod types;
@@ -37,13 +38,20 @@ const UPSTREAM_PASSES: &str = "--lower-vector-multi-reduction --convert-vector-t
     --expand-strided-metadata --lower-affine --convert-scf-to-cf --convert-complex-to-standard --arith-expand \
     --convert-vector-to-llvm --convert-math-to-llvm --convert-to-llvm --reconcile-unrealized-casts";
 
-#[test]
-fn random_programs_print_their_checksums() {
-    let seeds = env::var("SEEDS").map_or(QUICK_SEEDS, |text| {
+fn seeds() -> Range<u64> {
+    env::var("SEEDS").map_or(QUICK_SEEDS, |text| {
         let (first, end) = text.split_once("..").expect("SEEDS is FIRST..END");
         first.parse().unwrap()..end.parse().unwrap()
-    });
-    let (portable, others): (Vec<_>, Vec<_>) = seeds.partition(|&seed| Program::is_portable(seed));
+    })
+}
+
+fn rappel() -> String {
+    env::var("RAPPEL").unwrap_or(env!("CARGO_BIN_EXE_rappel").into())
+}
+
+#[test]
+fn random_programs_print_their_checksums() {
+    let (portable, others): (Vec<_>, Vec<_>) = seeds().partition(|&seed| Program::is_portable(seed));
     let files: Vec<_> = portable.chunks(PROGRAMS_IN_A_FILE).chain(others.chunks(PROGRAMS_IN_A_FILE)).collect();
     let faults: Vec<_> = files.into_par_iter().flat_map_iter(faults_of_each).collect();
     assert!(faults.is_empty(), "{} programs disagree:\n{}", faults.len(), faults.join("\n"));
@@ -63,15 +71,21 @@ fn fault(seeds: &[u64], first: u64) -> Option<String> {
     ways(first).into_iter().find_map(|way| {
         let printed = way.split(" | ").try_fold(text.clone(), |input, command| filter(command, &input));
         (printed.as_ref() != Ok(&expected)).then(|| {
-            let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("random-{}-{}.mlir", seeds[0], seeds.len()));
-            fs::write(&kept, &text).unwrap();
-            format!("{}: `{way}` gives {printed:.300?}, not {expected:?}", kept.display())
+            let kept = keep(&format!("random-{}-{}", seeds[0], seeds.len()), &text);
+            format!("{kept}: `{way}` gives {printed:.300?}, not {expected:?}")
         })
     })
 }
 
+/// Saves a file that has gone wrong, and gives its path.
+fn keep(name: &str, text: &str) -> String {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.mlir"));
+    fs::write(&path, text).unwrap();
+    path.display().to_string()
+}
+
 fn ways(seed: u64) -> Vec<String> {
-    let rappel = env::var("RAPPEL").unwrap_or(env!("CARGO_BIN_EXE_rappel").into());
+    let rappel = rappel();
     let mut ways = Vec::new();
     for level in ["-O0", "-O2"] {
         // LLVM's code generator has faults of its own for some processors, and the result must not depend on this one.
@@ -81,6 +95,7 @@ fn ways(seed: u64) -> Vec<String> {
     let mut passes: Vec<_> = CONVERSIONS.split_whitespace().map(|pass| format!("{rappel} opt {pass}")).collect();
     fastrand::Rng::with_seed(seed).shuffle(&mut passes);
     ways.push(format!("{} | {rappel} run - --cpu generic", passes[..5].join(" | ")));
+    ways.push(format!("{rappel} opt {UPSTREAM_PASSES} | {rappel} run - --cpu generic"));
     if Program::is_portable(seed)
         && let Ok(version) = env::var("MLIR_VERSION")
     {

@@ -17,6 +17,11 @@
 // UNVERIFIED: % cse
 // UNVERIFIED-NEXT: % print
 // UNVERIFIED-NEXT: 100.0% total
+// RUN: rappel opt %s --cse --symbol-dce --verify-each --mlir-timing -o %t 2>&1 | FileCheck %s --check-prefix=EACH
+// EACH: % cse
+// EACH-NEXT: % verify
+// EACH-NEXT: % symbol-dce
+// EACH-NEXT: % verify
 // RUN: rappel opt --show-dialects | FileCheck %s --check-prefix=DIALECTS
 // DIALECTS: Available Dialects: affine,arith,builtin,cf,
 // RUN: rappel ops arith.addi | FileCheck %s --check-prefix=OP
