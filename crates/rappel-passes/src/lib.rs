@@ -6,11 +6,15 @@ mod canonicalize;
 mod cse;
 mod facts;
 mod folds;
+mod licm;
 pub mod manager;
+pub mod memory;
+mod normalize_loops;
 mod op_graph;
 mod prepare;
 mod rewriter;
 mod standard;
+mod subscripts;
 mod symbol_dce;
 
 use rappel_core::prelude::*;
@@ -18,9 +22,12 @@ use rappel_core::prelude::*;
 pub use canonicalize::canonicalize;
 pub use cse::cse;
 pub use folds::{Folded, Folds};
+pub use licm::hoist_loop_invariants;
+pub use normalize_loops::normalize_affine_loops;
 pub use prepare::{Preparation, Steps};
 pub use rewriter::{Position, Rewriter};
 pub use standard::PASSES;
+pub use subscripts::Subscripts;
 pub use symbol_dce::symbol_dce;
 
 /// Makes every location unknown. Errors still point into the source.

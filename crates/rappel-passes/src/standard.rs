@@ -3,7 +3,7 @@
 use rappel_core::prelude::*;
 
 use crate::manager::{Pass, PassContext, PassOption};
-use crate::{Folds, op_graph};
+use crate::{Folds, memory, op_graph};
 
 /// The passes that rewrite or describe a module without lowering it.
 pub static PASSES: &[Pass] = &[
@@ -20,7 +20,33 @@ pub static PASSES: &[Pass] = &[
         .keeping_functions_apart(),
     Pass::on_module("strip-debuginfo", "Makes every location unknown", strip_debuginfo).choosing_items(),
     op_graph::PASS,
+    Pass::on_functions("mem2reg", "Turns variables on the stack into values", |cx, body| {
+        memory::mem2reg(cx.ctx, body, &cx.state::<Folds>()?.memory)
+    })
+    .with_options(&[&PassOption::<bool>::accepted("region-simplify")]),
+    Pass::on_functions("sroa", "Splits variables on the stack into their parts", |cx, body| {
+        memory::sroa(cx.ctx, body, &cx.state::<Folds>()?.memory)
+    }),
+    Pass::on_functions("fold-memref-alias-ops", "Makes accesses to a view access its source", |cx, body| {
+        memory::fold_memref_aliases(cx.ctx, body, &cx.state::<Folds>()?.memory)
+    }),
+    Pass::on_functions("affine-scalrep", "Reuses what was loaded or stored, and removes dead stores", |cx, body| {
+        cx.state::<Folds>().map(|folds| memory::replace_with_scalars(cx.ctx, body, &folds.memory))
+    })
+    .under("func.func"),
+    Pass::on_functions("loop-invariant-code-motion", "Moves what is the same in each turn out of loops", |cx, body| {
+        crate::hoist_loop_invariants(cx.ctx, body);
+        Ok(())
+    }),
+    Pass::on_functions("affine-loop-normalize", "Makes affine loops count from zero, by one", |cx, body| {
+        crate::normalize_affine_loops(cx.ctx, body, cx.option(&PROMOTE_SINGLE_ITER)?)
+    })
+    .under("func.func")
+    .with_options(&[&PROMOTE_SINGLE_ITER]),
 ];
+
+const PROMOTE_SINGLE_ITER: PassOption<bool> =
+    PassOption::new("promote-single-iter", "false", "Replaces a loop that runs once by its body");
 
 fn canonicalize(cx: &PassContext, body: &mut Body) -> Result<()> {
     crate::canonicalize(cx.ctx, body, cx.state::<Folds>()?);

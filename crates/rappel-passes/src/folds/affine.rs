@@ -25,7 +25,7 @@ fn input(kind: ExprKind, dims: u32, inputs: &[Value]) -> Option<Value> {
 }
 
 /// The value of an expression, if every step of it fits an `index` of 32 bits.
-fn evaluate(rw: &Rewriter, expr: Expr, dims: u32, inputs: &[Value]) -> Option<i64> {
+pub(crate) fn evaluate(rw: &Rewriter, expr: Expr, dims: u32, inputs: &[Value]) -> Option<i64> {
     let number = match expr.kind(rw.ctx) {
         ExprKind::Constant(number) => number,
         ExprKind::Binary(operator, lhs, rhs) => {

@@ -74,7 +74,7 @@ fn drop_whole_view(rw: &mut Rewriter, op: memref::Subview) -> Folded {
 }
 
 /// Removes an op that only allocates, if all that its users do is write to the buffer or free it.
-pub(super) fn drop_unread_buffer(rw: &mut Rewriter) -> Folded {
+pub(crate) fn drop_unread_buffer(rw: &mut Rewriter) -> Folded {
     let maker = Some(rw.op()).filter(|op| !op.def().has_no_effects() && op.result_types().len() == 1)?;
     let buffer = maker.result(0);
     let allocates = |access: Access| {

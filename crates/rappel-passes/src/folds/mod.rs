@@ -13,7 +13,10 @@ mod vector;
 
 use rappel_core::prelude::*;
 
+pub(crate) use self::affine::evaluate;
+pub(crate) use self::memref::drop_unread_buffer;
 use crate::Rewriter;
+use crate::memory::MemoryOps;
 
 /// `Some` if a fold changed anything. A fold that gives `None` must have changed nothing.
 pub type Folded = Option<()>;
@@ -24,12 +27,14 @@ type Fold = Box<dyn Fn(&mut Rewriter, Parts) -> Folded + Send + Sync>;
 #[derive(Default)]
 pub struct Folds {
     by_kind: OpTable<Vec<Fold>>,
+    /// What `mem2reg` and the other passes on memory know of each kind of op.
+    pub memory: MemoryOps,
 }
 
 impl Folds {
     /// The folds of the built-in dialects.
     pub fn standard() -> Self {
-        let mut table = Self::default();
+        let mut table = Self { memory: MemoryOps::standard(), ..default() };
         affine::register(&mut table);
         branches::register(&mut table);
         casts::register(&mut table);
