@@ -13,6 +13,7 @@ use rappel_passes::manager::{Observer, Passes, Pipeline, State};
 use rappel_passes::{Folds, Steps};
 use rayon::ThreadPool;
 
+use crate::cli::Identity;
 use crate::{Diagnostic, MlirVersion, Options, Pass, Program, pipeline};
 
 /// The dialects, patterns, hooks and passes in use, and the context that their types and attributes live in.
@@ -28,6 +29,7 @@ pub struct Compiler {
     /// Made on first use, by `add_folds`.
     folds: OnceLock<Folds>,
     add_folds: Vec<fn(&mut Folds)>,
+    pub(crate) identity: Option<Identity>,
     /// What the user has given the passes.
     state: Vec<Box<State>>,
     threads: OnceLock<Result<ThreadPool, Diagnostic>>,
@@ -98,6 +100,7 @@ impl Compiler {
             steps: default(),
             folds: default(),
             add_folds: default(),
+            identity: None,
             state: Vec::new(),
             threads: OnceLock::new(),
         }
@@ -167,6 +170,14 @@ impl Compiler {
     /// Where types and attributes are made and read.
     pub fn context(&self) -> &Context {
         &self.ctx
+    }
+
+    /// Gives the [command line](Compiler::main) the name and the version that it shows in its help, completions and
+    /// errors. Without this it has the name of its executable.
+    #[must_use]
+    pub fn named(mut self, name: &'static str, version: &'static str) -> Self {
+        self.identity = Some(Identity { name, version });
+        self
     }
 
     /// Runs the whole `rappel` command line, on this process's arguments.
@@ -249,7 +260,10 @@ impl Compiler {
     /// Lowers the module, and gives its LLVM IR.
     pub fn compile(&self, module: &Module, options: &Options) -> Result<String, Diagnostic> {
         let mut ir = Vec::new();
-        self.work_on(&module.source, || pipeline::compile_module(self, module, options, &mut ir)).map(|()| text_of(ir))
+        let compile = || {
+            check_structure(&self.ctx, module).and_then(|()| pipeline::compile_module(self, module, options, &mut ir))
+        };
+        self.work_on(&module.source, compile).map(|()| text_of(ir))
     }
 
     /// Compiles the module into this process. This loads libLLVM.

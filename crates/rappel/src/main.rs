@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    rappel::Compiler::new().main()
+    rappel::Compiler::new().named("rappel", env!("CARGO_PKG_VERSION")).main()
 }

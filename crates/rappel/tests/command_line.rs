@@ -185,7 +185,7 @@ fn the_names_of_linked_files_are_refused() {
     let folder = Folder::with(HALF);
     for name in ["x.so", "libx.so.1.2", "x.dylib", "X.DLL", "libx.a", "a.out", "x.wasm", "x.so --emit obj"] {
         assert!(
-            complaint(&mut folder.rappel(&format!("compile in.mlir -o {name}"))).contains("does not link"),
+            complaint(&mut folder.rappel(&format!("compile in.mlir -o {name}"))).contains("needs linking"),
             "{name}"
         );
     }

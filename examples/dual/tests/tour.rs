@@ -31,6 +31,15 @@ fn the_command_line_runs_the_language() {
 }
 
 #[test]
+fn the_command_line_has_its_own_name() {
+    assert!(dual(&["--version"]).starts_with("dual "));
+    assert_contains(&dual(&["opt", "--help"]), &["Usage: dual opt"]);
+    assert_contains(&dual(&["completions", "bash"]), &["complete -F _dual"]);
+    let complaint = Command::new(env!("CARGO_BIN_EXE_dual")).arg("--nonsense").output().unwrap().stderr;
+    assert_contains(&String::from_utf8_lossy(&complaint), &["Usage: dual"]);
+}
+
+#[test]
 fn a_number_crosses_signatures_and_c_wrappers() {
     let expected = ["define { double, double } @f(double %0, double %1)", "@_mlir_ciface_f(ptr %0, ptr %1)"];
     assert_contains(&dual(&["compile", "newton.mlir"]), &expected);

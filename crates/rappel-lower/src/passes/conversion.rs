@@ -119,7 +119,7 @@ fn convert_chosen(
                 *body = converted.top;
                 Ok(Vec::new())
             }
-            None => lowering.run(body).inspect_err(|_| lowering.restart()),
+            None => lowering.run(body),
         }
     };
     let (mut converted, asked) = map_bodies(ctx, module, || Lowering::new(patterns, options, &symbols), lower)?;

@@ -1,12 +1,12 @@
 //! The flags of `compile` and `run` that say how a module is lowered.
 
 use clap::Args;
+use rappel_core::ir::Loc;
+use rappel_core::source::Source;
 use rappel_llvm::DataLayout;
 
-use super::report;
+use super::{Identity, report};
 use crate::Options;
-
-const LEFT_OUT: &str = "this nested module is left out; `rappel compile --module NAME` compiles one by its name";
 
 #[derive(Args)]
 #[command(next_help_heading = "ABI")]
@@ -40,8 +40,14 @@ impl Abi {
             c_interface: self.c_interface,
             openmp: self.openmp,
             line_tables: self.line_tables,
-            on_left_out: Some(|source, module| report::note(source, module, LEFT_OUT)),
+            on_left_out: Some(note_left_out),
             ..Options::default()
         }
     }
+}
+
+fn note_left_out(source: &Source, module: Loc) {
+    let name = Identity::current().name;
+    let note = format!("this nested module is left out; `{name} compile --module NAME` compiles one by its name");
+    report::note(source, module, &note);
 }

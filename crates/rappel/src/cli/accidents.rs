@@ -11,6 +11,7 @@ use libc::{SIG_DFL, SIG_IGN, SIGABRT, SIGBUS, SIGHUP, SIGINT, SIGQUIT, SIGTERM, 
 use rappel_core::ir::{Loc, Module};
 use rappel_core::source::Source;
 
+use super::Identity;
 use super::report::log;
 use crate::Note;
 
@@ -57,13 +58,13 @@ pub fn exit_now(status: c_int) -> ! {
 }
 
 fn crash_report(panic: impl std::fmt::Display, source: Option<&Source>, function: Loc) -> String {
+    let Identity { name, version } = Identity::current();
     let place = source.filter(|source| function.offset().is_some_and(|offset| offset < source.text().len()));
-    let place =
-        place.map(|source| Note::within(source, function, "Rappel crashed while working on this").render("error"));
-    let place = place.unwrap_or("error: Rappel crashed\n".into());
-    let version = env!("CARGO_PKG_VERSION");
+    let place = place
+        .map(|source| Note::within(source, function, &format!("{name} crashed while working on this")).render("error"));
+    let place = place.unwrap_or(format!("error: {name} crashed\n"));
     format!(
-        "{place}rappel {version} {panic}\nThis is a bug in Rappel. Please report it, with this message and the input.\n"
+        "{place}{name} {version} {panic}\nThis is a bug in {name}. Please report it, with this message and the input.\n"
     )
 }
 
@@ -98,6 +99,6 @@ extern "C" fn on_lost_input(_: c_int) {
 fn crash_report_quotes_the_function() {
     let source = Source::new("in.mlir", "\nfunc.func @kernel() {\n");
     let report = crash_report("panicked at a.rs:1:1", Some(&source), Loc::at(1));
-    assert!(report.starts_with("in.mlir:2:1: error: Rappel crashed"), "{report}");
+    assert!(report.starts_with(&format!("in.mlir:2:1: error: {} crashed", Identity::current().name)), "{report}");
     assert!(report.contains("@kernel") && report.contains("a.rs:1:1") && report.contains("Please report"));
 }

@@ -15,11 +15,12 @@ use super::era::Era;
 use super::failure::{Failure, Outcome};
 use super::printing::Printing;
 use super::session::{Input, Output, SPLIT_MARKER};
+use super::stages::Stages;
 use super::target::Target;
 use super::usage::NO_BYTECODE;
 use crate::Compiler;
 use crate::c_header;
-use crate::pipeline::{self, Device, Nested, Options};
+use crate::pipeline::{self, Device, Nested, Options, Stage};
 
 const LINKING: &str = "A program that prints, or copies between strided memrefs, calls a small runtime. Link it with \
 librappel_rt.a, which `cargo build --release -p rappel-runtime-libs` makes in Rappel's source tree, or with MLIR's \
@@ -44,6 +45,8 @@ pub struct Compile {
     target: Target,
     #[command(flatten)]
     printing: Printing,
+    #[command(flatten)]
+    stages: Stages,
     #[command(flatten)]
     era: Era,
 }
@@ -76,7 +79,7 @@ fn is_shared_library(output: &Path) -> bool {
 
 fn needs_linking(output: &Path, what: &str, example: &str) -> Failure {
     Failure::new(format_args!(
-        "{} is the name of {what}, and Rappel does not link; write an object file with `-o NAME.o`, and then run {example}",
+        "{} is the name of {what}, which needs linking; write an object file with `-o NAME.o`, and then run {example}",
         output.display()
     ))
 }
@@ -126,16 +129,19 @@ impl Compile {
         self.target.check(format.is_some())?;
         let marker = if emit == Emit::Mlir { SPLIT_MARKER } else { "" };
         self.input.process(self.era.apply_to(compiler).ignoring_foreign_attributes(), |compiler, source| {
-            self.output.fill(compiler, source, marker, |compiler, part, out| match format {
-                Some(format) => self.through_llvm(compiler, part, &options, format, out),
-                None if emit == Emit::Llvm => {
-                    pipeline::compile(compiler, part, &options, out).map_err(Failure::within(compiler, part))
-                }
-                None => {
-                    let text =
-                        self.describe(compiler, part, &options, emit).map_err(Failure::within(compiler, part))?;
-                    out.write_all(&text).map_err(Failure::new)
-                }
+            self.output.fill(compiler, source, marker, |compiler, part, out| {
+                self.stages.watch(compiler.context(), &self.printing, &options, |options| match format {
+                    Some(format) => self.through_llvm(compiler, part, options, format, out),
+                    None if emit == Emit::Llvm => {
+                        pipeline::compile(compiler, part, options, out).map_err(Failure::within(compiler, part))
+                    }
+                    None => {
+                        let text =
+                            self.describe(compiler, part, options, emit).map_err(Failure::within(compiler, part))?;
+                        options.watching(|watch| watch.lap(Stage::Write));
+                        out.write_all(&text).map_err(Failure::new)
+                    }
+                })
             })
         })
     }
@@ -154,7 +160,9 @@ impl Compile {
         let module = Module::parse(&ir)?;
         drop(ir);
         let machine = self.target.machine(module.triple().as_deref(), device.as_ref())?;
-        out.write_all(&machine.emit(module, format)?).map_err(Failure::new)
+        let made = machine.emit(module, format)?;
+        options.watching(|watch| watch.lap(Stage::Llvm));
+        out.write_all(&made).map_err(Failure::new)
     }
 
     /// The header, or the lowered MLIR.
@@ -164,6 +172,7 @@ impl Compile {
         if let Some(name) = &self.module {
             Nested { module, options, .. } = Nested::find(ctx, &module, name, &options)?;
         }
+        options.watching(|watch| watch.made(ctx, Stage::Parse, &module));
         let lowering = options.lowering(module.root(ctx))?;
         if emit == Emit::CHeader {
             return Ok(c_header::of(ctx, &module, &lowering).into_bytes());
@@ -179,6 +188,7 @@ impl Compile {
                 lowered.top.set_discardable_attr(ctx, lowered.op, ctx.named(name, ctx.string(text)));
             }
         }
+        options.watching(|watch| watch.made(ctx, Stage::Lower, &lowered));
         Ok(self.printing.print(ctx, &lowered))
     }
 }

@@ -4,15 +4,12 @@ use std::sync::Arc;
 
 use clap::Args;
 use rappel_core::diagnostic::Error;
-use rappel_core::ir::Context;
+use rappel_core::ir::{Context, Loc};
 use rappel_core::source::Source;
 use rappel_legacy::Version;
 
-use super::report;
+use super::{Identity, report};
 use crate::{Compiler, pipeline};
-
-const NOTE: &str = "this file is in the syntax of an older MLIR, and `rappel upgrade` rewrites it; it gets MLIR 22's \
-ABI, which may not be that of its time (in 2019 a memref was passed by a pointer to its descriptor)";
 
 #[derive(Args)]
 #[command(next_help_heading = "Older MLIR")]
@@ -25,14 +22,24 @@ pub struct Era {
 impl Era {
     /// Makes the compiler read old files as the flag says, and tell of each.
     pub fn apply_to(&self, mut compiler: Compiler) -> Compiler {
-        let on_old = |source: &Source, first_spelling| report::note(source, first_spelling, NOTE);
-        compiler.era = pipeline::Era { stated: self.mlir_version, on_old: Some(on_old) };
+        compiler.era = pipeline::Era { stated: self.mlir_version, on_old: Some(note_old_syntax) };
         compiler
     }
+}
+
+fn note_old_syntax(source: &Source, first_spelling: Loc) {
+    let note = format!(
+        "this file is in the syntax of an older MLIR, and `{} upgrade` rewrites it; it gets MLIR 22's ABI, which may \
+         not be that of its time (in 2019 a memref was passed by a pointer to its descriptor)",
+        Identity::current().name
+    );
+    report::note(source, first_spelling, &note);
 }
 
 /// If the file is an old one, keeps the first error of a strict command and adds a note to it.
 pub fn point_to_upgrade(ctx: &Context, source: &Arc<Source>, errors: Error) -> Error {
     let Some(old) = rappel_legacy::read(ctx, source, None) else { return errors };
-    errors.alone().note(old.first_spelling, "this is a spelling of an older MLIR; `rappel upgrade` rewrites the file")
+    let name = Identity::current().name;
+    let note = format!("this is a spelling of an older MLIR; `{name} upgrade` rewrites the file");
+    errors.alone().note(old.first_spelling, note)
 }

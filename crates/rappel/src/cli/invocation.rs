@@ -21,7 +21,8 @@ pub fn normalize(rappel: &Command, mut words: impl Iterator<Item = OsString>) ->
     let tool = TOOLS.iter().find(|(tool, _)| name.strip_prefix(tool).is_some_and(is_version));
     let implied = tool.into_iter().flat_map(|(_, words)| words.iter().map(OsString::from));
 
-    let (mut normal, mut command, mut words) = (vec!["rappel".into()], rappel, implied.chain(words).peekable());
+    let (mut normal, mut command, mut words) =
+        (vec![rappel.get_name().into()], rappel, implied.chain(words).peekable());
     while let Some(word) = words.next() {
         command = command.find_subcommand(&word).unwrap_or(command);
         match word.to_str() {

@@ -6,6 +6,7 @@ mod compile;
 mod era;
 mod expectations;
 mod failure;
+mod identity;
 mod input;
 mod invocation;
 mod opt;
@@ -16,6 +17,7 @@ mod process;
 mod report;
 mod run;
 mod session;
+mod stages;
 mod target;
 mod timing;
 mod translate;
@@ -30,13 +32,14 @@ use clap_complete::Shell;
 use rappel_core::ir::Context;
 
 use self::failure::{Failure, Outcome};
+pub use self::identity::Identity;
 use crate::{Compiler, reference};
 
 /// Compiles MLIR to LLVM IR, and runs it.
 ///
 /// Called through a link named mlir-opt, mlir-translate or mlir-runner, it is that tool.
 #[derive(Parser)]
-#[command(name = "rappel", version, propagate_version = true, args_override_self = true)]
+#[command(name = Identity::current().name, version = Identity::current().version, propagate_version = true, args_override_self = true)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -61,11 +64,12 @@ enum Command {
         /// Such as arith.addi or memref
         name: Option<String>,
     },
-    /// Print a script with which a shell completes rappel's commands and flags
+    /// Print a script with which a shell completes the commands and flags
     Completions { shell: Shell },
 }
 
 pub fn main(compiler: Compiler) -> ExitCode {
+    compiler.identity.inspect(|identity| identity.adopt());
     accidents::prepare();
     pass_flags::offer(&compiler.passes);
     let command = Cli::command();
@@ -109,6 +113,6 @@ fn print_reference(ctx: &Context, name: Option<&str>) -> Outcome {
 
 fn print_completions(shell: Shell) -> Outcome {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "rappel", &mut script);
+    clap_complete::generate(shell, &mut Cli::command(), Identity::current().name, &mut script);
     output::write("-".as_ref(), &script)
 }

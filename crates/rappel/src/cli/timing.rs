@@ -19,10 +19,14 @@ impl Laps {
     }
 
     pub fn table(&self) -> String {
-        let total = ("total".into(), self.laps.iter().map(|(_, time)| *time).sum::<Duration>());
-        let line = |(work, time): &(String, Duration)| {
-            format!("{:9.4} s {:5.1}%  {work}\n", time.as_secs_f64(), 100.0 * time.div_duration_f64(total.1))
-        };
-        self.laps.iter().chain([&total]).map(line).collect()
+        table(&self.laps)
     }
+}
+
+pub fn table(laps: &[(String, Duration)]) -> String {
+    let total = ("total".into(), laps.iter().map(|(_, time)| *time).sum::<Duration>());
+    let line = |(work, time): &(String, Duration)| {
+        format!("{:9.4} s {:5.1}%  {work}\n", time.as_secs_f64(), 100.0 * time.div_duration_f64(total.1))
+    };
+    laps.iter().chain([&total]).map(line).collect()
 }

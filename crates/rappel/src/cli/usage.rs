@@ -7,15 +7,14 @@ use clap::error::{ContextKind, ErrorKind};
 use super::failure::Failure;
 use super::{output, pass_flags};
 
-pub const NO_BYTECODE: &str = "Rappel writes no MLIR bytecode; ask for text, which every MLIR tool reads";
+pub const NO_BYTECODE: &str = "MLIR bytecode cannot be written; ask for text, which every MLIR tool reads";
 
 /// The flags of MLIR's three tools that Rappel lacks, for which a similar name would be a poor hint.
 const LACKING: &str = "dump-object-file dump-pass-pipeline import-llvm irdl-file list-passes load-dialect-plugin \
     load-pass-plugin march mattr mlir-diagnostic-verbosity-level mlir-disable-diagnostic-notes \
     mlir-elide-resource-strings-if-larger mlir-generate-reproducer mlir-output-format mlir-pass-pipeline-crash-reproducer \
     mlir-pass-pipeline-local-reproducer mlir-pass-statistics mlir-pass-statistics-display mlir-pretty-debuginfo \
-    mlir-print-elementsattrs-with-hex-if-larger \
-    mlir-print-ir-tree-dir mlir-print-op-on-diagnostic mlir-print-skip-regions \
+    mlir-print-elementsattrs-with-hex-if-larger mlir-print-ir-tree-dir mlir-print-op-on-diagnostic mlir-print-skip-regions \
     mlir-print-stacktrace-on-diagnostic mlir-print-unique-ssa-ids mlir-print-value-users mlir-timing-display \
     mlir-to-cpp mlir-use-nameloc-as-prefix no-implicit-module object-filename run-reproducer verify-roundtrip";
 
@@ -44,7 +43,7 @@ fn better_message(error: &clap::Error) -> Option<String> {
     }
     let name = word.strip_prefix("--")?;
     if LACKING.split_whitespace().any(|flag| flag == name) {
-        return Some(format!("Rappel does not have MLIR's flag `--{name}`"));
+        return Some(format!("MLIR's flag `--{name}` is not supported"));
     }
     pass_flags::known().why_lacking(name)
 }

@@ -15,9 +15,9 @@ use rappel_export::{Exporter, Hooks, Scratch, Unit};
 use rappel_llvm::{Purpose, TextSink};
 use rappel_lower::{Lowering, Patterns, Requests, TargetChoice};
 
-use super::Nested;
 use super::items::{batches, map_items};
 use super::worker::{Leftovers, Worker};
+use super::{Nested, Stage, Watch};
 use crate::Compiler;
 
 /// How a module is compiled. Start from `Options::default()`, and set the fields.
@@ -45,9 +45,17 @@ pub struct Options {
     pub(crate) settled_index_width: Arc<AtomicU32>,
     /// Is told of each nested `builtin.module` that holds something, since the LLVM IR lacks it.
     pub(crate) on_left_out: Option<fn(&Source, Loc)>,
+    pub(crate) watch: Option<Arc<Watch>>,
 }
 
 impl Options {
+    /// Calls `tell` if somebody looks on.
+    pub(crate) fn watching(&self, tell: impl FnOnce(&Watch)) {
+        if let Some(watch) = &self.watch {
+            tell(watch);
+        }
+    }
+
     /// How the module is lowered. An error has no place.
     pub(crate) fn lowering(&self, module: OpRef) -> Result<rappel_lower::Options> {
         let Self { index_width, purpose, bare_pointers, c_interface, .. } = *self;
@@ -125,7 +133,9 @@ impl<'a> Stages<'a> {
 
     fn export(&self, module: &Module, finish: impl FnOnce(&Exporter, Vec<Unit>) -> Result<()>) -> Result<()> {
         let (ctx, symbols, items) = (self.ctx, module.symbols(self.ctx), self.live_items(module));
+        self.options.watching(|watch| watch.lap(Stage::Parse));
         verify_top(ctx, module, &symbols)?;
+        self.options.watching(|watch| watch.lap(Stage::Verify));
         self.refuse_loose_computation(module, &items)?;
         let options = rappel_lower::Options { is_final: true, ..self.options.lowering(module.root(ctx))? };
         let recipes = self.lower_recipes(module, &items, Lowering::new(self.patterns, &options, &symbols))?;
@@ -133,15 +143,18 @@ impl<'a> Stages<'a> {
         for body in &recipes {
             body.ops(Body::ROOT).for_each(|recipe| exporter.substitute(body.op(ctx, recipe)));
         }
-        let leftovers = Leftovers::default();
+        self.options.watching(|watch| watch.lap(Stage::Export));
+        let (leftovers, watch) = (Leftovers::default(), self.options.watch.as_deref());
         let new_worker =
-            || Worker::new(module, &exporter, Lowering::new(self.patterns, &options, &symbols), &leftovers);
+            || Worker::new(module, &exporter, Lowering::new(self.patterns, &options, &symbols), &leftovers, watch);
         // A batch ends at its first error, which leaves the worker in no state to go on.
         let errors_within = |batch: &[Op]| -> Vec<_> {
             batch.chunks(1).filter(|_| batch.len() > 1).filter_map(|item| new_worker().run(item).err()).collect()
         };
         let run = |worker: &mut Worker, batch| worker.run(batch).map_err(|first| first.and(errors_within(batch)));
-        let done = map_items(&batches(module, &items), new_worker, run)?;
+        let done = map_items(&batches(module, &items), new_worker, run);
+        self.options.watching(|watch| watch.gather(module, &items));
+        let done = done?;
         // After a huge function this takes a while, which the output need not wait for.
         rayon::spawn(move || drop(leftovers));
 
@@ -151,10 +164,12 @@ impl<'a> Stages<'a> {
             units.push(unit);
             requests.add(asked);
         }
+        self.options.watching(|watch| requests.bodies().for_each(|body| watch.requested(body)));
         requests.bodies().try_for_each(|body| exporter.add(&mut scratch, body))?;
         units.push(scratch.take_unit());
         self.tell_of_nested_modules(module, &items);
-        finish(&exporter, units)
+        self.options.watching(|watch| watch.lap(Stage::Export));
+        finish(&exporter, units).inspect(|()| self.options.watching(|watch| watch.lap(Stage::Write)))
     }
 
     fn tell_of_nested_modules(&self, module: &Module, items: &[Op]) {

@@ -7,6 +7,7 @@ mod items;
 mod nested;
 mod read;
 mod threads;
+mod watch;
 mod worker;
 
 pub use compile::{Options, compile, compile_module, translate};
@@ -14,3 +15,4 @@ pub use nested::{Device, Nested};
 pub use rappel_lower::convert;
 pub use read::{Era, read, read_any};
 pub use threads::start_threads;
+pub use watch::{Stage, Watch};

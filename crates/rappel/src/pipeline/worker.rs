@@ -2,12 +2,15 @@
 
 use std::mem::take;
 use std::sync::Mutex;
+use std::time::Instant;
 
 use rappel_core::prelude::*;
 use rappel_core::verify::Walker;
 use rappel_dialects::memref;
 use rappel_export::{Exporter, Scratch, Unit};
 use rappel_lower::{Lowering, Request};
+
+use super::{Stage, Watch};
 
 /// A count of ops.
 const HUGE: usize = 20_000;
@@ -24,6 +27,7 @@ pub struct Worker<'a> {
     lowering: Lowering<'a>,
     scratch: Scratch,
     leftovers: &'a Leftovers,
+    watch: Option<&'a Watch>,
 }
 
 impl<'a> Worker<'a> {
@@ -32,23 +36,24 @@ impl<'a> Worker<'a> {
         exporter: &'a Exporter<'a>,
         lowering: Lowering<'a>,
         leftovers: &'a Leftovers,
+        watch: Option<&'a Watch>,
     ) -> Self {
-        Self { module, exporter, bodies: Vec::new(), walker: default(), lowering, scratch: default(), leftovers }
+        Self { module, exporter, bodies: Vec::new(), walker: default(), lowering, scratch: default(), leftovers, watch }
     }
 
     /// Gives the items' LLVM IR and the symbols that they need, or the error of the first item that has one.
     pub fn run(&mut self, items: &[Op]) -> Result<(Unit, Vec<Request>)> {
-        let Self { module, exporter, bodies, walker, lowering, scratch, .. } = self;
+        let Self { module, exporter, bodies, walker, lowering, scratch, watch, .. } = self;
         let (ctx, symbols) = (lowering.ctx, lowering.symbols);
         bodies.resize_with(bodies.len().max(items.len()), Body::default);
-        let mut batch = Batch { module, items, bodies, error: None };
-        batch.stage(|item, body| module.load(ctx, item, body));
+        let mut batch = Batch { module, items, bodies, error: None, watch: *watch };
+        batch.stage(Stage::Parse, |item, body| module.load(ctx, item, body));
         let mut verify_and_lower = |batch: &mut Batch| {
-            batch.stage(|item, body| match body.first_op(Body::ROOT).filter(|_| module.is_stub(item)) {
+            batch.stage(Stage::Verify, |item, body| match body.first_op(Body::ROOT).filter(|_| module.is_stub(item)) {
                 Some(function) => walker.verify_item(symbols, body.op(ctx, function)),
                 None => Ok(()),
             });
-            batch.stage(|item, body| {
+            batch.stage(Stage::Lower, |item, body| {
                 lowering.run(body).or_else(|error| {
                     module.load(ctx, item, body)?;
                     lower_without_idle_buffers(lowering, body, error)
@@ -66,7 +71,7 @@ impl<'a> Worker<'a> {
             }),
             _ => verify_and_lower(&mut batch),
         };
-        batch.stage(|_, body| exporter.add(scratch, body));
+        batch.stage(Stage::Export, |_, body| exporter.add(scratch, body));
         batch.error.map_or(Ok((scratch.take_unit(), requests.into_iter().flatten().collect())), Err)
     }
 }
@@ -85,10 +90,12 @@ struct Batch<'a> {
     items: &'a [Op],
     bodies: &'a mut [Body],
     error: Option<Error>,
+    watch: Option<&'a Watch>,
 }
 
 impl Batch<'_> {
-    fn stage<T>(&mut self, mut work: impl FnMut(Op, &mut Body) -> Result<T>) -> Vec<T> {
+    fn stage<T>(&mut self, stage: Stage, mut work: impl FnMut(Op, &mut Body) -> Result<T>) -> Vec<T> {
+        let watched = self.watch.map(|watch| (watch, Instant::now()));
         let mut results = Vec::with_capacity(self.items.len());
         for (&item, body) in self.items.iter().zip(&mut *self.bodies) {
             self.module.take_in_hand(item);
@@ -100,6 +107,7 @@ impl Batch<'_> {
                 }
             }
         }
+        watched.inspect(|(watch, start)| watch.passed(stage, start.elapsed(), self.items, self.bodies));
         results
     }
 }

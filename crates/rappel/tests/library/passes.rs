@@ -170,6 +170,7 @@ fn invalid_ir_that_is_given_is_an_error() {
     for (how, message) in DAMAGES {
         let mut module = compiler.parse("in.mlir", TEXT).unwrap();
         spoil(&mut module.top, how).unwrap();
+        assert_fails(compiler.compile(&module, &default()), message);
         assert_fails(compiler.run_passes(module, "builtin.module(cse)"), message);
     }
 }

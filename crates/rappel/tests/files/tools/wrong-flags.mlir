@@ -11,7 +11,7 @@
 // RUN: not rappel opt %t --convert-memref-to-llvm 2>&1 | FileCheck %s --check-prefix=RENAMED
 // RENAMED: `convert-memref-to-llvm` is a pass of an older MLIR; use `finalize-memref-to-llvm`
 // RUN: not rappel translate %t --import-llvm 2>&1 | FileCheck %s --check-prefix=THEIRS
-// THEIRS: Rappel does not have MLIR's flag `--import-llvm`
+// THEIRS: MLIR's flag `--import-llvm` is not supported
 // RUN: not rappel opt %t --canonicalize=max-iterations=many 2>&1 | FileCheck %s --check-prefix=LIMIT
 // LIMIT: expected a number
 // RUN: not rappel opt %t --convert-func-to-llvm=index-bitwith=32 2>&1 | FileCheck %s --check-prefix=OPTION
@@ -32,7 +32,7 @@
 // RUN: not rappel compile %t -o %t.mlirbc 2>&1 | FileCheck %s --check-prefix=BYTECODE
 // RUN: not rappel compile %t --emit mlirbc 2>&1 | FileCheck %s --check-prefix=BYTECODE
 // RUN: not rappel opt %t --emit-bytecode-version=5 2>&1 | FileCheck %s --check-prefix=BYTECODE
-// BYTECODE: error: Rappel writes no {{.*}}bytecode; {{.*}} text
+// BYTECODE: error: MLIR bytecode cannot be written; {{.*}} text
 // RUN: not rappel compile %t --target z80-none 2>&1 | FileCheck %s --check-prefix=TARGET
 // TARGET: error: LLVM knows no target `z80-none`
 // RUN: not rappel run %t --cpu abacus 2>&1 | FileCheck %s --check-prefix=OWN-CPU
