@@ -13,6 +13,7 @@ pub mod gpu;
 pub mod index;
 #[doc(hidden)]
 pub mod index_list;
+pub mod linalg;
 pub mod llvm;
 pub mod math;
 pub mod memref;
@@ -35,6 +36,7 @@ pub static ALL: &[&Dialect] = &[
     &func::DIALECT,
     &gpu::DIALECT,
     &index::DIALECT,
+    &linalg::DIALECT,
     &llvm::DIALECT,
     &math::DIALECT,
     &memref::DIALECT,

@@ -10,7 +10,7 @@ use super::constraints::{Source, TypeRule};
 use super::{AttrField, Effect, Meaning, Speculation, Trait, Traits};
 use crate::diagnostic::Result;
 use crate::ensure;
-use crate::ir::{Attr, Body, Context, OpRef, OpState, Parts, Type};
+use crate::ir::{Attr, Body, Context, NamedAttr, OpRef, OpState, Parts, Type};
 use crate::text::format::{Directive, Format};
 use crate::text::{Parser, Printer};
 use crate::verify::Verifier;
@@ -54,6 +54,12 @@ pub struct OpDef {
     /// Suggests a name for the result at an index, in place of a number.
     #[doc(hidden)]
     pub result_name: Option<fn(OpRef, usize) -> Option<String>>,
+    /// Suggests a name for the argument at an index of a region's first block.
+    #[doc(hidden)]
+    pub argument_name: Option<fn(OpRef, usize) -> &'static str>,
+    /// An attribute that follows from the others. It is not stored, and only the generic form shows it.
+    #[doc(hidden)]
+    pub implied_attr: Option<fn(OpRef) -> Option<NamedAttr>>,
     /// Runs after the declared constraints hold, and before the ops within are checked.
     #[doc(hidden)]
     pub verify: Option<Check>,
@@ -195,6 +201,8 @@ impl OpDef {
             syntax: Syntax::Generic,
             directives: &[],
             result_name: None,
+            argument_name: None,
+            implied_attr: None,
             verify: None,
             verify_regions: None,
             verify_symbols: None,

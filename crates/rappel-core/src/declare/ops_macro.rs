@@ -25,6 +25,8 @@
 ///         format "$one `to` $bits attr-dict"        // or: syntax (parse, print)
 ///         directives [MY_DIRECTIVE]
 ///         result_name suggest
+///         argument_name suggest
+///         implied_attr work_out
 ///         verify check
 ///         verify_regions check_last
 ///         verify_symbols check_callee
@@ -84,6 +86,8 @@ macro_rules! ops {
         $(syntax ($parse:path, $print:path))?
         $(directives [$($directive:path),* $(,)?])?
         $(result_name $result_name:ident)?
+        $(argument_name $argument_name:ident)?
+        $(implied_attr $implied_attr:ident)?
         $(verify $verify:ident)?
         $(verify_regions $verify_regions:ident)?
         $(verify_symbols $verify_symbols:ident)?
@@ -163,6 +167,8 @@ macro_rules! ops {
                 $(def.syntax = Syntax::Custom { parse: $parse, print: |p| $print(p, p.op().view()) };)?
                 $(def.directives = const { &[$(&$directive),*] };)?
                 $(def.result_name = Some($result_name);)?
+                $(def.argument_name = Some($argument_name);)?
+                $(def.implied_attr = Some($implied_attr);)?
                 $(def.verify = Some(|cx| $verify(cx, cx.op.view()));)?
                 $(def.verify_regions = Some(|cx| $verify_regions(cx, cx.op.view()));)?
                 $(def.verify_symbols = Some(|cx| $verify_symbols(cx, cx.op.view()));)?

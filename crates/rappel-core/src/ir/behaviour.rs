@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::{Attr, Op, OpRef, User, Value, Values};
+use super::{Attr, Op, OpRef, Type, User, Value, Values};
 use crate::declare::constraints::Source;
 use crate::declare::{Aliasing, Effect, EffectOn, Effects, Passage, Port, Runs, Speculation, Trait};
 
@@ -73,7 +73,9 @@ impl<'a> OpRef<'a> {
 
     /// The op's effects on memory, without those of the ops in its regions.
     pub fn own_effects(self) -> Effects {
-        let is_on_memory = |access: &Access| !access.on.is_some_and(|value| self.body.ty(value).is_tensor(self.ctx));
+        let (ctx, body) = (self.ctx, self.body);
+        let is_value = |ty: Type| ty.is_tensor(ctx) || ty.lane(ctx).is_scalar(ctx) || ty.complex_part(ctx).is_some();
+        let is_on_memory = |access: &Access| !access.on.is_some_and(|value| is_value(body.ty(value)));
         self.accesses().filter(is_on_memory).fold(Effects::NONE, |all, access| all | access.effect)
     }
 

@@ -32,6 +32,19 @@ pub(super) struct Names {
     pub counters: Counters,
 }
 
+impl Names {
+    /// `stem`, with a number after it if it is taken.
+    fn unique(&mut self, taken: &mut HashSet<String>, stem: &str) -> ValueName {
+        let mut text = stem.to_owned();
+        while taken.contains(&text) {
+            text = format!("{stem}_{}", next(&mut self.counters.conflicts));
+        }
+        taken.insert(text.clone());
+        self.texts.push(text);
+        ValueName::Text(self.texts.len() as u32 - 1)
+    }
+}
+
 pub(super) struct Namer<'a> {
     pub ctx: &'a Context,
     pub body: &'a Body,
@@ -53,9 +66,12 @@ impl Namer<'_> {
         let mut nested: Vec<(Op, Region)> = Vec::new();
         for (number, &block) in blocks.iter().enumerate() {
             names.blocks[block.index()] = number as u32;
-            for argument in body.arguments(block) {
-                names.values[argument.index()] = match number {
-                    0 => ValueName::Argument(next(&mut names.counters.arguments)),
+            let owner = body.region_of(block).and_then(|region| body.owner_of(region)).filter(|_| !self.is_generic);
+            let suggest = owner.and_then(|op| Some((body.def(op).argument_name?, body.op(self.ctx, op))));
+            for (index, argument) in body.arguments(block).iter().enumerate() {
+                names.values[argument.index()] = match (number, suggest) {
+                    (0, Some((suggest, owner))) => names.unique(taken, suggest(owner, index)),
+                    (0, None) => ValueName::Argument(next(&mut names.counters.arguments)),
                     _ => ValueName::Number(next(&mut names.counters.values)),
                 };
             }
@@ -93,15 +109,7 @@ impl Namer<'_> {
     ) -> usize {
         let suggest = self.body.def(op).result_name.filter(|_| !self.is_generic);
         let name = match suggest.and_then(|suggest| suggest(self.body.op(self.ctx, op), index)) {
-            Some(stem) => {
-                let mut text = stem.clone();
-                while taken.contains(&text) {
-                    text = format!("{stem}_{}", next(&mut names.counters.conflicts));
-                }
-                taken.insert(text.clone());
-                names.texts.push(text);
-                ValueName::Text(names.texts.len() as u32 - 1)
-            }
+            Some(stem) => names.unique(taken, &stem),
             None if index == 0 => ValueName::Number(next(&mut names.counters.values)),
             None => ValueName::Member((index - group) as u32),
         };

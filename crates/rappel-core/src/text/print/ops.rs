@@ -123,7 +123,9 @@ impl<'a> Printer<'a> {
         let op = self.op();
         let declared =
             op.def().attrs.iter().enumerate().filter_map(|(index, field)| Some((field.name.as_bytes(), prop(index)?)));
-        let all = declared.chain(op.discardable_attrs().iter().map(|entry| (entry.name.bytes(op.ctx), entry.value)));
+        let implied = op.def().implied_attr.filter(|_| self.options.generic).and_then(|work_out| work_out(op));
+        let stored = op.discardable_attrs().iter().filter(|entry| implied.is_none_or(|own| own.name != entry.name));
+        let all = declared.chain(stored.chain(&implied).map(|entry| (entry.name.bytes(op.ctx), entry.value)));
         let mut entries: SmallVec<[_; 8]> =
             all.filter(|entry| elided.iter().all(|name| name.as_bytes() != entry.0)).collect();
         entries.sort_by_key(|entry| entry.0);
