@@ -6,6 +6,7 @@ use rappel_dialects::llvm;
 use crate::arith::rounding::{is_native, nearest, widen};
 use crate::formula::{Term, evaluate};
 use crate::prelude::*;
+use crate::vector::is_multidimensional;
 
 /// Adds a pattern that is given an n-D vector row by row.
 pub(crate) fn add_by_rows(
@@ -14,7 +15,7 @@ pub(crate) fn add_by_rows(
     pattern: impl Fn(&mut Lowering, Parts) -> Result<Outcome> + Send + Sync + 'static,
 ) {
     table.add_untyped(def, move |cx, op| {
-        if !cx.is_multidimensional(cx.result_type()) {
+        if !is_multidimensional(cx.ctx, cx.result_type()) {
             return pattern(cx, op);
         }
         let results =

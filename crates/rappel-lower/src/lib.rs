@@ -33,7 +33,7 @@ mod vector;
 pub use driver::{Lowering, Request, Requests};
 pub use func::FunctionLike;
 pub use func::c_abi::Extension;
-pub use helpers::Descriptor;
+pub use memref::Descriptor;
 pub use omp::register_threads;
 pub use passes::{PASSES, convert};
 pub use patterns::{Outcome, Patterns};

@@ -4,6 +4,7 @@ use rappel_core::ir::AffineOperator::{Add, CeilDiv, FloorDiv, Mod, Mul};
 use rappel_dialects::arith::{self, CmpIPredicate, Overflow};
 use rappel_dialects::ub;
 
+use super::intervals::{exact_interval, interval_of, note_interval};
 use crate::prelude::*;
 
 pub(super) fn results_of(cx: &mut Lowering, map: AffineMap, inputs: &[Value]) -> Result<Values> {
@@ -34,8 +35,8 @@ fn extreme<O: Declared<'static>>(
     results[1..].iter().try_fold(results[0], |lhs, &rhs| match cx.known_int(lhs).zip(cx.known_int(rhs)) {
         Some((lhs, rhs)) => Ok(cx.index(fold(lhs, rhs))),
         None => {
-            let interval = cx.interval(lhs).zip(cx.interval(rhs)).map(|(lhs, rhs)| lhs.combine(rhs, fold));
-            cx.shared(op(lhs, rhs), Type::INDEX).inspect(|&result| cx.note_interval(result, interval))
+            let interval = interval_of(cx, lhs).zip(interval_of(cx, rhs)).map(|(lhs, rhs)| lhs.combine(rhs, fold));
+            cx.shared(op(lhs, rhs), Type::INDEX).inspect(|&result| note_interval(cx, result, interval))
         }
     })
 }
@@ -76,7 +77,7 @@ fn arithmetic(cx: &mut Lowering, op: IntOp, lhs: Value, rhs: Value) -> Result<Va
     if let Some(folded) = cx.fold(op, lhs, rhs) {
         return cx.as_type(folded, Type::INDEX);
     }
-    let interval = cx.exact_interval(op, lhs, rhs);
+    let interval = exact_interval(cx, op, lhs, rhs);
     let overflow = if interval.is_some() { Overflow::NSW } else { Overflow::NONE };
     let result = match op {
         IntOp::Add => cx.shared(arith::AddI { lhs, rhs, overflow }, Type::INDEX)?,
@@ -84,7 +85,7 @@ fn arithmetic(cx: &mut Lowering, op: IntOp, lhs: Value, rhs: Value) -> Result<Va
         IntOp::Mul => cx.shared(arith::MulI { lhs, rhs, overflow: Overflow::NSW }, Type::INDEX)?,
         _ => cx.unfolded(op, lhs, rhs)?,
     };
-    cx.note_interval(result, interval);
+    note_interval(cx, result, interval);
     Ok(result)
 }
 

@@ -2,6 +2,7 @@
 
 mod control;
 mod expressions;
+pub(crate) mod intervals;
 
 use rappel_dialects::index_list::{self, Mixed};
 use rappel_dialects::{affine, memref, vector};

@@ -19,7 +19,7 @@ use rappel_dialects::llvm;
 pub use requests::{Request, Requests};
 pub(crate) use values::TALL;
 
-use crate::helpers::Interval;
+use crate::affine::intervals::Intervals;
 use crate::types::Converted;
 use crate::{Options, Outcome, Patterns};
 
@@ -44,8 +44,8 @@ pub struct Lowering<'a> {
     pub(crate) wholes: Vec<Option<Type>>,
     module_facts: facts::Facts,
     body_facts: facts::Facts,
-    /// By [identity](Lowering::identity).
-    pub(crate) intervals: HashMap<u64, Interval>,
+    /// Affine arithmetic asks too often for this to be among the facts.
+    pub(crate) intervals: Intervals,
     /// The values that the body's ops take, once someone has asked.
     used: Option<HashSet<Value>>,
     /// The names of the ops whose regions the position is within.
@@ -114,8 +114,7 @@ impl<'a> Lowering<'a> {
         self.body_facts.clear();
         self.values.reset(self.body.value_count());
         self.flow.reset();
-        self.intervals.clear();
-        self.intervals.shrink_to(256);
+        self.intervals.reset();
         self.owners.clear();
         self.scope.restart(None);
         let first_op = self.body.take_ops(Body::ROOT);

@@ -5,6 +5,7 @@ mod allocation;
 mod atomics;
 mod copy;
 pub(crate) mod descriptors;
+mod fields;
 mod globals;
 mod lasting;
 mod unranked;
@@ -15,6 +16,7 @@ use rappel_dialects::index_list::{self, Mixed};
 use rappel_dialects::{llvm, memref};
 
 pub(crate) use self::access::{element_alignment, natural_alignment};
+pub use self::fields::Descriptor;
 use crate::prelude::*;
 
 pub fn register(table: &mut Patterns) {

@@ -5,7 +5,7 @@ use rappel_dialects::llvm::metadata::loops::LoopAnnotation;
 use rappel_dialects::{cf, llvm, scf};
 
 use super::{branch, branch_if, jump, must_stay};
-use crate::helpers::Interval;
+use crate::affine::intervals::{Interval, interval_of, note_interval};
 use crate::prelude::*;
 
 pub fn register(table: &mut Patterns) {
@@ -64,7 +64,8 @@ impl Range {
 
     /// What the counter may be within the loop.
     fn counts(self, cx: &Lowering) -> Option<Interval> {
-        let (least, greatest) = (cx.interval(self.lower)?.least, cx.interval(self.upper)?.greatest.checked_sub(1)?);
+        let (least, greatest) =
+            (interval_of(cx, self.lower)?.least, interval_of(cx, self.upper)?.greatest.checked_sub(1)?);
         (!self.is_unsigned && cx.known_int(self.step) > Some(0)).then_some(Interval { least, greatest })
     }
 
@@ -108,7 +109,7 @@ impl Range {
             branch_if(cx, is_entered, (inside, &entering), (after, inits))?;
         }
         cx.enter(inside);
-        cx.note_interval(arguments[0], self.counts(cx));
+        note_interval(cx, arguments[0], self.counts(cx));
         let carried = round(cx, arguments[0], &arguments[1..])?;
         let (next, goes_on) = self.advance(cx, arguments[0])?;
         entering[0] = next;

@@ -11,9 +11,11 @@ mod reductions;
 mod rows;
 mod shapes;
 mod transfer;
+mod unrolling;
 
 use rappel_dialects::vector;
 
+pub(crate) use self::unrolling::is_multidimensional;
 use crate::prelude::*;
 
 pub fn register(table: &mut Patterns) {

@@ -7,6 +7,7 @@ use rappel_dialects::vector::{self, dimensions, integers, vector_of, vector_with
 use super::access::{Window, distance};
 use super::masks::{blend, both, is_within, lanes_below, only_if, or_all_set};
 use super::rows::*;
+use crate::affine::intervals::interval_of;
 use crate::memref::element_alignment;
 use crate::prelude::*;
 
@@ -61,7 +62,7 @@ impl<'a> Block<'a> {
             strides.push(descriptor.strides[along]);
             let (index, zero, is_checked) = (op.indices[along], cx.index(0), in_bounds[dimension] == 0);
             bounds.push(is_checked.then(|| cx.sub(descriptor.sizes[along], index)).transpose()?);
-            let least = cx.known_int(index).or_else(|| Some(cx.interval(index)?.least));
+            let least = cx.known_int(index).or_else(|| Some(interval_of(cx, index)?.least));
             leads.push((is_checked && least < Some(0)).then(|| cx.sub(zero, index)).transpose()?);
         }
         Ok(Self {

@@ -1,4 +1,4 @@
-//! Memref descriptors as plain values.
+//! A ranked memref's fields as plain values, and its elements' addresses. The patterns of any dialect may use these.
 
 use rappel_core::prelude::*;
 use rappel_dialects::llvm::{NoWrap, Overflow};
