@@ -134,6 +134,6 @@ ops! {
     }
 }
 
-fn is_volatile(op: OpRef, _: ()) -> bool {
+pub(super) fn is_volatile(op: OpRef, _: ()) -> bool {
     op.attr("isVolatile").and_then(Attr::as_bool) != Some(false)
 }

@@ -3,6 +3,8 @@
 use rappel_core::declare::fields::Dictionaries;
 use rappel_core::prelude::*;
 
+use super::memory::is_volatile;
+
 use super::rules::*;
 use crate::llvm::FastMath;
 
@@ -123,6 +125,7 @@ ops! {
     /// What the sizes of scalable vectors are multiplied by.
     VScale = "llvm.intr.vscale" {
         results { result: Compatible }
+        traits [Pure]
     }
 
     /// The vector 0, 1, 2 and so on.
@@ -172,6 +175,7 @@ ops! {
         operands { address: AnyPointer, stride: SignlessInteger }
         attrs { is_volatile as "isVolatile": bool, rows: u32, columns: u32 }
         results { result: LlvmVector }
+        effects [Read(address)] unless is_volatile
         format "$address `,` `<` `stride` `=` $stride `>` attr-dict
                 `:` type($result) `from` type($address) `stride` type($stride)"
     }
@@ -180,6 +184,7 @@ ops! {
     MatrixColumnMajorStore = "llvm.intr.matrix.column.major.store" {
         operands { matrix: LlvmVector, address: AnyPointer, stride: SignlessInteger }
         attrs { is_volatile as "isVolatile": bool, rows: u32, columns: u32 }
+        effects [Write(address)] unless is_volatile
         format "$matrix `,` $address `,` `<` `stride` `=` $stride `>` attr-dict
                 `:` type($matrix) `to` type($address) `stride` type($stride)"
     }
@@ -189,6 +194,7 @@ ops! {
         operands { lhs: LlvmVector, rhs: LlvmVector }
         attrs { lhs_rows: u32, lhs_columns: u32, rhs_columns: u32 }
         results { result: LlvmVector }
+        traits [Pure]
         format "$lhs `,` $rhs attr-dict `:` `(` type($lhs) `,` type($rhs) `)` `->` type($result)"
     }
 
@@ -197,6 +203,7 @@ ops! {
         operands { matrix: LlvmVector }
         attrs { rows: u32, columns: u32 }
         results { result: LlvmVector }
+        traits [Pure]
         format "$matrix attr-dict `:` type($matrix) `into` type($result)"
     }
 }
