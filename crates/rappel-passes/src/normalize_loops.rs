@@ -69,12 +69,6 @@ fn rescale(rw: &mut Rewriter, turns: &Subscripts, counter: Value, Range { start,
     Ok(())
 }
 
-/// Gives the op in hand the fields of `op`.
-fn refill<'o>(rw: &mut Rewriter, op: impl Declared<'o>) {
-    let new = OpState::of(rw.ctx, op, rw.location());
-    rw.change(rw.op().id, |state| (state.operands, state.props) = (new.operands, new.props));
-}
-
 fn normalize_for(rw: &mut Rewriter, op: affine::For, promotes_single_turn: bool) -> Result<()> {
     let (ctx, mut turns) = (rw.ctx, Subscripts::new(rw.ctx));
     let (lower, upper) = ((op.lower_map, op.lower_inputs), (op.upper_map, op.upper_inputs));
@@ -86,7 +80,7 @@ fn normalize_for(rw: &mut Rewriter, op: affine::For, promotes_single_turn: bool)
     } else if op.step != 1 || !is_zero(ctx, op.lower_map) {
         let (upper_map, inputs) = turns.to_map();
         let lower_map = AffineMap { dims: 0, symbols: 0, results: &[ctx.expr(ExprKind::Constant(0))] };
-        refill(rw, affine::For { lower_inputs: &[], lower_map, upper_inputs: &inputs, upper_map, step: 1, ..op });
+        rw.refill(affine::For { lower_inputs: &[], lower_map, upper_inputs: &inputs, upper_map, step: 1, ..op });
         rescale(rw, &turns, rw.body().region_arguments(op.body)[0], range)?;
     }
     Ok(())
@@ -113,7 +107,7 @@ fn normalize_parallel(rw: &mut Rewriter, op: affine::Parallel) -> Result<()> {
     let (upper_map, inputs) = turns.to_map();
     let lower_map = AffineMap { dims: 0, symbols: 0, results: &vec![ctx.expr(ExprKind::Constant(0)); ranges.len()] };
     let steps = ctx.array(&vec![ctx.int(Type::I64, 1); ranges.len()]);
-    refill(rw, affine::Parallel { inputs: &inputs, lower_map, upper_map, steps, ..op });
+    rw.refill(affine::Parallel { inputs: &inputs, lower_map, upper_map, steps, ..op });
     let counters = Values::from_slice(rw.body().region_arguments(op.body));
     counters.into_iter().zip(ranges).rev().try_for_each(|(counter, range)| rescale(rw, &turns, counter, range))
 }

@@ -59,7 +59,7 @@ impl Subview<'_> {
     }
 
     /// The layout before any dimension is left out.
-    fn layout(self, source: &Strides) -> Strides {
+    pub fn layout(self, source: &Strides) -> Strides {
         let scaled = |factors: &[i64]| factors.iter().zip(&source.strides).map(|(&a, &b)| times(a, b)).collect();
         let plus = |a: i64, b| if a == DYNAMIC || b == DYNAMIC { DYNAMIC } else { a.wrapping_add(b) };
         let shifts: SmallVec<[i64; 6]> = scaled(self.static_offsets);

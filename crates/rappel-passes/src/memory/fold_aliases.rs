@@ -16,12 +16,15 @@ const MOST_DEPTH: u32 = 12;
 
 /// Makes each access to a view an access to the view's source, and removes the views that are then unused.
 pub fn fold_memref_aliases(ctx: &Context, body: &mut Body, table: &MemoryOps) -> Result<()> {
-    if table.find(body, |role| matches!(role, Role::View(_))).is_empty() {
+    let mut views = table.find(body, |role| matches!(role, Role::View(_)));
+    if views.is_empty() {
         return Ok(());
     }
+    let is_view = |value| body.defining_op(value).is_some_and(|op| table.merges.contains(body.def(op)));
+    views.retain(|&op| table.merges.contains(body.def(op)) && is_view(body.operands(op)[0]));
     let mut accesses = table.find(body, |role| matches!(role, Role::Load(_) | Role::Store(..) | Role::Access(_)));
     accesses.retain(|&op| viewed(table, body.op(ctx, op)).is_some());
-    if accesses.is_empty() {
+    if accesses.is_empty() && views.is_empty() {
         return Ok(());
     }
     let rw = &mut Rewriter::new(ctx, body);
@@ -32,6 +35,10 @@ pub fn fold_memref_aliases(ctx: &Context, body: &mut Body, table: &MemoryOps) ->
                 break;
             }
         }
+    }
+    // This comes second, since an affine map may take two offsets but not their sum.
+    for op in views {
+        table.merges.get(rw.body().def(op)).and_then(|merge| merge(rw.take(op)));
     }
     while let Some(op) = rw.dequeue() {
         // A load that nothing uses is for `canonicalize` to remove.

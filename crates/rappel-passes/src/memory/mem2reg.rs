@@ -4,17 +4,16 @@
 //! however many slots it carries.
 
 use rappel_core::prelude::*;
-use rappel_dialects::llvm;
 
 use super::ssa::Flow;
-use super::{MemoryOps, Role, SlotKind, Transfer};
+use super::{MemoryOps, Role, SlotKind, Transfer, have_same_bits};
 use crate::Rewriter;
 use crate::subscripts::must_stay_opaque;
 
 /// A slot whose address was in a promoted one can be promoted in the next round.
 const ROUNDS: usize = 8;
 
-/// Replaces by values each slot that is only loaded and stored, at one place and with one type. Loads may lie in
+/// Replaces by values each slot that is only loaded and stored, at one place and with one width. Loads may lie in
 /// nested regions, but stores must be in the slot's own.
 pub fn mem2reg(ctx: &Context, body: &mut Body, table: &MemoryOps) -> Result<()> {
     let mut slots = table.find(body, |role| matches!(role, Role::Slot(_)));
@@ -23,8 +22,7 @@ pub fn mem2reg(ctx: &Context, body: &mut Body, table: &MemoryOps) -> Result<()> 
     }
     let (mut ranks, mut next) = (vec![0; body.op_count()], 0..);
     body.walk(Body::ROOT, &mut |op| ranks[op.index()] = next.next().unwrap_or_default());
-    let mut pass =
-        Pass { rw: Rewriter::new(ctx, body), table, ranks, flow: default(), seen: default(), plan: default() };
+    let mut pass = Pass { rw: Rewriter::new(ctx, body), table, ranks, flow: default(), plan: default() };
     for _ in 0..ROUNDS {
         for &op in &slots {
             if let Some(slot) = pass.examine(op) {
@@ -47,7 +45,6 @@ struct Pass<'a> {
     /// The order of the ops that the body began with.
     ranks: Vec<u32>,
     flow: Flow,
-    seen: Vec<bool>,
     plan: Plan,
 }
 
@@ -56,7 +53,7 @@ struct Slot {
     op: Op,
     kind: SlotKind,
     home: Block,
-    /// The type that is loaded and stored.
+    /// The type of its first load or store.
     ty: Type,
     /// In order, each with the block around it in the slot's region.
     transfers: Vec<(Op, Block, Transfer)>,
@@ -110,7 +107,7 @@ impl Pass<'_> {
         slot.transfers.sort_unstable_by_key(|(op, ..)| self.ranks[op.index()]);
         let mut types = slot.transfers.iter().map(|(.., transfer)| rw.ty(transfer.value));
         slot.ty = types.next().unwrap_or_default();
-        types.all(|ty| ty == slot.ty).then_some(slot)
+        types.all(|ty| have_same_bits(rw.ctx, ty, slot.ty)).then_some(slot)
     }
 
     fn promote(&mut self, mut slot: Slot) -> Result<()> {
@@ -139,11 +136,15 @@ impl Pass<'_> {
         loads: &[(Value, Block)],
     ) -> Result<bool> {
         let Some(region) = self.rw.body().region_of(slot.home) else { return Ok(false) };
-        let branches = self.flow.add(&self.rw, region, &mut self.seen);
-        let can_pass = branches.iter().all(|&branch| can_pass(self.rw.at(branch), slot.ty));
-        let writers: Vec<_> = last.keys().copied().filter(|&block| self.flow.is_reachable(block)).collect();
-        let joins = self.flow.joins(slot.home, writers.iter().copied());
-        if !self.flow.is_reachable(slot.home) || !can_pass && !joins.is_empty() {
+        let can_pass = self.flow.add(&self.rw, region).can_pass(self.rw.ctx, slot.ty);
+        if !self.flow.is_reachable(slot.home) {
+            return Ok(false);
+        }
+        let is_reachable = |block: &Block| self.flow.is_reachable(*block);
+        let writers: Vec<_> = last.keys().copied().filter(is_reachable).collect();
+        let readers: Vec<_> = loads.iter().map(|&(_, block)| block).filter(is_reachable).collect();
+        let joins = self.flow.joins(&self.rw, slot.home, &writers, &readers);
+        if !can_pass && !joins.is_empty() {
             return Ok(false);
         }
         let nearest = self.flow.nearest_of(writers.into_iter().chain(joins.iter().copied()));
@@ -173,6 +174,7 @@ impl Pass<'_> {
         }
         for (branch, join, argument, value) in edges {
             let value = value.map_or_else(|| self.undefined(slot), Ok)?;
+            let value = self.convert(slot, value, slot.ty, branch)?;
             self.plan.pass_on(branch, join, argument, value);
         }
         loads.iter().zip(found).try_for_each(|(&(loaded, _), value)| self.replace(slot, loaded, value))?;
@@ -184,10 +186,16 @@ impl Pass<'_> {
         Ok(*slot.undefined.insert(value))
     }
 
+    fn convert(&mut self, slot: &Slot, value: Value, ty: Type, user: Op) -> Result<Value> {
+        if self.rw.ty(value) == ty { Ok(value) } else { (slot.kind.reinterpret)(self.rw.take(user), value, ty) }
+    }
+
     fn replace(&mut self, slot: &mut Slot, loaded: Value, stored: Option<Value>) -> Result<()> {
         // Where nothing runs, a load may be of its own result.
         let stored = stored.map(|value| self.plan.resolve(value)).filter(|&value| value != loaded);
         let value = stored.map_or_else(|| self.undefined(slot), Ok)?;
+        let load = self.rw.body().defining_op(loaded).unwrap_or(slot.op);
+        let value = self.convert(slot, value, self.rw.ty(loaded), load)?;
         self.plan.loads.push(loaded);
         self.plan.replacements.insert(loaded, value);
         Ok(())
@@ -196,6 +204,8 @@ impl Pass<'_> {
     /// Plans to remove the slot and its users, and to tell the debugger what was stored.
     fn retire(&mut self, slot: &Slot) -> Result<()> {
         let stores = slot.transfers.iter().filter(|(.., transfer)| transfer.is_store);
+        let contents = (slot.kind.contents)(self.rw.at(slot.op));
+        let is_whole = contents.is_some_and(|ty| have_same_bits(self.rw.ctx, ty, slot.ty));
         for &user in &slot.others {
             match self.table.role(self.rw.at(user)) {
                 Some(Role::Watch) => {
@@ -204,7 +214,7 @@ impl Pass<'_> {
                     self.rw.set_operand(user, 0, nothing);
                     continue;
                 }
-                Some(&Role::Variable(describe)) if (slot.kind.contents)(self.rw.at(slot.op)) == Some(slot.ty) => {
+                Some(&Role::Variable(describe)) if is_whole => {
                     self.plan
                         .descriptions
                         .extend(stores.clone().map(|(store, _, it)| (describe, user, *store, it.value)));
@@ -230,11 +240,6 @@ fn block_beside(mut op: OpRef, home: Block, may_be_nested: bool) -> Option<Block
         }
         op = op.parent().filter(|parent| may_be_nested && parent.runs().is_some() && parent.own_effects().is_none())?;
     }
-}
-
-fn can_pass(branch: OpRef, ty: Type) -> bool {
-    let declares_values = branch.is_registered() && branch.parts().successor_operand_ranges().is_some();
-    declares_values && (branch.def().dialect() != llvm::DIALECT.name || llvm::is_compatible(branch.ctx, ty))
 }
 
 impl Plan {

@@ -15,13 +15,14 @@ pub use self::mem2reg::mem2reg;
 pub use self::scalrep::replace_with_scalars;
 pub use self::sroa::sroa;
 use crate::facts::is_masked;
-use crate::{Rewriter, Subscripts};
+use crate::{Folded, Rewriter, Subscripts};
 
 /// Which ops load, store, allocate and view memory, and where. [`Folds::memory`](crate::Folds::memory) is the table
 /// that the passes go by.
 #[derive(Default)]
 pub struct MemoryOps {
     roles: OpTable<Role>,
+    merges: OpTable<fn(&mut Rewriter) -> Folded>,
 }
 
 /// The position of a part within the parts of something, outermost first.
@@ -75,6 +76,11 @@ impl MemoryOps {
     /// The op gives a view of its first operand, with the same elements at other indices.
     pub fn view(&mut self, def: &OpDef, reindex: Reindex) {
         self.roles.insert(def, Role::View(reindex));
+    }
+
+    /// `merge` makes the op in hand, a view of a view, a view of that one's source.
+    pub fn merge(&mut self, def: &OpDef, merge: fn(&mut Rewriter) -> Folded) {
+        self.merges.insert(def, merge);
     }
 
     /// The op has no result and only makes a promise about a slot, so that it goes when the slot does.
@@ -143,6 +149,14 @@ pub struct SlotKind {
     pub allocate: fn(&mut Rewriter, Op, Type) -> Result<Value>,
     /// Builds what a load gives before anything is stored.
     pub undefined: fn(&mut Rewriter, Type) -> Result<Value>,
+    /// Builds a number's bits as another type of the same width, for a slot that is accessed as both.
+    pub reinterpret: fn(&mut Rewriter, Value, Type) -> Result<Value>,
+}
+
+/// Whether two types are the same, or are numbers that fill the same bytes.
+fn have_same_bits(ctx: &Context, a: Type, b: Type) -> bool {
+    let width = |ty: Type| ty.is_scalar(ctx).then(|| ty.bit_width(ctx)).flatten().filter(|&bits| bits <= 64);
+    a == b || width(a).is_some_and(|bits| width(b) == Some(bits))
 }
 
 /// Which of an op's fields say where it reads or writes: `Address::new(Load::DEF, "memref").indexed_by("indices")`.

@@ -2,7 +2,7 @@
 
 use rappel_core::prelude::*;
 
-use super::{Address, MemoryOps, Path, Role, SlotKind};
+use super::{Address, MemoryOps, Path, Role, SlotKind, have_same_bits};
 use crate::Rewriter;
 
 /// Gives each part of a slot that is loaded or stored a slot of its own, if every access is to a constant position
@@ -44,8 +44,7 @@ impl Part {
 
     /// The part at the same address that has the type `wanted`, or is a number of its size.
     fn narrow(mut self, ctx: &Context, kind: SlotKind, wanted: Type) -> Option<Self> {
-        let width = |ty: Type| ty.is_scalar(ctx).then(|| ty.bit_width(ctx)).flatten().filter(|&bits| bits <= 64);
-        while self.ty != wanted && width(self.ty).is_none_or(|bits| width(wanted) != Some(bits)) {
+        while !have_same_bits(ctx, self.ty, wanted) {
             self = self.enter(ctx, kind, &[0])?;
         }
         Some(self)

@@ -4,6 +4,7 @@
 //! meet and the edges into those that are read, and not the blocks in between.
 
 use rappel_core::prelude::*;
+use rappel_dialects::llvm;
 
 use crate::Rewriter;
 
@@ -12,9 +13,30 @@ use crate::Rewriter;
 pub(super) struct Flow {
     dominance: Dominance,
     nodes: Vec<Node>,
-    /// For each region, one branch of each kind in it.
-    branches: HashMap<Region, SmallVec<[Op; 4]>>,
-    stamp: u32,
+    edges: HashMap<Region, Edges>,
+    seen: Vec<bool>,
+}
+
+/// What all the branches of a region can be made to pass.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Edges {
+    Nothing,
+    LlvmValues,
+    AnyValues,
+}
+
+impl Edges {
+    fn of(branch: OpRef) -> Self {
+        match branch.parts().successor_operand_ranges().filter(|_| branch.is_registered()) {
+            None => Self::Nothing,
+            Some(_) if branch.def().dialect() == llvm::DIALECT.name => Self::LlvmValues,
+            Some(_) => Self::AnyValues,
+        }
+    }
+
+    pub fn can_pass(self, ctx: &Context, ty: Type) -> bool {
+        self == Self::AnyValues || self == Self::LlvmValues && llvm::is_compatible(ctx, ty)
+    }
 }
 
 #[derive(Clone, Default)]
@@ -23,28 +45,22 @@ struct Node {
     first: u32,
     size: u32,
     frontier: SmallVec<[Block; 2]>,
-    /// The last search that found it to be a join.
-    stamp: u32,
 }
 
 impl Flow {
-    /// Gives one branch of each kind in the region.
-    pub fn add(&mut self, rw: &Rewriter, region: Region, seen: &mut Vec<bool>) -> &[Op] {
-        if !self.branches.contains_key(&region) {
-            let (body, mut kinds) = (rw.body(), SmallVec::<[Op; 4]>::new());
-            for last in body.blocks(region).filter_map(|block| body.last_op(block)) {
-                if !body.successors(last).is_empty() && kinds.iter().all(|&known| body.def(known) != body.def(last)) {
-                    kinds.push(last);
-                }
-            }
-            self.branches.insert(region, kinds);
-            self.dominance.add_region(body, region);
-            self.nodes.resize_with(body.block_count(), default);
-            let order = reverse_post_order(body, region, seen);
-            self.number(&order);
-            order.into_iter().for_each(|block| self.add_to_frontiers(rw, block));
+    pub fn add(&mut self, rw: &Rewriter, region: Region) -> Edges {
+        if let Some(&edges) = self.edges.get(&region) {
+            return edges;
         }
-        &self.branches[&region]
+        let body = rw.body();
+        self.dominance.add_region(body, region);
+        self.nodes.resize_with(body.block_count(), default);
+        let order = reverse_post_order(body, region, &mut self.seen);
+        self.number(&order);
+        order.into_iter().for_each(|block| self.add_to_frontiers(rw, block));
+        let ends = body.blocks(region).filter_map(|block| body.last_op(block)).map(|last| rw.at(last));
+        let edges = ends.filter(|last| !last.successors().is_empty()).map(Edges::of).min();
+        *self.edges.entry(region).or_insert(edges.unwrap_or(Edges::AnyValues))
     }
 
     /// On the way up, `first` is a block's offset from its dominator's number.
@@ -87,21 +103,25 @@ impl Flow {
         self.nodes[block.index()].first
     }
 
-    /// The blocks below `home` where the values of different `writers` meet.
-    pub fn joins(&mut self, home: Block, writers: impl Iterator<Item = Block>) -> Vec<Block> {
-        self.stamp += 1;
-        let (mut pending, mut joins) = (writers.collect::<Vec<_>>(), Vec::new());
-        while let Some(block) = pending.pop() {
-            for index in 0..self.nodes[block.index()].frontier.len() {
-                let join = self.nodes[block.index()].frontier[index];
-                let is_new = std::mem::replace(&mut self.nodes[join.index()].stamp, self.stamp) != self.stamp;
-                if is_new && join != home && self.dominance.dominates(home, join) {
-                    joins.push(join);
-                    pending.push(join);
-                }
+    /// The blocks below `home` where the values of different `writers` meet, or at least those on the way to `readers`.
+    ///
+    /// A slot may have many joins but a short life, or the other way round. Both searches get more and more steps until
+    /// one ends.
+    pub fn joins(&self, rw: &Rewriter, home: Block, writers: &[Block], readers: &[Block]) -> HashSet<Block> {
+        let is_below = |join| join != home && self.dominance.dominates(home, join);
+        let frontier = |block: Block| self.nodes[block.index()].frontier.iter().copied();
+        let predecessors = |block| rw.edges_to(block).filter_map(|(branch, _)| rw.body().block_of(branch));
+        let (written, mut steps) = (writers.iter().copied().collect::<HashSet<_>>(), 16 * writers.len());
+        loop {
+            if let Some(joins) = reach(writers, frontier, is_below, steps) {
+                return joins;
             }
+            if let Some(mut live) = reach(readers, predecessors, |block| !written.contains(&block), steps) {
+                live.extend(readers);
+                return reach(writers, frontier, |join| live.contains(&join), usize::MAX).unwrap_or_default();
+            }
+            steps = 2 * steps + 1;
         }
-        joins
     }
 
     /// Prepares to find the nearest of some reachable blocks above any other.
@@ -121,6 +141,23 @@ impl Flow {
         }
         Nearest(spans)
     }
+}
+
+/// The blocks that one or more moves lead to from `starts`, if that can be told in so many steps.
+fn reach<I: Iterator<Item = Block>>(
+    starts: &[Block],
+    moves: impl Fn(Block) -> I,
+    is_allowed: impl Fn(Block) -> bool,
+    mut steps: usize,
+) -> Option<HashSet<Block>> {
+    let (mut pending, mut found) = (starts.to_vec(), HashSet::new());
+    while let Some(block) = pending.pop() {
+        for next in moves(block) {
+            steps = steps.checked_sub(1)?;
+            pending.extend((is_allowed(next) && found.insert(next)).then_some(next));
+        }
+    }
+    Some(found)
 }
 
 /// Runs of the blocks' numbers: where each starts, and the answer for it.

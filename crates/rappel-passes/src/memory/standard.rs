@@ -4,10 +4,10 @@ use rappel_core::prelude::AffineOperator::{Add, FloorDiv, Mod, Mul};
 use rappel_core::prelude::*;
 use rappel_dialects::index_list::{Mixed, entries};
 use rappel_dialects::llvm::intrinsics::{DbgDeclare, DbgValue, LifetimeEnd, LifetimeStart};
-use rappel_dialects::{affine, llvm, memref, ub, vector};
+use rappel_dialects::{affine, arith, llvm, memref, ub, vector};
 
 use super::{Address, MemoryOps, Path, SlotKind};
-use crate::{Rewriter, Subscripts};
+use crate::{Folded, Rewriter, Subscripts};
 
 impl MemoryOps {
     /// The ops of the built-in dialects.
@@ -30,6 +30,7 @@ fn add_memref(table: &mut MemoryOps) {
     }
     table.slot(memref::Alloca::DEF, MEMREF_SLOT);
     table.view(memref::Subview::DEF, through_subview);
+    table.merge(memref::Subview::DEF, merge_subviews);
     table.view(memref::ExpandShape::DEF, through_expansion);
     table.view(memref::CollapseShape::DEF, through_collapse);
 }
@@ -97,6 +98,7 @@ const MEMREF_SLOT: SlotKind = SlotKind {
         let Some(whole) = rw.at(whole).result_types()[0].as_memref(ctx) else { bail!("expected a ranked memref") };
         rw.emit_as(memref::Alloca { ..default() }, MemRefType { shape: &[], ..whole }.intern(ctx))
     },
+    reinterpret: |rw, value, ty| rw.emit_as(arith::Bitcast { value }, ty),
     // Memory that was never written may hold anything, but it is not poison.
     undefined: |rw, ty| match ty.lane(rw.ctx) {
         lane if ty.is_tensor(rw.ctx) || !lane.is_scalar(rw.ctx) => rw.emit_as(ub::Poison { ..default() }, ty),
@@ -117,6 +119,7 @@ const LLVM_SLOT: SlotKind = SlotKind {
         rw.emit_as(llvm::Alloca { count, element, ..default() }, pointer)
     },
     undefined: |rw, ty| rw.emit_as(llvm::Undef {}, ty),
+    reinterpret: |rw, value, ty| rw.emit_as(llvm::Bitcast { value }, ty),
 };
 
 fn constant_int(op: OpRef, value: Value) -> Option<i64> {
@@ -151,6 +154,53 @@ fn through_subview(rw: &mut Rewriter, view: Op, at: &mut Subscripts, reach: usiz
         }
         at.results.push(index);
     }
+    Some(())
+}
+
+/// Makes a slice of a slice with unit strides a slice of that one's source.
+fn merge_subviews(rw: &mut Rewriter) -> Folded {
+    let (ctx, result, source) = (rw.ctx, rw.result_type(), rw.op().operands()[0]);
+    let first = rw.op().definition_of(source).filter(|op| op.is::<memref::Subview>())?;
+    let states = [first.id, rw.op().id].map(|op| rw.body().state(op));
+    let [first, second]: [memref::Subview; 2] = states.each_ref().map(|state| state.parts(ctx).view());
+    first.static_strides.iter().all(|&stride| stride == 1).then_some(())?;
+    let mut inner = entries(second.static_offsets, second.offsets)
+        .zip(second.static_sizes.iter().zip(second.static_strides))
+        .zip(second.kept_dims(ctx, rw.ty(source), result));
+    let (mut sums, mut sizes, mut strides, mut kept) = (Vec::new(), Path::new(), Path::new(), Vec::new());
+    let mut at = Subscripts::new(ctx);
+    let outer =
+        entries(first.static_offsets, first.offsets).zip(first.kept_dims(ctx, rw.ty(first.source), rw.ty(source)));
+    for (offset, is_there) in outer {
+        let ((shift, (&size, &stride)), is_kept) =
+            if is_there { inner.next()? } else { ((Mixed::Static(0), (&1, &1)), false) };
+        sums.push(at.symbol(offset).combine(ctx, Add, at.symbol(shift)));
+        sizes.push(size);
+        strides.push(stride);
+        kept.push(is_kept);
+    }
+    let offsets: Path = sums.iter().map(|sum| sum.as_constant(ctx).unwrap_or(DYNAMIC)).collect();
+    let (static_offsets, static_sizes, static_strides) = (&offsets[..], &sizes[..], &strides[..]);
+    let merged = memref::Subview { source: first.source, static_offsets, static_sizes, static_strides, ..second };
+    // The result's type must follow from the new op as it did from the old.
+    let [whole, own] = [rw.ty(first.source), result].map(|ty| ty.as_memref(ctx)?.strides(ctx));
+    let is_same =
+        merged.layout(&whole?).offset == own?.offset && merged.kept_dims(ctx, rw.ty(first.source), result)[..] == kept;
+    // Where it never runs, a slice may overrun one of a dynamic size. The merged one would be invalid.
+    let fits = |(dim, &limit): (usize, &i64)| {
+        let span = if sizes[dim] == DYNAMIC || strides[dim] == DYNAMIC {
+            0
+        } else {
+            (sizes[dim] - 1).saturating_mul(strides[dim])
+        };
+        limit == DYNAMIC
+            || offsets[dim] == DYNAMIC
+            || [0, span].iter().all(|by| (0..limit).contains(&offsets[dim].saturating_add(*by)))
+    };
+    (is_same && rw.ty(first.source).shape(ctx)?.iter().enumerate().all(fits)).then_some(())?;
+    let dynamic = sums.into_iter().filter(|sum| sum.as_constant(ctx).is_none());
+    let offsets = dynamic.map(|sum| at.compute(rw, sum).ok()).collect::<Option<Values>>()?;
+    rw.refill(memref::Subview { offsets: &offsets, ..merged });
     Some(())
 }
 

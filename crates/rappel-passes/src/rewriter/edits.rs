@@ -48,6 +48,12 @@ impl Rewriter<'_> {
         });
     }
 
+    /// Gives the op in hand the operands and the declared attributes of `op`, which is of its kind.
+    pub fn refill<'o>(&mut self, op: impl Declared<'o>) {
+        let new = OpState::of(self.ctx, op, self.loc);
+        self.change(self.in_hand, |state| (state.operands, state.props) = (new.operands, new.props));
+    }
+
     /// Changes a value's type. Its definition and its users must suit the new one.
     pub fn set_type(&mut self, value: Value, ty: Type) {
         self.body.set_type(value, ty);

@@ -51,3 +51,18 @@ func.func @only_a_transfer_in_bounds_leaves_its_view(%m: memref<8x8xf32>, %i: in
   %1 = vector.transfer_read %s[%i], %pad : !row, vector<4xf32>
   return
 }
+
+!plane = memref<4x4xf32, strided<[8, 1], offset: ?>>
+!column = memref<2xf32, strided<[16], offset: ?>>
+
+// CHECK-LABEL: @a_slice_of_a_slice_is_one_slice
+// CHECK-SAME: (%[[M:.*]]: memref<8x8x8xf32>, %[[I:.*]]: index)
+// CHECK-NOT: memref.subview
+// CHECK: %[[ROW:.*]] = arith.addi %[[I]], %c1
+// CHECK-NEXT: memref.subview %[[M]][3, %[[ROW]], 5] [1, 2, 1] [1, 2, 1]
+// CHECK-NEXT: return
+func.func @a_slice_of_a_slice_is_one_slice(%m: memref<8x8x8xf32>, %i: index) -> !column {
+  %0 = memref.subview %m[3, %i, 2] [1, 4, 4] [1, 1, 1] : memref<8x8x8xf32> to !plane
+  %1 = memref.subview %0[1, 3] [2, 1] [2, 1] : !plane to !column
+  return %1 : !column
+}

@@ -126,3 +126,15 @@ llvm.func @the_debugger_is_told_each_value() {
   llvm.intr.dbg.value #variable = %x : !llvm.ptr
   llvm.return
 }
+
+// CHECK-LABEL: @bits_may_be_read_as_another_type
+// CHECK-NEXT: %[[ONE:.*]] = llvm.mlir.constant
+// CHECK-NEXT: %[[REAL:.*]] = llvm.bitcast %[[ONE]] : i32 to f32
+// CHECK-NEXT: llvm.return %[[REAL]]
+llvm.func @bits_may_be_read_as_another_type() -> f32 {
+  %one = llvm.mlir.constant(1 : i32) : i32
+  %x = llvm.alloca %one x !llvm.struct<(i32)> : (i32) -> !llvm.ptr
+  llvm.store %one, %x : i32, !llvm.ptr
+  %0 = llvm.load %x : !llvm.ptr -> f32
+  llvm.return %0 : f32
+}
