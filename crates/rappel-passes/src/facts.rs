@@ -33,3 +33,24 @@ pub(crate) fn is_isolated(op: OpRef) -> bool {
 pub(crate) fn is_masked(op: OpRef) -> bool {
     op.parent().is_some_and(OpRef::is::<vector::Mask>)
 }
+
+/// Gives `found` the parts of each `@root::@nested` in the op's attributes. An attribute that holds others is searched
+/// only if `is_new` says so.
+pub(crate) fn for_each_reference(
+    op: OpRef,
+    is_new: &mut impl FnMut(Attr) -> bool,
+    found: &mut impl FnMut(Name, &[Name]),
+) {
+    let mut within = SmallVec::<[Attr; 8]>::new();
+    let mut own = op.props().iter().copied().chain([op.body.attrs(op.id)]).flatten();
+    while let Some(attr) = within.pop().or_else(|| own.next()) {
+        match attr.kind(op.ctx) {
+            AttrKind::SymbolRef { root, nested } => found(root, nested),
+            AttrKind::Array(items) if is_new(attr) => within.extend_from_slice(items),
+            AttrKind::Dictionary(entries) if is_new(attr) => within.extend(entries.iter().map(|entry| entry.value)),
+            AttrKind::Record { params, .. } if is_new(attr) => within.extend(params.iter().flatten().copied()),
+            AttrKind::Distinct { referenced, .. } => within.push(referenced),
+            _ => {}
+        }
+    }
+}

@@ -4,15 +4,19 @@
 
 mod canonicalize;
 mod cse;
+mod dead_values;
 mod facts;
 mod folds;
+mod inline;
 mod licm;
 pub mod manager;
 pub mod memory;
 mod normalize_loops;
 mod op_graph;
 mod prepare;
+mod program;
 mod rewriter;
+mod sccp;
 mod standard;
 mod subscripts;
 mod symbol_dce;
@@ -22,6 +26,7 @@ use rappel_core::prelude::*;
 pub use canonicalize::canonicalize;
 pub use cse::cse;
 pub use folds::{Folded, Folds};
+pub use inline::Inlinable;
 pub use licm::hoist_loop_invariants;
 pub use normalize_loops::normalize_affine_loops;
 pub use prepare::{Preparation, Steps};

@@ -16,6 +16,9 @@ pub static PASSES: &[Pass] = &[
             &PassOption::<bool>::accepted("top-down"),
         ]),
     Pass::on_functions("cse", "Merges equal computations", cse),
+    crate::inline::PASS,
+    crate::sccp::PASS,
+    crate::dead_values::PASS,
     Pass::on_module("symbol-dce", "Removes the private symbols that nothing uses", symbol_dce)
         .keeping_functions_apart(),
     Pass::on_module("strip-debuginfo", "Makes every location unknown", strip_debuginfo).choosing_items(),

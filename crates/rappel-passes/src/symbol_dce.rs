@@ -2,6 +2,8 @@
 
 use rappel_core::prelude::*;
 
+use crate::facts::for_each_reference;
+
 /// Keeps what is not a private symbol, and all that it refers to. The module's functions must be parsed.
 pub fn symbol_dce(ctx: &Context, module: &mut Module) {
     let mut marker = Marker { symbols: module.symbols(ctx), live: default(), pending: default(), seen: default() };
@@ -49,26 +51,14 @@ impl Marker<'_> {
     }
 
     fn mark_references(&mut self, op: OpRef, table: Op) {
-        let mut attrs: SmallVec<[Attr; 8]> =
-            op.props().iter().copied().chain([op.body.attrs(op.id)]).flatten().collect();
-        while let Some(attr) = attrs.pop() {
-            match attr.kind(op.ctx) {
-                AttrKind::Int { .. } | AttrKind::Float { .. } => {}
-                _ if !self.seen.insert((table, attr)) => {}
-                AttrKind::Array(items) => attrs.extend_from_slice(items),
-                AttrKind::Dictionary(entries) => attrs.extend(entries.iter().map(|entry| entry.value)),
-                AttrKind::Record { params, .. } => attrs.extend(params.iter().flatten().copied()),
-                AttrKind::Distinct { referenced, .. } => attrs.push(referenced),
-                AttrKind::SymbolRef { root, nested } => {
-                    let mut within = table;
-                    for &name in [root].iter().chain(nested) {
-                        let Some(symbol) = self.symbols.get_in(within, name) else { break };
-                        self.mark(symbol.id);
-                        within = symbol.id;
-                    }
-                }
-                _ => {}
+        let Self { symbols, live, pending, seen } = self;
+        for_each_reference(op, &mut |attr| seen.insert((table, attr)), &mut |root, nested| {
+            let mut within = table;
+            for &name in [root].iter().chain(nested) {
+                let Some(symbol) = symbols.get_in(within, name) else { break };
+                pending.extend(live.insert(symbol.id).then_some(symbol.id));
+                within = symbol.id;
             }
-        }
+        });
     }
 }

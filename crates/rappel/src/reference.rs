@@ -16,7 +16,7 @@ A syntax is given in MLIR's `assemblyFormat` language. After a name, `?` means o
 An op that lists no effects may have any. One that is *speculatable* may run where it did not before.
 ";
 
-const TRAITS: [(Trait, &str); 8] = [
+const TRAITS: [(Trait, &str); _] = [
     (Trait::Terminator, "ends its block"),
     (Trait::Commutative, "commutative"),
     (Trait::ConstantLike, "a constant"),
@@ -25,6 +25,7 @@ const TRAITS: [(Trait, &str); 8] = [
     (Trait::SingleBlock, "one block in a region"),
     (Trait::Symbol, "a symbol"),
     (Trait::SymbolTable, "holds symbols"),
+    (Trait::BoundToFunction, "keeps its function from being inlined"),
 ];
 
 /// The whole reference.

@@ -39,6 +39,8 @@ pub enum Trait {
     Root,
     /// Has `function_type`, `arg_attrs`, `res_attrs` and one region, which is empty in a declaration.
     Function,
+    /// Speaks of the very function that it is in, which therefore is never inlined.
+    BoundToFunction,
     /// Values at the top of its regions are valid affine symbols.
     AffineScope,
     /// Stack allocations in its regions end with it.

@@ -184,6 +184,29 @@ impl Module {
         Self { external_resources: self.external_resources.clone(), ..Self::of(self.source.clone(), top, op) }
     }
 
+    /// As [`Module::load`], but without a copy if the item is a stub. It must then be [replaced](Module::replace) or
+    /// unlinked.
+    #[doc(hidden)]
+    pub fn take(&mut self, ctx: &Context, item: Op) -> Result<Body> {
+        let mut body = Body::default();
+        match self.detached.get_mut(&item) {
+            Some(Detached::Parsed(parsed)) => std::mem::swap(&mut body, parsed),
+            _ => _ = self.load(ctx, item, &mut body)?,
+        }
+        self.detached.remove(&item);
+        Ok(body)
+    }
+
+    /// Puts the one outermost op of `body` in the place of an item.
+    #[doc(hidden)]
+    pub fn replace(&mut self, item: Op, body: Body) {
+        self.push(body);
+        let (block, new) = (self.block(), self.top.last_op(self.block()).unwrap_or(item));
+        self.top.unlink(new);
+        self.top.insert_after(block, Some(item), new);
+        self.top.unlink(item);
+    }
+
     /// Appends the outermost ops of `body`. A function that is alone there stays detached, which saves a copy.
     #[doc(hidden)]
     pub fn push(&mut self, body: Body) {

@@ -55,6 +55,7 @@ ops! {
     /// Marks its block, so that `llvm.blockaddress` can name it.
     BlockTag = "llvm.blocktag" {
         attrs { tag: Is<BlockTagAttr> }
+        traits [BoundToFunction]
         format "$tag attr-dict"
     }
 
@@ -77,6 +78,7 @@ ops! {
         operands { clauses[*]: Compatible }
         attrs { cleanup: Unit }
         results { result: Compatible }
+        traits [BoundToFunction]
         syntax (parse_landing_pad, print_landing_pad)
         verify clauses_are_constants
     }
@@ -84,7 +86,7 @@ ops! {
     /// Throws on the exception that a landing pad received.
     Resume = "llvm.resume" {
         operands { value: Compatible }
-        traits [Terminator, DeadEnd]
+        traits [Terminator, DeadEnd, BoundToFunction]
         format "$value attr-dict `:` type($value)"
     }
 }

@@ -8,19 +8,7 @@ use super::{Position, Rewriter, kept};
 impl Rewriter<'_> {
     /// Whether lanes can be taken out of the op's [channel](OpRef::channels) with this index: each port is a list.
     pub fn has_removable_lanes(&self, op: Op, index: usize) -> bool {
-        let (def, channel) = (self.body.def(op), self.at(op).channels().nth(index).unwrap_or_default());
-        let is_list = |port: &Port| match *port {
-            Port::Operands(group) => def.operands[group].arity == Arity::Many,
-            Port::Results(group) => def.results[group].arity == Arity::Many,
-            Port::Regions(_) => true,
-        };
-        let ends_in_list = |&(exit, first): &(Op, usize)| {
-            let (parts, groups) = (self.at(exit).parts(), self.body.def(exit).operands);
-            let is_list = groups.last().is_some_and(|last| last.arity == Arity::Many);
-            exit == op || is_list && parts.operand_range(groups.len() - 1).start <= first
-        };
-        let passage = def.meaning.passages[index];
-        passage.from.iter().chain(passage.to).all(is_list) && channel.sources.iter().all(ends_in_list)
+        are_lanes_removable(self.at(op), index, &self.at(op).channels().nth(index).unwrap_or_default())
     }
 
     /// Leaves the op's channel with this index, which must [allow](Rewriter::has_removable_lanes) it, with just the lanes
@@ -73,4 +61,21 @@ impl Rewriter<'_> {
         }
         new
     }
+}
+
+/// [`Rewriter::has_removable_lanes`], for the op's channel with this index.
+pub(crate) fn are_lanes_removable(op: OpRef, index: usize, channel: &Channel) -> bool {
+    let def = op.def();
+    let is_list = |port: &Port| match *port {
+        Port::Operands(group) => def.operands[group].arity == Arity::Many,
+        Port::Results(group) => def.results[group].arity == Arity::Many,
+        Port::Regions(_) => true,
+    };
+    let ends_in_list = |&(exit, first): &(Op, usize)| {
+        let (parts, groups) = (op.at(exit).parts(), op.body.def(exit).operands);
+        let is_list = groups.last().is_some_and(|last| last.arity == Arity::Many);
+        exit == op.id || is_list && parts.operand_range(groups.len() - 1).start <= first
+    };
+    let passage = def.meaning.passages[index];
+    passage.from.iter().chain(passage.to).all(is_list) && channel.sources.iter().all(ends_in_list)
 }

@@ -17,6 +17,7 @@ use rappel_core::prelude::*;
 use rappel_dialects::build;
 
 use self::constants::Constants;
+pub(crate) use self::lanes::are_lanes_removable;
 use self::order::Order;
 pub use self::position::Position;
 

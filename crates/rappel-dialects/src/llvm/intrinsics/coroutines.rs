@@ -9,6 +9,7 @@ ops! {
     CoroId = "llvm.intr.coro.id" {
         operands { align: I32, promise: AnyPointer, address: AnyPointer, parts: AnyPointer }
         results { result: Compatible }
+        traits [BoundToFunction]
         format "$align `,` $promise `,` $address `,` $parts attr-dict `:` functional-type(operands, results)"
     }
 
@@ -18,6 +19,7 @@ ops! {
     CoroFree = "llvm.intr.coro.free" {
         operands { id: AnyToken, pointer: AnyPointer }
         results { result: Compatible }
+        traits [BoundToFunction]
         format "$id `,` $pointer attr-dict `:` functional-type(operands, results)"
     }
 
@@ -26,6 +28,7 @@ ops! {
     /// The alignment of the frame.
     CoroAlign = "llvm.intr.coro.align" {
         results { result: Compatible }
+        traits [BoundToFunction]
         format "attr-dict `:` type($result)"
     }
 
@@ -33,6 +36,7 @@ ops! {
     CoroSave = "llvm.intr.coro.save" {
         operands { handle: AnyPointer }
         results { result: Compatible }
+        traits [BoundToFunction]
         format "$handle attr-dict `:` functional-type(operands, results)"
     }
 
@@ -40,6 +44,7 @@ ops! {
     CoroSuspend = "llvm.intr.coro.suspend" {
         operands { save: AnyToken, is_final: I1 }
         results { result: Compatible }
+        traits [BoundToFunction]
         format "$save `,` $is_final attr-dict `:` type($result)"
     }
 
@@ -47,6 +52,7 @@ ops! {
     CoroEnd = "llvm.intr.coro.end" {
         operands { handle: AnyPointer, unwind: I1, values: AnyToken }
         results { result: Compatible }
+        traits [BoundToFunction]
         format "$handle `,` $unwind `,` $values attr-dict `:` functional-type(operands, results)"
     }
 

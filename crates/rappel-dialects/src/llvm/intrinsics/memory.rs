@@ -88,11 +88,16 @@ ops! {
     LifetimeEnd = "llvm.intr.lifetime.end",
     /// Frees what was allocated on the stack since the pointer was saved.
     StackRestore = "llvm.intr.stackrestore",
-    /// Points a `va_list` at the first variadic argument.
-    VaStart = "llvm.intr.vastart",
     /// Ends the use of a `va_list`.
     VaEnd = "llvm.intr.vaend" {
         operands { pointer: AnyPointer }
+        format "$pointer attr-dict `:` type($pointer)"
+    }
+
+    /// Points a `va_list` at the first variadic argument.
+    VaStart = "llvm.intr.vastart" {
+        operands { pointer: AnyPointer }
+        traits [BoundToFunction]
         format "$pointer attr-dict `:` type($pointer)"
     }
 

@@ -1,0 +1,54 @@
+//! What LLVM's attributes forbid a pass to do with a function. Lowering hands them on from a function of any dialect.
+
+use rappel_core::prelude::*;
+use rappel_dialects::llvm::{self, Linkage, TailCallKind};
+
+fn linkage(function: OpRef) -> Option<Linkage> {
+    let mut stated = ["linkage", "llvm.linkage"].into_iter().filter_map(|name| function.attr(name));
+    stated.find_map(|attr| Linkage::from_attr(function.ctx, attr))
+}
+
+/// Whether only its own symbol table can use the function.
+pub fn is_private(function: OpRef) -> bool {
+    let visibility = function.attr("sym_visibility").and_then(Attr::as_string);
+    visibility.is_some_and(|word| word.is(function.ctx, "private"))
+        && function.attr("llvm.emit_c_interface").is_none()
+        && linkage(function).is_none_or(|linkage| {
+            // An `llvm.func` is `external` unless it says otherwise.
+            linkage.is_local() || linkage == Linkage::External && function.attr("llvm.linkage").is_none()
+        })
+}
+
+/// Whether the linker may pick another definition, which does something else.
+pub fn may_be_replaced(function: OpRef) -> bool {
+    matches!(linkage(function), Some(Linkage::Weak | Linkage::Linkonce | Linkage::ExternWeak | Linkage::Common))
+}
+
+/// Whether the code that runs is made from this very body, and not from one that another compiler has optimised.
+pub fn is_exact(function: OpRef) -> bool {
+    linkage(function).is_none_or(|linkage| linkage.is_local() || linkage == Linkage::External) && !is_raw(function)
+}
+
+/// Whether the function takes or gives values in ways that its body does not show.
+pub fn is_raw(function: OpRef) -> bool {
+    passes_through(function, &["naked", "presplitcoroutine"])
+}
+
+/// Whether the function's `passthrough` has one of these keys.
+pub fn passes_through(function: OpRef, keys: &[&str]) -> bool {
+    let ctx = function.ctx;
+    let entries = function.attr("passthrough").and_then(|all| all.as_array(ctx)).unwrap_or_default();
+    let key_of = |&entry: &Attr| entry.as_array(ctx).map_or(Some(entry), |pair| pair.first().copied())?.as_string();
+    entries.iter().filter_map(key_of).any(|key| keys.iter().any(|wanted| key.is(ctx, wanted)))
+}
+
+/// Whether an argument of a function or a call has one of these attributes.
+pub fn has_parameter(op: OpRef, names: &[&str]) -> bool {
+    let all = op.attr("arg_attrs").and_then(|all| all.as_array(op.ctx)).unwrap_or_default();
+    all.iter().any(|attrs| names.iter().any(|name| attrs.entry(op.ctx, name).is_some()))
+}
+
+/// Whether a call must keep its caller's signature, and be followed at once by the return of its result.
+pub fn is_forced_tail_call(op: OpRef) -> bool {
+    op.get::<llvm::Call>().is_some_and(|call| call.tail_call == TailCallKind::MustTail)
+}
