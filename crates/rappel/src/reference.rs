@@ -16,7 +16,7 @@ A syntax is given in MLIR's `assemblyFormat` language. After a name, `?` means o
 An op that lists no effects may have any. One that is *speculatable* may run where it did not before.
 ";
 
-const TRAITS: [(Trait, &str); _] = [
+const TRAITS: [(Trait, &str); 9] = [
     (Trait::Terminator, "ends its block"),
     (Trait::Commutative, "commutative"),
     (Trait::ConstantLike, "a constant"),

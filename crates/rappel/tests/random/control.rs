@@ -1,6 +1,7 @@
 //! The scf, cf and func dialects.
 
 use std::mem::take;
+use std::rc::Rc;
 
 use crate::generator::{Generator, Recipe, Region, Value, typed, types_of};
 use crate::scalars::{binary, compare, meaning};
@@ -11,9 +12,13 @@ pub const RECIPES: &[Recipe] = &[conditional, for_loop, for_loop, while_loop, sw
 /// Counts the program's own function and the one that it calls.
 const DEEPEST: usize = 4;
 
+pub fn has_room(g: &Generator) -> bool {
+    g.depth < DEEPEST
+}
+
 /// Values to carry through a region, or `None` if regions are nested deeply enough.
 pub fn carried(g: &mut Generator) -> Option<Vec<Value>> {
-    let count = (g.depth < DEEPEST).then(|| g.rng.usize(1..=3))?;
+    let count = has_room(g).then(|| g.rng.usize(1..=3))?;
     (0..count).map(|_| g.recent(|_| true)).collect()
 }
 
@@ -197,36 +202,56 @@ fn parallel_sum(g: &mut Generator) -> Option<Value> {
 }
 
 fn call(g: &mut Generator) -> Option<Value> {
-    (g.depth < DEEPEST).then(|| call_with(g, 3))?
+    has_room(g).then(|| call_with(g, 3))?
 }
 
-/// Defines a function of some statements and calls it. Its last two arguments are for affine ops.
+/// Defines a function of some statements, with one return or two, and calls it once or twice. Its last two arguments
+/// are for affine ops.
 pub fn call_with(g: &mut Generator, statements: usize) -> Option<Value> {
-    let mut operands = carried(g).unwrap_or_default();
-    let results = types_of(&operands);
-    for _ in 0..2 {
-        let small = g.rng.i128(-9..10);
-        operands.push(g.splat(Element::Index.scalar(), small));
-    }
-    let (name, outer) = (g.symbol("function"), take(&mut g.scope));
-    let region = g.region(&types_of(&operands), |g, arguments| {
-        g.dimensions = arguments[results.len()..].to_vec();
+    let results = types_of(&carried(g).unwrap_or_default());
+    let inputs = [&results[..], &[Element::Index.scalar(); 2]].concat();
+    let (name, outer, has_two_returns) = (g.symbol("function"), take(&mut g.scope), g.rng.u8(..4) == 0);
+    let count = results.len();
+    let region = Rc::new(g.region(&inputs, |g, arguments| {
+        g.dimensions = arguments[count..].to_vec();
         g.statements(statements);
-        results.iter().map(|&ty| g.any(ty)).collect()
-    });
+        let choices = if has_two_returns { [&results[..], &results, &[I1.scalar()]].concat() } else { results.clone() };
+        choices.into_iter().map(|ty| g.any(ty)).collect()
+    }));
     g.scope = outer;
-    let (returned, attrs) = (list(&results), g.pick(&["", "attributes {no_inline}"]));
-    g.symbols += &format!(
-        "func.func @{name}({}) -> ({returned}) {attrs} {{\n{}}}\n",
-        region.signature(),
-        region.ending_in("return")
-    );
-    let ty = format!("({}) -> ({returned})", list(types_of(&operands)));
-    let callee = match g.rng.bool() {
-        true => format!("func.call @{name}"),
-        false => format!("func.call_indirect {}", g.passing(format!("func.constant @{name} : {ty}"))),
+    let ending = match has_two_returns {
+        true => format!(
+            "cf.cond_br {}, ^yes, ^no\n^no:\nreturn {}\n^yes:\nreturn {}",
+            region.results[2 * count],
+            typed(&region.results[..count]),
+            typed(&region.results[count..2 * count])
+        ),
+        false => format!("return {}", typed(&region.results)),
     };
-    let results =
-        g.ops(format!("{callee}({}) : {ty}", list(&operands)), &results, move |m| region.run(m, m.all(&operands)));
-    g.rng.choice(results)
+    let (returned, (visibility, attrs)) = (list(&results), g.function_traits());
+    g.symbols += &format!(
+        "func.func {visibility} @{name}({}) -> ({returned}) {attrs} {{\n{}{ending}\n}}\n",
+        region.signature(),
+        region.text
+    );
+    let (ty, mut given) = (format!("({}) -> ({returned})", list(&inputs)), Vec::new());
+    for _ in 0..g.rng.usize(1..3) {
+        let mut operands: Vec<_> = results.iter().map(|&ty| g.any(ty)).collect();
+        for _ in 0..2 {
+            let (small, dimension) = (g.rng.i128(-9..10), g.rng.choice(g.dimensions.clone()));
+            operands
+                .push(dimension.filter(|_| g.rng.bool()).unwrap_or_else(|| g.splat(Element::Index.scalar(), small)));
+        }
+        let callee = match g.rng.u8(..3) {
+            0 => format!("func.call_indirect {}", g.passing(format!("func.constant @{name} : {ty}"))),
+            _ => format!("func.call @{name}"),
+        };
+        let region = region.clone();
+        given.extend(g.ops(format!("{callee}({}) : {ty}", list(&operands)), &results, move |m| {
+            let all = region.run(m, m.all(&operands));
+            let is_second = has_two_returns && all[2 * count] != [0];
+            all[if is_second { count } else { 0 }..][..count].to_vec()
+        }));
+    }
+    g.rng.choice(given)
 }

@@ -6,7 +6,7 @@ use std::mem::{replace, take};
 use fastrand::Rng;
 
 use crate::types::{Element, I1, I32, I64, Type, list};
-use crate::{affine, control, memrefs, scalars, transfers, vectors};
+use crate::{affine, control, memrefs, scalars, slots, transfers, vectors};
 
 const STATEMENTS: usize = 24;
 const ELEMENTS: [Element; 12] = {
@@ -164,6 +164,7 @@ impl Generator {
             transfers::RECIPES,
             affine::RECIPES,
             control::RECIPES,
+            slots::RECIPES,
         ];
         for _ in 0..count {
             let family = self.pick(&families);
@@ -243,10 +244,16 @@ impl Generator {
         self.constant(ty, vec![lane; ty.count()])
     }
 
-    /// The same value, which no folder can see.
+    /// A function's visibility and attributes, which say what the passes that look across calls may do with it.
+    pub fn function_traits(&mut self) -> (&'static str, &'static str) {
+        (self.pick(&["", "private"]), self.pick(&["", "attributes {no_inline}"]))
+    }
+
+    /// The same value, which no fold can see.
     pub fn hide(&mut self, value: Value) -> Value {
         let (name, ty) = (self.symbol("same"), value.ty);
-        self.symbols += &format!("func.func @{name}(%x: {ty}) -> {ty} {{ return %x : {ty} }}\n");
+        let (visibility, attrs) = self.function_traits();
+        self.symbols += &format!("func.func {visibility} @{name}(%x: {ty}) -> {ty} {attrs} {{ return %x : {ty} }}\n");
         self.op(format!("func.call @{name}({value}) : ({ty}) -> {ty}"), ty, move |m| m.lanes(value))
     }
 

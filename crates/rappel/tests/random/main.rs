@@ -9,6 +9,7 @@ mod generator;
 mod memrefs;
 mod pass_lists;
 mod scalars;
+mod slots;
 mod transfers;
 mod types;
 mod vectors;
@@ -33,6 +34,10 @@ const PATIENCE: &str = "60s";
 const CONVERSIONS: &str = "--lower-affine --convert-scf-to-cf --convert-vector-to-scf --expand-strided-metadata \
     --convert-arith-to-llvm --convert-cf-to-llvm --convert-complex-to-llvm --convert-func-to-llvm --convert-index-to-llvm \
     --convert-math-to-llvm --convert-vector-to-llvm --finalize-memref-to-llvm --convert-to-llvm --canonicalize --cse";
+
+/// Each of these runs alone, and all of them twice in any order.
+const SIMPLIFICATIONS: &str = "--inline --inline=default-pipeline= --sccp --remove-dead-values --canonicalize --cse \
+    --symbol-dce";
 
 const UPSTREAM_PASSES: &str = "--lower-vector-multi-reduction --convert-vector-to-scf --affine-expand-index-ops \
     --expand-strided-metadata --lower-affine --convert-scf-to-cf --convert-complex-to-standard --arith-expand \
@@ -95,6 +100,14 @@ fn ways(seed: u64) -> Vec<String> {
     let mut passes: Vec<_> = CONVERSIONS.split_whitespace().map(|pass| format!("{rappel} opt {pass}")).collect();
     fastrand::Rng::with_seed(seed).shuffle(&mut passes);
     ways.push(format!("{} | {rappel} run - --cpu generic", passes[..5].join(" | ")));
+    let mut passes: Vec<_> = SIMPLIFICATIONS.split_whitespace().collect();
+    // The files take turns, so that four of them cover every pass.
+    let turn = seed as usize / (2 * PROGRAMS_IN_A_FILE) * 2 + seed as usize % 2;
+    let alone = passes.iter().skip(turn % 4).step_by(4);
+    ways.extend(alone.map(|pass| format!("{rappel} opt {pass} | {rappel} run - --cpu generic")));
+    passes.extend(passes.clone());
+    fastrand::Rng::with_seed(seed).shuffle(&mut passes);
+    ways.push(format!("{rappel} opt {} | {rappel} run - --cpu generic", passes.join(" ")));
     ways.push(format!("{rappel} opt {UPSTREAM_PASSES} | {rappel} run - --cpu generic"));
     if Program::is_portable(seed)
         && let Ok(version) = env::var("MLIR_VERSION")
