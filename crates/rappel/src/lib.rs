@@ -85,7 +85,7 @@ pub mod prelude {
     pub use crate::{
         build::Build,
         declare::Effect,
-        rewrite::{Folded, Folds, Rewriter},
+        rewrite::{Folded, Folds, Inlinable, Rewriter},
     };
 }
 
@@ -118,7 +118,7 @@ pub mod build {
 /// Changing a body in place, in folds, passes and steps of the `prepare` stage.
 pub mod rewrite {
     pub use rappel_passes::memory::{Address, MemoryOps, Path, Reindex, SlotKind};
-    pub use rappel_passes::{Folded, Folds, Position, Preparation, Rewriter, Steps, Subscripts};
+    pub use rappel_passes::{Folded, Folds, Inlinable, Position, Preparation, Rewriter, Steps, Subscripts};
 }
 
 /// The language of formats, and the parser and the printer for syntax that is written by hand.

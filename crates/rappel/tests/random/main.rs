@@ -37,7 +37,8 @@ const CONVERSIONS: &str = "--lower-affine --convert-scf-to-cf --convert-vector-t
 
 /// Each of these runs alone, and all of them twice in any order.
 const SIMPLIFICATIONS: &str = "--inline --inline=default-pipeline= --sccp --remove-dead-values --canonicalize --cse \
-    --symbol-dce";
+    --symbol-dce --mem2reg --sroa --loop-invariant-code-motion --fold-memref-alias-ops --affine-loop-normalize \
+    --affine-loop-normalize=promote-single-iter --affine-scalrep";
 
 const UPSTREAM_PASSES: &str = "--lower-vector-multi-reduction --convert-vector-to-scf --affine-expand-index-ops \
     --expand-strided-metadata --lower-affine --convert-scf-to-cf --convert-complex-to-standard --arith-expand \
