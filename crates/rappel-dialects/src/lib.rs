@@ -4,6 +4,7 @@
 
 pub mod affine;
 pub mod arith;
+pub mod bufferization;
 pub mod build;
 pub mod cf;
 pub mod complex;
@@ -17,10 +18,13 @@ pub mod linalg;
 pub mod llvm;
 pub mod math;
 pub mod memref;
+pub mod ml_program;
 pub mod nvvm;
 pub mod omp;
 pub mod scf;
+pub mod shapes;
 mod structured;
+pub mod tensor;
 pub mod ub;
 pub mod vector;
 
@@ -30,6 +34,7 @@ use rappel_core::declare::Dialect;
 pub static ALL: &[&Dialect] = &[
     &affine::DIALECT,
     &arith::DIALECT,
+    &bufferization::DIALECT,
     &cf::DIALECT,
     &complex::DIALECT,
     &dlti::DIALECT,
@@ -40,9 +45,11 @@ pub static ALL: &[&Dialect] = &[
     &llvm::DIALECT,
     &math::DIALECT,
     &memref::DIALECT,
+    &ml_program::DIALECT,
     &nvvm::DIALECT,
     &omp::DIALECT,
     &scf::DIALECT,
+    &tensor::DIALECT,
     &ub::DIALECT,
     &vector::DIALECT,
 ];

@@ -130,7 +130,8 @@ pub mod syntax {
 pub mod dialects {
     pub use rappel_core::builtin;
     pub use rappel_dialects::{
-        affine, arith, cf, complex, dlti, func, gpu, index, llvm, math, memref, nvvm, omp, scf, ub, vector,
+        affine, arith, bufferization, cf, complex, dlti, func, gpu, index, llvm, math, memref, ml_program, nvvm, omp,
+        scf, tensor, ub, vector,
     };
 }
 

@@ -106,6 +106,10 @@ pub const SignlessOrIndex: TypeRule = Is("a signless integer or `index`", is_sig
 pub const AnyFloat: TypeRule = Is("a float", |_, ty| ty.is_float());
 /// A vector.
 pub const AnyVector: TypeRule = Is("a vector", |ctx, ty| ty.as_vector(ctx).is_some());
+/// A tensor, ranked or not.
+pub const AnyTensor: TypeRule = Is("a tensor", |ctx, ty| ty.is_tensor(ctx));
+/// A ranked tensor.
+pub const RankedTensor: TypeRule = Is("a ranked tensor", |ctx, ty| matches!(ty.kind(ctx), TypeKind::Tensor { .. }));
 /// A ranked memref.
 pub const RankedMemRef: TypeRule = Is("a ranked memref", |ctx, ty| ty.as_memref(ctx).is_some());
 /// A memref, ranked or not.

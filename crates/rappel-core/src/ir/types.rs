@@ -428,6 +428,12 @@ impl Type {
         if self.index() <= Self::F128.index() || self.is_memref(ctx) { self } else { self.element_or_self(ctx) }
     }
 
+    /// A ranked tensor of this shape, with the element type of this type and, if that is a tensor, its encoding.
+    pub fn with_shape(self, ctx: &Context, shape: &[i64]) -> Type {
+        let encoding = if let TypeKind::Tensor { encoding, .. } = self.kind(ctx) { encoding } else { None };
+        ctx.ty(TypeKind::Tensor { shape, element: self.element_or_self(ctx), encoding })
+    }
+
     /// The same shape with another element type. For a type with no shape, that is `element` itself.
     pub fn with_element(self, ctx: &Context, element: Type) -> Type {
         ctx.ty(match self.kind(ctx) {

@@ -74,7 +74,8 @@ impl Func {
     }
 }
 
-fn parse_func(p: &mut Parser, state: &mut OpState) -> Result<()> {
+/// It serves any op whose attributes start as those of `func.func` do.
+pub(crate) fn parse_func(p: &mut Parser, state: &mut OpState) -> Result<()> {
     let ctx = p.ctx;
     let visibility = ["public", "private", "nested"].into_iter().find(|word| p.eat_keyword(word));
     let (sym_name, signature) = (p.symbol_name()?, p.signature(false)?);
@@ -95,7 +96,7 @@ fn parse_func(p: &mut Parser, state: &mut OpState) -> Result<()> {
     Ok(())
 }
 
-fn print_func(p: &mut Printer, op: Func) {
+pub(crate) fn print_func(p: &mut Printer, op: Func) {
     let (ctx, Func { arg_attrs, res_attrs, .. }) = (p.ctx, op);
     let (inputs, results) = op.signature(ctx);
     if let Some(visibility) = op.sym_visibility {
@@ -123,7 +124,7 @@ fn constant_name(_: OpRef, _: usize) -> Option<String> {
     Some("f".into())
 }
 
-fn check_func(cx: &Verifier, op: Func) -> Result<()> {
+pub(crate) fn check_func(cx: &Verifier, op: Func) -> Result<()> {
     let Some((inputs, results)) = op.function_type.as_function(cx.ctx) else {
         bail!("`function_type` must be a function type, not `{}`", cx.show(op.function_type));
     };

@@ -5,7 +5,8 @@
 use rappel_core::prelude::*;
 
 use super::{Shared, check_alignment, check_dynamic_sizes, check_identity_layout, check_shared};
-use super::{dynamic_count, op_name, ranked};
+use super::{op_name, ranked};
+use crate::shapes::dynamic_count;
 
 const FlatMemRef: TypeRule =
     TypeRule::Is("a memref of rank 1", |ctx, ty| ty.as_memref(ctx).is_some_and(|m| m.rank() == 1));

@@ -11,13 +11,15 @@ mod slices;
 
 use rappel_core::prelude::*;
 
+pub use crate::shapes::groups;
+use crate::shapes::{Shared, check_dynamic_sizes, check_indices, check_shared, may_be_equal};
 pub use access::{AtomicRmw, AtomicYield, Copy, GenericAtomicRmw, Load, Prefetch, Store};
 pub use allocation::{Alloc, Alloca, AllocaScope, AllocaScopeReturn, Dealloc, Realloc};
 pub use casts::{AssumeAlignment, Cast, DistinctObjects, MemorySpaceCast, Transpose, View};
 pub use dma::{DmaStart, DmaWait};
 pub use globals::{GetGlobal, Global};
 pub use queries::{Dim, ExtractAlignedPointerAsIndex, ExtractStridedMetadata, Rank};
-pub use reshapes::{CollapseShape, ExpandShape, Reshape, groups};
+pub use reshapes::{CollapseShape, ExpandShape, Reshape};
 pub use slices::{ReinterpretCast, Subview};
 
 /// The dialect's declarations.
@@ -47,69 +49,15 @@ fn strides_of(cx: &Verifier, ty: Type) -> Result<Strides> {
     Ok(strides)
 }
 
-/// The product of two sizes or strides. Zero wins over [`DYNAMIC`].
-fn times(a: i64, b: i64) -> i64 {
-    match (a, b) {
-        (0, _) | (_, 0) => 0,
-        (DYNAMIC, _) | (_, DYNAMIC) => DYNAMIC,
-        _ => a.wrapping_mul(b),
-    }
-}
-
-fn may_be_equal(a: i64, b: i64) -> bool {
-    a == b || a == DYNAMIC || b == DYNAMIC
-}
-
-fn dynamic_count(numbers: &[i64]) -> usize {
-    numbers.iter().filter(|&&number| number == DYNAMIC).count()
-}
-
 fn check_alignment(alignment: Option<i64>) -> Result<()> {
     let alignment = alignment.unwrap_or(1);
     ensure!(alignment > 0 && alignment.count_ones() == 1, "the alignment must be a power of two, not {alignment}");
     Ok(())
 }
 
-fn check_indices(cx: &Verifier, memref: Value, indices: &[Value]) -> Result<()> {
-    let (rank, count) = (ranked(cx.ctx, cx.ty(memref)).rank(), indices.len());
-    ensure!(count == rank, "`{}` takes {rank} indices, but there are {count}", cx.show(cx.ty(memref)));
-    Ok(())
-}
-
-fn check_dynamic_sizes(cx: &Verifier, sizes: &[Value]) -> Result<()> {
-    let (ty, count) = (cx.result_type(), sizes.len());
-    let wanted = dynamic_count(ranked(cx.ctx, ty).shape);
-    ensure!(count == wanted, "`{}` has {wanted} dynamic sizes, but {count} are given", cx.show(ty));
-    Ok(())
-}
-
 fn check_identity_layout(cx: &Verifier, ty: Type) -> Result<()> {
     let is_identity = ty.as_memref(cx.ctx).is_none_or(|memref| has_identity_layout(cx.ctx, memref));
     ensure!(is_identity, "`{}` must have the identity layout", cx.show(ty));
-    Ok(())
-}
-
-/// Something that two memref types may have to share.
-#[derive(Clone, Copy)]
-enum Shared {
-    Element,
-    Space,
-    /// As far as it is known.
-    Shape,
-}
-
-fn check_shared(cx: &Verifier, a: Type, b: Type, properties: &[Shared]) -> Result<()> {
-    let ctx = cx.ctx;
-    let shapes_agree =
-        |(a, b): (&[i64], &[i64])| a.len() == b.len() && a.iter().zip(b).all(|(&a, &b)| may_be_equal(a, b));
-    for property in properties {
-        let (is_shared, what) = match property {
-            Shared::Element => (a.element(ctx) == b.element(ctx), "element type"),
-            Shared::Space => (a.memory_space(ctx) == b.memory_space(ctx), "memory space"),
-            Shared::Shape => (a.shape(ctx).zip(b.shape(ctx)).is_none_or(shapes_agree), "shape"),
-        };
-        ensure!(is_shared, "`{}` and `{}` must have the same {what}", cx.show(a), cx.show(b));
-    }
     Ok(())
 }
 

@@ -5,6 +5,7 @@
 use rappel_core::prelude::*;
 
 use super::{op_name, ranked, wrong_result};
+use crate::shapes::names_a_dimension;
 
 const HasDimensions: TypeRule =
     TypeRule::Is("a memref whose rank is not 0", |ctx, ty| ty.is_memref(ctx) && ty.shape(ctx) != Some(&[]));
@@ -47,11 +48,6 @@ ops! {
         result_name metadata_name
         verify check_metadata
     }
-}
-
-fn names_a_dimension(op: OpRef, Dim { source, index }: Dim) -> bool {
-    let rank = op.body.ty(source).shape(op.ctx).map_or(0, |shape| shape.len() as i64);
-    crate::structured::constant_of(op, index).is_some_and(|index| (0..rank).contains(&index))
 }
 
 fn pointer_name(_: OpRef, _: usize) -> Option<String> {

@@ -2,8 +2,9 @@
 
 use rappel_core::prelude::*;
 
-use super::{Shared, check_shared, op_name, ranked, strides_of, times, wrong_result};
-use crate::index_list::{self, DYNAMIC_INDEX_LIST};
+use super::{op_name, ranked, strides_of, wrong_result};
+use crate::index_list::DYNAMIC_INDEX_LIST;
+use crate::shapes::{Dims, Shared, Slice, check_shared, kept_by_sizes, plus, times};
 
 ops! {
     /// Views a part of a memref. The result may leave out dimensions of size 1.
@@ -39,9 +40,6 @@ ops! {
     }
 }
 
-/// A flag for each dimension.
-type Dims = SmallVec<[bool; 8]>;
-
 impl Subview<'_> {
     /// For each dimension of the source, whether the result has it. The op must be valid.
     #[doc(hidden)]
@@ -61,7 +59,6 @@ impl Subview<'_> {
     /// The layout before any dimension is left out.
     pub fn layout(self, source: &Strides) -> Strides {
         let scaled = |factors: &[i64]| factors.iter().zip(&source.strides).map(|(&a, &b)| times(a, b)).collect();
-        let plus = |a: i64, b| if a == DYNAMIC || b == DYNAMIC { DYNAMIC } else { a.wrapping_add(b) };
         let shifts: SmallVec<[i64; 6]> = scaled(self.static_offsets);
         Strides { offset: shifts.into_iter().fold(source.offset, plus), strides: scaled(self.static_strides) }
     }
@@ -69,13 +66,6 @@ impl Subview<'_> {
 
 fn keep<'a>(items: &'a [i64], kept: &'a [bool]) -> impl Iterator<Item = &'a i64> {
     items.iter().zip(kept).filter(|(_, is_kept)| **is_kept).map(|(item, _)| item)
-}
-
-fn kept_by_sizes(sizes: &[i64], reduced: &[i64]) -> Option<Dims> {
-    let mut rest = reduced.iter().peekable();
-    let kept: Dims = sizes.iter().map(|size| rest.next_if_eq(&size).is_some()).collect();
-    let drops_only_units = sizes.iter().zip(&kept).all(|(&size, &is_kept)| is_kept || size == 1);
-    (drops_only_units && rest.next().is_none()).then_some(kept)
 }
 
 /// Where some dimensions of size 1 stay and others go, the strides that are missing tell which went.
@@ -97,25 +87,10 @@ fn kept_by_strides(sizes: &[i64], strides: &[i64], reduced: &[i64]) -> Option<Di
     is_complete(&kept).then_some(kept)
 }
 
-/// The two ops have the same parts, so either is read as a `Subview`.
-fn check_lists(op: Subview, offset_count: usize, rank: usize) -> Result<()> {
-    for (what, numbers, values, wanted) in [
-        ("offsets", op.static_offsets, op.offsets, offset_count),
-        ("sizes", op.static_sizes, op.sizes, rank),
-        ("strides", op.static_strides, op.strides, rank),
-    ] {
-        ensure!(numbers.len() == wanted, "there must be {wanted} {what}, but there are {}", numbers.len());
-        index_list::check(what, numbers, values)?;
-    }
-    let mut numbers = op.static_offsets.iter().chain(op.static_sizes);
-    ensure!(numbers.all(|&number| number >= 0 || number == DYNAMIC), "offsets and sizes cannot be negative");
-    Ok(())
-}
-
 fn check_subview(cx: &Verifier, op: Subview) -> Result<()> {
     let (ctx, sizes) = (cx.ctx, op.static_sizes);
     let (source, result) = (ranked(ctx, cx.ty(op.source)), ranked(ctx, cx.result_type()));
-    check_lists(op, source.rank(), source.rank())?;
+    Slice::of(cx.op.parts()).check_lists(source.rank(), source.rank())?;
     check_shared(cx, cx.ty(op.source), cx.result_type(), &[Shared::Space, Shared::Element])?;
     let (full, own) = (op.layout(&strides_of(cx, cx.ty(op.source))?), strides_of(cx, cx.result_type())?);
     let fits = kept_by_sizes(sizes, result.shape).is_some()
@@ -129,21 +104,13 @@ fn check_subview(cx: &Verifier, op: Subview) -> Result<()> {
         }
         bail!("the result must be `{}` less some dimensions of size 1", cx.show(wanted.intern(ctx)));
     }
-    for (dim, &extent) in source.shape.iter().enumerate() {
-        let (first, size, stride) = (op.static_offsets[dim], sizes[dim], op.static_strides[dim]);
-        if extent != DYNAMIC && first != DYNAMIC {
-            let is_known = size != DYNAMIC && stride != DYNAMIC;
-            let last = if is_known { first.wrapping_add(times(size - 1, stride)) } else { first };
-            let reach = first.max(last);
-            ensure!(reach < extent, "the view reaches index {reach} of dimension {dim}, whose size is {extent}");
-        }
-    }
-    Ok(())
+    Slice::of(cx.op.parts()).check_bounds(source.shape)
 }
 
+/// The two ops have the same parts, so this one is read as a `Subview` too.
 fn check_reinterpretation(cx: &Verifier, op: Subview) -> Result<()> {
     let (result, layout) = (ranked(cx.ctx, cx.result_type()), strides_of(cx, cx.result_type())?);
-    check_lists(op, 1, result.rank())?;
+    Slice::of(cx.op.parts()).check_lists(1, result.rank())?;
     check_shared(cx, cx.ty(op.source), cx.result_type(), &[Shared::Space, Shared::Element])?;
     for (what, typed, given) in [
         ("sizes", result.shape, op.static_sizes),

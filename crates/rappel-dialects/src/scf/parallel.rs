@@ -6,9 +6,7 @@ use crate::index_list;
 use crate::structured::{
     BODY, Uses, check_loop, constant_of, only_block, parse_carried, parse_counters, print_body, print_carried,
 };
-
-#[allow(non_upper_case_globals)]
-const RankedTensor: TypeRule = TypeRule::Is("a ranked tensor", |ctx, ty| ty.is_tensor(ctx) && ty.shape(ctx).is_some());
+use crate::tensor::ParallelInsertSlice;
 
 ops! {
     /// Runs its body for each point of a box, in any order, and combines what the rounds give.
@@ -235,8 +233,11 @@ fn print_in_parallel(p: &mut Printer, op: InParallel) {
 
 fn holds_only_insertions(cx: &Verifier, op: InParallel) -> Result<()> {
     only_block(cx, op.body)?;
-    match cx.op.children().find(|child| child.name_bytes() != b"tensor.parallel_insert_slice") {
-        Some(child) => bail!("only writes to the shared tensors may be within, and `{}` is none", child.name()),
+    let arguments = cx.body.block_of(cx.op.id).map_or(&[][..], |block| cx.body.arguments(block));
+    let shared: HashSet<_> = arguments.iter().collect();
+    match cx.op.children().find(|child| !child.get::<ParallelInsertSlice>().is_some_and(|op| shared.contains(&op.dest)))
+    {
+        Some(child) => bail!("only writes to the shared tensors may be within, and this `{}` is none", child.name()),
         None => Ok(()),
     }
 }

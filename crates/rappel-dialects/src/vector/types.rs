@@ -21,8 +21,6 @@ pub const FixedMask: TypeRule = TypeRule::Is("a vector of `i1` of rank 1 or more
 pub const RankedBuffer: TypeRule = TypeRule::Is("a ranked memref or tensor", |ctx, ty| {
     matches!(ty.kind(ctx), TypeKind::MemRef(_) | TypeKind::Tensor { .. })
 });
-pub const RankedTensor: TypeRule =
-    TypeRule::Is("a ranked tensor", |ctx, ty| matches!(ty.kind(ctx), TypeKind::Tensor { .. }));
 
 pub fn is(ctx: &Context, ty: Type, test: impl FnOnce(VectorType) -> bool) -> bool {
     ty.as_vector(ctx).is_some_and(test)
