@@ -10,6 +10,7 @@ use rappel_dialects::{dlti, vector};
 use crate::era::Version;
 use crate::metadata;
 use crate::reader::{Reader, further};
+use crate::rewrite::Edit;
 
 /// The most elements that a list written as a splat is expanded to.
 const LIST_LENGTH: u64 = 1 << 20;
@@ -35,7 +36,11 @@ impl Reader {
                 Ok(ty) => return Ok(Some(ty.into())),
                 Err(error) => error,
             };
-            (bare_affine(p, loc).map_err(|error| further(as_type, error))?, Version::LATE_2019)
+            let attr = bare_affine(p, loc).map_err(|error| further(as_type, error))?;
+            let is_map = matches!(attr.kind(p.ctx), AttrKind::AffineMap(_));
+            self.era.saw_replaceable(loc, Version::LATE_2019);
+            self.edit(p, loc, || Edit::Enclose(if is_map { "affine_map" } else { "affine_set" }));
+            return Ok(Some(attr));
         } else if p.eat_keyword("offset") {
             (offset_and_strides(p)?, Version::V15)
         } else if p.eat("#llvm.loopopts") {
@@ -43,7 +48,7 @@ impl Reader {
         } else {
             return Ok(None);
         };
-        self.era.saw(loc, last);
+        self.replace(p, loc, last, || p.ctx.spell(attr));
         Ok(Some(attr))
     }
 
@@ -68,6 +73,7 @@ impl Reader {
             },
             "llvm.di_composite_type" => usual(p)?.get::<CompositeType>(ctx).map(|composite| {
                 let is_bare = composite.tag == 0 && composite.rec_id.is_some();
+                self.era.reshaped.borrow_mut().extend((is_bare && !composite.is_rec_self).then_some(loc));
                 CompositeType { is_rec_self: composite.is_rec_self || is_bare, ..composite }.intern(ctx)
             }),
             "dlti.dl_entry" => usual(p)?.get::<dlti::Entry>(ctx).map(|entry| self.widen_layout(ctx, entry, loc)),

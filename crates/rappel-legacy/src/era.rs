@@ -1,6 +1,6 @@
 //! Which release wrote a file: what the user states, and what its spellings prove.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::str::FromStr;
 
 use rappel_core::prelude::*;
@@ -47,6 +47,8 @@ pub struct Era {
     latest: Cell<Version>,
     /// Whether the llvm dialect's types are spelled as they have been since 2020.
     pub has_structured_types: Cell<bool>,
+    /// A place within each op or alias that has to be printed anew.
+    pub reshaped: RefCell<Vec<Loc>>,
 }
 
 impl Era {
@@ -56,6 +58,12 @@ impl Era {
 
     /// Notes a spelling that MLIR 22 refuses, and that no release after `last` wrote.
     pub fn saw(&self, loc: Loc, last: Version) {
+        self.reshaped.borrow_mut().push(loc);
+        self.saw_replaceable(loc, last);
+    }
+
+    /// As [`Era::saw`], for a spelling that can be replaced with no change to the text around it.
+    pub fn saw_replaceable(&self, loc: Loc, last: Version) {
         self.latest.set(self.latest.get().min(last));
         if self.first_spelling.get().is_none_or(|first| loc.offset() < first.offset()) {
             self.first_spelling.set(Some(loc));

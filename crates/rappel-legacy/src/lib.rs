@@ -1,7 +1,9 @@
-//! Reads MLIR as it was written from late 2019 on, and gives a plain MLIR 22 module.
+//! Reads MLIR as it was written from late 2019 on, and gives a plain MLIR 22 module, or the same text as MLIR 22.
 //!
 //! The reader is the ordinary parser with [hooks](rappel_core::text::Hooks) set. It reads in order, and twice if
 //! something depends on what the rest of the file says. Offsets in the module point into the old text.
+
+#![deny(missing_docs)]
 
 mod attributes;
 mod era;
@@ -10,6 +12,7 @@ mod llvm_strings;
 mod metadata;
 mod ops;
 mod reader;
+mod rewrite;
 mod types;
 
 use std::sync::Arc;
@@ -31,10 +34,21 @@ pub struct Old {
 
 /// Reads a file of the `stated` version, or of any. `None` if nothing says that the file is old.
 pub fn read(ctx: &Context, source: &Arc<Source>, stated: Option<Version>) -> Option<Old> {
+    read_with(ctx, source, Reader::new(stated, false)).map(|(old, _)| old)
+}
+
+/// The text of an old file as MLIR 22, with its comments and with all that needs no change. `None` as for [`read`].
+pub fn upgrade(ctx: &Context, source: &Arc<Source>, stated: Option<Version>) -> Option<Result<Vec<u8>>> {
+    let (old, Reader { era, transcript, .. }) = read_with(ctx, source, Reader::new(stated, true))?;
+    let transcript = transcript.unwrap_or_default().into_inner();
+    Some(old.module.and_then(|module| rewrite::rewrite(ctx, &module, transcript, &era.reshaped.borrow())))
+}
+
+fn read_with(ctx: &Context, source: &Arc<Source>, mut reader: Reader) -> Option<(Old, Reader)> {
+    let stated = reader.era.stated;
     if stated == Some(Version::CURRENT) {
         return None;
     }
-    let mut reader = Reader::new(stated);
     let mut module = read_once(ctx, source, &reader);
     if stated.is_none() && reader.era.first_spelling().is_none() {
         return None;
@@ -45,7 +59,8 @@ pub fn read(ctx: &Context, source: &Arc<Source>, stated: Option<Version>) -> Opt
     }
     let module = module.and_then(|module| verify_module(ctx, &module).map(|()| module));
     let first_spelling = reader.era.first_spelling().unwrap_or(Loc::UNKNOWN);
-    Some(Old { first_spelling, module: module.map_err(|error| error.map_each(|error| reader.respell(error))) })
+    let module = module.map_err(|error| error.map_each(|error| reader.respell(error)));
+    Some((Old { first_spelling, module }, reader))
 }
 
 fn read_once(ctx: &Context, source: &Arc<Source>, reader: &Reader) -> Result<Module> {

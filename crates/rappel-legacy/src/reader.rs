@@ -4,9 +4,10 @@ use std::cell::{Cell, RefCell};
 
 use rappel_core::declare::EnumDef;
 use rappel_core::prelude::*;
-use rappel_core::text::{Entries, Hooks};
+use rappel_core::text::{Entries, Hooks, Seen};
 
 use crate::era::{Era, Version};
+use crate::rewrite::{Edit, Transcript};
 
 #[derive(Default)]
 pub struct Reader {
@@ -33,17 +34,32 @@ pub struct Reader {
     /// What the parameters of the last `!llvm.func` point to.
     pub parameter_pointees: RefCell<Vec<Option<Type>>>,
     pub is_in_llvm_type: Cell<bool>,
+    /// Only if the text is to be rewritten.
+    pub transcript: Option<RefCell<Transcript>>,
     /// Where the hooks stand aside, so that the parser reads as it usually does.
     aside: Cell<Option<Loc>>,
 }
 
 impl Reader {
-    pub fn new(stated: Option<Version>) -> Self {
-        Self { era: Era::new(stated), ..default() }
+    pub fn new(stated: Option<Version>, transcribes: bool) -> Self {
+        Self { era: Era::new(stated), transcript: transcribes.then(default), ..default() }
     }
 
     pub fn knowing_the_file(self) -> Self {
-        Self { era: self.era, metadata: self.metadata, knows_the_file: true, ..default() }
+        let transcript = self.transcript.map(|_| default());
+        Self { era: self.era, metadata: self.metadata, knows_the_file: true, transcript, ..default() }
+    }
+
+    /// Notes an old spelling that runs from `loc` to the parser's position, and what MLIR 22 has in its place.
+    pub fn replace(&self, p: &Parser, loc: Loc, last: Version, current: impl FnOnce() -> String) {
+        self.era.saw_replaceable(loc, last);
+        self.edit(p, loc, || Edit::Replace(current()));
+    }
+
+    pub fn edit(&self, p: &Parser, loc: Loc, edit: impl FnOnce() -> Edit) {
+        if let (Some(transcript), Some(start), Some(end)) = (&self.transcript, loc.offset(), p.loc().offset()) {
+            transcript.borrow_mut().edits.insert(start, (end, edit()));
+        }
     }
 
     /// Whether text that MLIR 22 accepts too has the meaning that it had up to `last`. `doubt` names both meanings.
@@ -121,6 +137,15 @@ impl Hooks for Reader {
     }
 
     fn entries(&self, ctx: &Context, loc: Loc, entries: &mut Entries) -> Result<()> {
-        self.upgrade_entries(ctx, loc, entries).map_err(|error| error.at(loc))
+        let written = entries.clone();
+        self.upgrade_entries(ctx, loc, entries).map_err(|error| error.at(loc))?;
+        self.era.reshaped.borrow_mut().extend((*entries != written).then_some(loc));
+        Ok(())
+    }
+
+    fn witness(&self, seen: Seen) {
+        if let Some(transcript) = &self.transcript {
+            transcript.borrow_mut().add(seen);
+        }
     }
 }

@@ -6,6 +6,7 @@ use rappel_dialects::llvm;
 use crate::era::Version;
 use crate::llvm_strings;
 use crate::reader::Reader;
+use crate::rewrite::Edit;
 
 /// A type and, if it is a typed pointer or a vector of them, what it points to.
 #[derive(Clone, Copy)]
@@ -64,7 +65,7 @@ impl Reader {
     pub fn define_alias(&self, p: &mut Parser, alias: &[u8]) -> Result<Type> {
         let loc = p.loc();
         if p.eat_keyword("type") {
-            self.era.saw(loc, Version::V15);
+            self.replace(p, loc, Version::V15, String::new);
         }
         let Pointing { ty, pointee } = self.pointing(p)?;
         self.alias_pointees.borrow_mut().extend(pointee.map(|pointee| (alias[1..].to_vec(), pointee)));
@@ -84,7 +85,7 @@ impl Reader {
         } else if name == Some(b"vec") {
             (p.nested(|p| self.vec(p)).map_err(|error| error.at(loc))?, Version::BEFORE_22)
         } else if has_sigil && word == b"llvm" && p.at("<\"") {
-            self.era.saw(loc, Version::LATE_2019);
+            self.era.saw_replaceable(loc, Version::LATE_2019);
             let text = p.enclosed("<", ">", Parser::string_bytes)?;
             (llvm_strings::parse(ctx, &text).map_err(|error| error.at(loc))?, Version::LATE_2019)
         } else {
@@ -93,7 +94,7 @@ impl Reader {
             let aliased = pointee.map(|_| self.as_usual(p, Parser::ty)).transpose()?;
             return Ok(aliased.map(|ty| self.ends_here(p, Pointing { ty, pointee })));
         };
-        self.era.saw(loc, last);
+        self.replace(p, loc, last, || ctx.spell(read.ty));
         Ok(Some(self.ends_here(p, read)))
     }
 
@@ -151,9 +152,10 @@ impl Reader {
             return Ok(None);
         }
         let pointee = self.inner(p)?.ty;
-        self.era.saw(loc, Version::V15);
+        self.era.saw_replaceable(loc, Version::V15);
         let space = if p.eat(",") { p.integer()? } else { 0 };
         p.expect(">")?;
+        self.edit(p, loc, || Edit::Replace(if space == 0 { String::new() } else { format!("<{space}>") }));
         Ok(Some(self.ends_here(p, Pointing { ty: llvm::pointer(p.ctx, space), pointee: Some(pointee) })))
     }
 

@@ -120,6 +120,55 @@ fn only_running_and_code_generation_need_llvm() {
     }
 }
 
+/// A line that starts with `-` is only in the old text, and one with `+` only in the new.
+const UPGRADE: &str = r#"
+ // The owner's notice.
+-#shift = (i)[n] -> (i + n) // by n
++#shift = affine_map<(i)[n] -> (i + n)> // by n
+-!row = type memref<?xf32>
++!row = memref<?xf32>
+ 
+-func @outside(!llvm.ptr<i8, 3>, !llvm.array<4 x float>)
++func.func private @outside(!llvm.ptr<3>, !llvm.array<4 x f32>)
+ 
+-func @f(%row: !row,	// after a tab
++func.func @f(%row: !row,	// after a tab
+         %x: i32 loc(#place), %c0: index) -> i32 {
+-  %half = constant   0.5 : f32
++  %half = arith.constant   0.5 : f32
+   // Above the size.
+-  %size = dim %row, // within
+-      0 : !row loc(#place)
++  %c0_1 = arith.constant 0 : index loc(#place)
++  %size = memref.dim %row, // within
++      %c0_1 : !row loc(#place)
+-  %same = llvm.mlir.cast %x : i32 to !llvm.i32 // gone
+-  %back = llvm.mlir.cast %same : !llvm.i32 to i32
++  // gone
+-  %sum = "std.addi"(%x, %x) {z = 0x10, a = "//"} : (i32, i32) -> i32
++  %sum = "arith.addi"(%x, %x) {z = 0x10, a = "//"} : (i32, i32) -> i32
+-  br ^done
++  cf.br ^done
+ ^done:  // The end.
+   return %sum : i32
+ }
+ #place = loc("a.c":1:2) // no line end"#;
+
+#[test]
+fn upgrade_changes_only_what_it_must() {
+    for (mark, line_end) in [("", "\n"), ("\u{feff}", "\r\n")] {
+        let text = |other| {
+            let lines = UPGRADE.lines().skip(1).filter(|line| !line.starts_with(other)).map(|line| &line[1..]);
+            mark.to_owned() + &lines.collect::<Vec<_>>().join(line_end)
+        };
+        let (folder, new) = (Folder::with(text('+')), text('-'));
+        assert_eq!(printed(&mut folder.rappel("upgrade in.mlir")), new);
+        printed(&mut folder.rappel("upgrade --in-place in.mlir"));
+        assert_eq!(folder.read("in.mlir"), new);
+        assert_eq!(printed(&mut folder.rappel("upgrade in.mlir")), new);
+    }
+}
+
 #[test]
 fn bytecode_is_refused_with_advice() {
     assert!(complaint(&mut Folder::with(b"ML\xEFR\x0d").rappel("opt in.mlir")).contains("turn it into text"));

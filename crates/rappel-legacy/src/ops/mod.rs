@@ -58,7 +58,7 @@ impl Reader {
             (Some(def), _) if def.name != "func.func" || spelled != "func" => return Some(def.name),
             _ => standard.and_then(|name| names::standard(ctx, name)).or_else(|| names::renamed(ctx, spelled))?,
         };
-        self.era.saw(loc, last);
+        self.replace(p, loc, last, || if is_generic { format!("\"{name}\"") } else { name.into() });
         self.renamed.borrow_mut().extend(loc.offset().map(|offset| (offset, (spelled.to_owned(), name))));
         Some(name)
     }
@@ -125,6 +125,9 @@ impl Reader {
             "func.func" if self.was_renamed(loc) => {
                 let func::Func { body, sym_visibility, .. } = state.parts(ctx).view();
                 let is_bare_declaration = p.body().entry(body).is_none() && sym_visibility.is_none();
+                if let (Some(transcript), true) = (&self.transcript, is_bare_declaration) {
+                    transcript.borrow_mut().make_private(loc);
+                }
                 if let Some(visibility) = self.visibility.take().or(is_bare_declaration.then(|| ctx.string("private")))
                 {
                     state.set_attr(ctx, "sym_visibility", visibility)?;

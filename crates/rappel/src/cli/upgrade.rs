@@ -3,9 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use rappel_core::ir::{Context, Module};
-use rappel_core::text::{PrintOptions, print_module};
-use rappel_legacy::Old;
 
 use super::era::Era;
 use super::failure::{Failure, Outcome};
@@ -51,24 +48,16 @@ impl Upgrade {
         let (ctx, source) = (compiler.context(), input::read(path)?);
         accidents::working_on(&source);
         let stated = self.era.mlir_version;
-        let upgraded = match rappel_legacy::read(ctx, &source, stated) {
-            Some(Old { module: Ok(module), .. }) => Ok(Some(print(ctx, module))),
-            Some(Old { module: Err(_), .. }) if stated.is_none() && pipeline::read(ctx, &source).is_ok() => Ok(None),
-            Some(Old { module: Err(error), .. }) => Err(error),
+        let upgraded = match rappel_legacy::upgrade(ctx, &source, stated) {
+            Some(Err(_)) if stated.is_none() && pipeline::read(ctx, &source).is_ok() => Ok(None),
+            Some(upgraded) => upgraded.map(Some),
             None => pipeline::read(ctx, &source).map(|_| None),
         };
-        match upgraded.map_err(Failure::within(compiler, &source))? {
-            Some(text) if self.in_place => output::write(path, &text),
+        let old = [source.byte_order_mark(), source.text()].concat();
+        match upgraded.map_err(Failure::within(compiler, &source))?.filter(|new| *new != old) {
+            Some(new) if self.in_place => output::write(path, &new),
             None if self.in_place => Ok(()),
-            text => output::write(&self.output, text.as_deref().unwrap_or(source.text())),
+            new => output::write(&self.output, &new.unwrap_or(old)),
         }
     }
-}
-
-/// With locations if the file spelled any.
-fn print(ctx: &Context, mut module: Module) -> Vec<u8> {
-    // The module that the parser puts around a file's ops has the file's start as its location.
-    let implied = ctx.file_location(ctx.name(module.source.name()), 0, 0);
-    let locations = module.top.locs_mut().any(|loc| loc.spelled.is_some_and(|spelled| spelled != implied));
-    print_module(ctx, &module, PrintOptions { locations, ..PrintOptions::default() })
 }

@@ -1,7 +1,7 @@
 //! The definition of an alias.
 
-use super::Parser;
 use super::alias_table::Alias;
+use super::{Parser, Seen};
 use crate::diagnostic::Result;
 use crate::ir::AttrKind;
 use crate::{ensure, limits};
@@ -28,6 +28,7 @@ impl Parser<'_> {
             _ => self.attr()?,
         };
         self.may_recall = self.hooks.is_none();
+        self.hooks.inspect(|hooks| hooks.witness(Seen::Alias(start..self.position, value)));
         let kind = value.kind(ctx);
         let is_location = matches!(kind, AttrKind::Location(_));
         // These are printed and exported once, however often they are used.

@@ -3,8 +3,8 @@
 use num_bigint::{BigInt, BigUint, Sign};
 use smallvec::SmallVec;
 
-use super::Parser;
 use super::tokens::Number;
+use super::{Parser, Seen};
 use crate::diagnostic::Result;
 use crate::ir::{
     Attr, AttrKind, Context, DYNAMIC, FloatKind, HashSet, Name, NamedAttr, OpState, Signedness, Type, TypeKind,
@@ -109,6 +109,7 @@ impl Parser<'_> {
         let referenced = self.enclosed("<", ">", |p| if p.at(">") { Ok(Attr::UNIT) } else { p.attr_with(ty) })?;
         let (attr, first) = self.definitions.distinct(self.ctx, number, referenced);
         ensure!(first == referenced, "`distinct[{number}]` stands for `{}` elsewhere", self.ctx.show(first));
+        self.hooks.inspect(|hooks| hooks.witness(Seen::Distinct(number, attr)));
         Ok(attr)
     }
 

@@ -24,7 +24,7 @@ use std::cell::Cell;
 pub use attributes::Entries;
 pub(crate) use file::Definitions;
 pub use file::{Order, parse_module, parse_module_with};
-pub use hooks::Hooks;
+pub use hooks::{Hooks, Seen};
 pub use regions::Argument;
 pub(crate) use shortcuts::Skipped;
 pub(crate) use tokens::{continues_word, starts_word};

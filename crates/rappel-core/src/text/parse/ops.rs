@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::shortcuts::Lookup;
-use super::{Parser, Use};
+use super::{Parser, Seen, Use};
 use crate::builtin::UNREGISTERED;
 use crate::declare::{OpDef, Syntax};
 use crate::diagnostic::{Error, Result};
@@ -79,7 +79,11 @@ impl<'a> Parser<'a> {
             |error| if error.loc().offset().is_some() { error } else { error.about(state.def.name).at(loc) },
         )?;
         let end = self.previous_end;
+        let after = self.position;
         state.loc.spelled = self.trailing_location()?;
+        if let (Some(hooks), Some(start)) = (self.hooks, loc.offset()) {
+            hooks.witness(Seen::Op(start..self.position, after));
+        }
         let op = self.body.create(&state);
         if is_repeated {
             self.make_template(op, end);

@@ -1,7 +1,7 @@
 //! Regions, blocks and their arguments.
 
 use super::shortcuts::ReadAhead;
-use super::{Parser, Use};
+use super::{Parser, Seen, Use};
 use crate::declare::{OpDef, Trait};
 use crate::diagnostic::{Error, Result};
 use crate::ir::{Attr, Block, HashMap, Loc, OpState, Region, Type, Values};
@@ -133,6 +133,9 @@ impl<'a> Parser<'a> {
             return Err(Error::new("this region has a block of this name already").at(loc));
         }
         self.body.append_block(region, block);
+        if let (Some(hooks), Some(start)) = (self.hooks, loc.offset()) {
+            hooks.witness(Seen::Label(&self.text[start + 1..self.previous_end], block));
+        }
         if self.at("(") {
             self.delimited("(", ")", |p| p.argument(false).and_then(|argument| p.add_argument(block, argument)))?;
         }

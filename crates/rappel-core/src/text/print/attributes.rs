@@ -44,6 +44,10 @@ impl Printer<'_> {
     #[doc(hidden)]
     pub fn type_body(&mut self, ty: Type) -> &mut Self {
         let TypeKind::Record { def, .. } = ty.kind(self.ctx) else { return self.ty(ty) };
+        if self.given.is_some() {
+            // Its name has been printed, so an alias of the text's cannot stand for it.
+            return self.record_body(def, ty.into());
+        }
         self.alias_or(ty.into(), |p| p.record_body(def, ty.into()))
     }
 
@@ -52,6 +56,9 @@ impl Printer<'_> {
         if !self.options.local_scope && aliases::stem(self.ctx, attr).is_some() {
             self.out.visits.push(Visit::Alias { attr, depth: self.depth, deferrable: false });
             return self.hole(Hole::Alias(attr));
+        }
+        if self.given.is_some() && self.given_alias(attr) {
+            return self;
         }
         if self.out.text.len() <= self.limit {
             self.depth += 1;

@@ -6,6 +6,7 @@
 mod affine;
 mod aliases;
 mod attributes;
+mod excerpts;
 mod file;
 mod names;
 mod ops;
@@ -13,6 +14,7 @@ mod types;
 
 use std::fmt;
 
+pub use excerpts::{Excerpt, Excerpts};
 pub use file::print_module;
 pub use ops::RegionStyle;
 
@@ -52,6 +54,8 @@ pub struct Printer<'a> {
     module: Option<&'a crate::ir::Module>,
     names: names::Names,
     default_dialect: &'static str,
+    /// Only for [`Excerpts`].
+    given: Option<Box<excerpts::Given>>,
 }
 
 #[derive(Default)]
@@ -97,6 +101,7 @@ impl<'a> Printer<'a> {
             module: None,
             names: names::Names::default(),
             default_dialect: "builtin",
+            given: None,
         }
     }
 

@@ -71,6 +71,9 @@ impl<'a> Printer<'a> {
 
     /// `^name`
     pub fn successor(&mut self, block: Block) -> &mut Self {
+        if self.given.is_some() {
+            return self.given_label(block);
+        }
         let number = self.names.blocks[block.index()];
         self.text("^bb").int(number)
     }
@@ -96,6 +99,9 @@ impl<'a> Printer<'a> {
     /// ` loc(…)` for an argument, if locations are printed. It is spelled out, but still takes an alias.
     #[doc(hidden)]
     pub fn argument_location(&mut self, loc: Loc) -> &mut Self {
+        if self.given.is_some() {
+            return self.given_location(loc);
+        }
         let Some(attr) = self.location_attr(loc) else { return self };
         self.out.visits.push(Visit::Alias { attr, depth: 0, deferrable: false });
         self.text(" ").spell(attr, super::attributes::Typing::Always)
@@ -174,7 +180,7 @@ impl<'a> Printer<'a> {
     }
 
     pub(super) fn operation(&mut self, op: OpRef<'a>) -> &mut Self {
-        if self.module.is_some_and(|module| module.is_stub(op.id)) {
+        if self.module.is_some_and(|module| module.is_stub(op.id)) || self.given.is_some() {
             self.out.visits.push(Visit::Function(op.id));
             return self.hole(Hole::Function(op.id));
         }
@@ -206,7 +212,7 @@ impl<'a> Printer<'a> {
     }
 
     #[inline]
-    fn name_and_syntax(&mut self, op: OpRef<'a>) {
+    pub(super) fn name_and_syntax(&mut self, op: OpRef<'a>) {
         let (outer, def) = (self.op.replace(op), op.def());
         if self.options.generic || matches!(def.syntax, Syntax::Generic) {
             self.generic_form(op);
@@ -224,7 +230,7 @@ impl<'a> Printer<'a> {
         self.op = outer;
     }
 
-    fn result_names(&mut self, op: OpRef) {
+    pub(super) fn result_names(&mut self, op: OpRef) {
         let mut results = op.body.results(op.id).peekable();
         while let Some(first) = results.next() {
             let is_member = |value: &Value| matches!(self.names.values[value.index()], ValueName::Member(_));

@@ -1,8 +1,8 @@
 // Valid MLIR 22 has MLIR 22's meaning, unless an older release is stated.
 // RUN: rappel upgrade %s | rappel opt | FileCheck %s --check-prefixes=ALL,NOT2019,NOT15,NOW
-// RUN: rappel upgrade %s --mlir-version 19 | FileCheck %s --check-prefixes=ALL,NOT2019,NOT15,THEN
-// RUN: rappel upgrade %s --mlir-version 15 | FileCheck %s --check-prefixes=ALL,NOT2019,IN15,THEN
-// RUN: rappel upgrade %s --mlir-version 2019 | FileCheck %s --check-prefixes=ALL,IN2019,IN15,THEN
+// RUN: rappel upgrade %s --mlir-version 19 | rappel opt | FileCheck %s --check-prefixes=ALL,NOT2019,NOT15,THEN
+// RUN: rappel upgrade %s --mlir-version 15 | rappel opt | FileCheck %s --check-prefixes=ALL,NOT2019,IN15,THEN
+// RUN: rappel upgrade %s --mlir-version 2019 | rappel opt | FileCheck %s --check-prefixes=ALL,IN2019,IN15,THEN
 
 // NOW: #llvm.di_composite_type<recId = distinct[0]<>>
 // THEN: #llvm.di_composite_type<recId = distinct[0]<>, isRecSelf = true>

@@ -1,4 +1,4 @@
-// RUN: rappel upgrade %s | FileCheck %s
+// RUN: rappel upgrade %s | rappel opt | FileCheck %s
 // RUN: rappel compile %s -o %t.ll
 
 // CHECK: affine_map<(d0) -> (d0 * 2)>

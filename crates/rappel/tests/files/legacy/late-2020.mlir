@@ -1,5 +1,5 @@
 // RUN: rappel run %s | FileCheck %s
-// RUN: rappel upgrade %s | FileCheck %s --check-prefix=KEPT
+// RUN: rappel upgrade %s | rappel opt --mlir-print-debuginfo | FileCheck %s --check-prefix=KEPT
 
 !grid = type memref<2x2xi32, offset: 0, strides: [2, 1]>
 // KEPT: func.func private @unused(memref<2x2xi32, strided<[2, 1]>>)

@@ -22,6 +22,17 @@ llvm.func @memory(%shared: !llvm.ptr<i64, 3>, %n: i64, %p: !llvm.ptr<i64>) {
 
 // -----
 
+!callback = !llvm.ptr<func<void ()>>
+!table = !llvm.array<2 x !callback>
+// CHECK: @aliases_within_types
+llvm.func @aliases_within_types(%p: !llvm.ptr<struct<(!table)>>) {
+  // CHECK: llvm.load %arg0 : !llvm.ptr -> !llvm.struct<(array<2 x ptr>)>
+  %0 = llvm.load %p : !llvm.ptr<struct<(!table)>>
+  llvm.return
+}
+
+// -----
+
 // CHECK: @returns_in_memory(!llvm.ptr {llvm.sret = i64})
 llvm.func @returns_in_memory(!llvm.ptr<i64> {llvm.sret})
 
