@@ -30,7 +30,7 @@ fn resolve_cast(cx: &mut Lowering, op: UnrealizedCast) -> Result<Outcome> {
             None => break,
         }
     }
-    if !cx.options.is_final {
+    if !cx.options.is_complete {
         return Ok(Outcome::Declined);
     }
     // A later cast may yet lead back past this one. If none does, the exporter refuses it.

@@ -69,14 +69,22 @@ fn lower_switch(cx: &mut Lowering, op: cf::Switch) -> Result<Outcome> {
     replace_branch(cx, switch)
 }
 
+/// Calls a function of the C library for its effect. The module may declare it with any result.
+fn call_library(cx: &mut Lowering, name: &str, arguments: &[Value], usual_result: Option<Type>) -> Result<()> {
+    let (ctx, existing) = (cx.ctx, cx.symbols.get(cx.ctx.name(name)));
+    let declared = existing.map(|symbol| cx.lowered_type_of(symbol)).transpose()?.flatten();
+    let result = declared.and_then(|ty| ty.get::<llvm::Function>(ctx)).map_or(usual_result, |ty| ty.value_result(ctx));
+    cx.call_external(name, arguments, result).map(drop)
+}
+
 fn lower_assert(cx: &mut Lowering, op: cf::Assert) -> Result<Outcome> {
     let text = op.message.bytes(cx.ctx);
     cx.if_else(op.condition, &[], &mut |cx, holds| {
         if !holds {
             let (message, every_stream) = (cx.global_string(text)?, cx.zero(cx.pointer)?);
-            cx.call_library("puts", &[message], None)?;
+            call_library(cx, "puts", &[message], None)?;
             // Aborting would lose the message, and all else that is still in a buffer.
-            cx.call_library("fflush", &[every_stream], Some(Type::I32))?;
+            call_library(cx, "fflush", &[every_stream], Some(Type::I32))?;
             cx.call_external("abort", &[], None)?;
         }
         Ok(Values::new())

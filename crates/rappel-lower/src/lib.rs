@@ -5,8 +5,7 @@
 #![warn(missing_docs)]
 
 mod affine;
-#[doc(hidden)]
-pub mod arith;
+mod arith;
 mod builtin;
 mod cf;
 mod complex;
@@ -30,12 +29,12 @@ mod types;
 mod ub;
 mod vector;
 
-pub use driver::{Lowering, Request, Requests};
+pub use driver::{Lowerer, Lowering, Request, Requests};
 pub use func::FunctionLike;
 pub use func::c_abi::Extension;
 pub use memref::Descriptor;
 pub use omp::register_threads;
-pub use passes::{PASSES, convert};
+pub use passes::{PASSES, Prepare, convert};
 pub use patterns::{Outcome, Patterns};
 use rappel_llvm::Target;
 pub use target::TargetChoice;
@@ -47,11 +46,12 @@ pub mod prelude {
     pub use crate::{Descriptor, Lowering, Outcome, Patterns};
 }
 
+/// How a module is lowered.
 #[derive(Clone)]
-#[doc(hidden)]
 pub struct Options {
     /// The machine, as [`TargetChoice::settle`] finds it.
     pub target: Target,
+    /// The bits of `index`.
     pub index_width: u32,
     /// Pass every memref as a bare pointer, not only where `llvm.bareptr` says so.
     pub bare_pointers: bool,
@@ -63,8 +63,11 @@ pub struct Options {
     pub generic_allocators: bool,
     /// Let float reductions be reordered.
     pub reassociate_reductions: bool,
-    /// The result goes straight to export, so what cannot be lowered is an error.
-    pub is_final: bool,
+    /// No later pass follows, so what cannot be lowered is an error, and there are no seams.
+    pub is_complete: bool,
+    /// Fold and share index arithmetic, tell LLVM where it cannot overflow, and drop what is unused. Otherwise each op of the
+    /// source can be found in the result.
+    pub optimises: bool,
 }
 
 impl Default for Options {
@@ -83,7 +86,8 @@ impl Options {
             aligned_alloc: false,
             generic_allocators: false,
             reassociate_reductions: false,
-            is_final: false,
+            is_complete: false,
+            optimises: false,
         }
     }
 }

@@ -26,7 +26,7 @@ const OTHERS: &str = "abort abs aligned_alloc atexit atof atoi atol atoll bcmp b
     posix_memalign printf putc putchar puts realloc reallocarray reallocf siprintf snprintf sprintf stpcpy stpncpy strcat \
     strchr strcmp strcpy strcspn strdup strlcat strlcpy strlen strncat strncmp strncpy strndup strnlen strpbrk strrchr \
     strspn strstr strtod strtof strtol strtold strtoll strtoul strtoull toascii valloc vfprintf wcslen \
-    printBF16 printClose printComma printF128 printF16 printF32 printF64 printF80 printI64 printNewline printOpen \
+    printBF16 printClose printComma printF16 printF32 printF64 printI64 printNewline printOpen \
     printString printU64";
 
 /// What LLVM's optimiser may call in place of a loop or of other calls, besides what is in [`CALLS`].

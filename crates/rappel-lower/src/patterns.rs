@@ -104,21 +104,19 @@ impl Patterns {
     }
 
     /// Keeps the patterns whose group and op pass the test.
-    #[doc(hidden)]
-    pub fn retain(&mut self, keep: impl Fn(&str, &'static OpDef) -> bool) {
+    pub(crate) fn retain(&mut self, keep: impl Fn(&str, &'static OpDef) -> bool) {
         self.by_op.values_mut().for_each(|entries| entries.retain(|entry| keep(entry.group, entry.def)));
     }
 
     /// Lets `finishers` lower the ops that some patterns build, though the source's own ops of those kinds are left.
     /// So a pass that converts one dialect to llvm leaves no ops of a third behind.
-    #[doc(hidden)]
-    pub fn finish_with(&mut self, finishers: Self, finishes: impl Fn(&str, &'static OpDef) -> bool) {
+    pub(crate) fn finish_with(&mut self, finishers: Self, finishes: impl Fn(&str, &'static OpDef) -> bool) {
         self.by_op.values_mut().flatten().for_each(|entry| entry.finishes = finishes(entry.group, entry.def));
         self.finishers = Some(Box::new(finishers));
     }
 
+    /// Whether there is a pattern for ops of this kind.
     #[inline]
-    #[doc(hidden)]
     pub fn covers(&self, def: &OpDef) -> bool {
         !self.of(def).is_empty()
     }

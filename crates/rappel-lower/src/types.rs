@@ -6,7 +6,7 @@ use rappel_core::limits;
 use rappel_core::prelude::*;
 use rappel_dialects::llvm;
 
-use crate::Lowering;
+use crate::{Lowering, Patterns};
 
 pub(crate) struct Converted {
     /// The one value that stands for it in memory, in returns and at seams.
@@ -72,15 +72,7 @@ impl Lowering<'_> {
     /// The llvm dialect's type for a source type.
     #[inline]
     pub fn convert(&mut self, ty: Type) -> Result<Type> {
-        match self.wholes.get(ty.index()) {
-            Some(&Some(whole)) => Ok(whole),
-            _ => Ok(self.conversion(ty)?.whole),
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn is_known_to_be_legal(&self, ty: Type) -> bool {
-        self.wholes.get(ty.index()) == Some(&Some(ty))
+        self.types.whole(ty)
     }
 
     /// [Converts](Lowering::convert) each type.
@@ -91,11 +83,52 @@ impl Lowering<'_> {
     /// The integer type that `index` becomes.
     #[inline]
     pub fn index_type(&self) -> Type {
-        self.ctx.integer_type(self.options.index_width)
+        self.types.index
     }
 
     /// The pointer type of a memref's data, ranked or not.
     pub fn data_pointer_type(&self, memref: Type) -> Result<Type> {
+        self.types.data_pointer(memref)
+    }
+
+    #[inline]
+    pub(crate) fn conversion(&mut self, ty: Type) -> Result<Rc<Converted>> {
+        self.types.conversion(ty)
+    }
+}
+
+/// The types that a thread has converted so far.
+pub(crate) struct TypeTable<'a> {
+    ctx: &'a Context,
+    patterns: &'a Patterns,
+    index: Type,
+    pointer: Type,
+    /// By type.
+    converted: Vec<Option<Rc<Converted>>>,
+    /// The part of that which every operand asks for.
+    wholes: Vec<Option<Type>>,
+}
+
+impl<'a> TypeTable<'a> {
+    pub fn new(ctx: &'a Context, patterns: &'a Patterns, index_width: u32) -> Self {
+        let (index, pointer) = (ctx.integer_type(index_width), llvm::pointer(ctx, 0));
+        Self { ctx, patterns, index, pointer, converted: Vec::new(), wholes: Vec::new() }
+    }
+
+    #[inline]
+    pub fn whole(&mut self, ty: Type) -> Result<Type> {
+        match self.wholes.get(ty.index()) {
+            Some(&Some(whole)) => Ok(whole),
+            _ => Ok(self.conversion(ty)?.whole),
+        }
+    }
+
+    #[inline(always)]
+    pub fn is_known_to_be_legal(&self, ty: Type) -> bool {
+        self.wholes.get(ty.index()) == Some(&Some(ty))
+    }
+
+    fn data_pointer(&self, memref: Type) -> Result<Type> {
         let Some(space) = memref.memory_space(self.ctx) else { return Ok(self.pointer) };
         let by_rule = self.patterns.space_rules.iter().rev().find_map(|rule| rule(self.ctx, space));
         match by_rule.or_else(|| u32::try_from(space.as_int(self.ctx)?).ok()).filter(|&space| space < 1 << 24) {
@@ -105,7 +138,7 @@ impl Lowering<'_> {
     }
 
     #[inline]
-    pub(crate) fn conversion(&mut self, ty: Type) -> Result<Rc<Converted>> {
+    fn conversion(&mut self, ty: Type) -> Result<Rc<Converted>> {
         match self.converted.get(ty.index()) {
             Some(Some(converted)) => Ok(converted.clone()),
             _ => self.first_conversion(ty),
@@ -126,12 +159,12 @@ impl Lowering<'_> {
         let ctx = self.ctx;
         match self.patterns.type_rules.iter().rev().find_map(|rule| rule(ctx, ty)).as_deref() {
             Some(&[same]) if same == ty => {}
-            Some(&[other]) => return Ok(Converted { whole: self.convert(other)?, split: Split::Whole }),
+            Some(&[other]) => return Ok(Converted { whole: self.whole(other)?, split: Split::Whole }),
             Some(types) => return self.struct_of(types, true),
             None => {}
         }
         let whole = match ty.kind(ctx) {
-            TypeKind::Index => self.index_type(),
+            TypeKind::Index => self.index,
             TypeKind::Integer { width, .. } => {
                 ensure!((1..=1 << 23).contains(&width), "LLVM has no integer type of {width} bits");
                 ctx.integer_type(width)
@@ -143,8 +176,8 @@ impl Lowering<'_> {
             TypeKind::Vector(vector) => return self.vector(ty, vector),
             TypeKind::MemRef(memref) => return self.memref(ty, memref),
             TypeKind::UnrankedMemRef { element, .. } => {
-                self.convert(element)?;
-                self.data_pointer_type(ty)?;
+                self.whole(element)?;
+                self.data_pointer(ty)?;
                 return self.struct_of(&[Type::INDEX, self.pointer], true);
             }
             TypeKind::Tensor { .. } | TypeKind::UnrankedTensor(_) => {
@@ -163,13 +196,13 @@ impl Lowering<'_> {
         let fields =
             (0..).zip(types).map(|(index, &ty)| Field { ty, position: smallvec![index], known: None }).collect();
         Ok(Converted {
-            whole: llvm::literal_struct(self.ctx, &self.convert_all(types)?),
+            whole: llvm::literal_struct(self.ctx, &types.iter().map(|&ty| self.whole(ty)).collect::<Result<Types>>()?),
             split: Split::Fields { fields, expands },
         })
     }
 
     fn vector(&mut self, ty: Type, vector: VectorType) -> Result<Converted> {
-        let (ctx, element) = (self.ctx, self.convert(vector.element)?);
+        let (ctx, element) = (self.ctx, self.whole(vector.element)?);
         let Some((&length, outer)) = vector.shape.split_last() else {
             return Ok(Converted { whole: ctx.vector_type(&[1], element), split: Split::Whole });
         };
@@ -193,8 +226,8 @@ impl Lowering<'_> {
     }
 
     fn memref(&mut self, ty: Type, memref: MemRefType) -> Result<Converted> {
-        let (ctx, pointer, index) = (self.ctx, self.data_pointer_type(ty)?, self.index_type());
-        self.convert(memref.element)?;
+        let (ctx, pointer, index) = (self.ctx, self.data_pointer(ty)?, self.index);
+        self.whole(memref.element)?;
         let Some(layout) = memref.strides(ctx) else {
             bail!("`{}` has no lowering: its layout is not strided", ctx.show(ty))
         };

@@ -130,6 +130,7 @@ ops! {
         attrs { task_reduction_syms: Option<SymbolRefs>, task_reduction_byref: Option<Bools> }
         regions { body }
         traits [AllocationScope]
+        flow Once []
         format "oilist(`allocate` `(` custom<Allocate>($allocated, type($allocated), $allocators, type($allocators)) `)`)
                 custom<BoundRegion>($body, $task_reduction, type($task_reduction), $task_reduction_syms,
                   $task_reduction_byref) attr-dict"

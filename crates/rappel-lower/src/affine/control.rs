@@ -6,7 +6,7 @@ use rappel_dialects::{affine, scf, ub};
 use super::expressions::{compare_with_zero, evaluate, greatest, least};
 use crate::prelude::*;
 use crate::scf::parallel::{replace_loop, replace_with_parallel};
-use crate::scf::replace_terminator;
+use crate::scf::{must_stay, replace_terminator};
 
 pub fn register(table: &mut Patterns) {
     table.add(lower_for);
@@ -39,7 +39,8 @@ fn lower_for(cx: &mut Lowering, op: affine::For) -> Result<Outcome> {
     let (lower, upper) = (greatest(cx, op.lower_map, op.lower_inputs)?, least(cx, op.upper_map, op.upper_inputs)?);
     let counted =
         scf::For { lower, upper, step: cx.index(op.step), inits: op.inits, is_unsigned: false, body: op.body };
-    if cx.options.is_final {
+    // Its terminator is never looked at, so the loop can skip being an `scf.for`.
+    if cx.lowers(scf::For::DEF) && !must_stay(cx) {
         return crate::scf::loops::lower_for(cx, counted);
     }
     for_scf(cx, op.body);
@@ -64,7 +65,7 @@ fn lower_parallel(cx: &mut Lowering, op: affine::Parallel) -> Result<Outcome> {
     let has_sign = types.iter().any(|ty| ty.is_integer(ctx) && !ty.is_signless_integer(ctx));
     if let Some(reason) = op.steps(ctx).find_map(|step| fault_of_step(cx, step)) {
         return cx.refuse(reason);
-    } else if has_sign && !cx.options.is_final {
+    } else if has_sign && !cx.options.is_complete {
         return Ok(Outcome::Declined);
     }
     let [(lower, lower_inputs), (upper, upper_inputs)] = op.bounds(ctx);

@@ -5,6 +5,7 @@
 use rappel_core::prelude::*;
 
 use crate::Lowering;
+use crate::driver::Identity;
 
 /// Both ends are included.
 #[derive(Clone, Copy, PartialEq)]
@@ -22,7 +23,7 @@ impl Interval {
 
 /// What is known within one body, by [identity](Lowering::identity).
 #[derive(Default)]
-pub(crate) struct Intervals(HashMap<u64, Interval>);
+pub(crate) struct Intervals(HashMap<Identity, Interval>);
 
 impl Intervals {
     pub fn reset(&mut self) {
@@ -39,7 +40,7 @@ fn any_index(cx: &Lowering) -> Interval {
 
 /// `None` for a value that is no `index`, or where `index` has numbers that an interval cannot hold.
 pub(crate) fn interval_of(cx: &Lowering, value: Value) -> Option<Interval> {
-    if cx.ty(value) != Type::INDEX || cx.options.index_width > 64 || !cx.options.is_final {
+    if cx.ty(value) != Type::INDEX || cx.options.index_width > 64 || !cx.options.optimises {
         return None;
     }
     Some(match cx.known_int(value) {

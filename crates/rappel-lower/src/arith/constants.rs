@@ -8,7 +8,7 @@ use crate::prelude::*;
 pub(super) fn lower_constant(cx: &mut Lowering, arith::Constant { value }: arith::Constant) -> Result<Outcome> {
     let (ctx, ty) = (cx.ctx, cx.result_type());
     // Sharing one with its equals would gain nothing.
-    if cx.convert(ty)? == ty && ty.is_float() && cx.options.is_final {
+    if cx.convert(ty)? == ty && ty.is_float() && cx.options.optimises {
         return cx.rename(llvm::Constant::DEF, &[], Some(value));
     }
     let value = match value.kind(ctx) {

@@ -70,7 +70,7 @@ impl Rule {
             }),
             Self::Folding(target, operator) => add_by_rows(table, def, move |cx, op| {
                 let flags = llvm_overflow(op.ctx, first_attr(op));
-                if cx.result_type() != Type::INDEX || !cx.options.is_final {
+                if cx.result_type() != Type::INDEX || !cx.options.optimises {
                     return cx.rename(target, op.operands, flags);
                 }
                 let overflow = flags.map(|flags| llvm::Overflow::decode_attr(op.ctx, flags)).unwrap_or_default();

@@ -4,6 +4,7 @@ use rappel_core::prelude::*;
 use rappel_dialects::{cf, llvm, memref};
 
 use super::Lowering;
+use super::constants::Scope;
 use crate::Outcome;
 use crate::memref::descriptors::{adopt, is_unranked};
 
@@ -50,6 +51,11 @@ pub(super) struct Flow {
     /// Whether the region at the position may have only one block.
     is_single_block: bool,
     reached: Vec<bool>,
+    /// The names of the ops whose regions the position is within.
+    pub owners: Vec<&'static str>,
+    /// Scopes that have ended, for their memory.
+    #[expect(clippy::vec_box, reason = "they move in and out of `Lowering::scope`")]
+    spare_scopes: Vec<Box<Scope>>,
     /// The arguments that are unranked memrefs, for the blocks that are yet to be entered.
     unranked: HashMap<Block, Values>,
     /// Why a block that was entered could not copy their descriptors.
@@ -131,7 +137,6 @@ impl Lowering<'_> {
     }
 
     /// A block for [`Lowering::jump`] and [`Lowering::branch_if`], which work whichever patterns are on.
-    #[doc(hidden)]
     pub fn new_llvm_block(&mut self, types: &[Type]) -> Result<(Block, Values)> {
         self.fresh_block(types, true)
     }
@@ -173,11 +178,10 @@ impl Lowering<'_> {
     }
 
     /// What an `llvm` terminator passes to a block for these values.
-    #[doc(hidden)]
-    pub fn branch_operands(&mut self, values: &[Value]) -> Result<Values> {
+    pub(crate) fn branch_operands(&mut self, values: &[Value]) -> Result<Values> {
         let mut operands = Values::new();
         for &value in values {
-            if self.is_known_to_be_legal(self.ty(value)) || self.ty(value) == Type::INDEX {
+            if self.types.is_known_to_be_legal(self.ty(value)) || self.ty(value) == Type::INDEX {
                 operands.push(value);
                 continue;
             }
@@ -193,8 +197,7 @@ impl Lowering<'_> {
     }
 
     /// Whether `llvm` terminators may branch to the block.
-    #[doc(hidden)]
-    pub fn is_converted(&self, block: Block) -> bool {
+    pub(crate) fn is_converted(&self, block: Block) -> bool {
         self.flow.facts.get(block.index()).is_none_or(|facts| !facts.keeps_source_types)
     }
 
@@ -245,7 +248,7 @@ impl Lowering<'_> {
                         .for_each(|&block| self.flow.facts(block).keeps_source_types = true);
                 }
             }
-            if !self.options.is_final {
+            if !self.options.is_complete {
                 self.keep_blocks_if_mixed(region);
             }
         }
@@ -284,7 +287,7 @@ impl Lowering<'_> {
         for argument in Values::from_slice(self.body.arguments(block)) {
             let converted = self.convert(self.ty(argument)).ok();
             is_legal &= converted == Some(self.ty(argument));
-            is_convertible &= converted.is_some() || self.options.is_final;
+            is_convertible &= converted.is_some() || self.options.is_complete;
         }
         match (is_legal, is_convertible) {
             (true, _) => Fate::Legal,
@@ -325,8 +328,7 @@ impl Lowering<'_> {
     }
 
     /// Takes a block's arguments from it, so that it can be given others that they are then [bound](Lowering::bind) to.
-    #[doc(hidden)]
-    pub fn take_arguments(&mut self, block: Block) -> Vec<(Value, Loc)> {
+    pub(crate) fn take_arguments(&mut self, block: Block) -> Vec<(Value, Loc)> {
         let arguments =
             self.body.arguments(block).iter().copied().zip(self.body.argument_locs(block).iter().copied()).collect();
         self.body.clear_arguments(block);
@@ -356,8 +358,7 @@ impl Lowering<'_> {
 
     /// Lowers a source region where it is, to become a region of an op of kind `owner`. `prologue` runs first, at its
     /// start, and must [bind](Lowering::bind) the first block's arguments.
-    #[doc(hidden)]
-    pub fn lower_region(
+    pub(crate) fn lower_region(
         &mut self,
         region: Region,
         owner: &OpDef,
@@ -385,28 +386,29 @@ impl Lowering<'_> {
         let is_single_block = has(Trait::SingleBlock) || has(Trait::Graph) || owner.terminator.is_some();
         let was_single_block = std::mem::replace(&mut self.flow.is_single_block, is_single_block);
         let outer_scope = has(Trait::Isolated).then(|| {
-            let mut inner = self.spare_scopes.pop().unwrap_or_default();
+            let mut inner = self.flow.spare_scopes.pop().unwrap_or_default();
             inner.restart(Some(entry));
             std::mem::replace(&mut self.scope, inner)
         });
-        if has(Trait::AllocationScope) && !runs_in_place(owner) {
+        if has_own_frame(owner) {
             self.scope.frame = Some(entry);
         }
         self.flow.facts(entry).dominator = Some(outer_block);
         self.flow.move_to(entry);
-        self.owners.push(owner.name);
+        self.flow.owners.push(owner.name);
         work(self)?;
-        self.owners.pop();
+        self.flow.owners.pop();
         self.flow.move_to(outer_block);
         if let Some(outer_scope) = outer_scope {
-            self.spare_scopes.push(std::mem::replace(&mut self.scope, outer_scope));
+            self.flow.spare_scopes.push(std::mem::replace(&mut self.scope, outer_scope));
         }
         (self.scope.frame, self.flow.is_single_block) = (outer_frame, was_single_block);
         Ok(())
     }
 }
 
-/// These allocation scopes run on the thread around them, and what they give may point to a slot, so their slots are its.
-fn runs_in_place(def: &OpDef) -> bool {
-    matches!(def.name, "scf.for" | "affine.for" | "memref.alloca_scope" | "omp.taskgroup")
+/// Whether a region gets its own stack slots, as it must if it may run on another thread. Any other leaves them to the
+/// region around it, where a loop allocates them only once.
+fn has_own_frame(owner: &OpDef) -> bool {
+    owner.traits.has(Trait::AllocationScope) && owner.meaning.runs.is_none_or(|runs| runs == Runs::Concurrently)
 }

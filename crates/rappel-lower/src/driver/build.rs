@@ -1,13 +1,30 @@
 //! Building ops. Each goes at the current position, and is lowered at once if there is a pattern for it.
 
+use std::hash::{Hash, Hasher};
+
 use rappel_core::build::Turn;
 use rappel_core::prelude::*;
 
-use super::Lowering;
+use super::{Identity, Lowering};
 
-/// What makes two pure ops equal: their kind and type, two operands and three attributes.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Computation(u64, u64, u64, u64);
+/// What makes two small pure ops equal.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Computation {
+    kind: u32,
+    ty: Type,
+    operands: [Option<Identity>; 2],
+    attrs: [Option<Attr>; 3],
+}
+
+/// A derived hash would also take each list's length and each variant's tag, which are twice as many bits again.
+impl Hash for Computation {
+    #[inline]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.kind, self.ty).hash(hasher);
+        self.operands.iter().flatten().for_each(|operand| operand.hash(hasher));
+        self.attrs.iter().flatten().for_each(|attr| attr.hash(hasher));
+    }
+}
 
 impl<'a> Build<'a> for Lowering<'a> {
     #[inline]
@@ -85,7 +102,6 @@ impl<'a> Build<'a> for Lowering<'a> {
 
 impl Lowering<'_> {
     /// As [`Build::emit_as`] for a pure op, but reuses an equal one that was built this way and is in reach.
-    #[doc(hidden)]
     pub fn shared<'o>(&mut self, op: impl Declared<'o>, ty: Type) -> Result<Value> {
         let mut state = OpState::of(self.ctx, op, self.loc);
         state.results.push(ty);
@@ -96,17 +112,12 @@ impl Lowering<'_> {
         if state.operands.len() > 2 || state.props.len() > 3 {
             return self.emit_state(state);
         }
-        let operand = |index: usize| state.operands.get(index).map_or(0, |&operand| self.identity(operand));
-        let prop = |index: usize| state.props.get(index).copied().flatten().map_or(0, |attr| u64::from(attr.number()));
-        let kind = (state.def.index() as u64) << 32 | state.results[0].index() as u64;
-        let (lhs, rhs) = (operand(0), operand(1));
-        // An identity has 33 bits, so the two spare ones go with the third attribute.
-        let key = Computation(
-            kind,
-            lhs << 32 | rhs & 0xFFFF_FFFF,
-            prop(0) << 32 | prop(1),
-            prop(2) << 2 | lhs >> 32 << 1 | rhs >> 32,
-        );
+        let key = Computation {
+            kind: state.def.index() as u32,
+            ty: state.results[0],
+            operands: std::array::from_fn(|index| state.operands.get(index).map(|&operand| self.identity(operand))),
+            attrs: std::array::from_fn(|index| state.props.get(index).copied().flatten()),
+        };
         if let Some(&(value, _)) = self.scope.computed.get(&key).filter(|known| self.flow.dominates_position(known.1)) {
             return Ok(value);
         }
@@ -117,8 +128,12 @@ impl Lowering<'_> {
 
     /// Replaces the op in hand by an `llvm` op that has these operands and the same one result. `attr` is its first attribute.
     #[inline]
-    #[doc(hidden)]
-    pub fn rename(&mut self, def: &'static OpDef, operands: &[Value], attr: Option<Attr>) -> Result<crate::Outcome> {
+    pub(crate) fn rename(
+        &mut self,
+        def: &'static OpDef,
+        operands: &[Value],
+        attr: Option<Attr>,
+    ) -> Result<crate::Outcome> {
         let (op, ty) = (self.op, self.result_type());
         if self.convert(ty)? != ty || self.body.operands(op).len() != operands.len() || def.has_segments() {
             let mut state = self.state(def, operands, &[ty]);
@@ -141,8 +156,7 @@ impl Lowering<'_> {
 
     /// The state of an op of this kind at the current location, for a pattern that comes from a table.
     #[inline]
-    #[doc(hidden)]
-    pub fn state(&self, def: &'static OpDef, operands: &[Value], results: &[Type]) -> OpState {
+    pub(crate) fn state(&self, def: &'static OpDef, operands: &[Value], results: &[Type]) -> OpState {
         let mut state = OpState::new(def, self.loc);
         operands.iter().for_each(|&operand| state.operands.push(operand));
         results.iter().for_each(|&ty| state.results.push(ty));

@@ -84,8 +84,7 @@ impl Lowering<'_> {
     }
 
     /// The attribute with the llvm dialect's element type. Dense elements keep their shape, but for rank 0.
-    #[doc(hidden)]
-    pub fn convert_attr(&mut self, attr: Attr) -> Result<Attr> {
+    pub(crate) fn convert_attr(&mut self, attr: Attr) -> Result<Attr> {
         let (ctx, ty) = (self.ctx, attr.ty(self.ctx).unwrap_or_default());
         let source = ty.element_or_self(ctx);
         let element = match source.complex_part(ctx) {

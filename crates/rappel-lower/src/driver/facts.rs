@@ -5,39 +5,41 @@ use std::rc::Rc;
 
 use super::Lowering;
 
+type List = Vec<Rc<dyn Any>>;
+
 #[derive(Default)]
-pub(super) struct Facts(Vec<Rc<dyn Any>>);
+pub(super) struct Facts {
+    of_module: List,
+    of_body: List,
+}
 
 impl Facts {
-    pub fn clear(&mut self) {
-        self.0.clear();
+    pub fn forget_body(&mut self) {
+        self.of_body.clear();
     }
+}
 
-    fn get<T: 'static>(&self) -> Option<Rc<T>> {
-        self.0.iter().find(|fact| fact.is::<T>())?.clone().downcast().ok()
-    }
-
-    fn add<T: 'static>(&mut self, fact: T) -> Rc<T> {
-        let fact = Rc::new(fact);
-        self.0.push(fact.clone());
-        fact
-    }
+fn fact<'a, T: 'static>(
+    cx: &mut Lowering<'a>,
+    list: impl Fn(&mut Facts) -> &mut List,
+    find: impl FnOnce(&Lowering<'a>) -> T,
+) -> Rc<T> {
+    let known = list(&mut cx.facts).iter().find(|fact| fact.is::<T>()).and_then(|fact| fact.clone().downcast().ok());
+    known.unwrap_or_else(|| {
+        let found = Rc::new(find(cx));
+        list(&mut cx.facts).push(found.clone());
+        found
+    })
 }
 
 impl Lowering<'_> {
     /// The one `T` for the module, which `find` gives when this thread first asks. Use a type of your own.
     pub fn module_fact<T: 'static>(&mut self, find: impl FnOnce(&Self) -> T) -> Rc<T> {
-        self.module_facts.get().unwrap_or_else(|| {
-            let fact = find(self);
-            self.module_facts.add(fact)
-        })
+        fact(self, |facts| &mut facts.of_module, find)
     }
 
     /// As [`Lowering::module_fact`], for the function or the other item in hand.
     pub fn body_fact<T: 'static>(&mut self, find: impl FnOnce(&Self) -> T) -> Rc<T> {
-        self.body_facts.get().unwrap_or_else(|| {
-            let fact = find(self);
-            self.body_facts.add(fact)
-        })
+        fact(self, |facts| &mut facts.of_body, find)
     }
 }

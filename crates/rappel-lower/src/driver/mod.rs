@@ -7,28 +7,27 @@ mod blocks;
 mod build;
 mod constants;
 mod facts;
+mod idle;
+mod lowerer;
 mod requests;
 mod stack;
 mod sweep;
 mod values;
 
-use std::rc::Rc;
-
+pub use lowerer::Lowerer;
 use rappel_core::prelude::*;
-use rappel_dialects::llvm;
 pub use requests::{Request, Requests};
-pub(crate) use values::TALL;
+pub(crate) use values::{Identity, TALL};
 
 use crate::affine::intervals::Intervals;
-use crate::types::Converted;
+use crate::types::TypeTable;
 use crate::{Options, Outcome, Patterns};
 
-/// What a pattern works with. One is made for each thread, and used for body after body.
+/// What a pattern works with.
 pub struct Lowering<'a> {
     /// Where types and attributes are made and read.
     pub ctx: &'a Context,
-    #[doc(hidden)]
-    pub options: &'a Options,
+    pub(crate) options: &'a Options,
     /// The module's symbols as the source has them. A function there may be a stub.
     pub symbols: &'a Symbols<'a>,
     /// Holds the source ops and the new ones.
@@ -38,18 +37,10 @@ pub struct Lowering<'a> {
     /// What built ops get as their location: that of the source op in hand.
     pub loc: Loc,
     pub(crate) patterns: &'a Patterns,
-    /// By type.
-    pub(crate) converted: Vec<Option<Rc<Converted>>>,
-    /// The part of that which every operand asks for.
-    pub(crate) wholes: Vec<Option<Type>>,
-    module_facts: facts::Facts,
-    body_facts: facts::Facts,
+    pub(crate) types: TypeTable<'a>,
+    facts: facts::Facts,
     /// Affine arithmetic asks too often for this to be among the facts.
     pub(crate) intervals: Intervals,
-    /// The values that the body's ops take, once someone has asked.
-    used: Option<HashSet<Value>>,
-    /// The names of the ops whose regions the position is within.
-    owners: Vec<&'static str>,
     op: Op,
     /// Ops from this index on were built here.
     source_ops: usize,
@@ -58,79 +49,11 @@ pub struct Lowering<'a> {
     values: values::ValueMap,
     flow: blocks::Flow,
     scope: Box<constants::Scope>,
-    /// Scopes that have ended, for their memory.
-    #[expect(clippy::vec_box, reason = "they move in and out of `scope`")]
-    spare_scopes: Vec<Box<constants::Scope>>,
     requests: requests::Pending,
     sweeper: sweep::Sweeper,
 }
 
-impl<'a> Lowering<'a> {
-    #[doc(hidden)]
-    pub fn new(patterns: &'a Patterns, options: &'a Options, symbols: &'a Symbols<'a>) -> Self {
-        let ctx = symbols.root().ctx;
-        Self {
-            ctx,
-            options,
-            symbols,
-            body: Body::default(),
-            pointer: llvm::pointer(ctx, 0),
-            loc: Loc::UNKNOWN,
-            patterns,
-            converted: Vec::new(),
-            wholes: Vec::new(),
-            module_facts: default(),
-            body_facts: default(),
-            intervals: default(),
-            used: None,
-            owners: Vec::new(),
-            op: Op::default(),
-            source_ops: 0,
-            finishers: None,
-            values: default(),
-            flow: default(),
-            scope: default(),
-            spare_scopes: Vec::new(),
-            requests: default(),
-            sweeper: default(),
-        }
-    }
-
-    /// Forgets a body that failed halfway.
-    #[doc(hidden)]
-    pub fn restart(&mut self) {
-        *self = Self::new(self.patterns, self.options, self.symbols);
-    }
-
-    /// Lowers the ops of a verified body, and gives the symbols that they now need.
-    #[doc(hidden)]
-    pub fn run(&mut self, body: &mut Body) -> Result<Vec<Request>> {
-        let mut defs = (0..body.op_count()).map(|index| body.def(Op::from_index(index)));
-        if !defs.any(|def| self.patterns.covers(def)) {
-            return Ok(Vec::new());
-        }
-        std::mem::swap(&mut self.body, body);
-        (self.source_ops, self.used) = (self.body.op_count(), None);
-        self.body_facts.clear();
-        self.values.reset(self.body.value_count());
-        self.flow.reset();
-        self.intervals.reset();
-        self.owners.clear();
-        self.scope.restart(None);
-        let first_op = self.body.take_ops(Body::ROOT);
-        let outcome = self.lower_ops(first_op, None).and_then(|()| {
-            self.sweeper.run(&mut self.body, self.source_ops);
-            crate::names::check_implied_calls(self)
-        });
-        std::mem::swap(&mut self.body, body);
-        let requests = self.requests.take();
-        if outcome.is_err() {
-            // What was left halfway must not bear on the next body.
-            self.restart();
-        }
-        outcome.map(|()| requests)
-    }
-
+impl Lowering<'_> {
     /// The op that the pattern is for. Only its own parts are reliable: what is around it is half lowered.
     #[inline]
     pub fn op(&self) -> OpRef<'_> {
@@ -139,7 +62,7 @@ impl<'a> Lowering<'a> {
 
     /// Whether the position is within a region of an op of this kind that stays in the output.
     pub fn is_within(&self, owner: &OpDef) -> bool {
-        self.owners.contains(&owner.name)
+        self.flow.owners.contains(&owner.name)
     }
 
     /// The value's type.
@@ -166,7 +89,7 @@ impl<'a> Lowering<'a> {
 
     /// For an op that has no lowering: an error when compiling, while a conversion pass leaves the op.
     pub fn refuse(&self, reason: impl std::fmt::Display) -> Result<Outcome> {
-        if self.options.is_final { Err(Error::new(reason)) } else { Ok(Outcome::Declined) }
+        if self.options.is_complete { Err(Error::new(reason)) } else { Ok(Outcome::Declined) }
     }
 
     /// Lowers the ops from `next` on at the current position. `exit` is offered a last op that leaves the region.
@@ -211,33 +134,19 @@ impl<'a> Lowering<'a> {
                 if !is_built {
                     self.finishers = self.patterns.finishers.as_deref().filter(|_| entry.finishes);
                 }
-                outcome = match (entry.pattern)(self, state.parts(self.ctx)) {
-                    Err(_) if !is_built && self.is_unused_scalable(op) => Outcome::Replaced,
-                    outcome => outcome?,
-                };
+                outcome = (entry.pattern)(self, state.parts(self.ctx))?;
             }
         }
         (self.op, self.finishers) = (outer, finishers);
         if outcome == Outcome::Declined { self.keep(op) } else { Ok(()) }
     }
 
-    /// Whether the op only makes a vector that LLVM has no type for, and that nothing uses. MLIR drops it too.
-    #[cold]
-    fn is_unused_scalable(&mut self, op: Op) -> bool {
-        let &[ty] = self.body.result_types(op) else { return false };
-        let has_no_type =
-            ty.as_vector(self.ctx).is_some_and(|vector| vector.scalable.iter().rev().skip(1).any(|&flag| flag));
-        if !has_no_type || !self.body.def(op).has_no_effects() {
-            return false;
-        }
-        let used = self.used.get_or_insert_with(|| self.body.all_operands_mut().iter().copied().collect());
-        !used.contains(&self.body.result(op, 0))
-    }
-
     /// A conversion pass leaves ops on tensors and foreign types alone, unless they only hold regions or branch.
     #[inline]
     fn is_convertible(&mut self, op: Op) -> bool {
-        if self.options.is_final || !self.body.regions(op).is_empty() || self.body.def(op).traits.has(Trait::Terminator)
+        if self.options.is_complete
+            || !self.body.regions(op).is_empty()
+            || self.body.def(op).traits.has(Trait::Terminator)
         {
             return true;
         }

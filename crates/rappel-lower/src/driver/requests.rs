@@ -12,7 +12,6 @@ use crate::names::{check_callee, disown_builtins};
 
 /// A symbol to add to the module: a body that holds its op.
 #[derive(Clone)]
-#[doc(hidden)]
 pub struct Request {
     name: Name,
     body: Arc<Body>,
@@ -20,18 +19,19 @@ pub struct Request {
 
 /// The requests of a module's bodies, without repeats, in the order in which they were first made.
 #[derive(Default)]
-#[doc(hidden)]
 pub struct Requests {
     seen: HashSet<Name>,
     bodies: Vec<Arc<Body>>,
 }
 
 impl Requests {
+    /// Adds those of the next body.
     pub fn add(&mut self, requests: Vec<Request>) {
         self.bodies
             .extend(requests.into_iter().filter(|request| self.seen.insert(request.name)).map(|request| request.body));
     }
 
+    /// Each holds one symbol.
     pub fn bodies(&self) -> impl Iterator<Item = &Body> {
         self.bodies.iter().map(|body| &**body)
     }
@@ -105,18 +105,6 @@ impl Lowering<'_> {
         Ok(self.build(call, result.as_slice())?.first().copied())
     }
 
-    /// Calls a function of the C library for its effect. The module may declare it with any result.
-    #[doc(hidden)]
-    pub fn call_library(&mut self, name: &str, arguments: &[Value], usual_result: Option<Type>) -> Result<()> {
-        let ctx = self.ctx;
-        let declared = match self.symbols.get(ctx.name(name)) {
-            Some(existing) => self.lowered_type_of(existing)?.and_then(|ty| ty.get::<llvm::Function>(ctx)),
-            None => None,
-        };
-        self.call_external(name, arguments, declared.map_or(usual_result, |function| function.value_result(ctx)))
-            .map(drop)
-    }
-
     pub(crate) fn lowered_type_of(&mut self, symbol: OpRef) -> Result<Option<Type>> {
         match symbol.is::<func::Func>() {
             true => callee_type(self, symbol).map(Some).map_err(|error| symbol.blame(error)),
@@ -126,7 +114,6 @@ impl Lowering<'_> {
 
     /// Calls a private function that `fill` builds, given its arguments, when it is first needed. It gives the results.
     /// `name` must tell apart all that `fill` depends on.
-    #[doc(hidden)]
     pub fn call_helper(
         &mut self,
         name: &str,

@@ -1,5 +1,7 @@
 //! What has become of each value, and the conversions between its forms.
 
+use std::hash::{Hash, Hasher};
+
 use rappel_core::builtin::UnrealizedCast;
 use rappel_core::prelude::*;
 use rappel_dialects::llvm;
@@ -20,6 +22,23 @@ pub(super) enum Mapping {
     Constant { attr: Attr, lowered: Option<Value> },
     /// A stretch of [`ValueMap::parts`].
     Parts { start: u32, count: u32 },
+}
+
+/// What identifies a value however it is reached.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Identity {
+    Value(Value),
+    Constant(Attr),
+}
+
+impl Hash for Identity {
+    #[inline]
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        match self {
+            Self::Value(value) => value.hash(hasher),
+            Self::Constant(attr) => attr.hash(hasher),
+        }
+    }
 }
 
 #[derive(Default)]
@@ -75,7 +94,7 @@ impl Lowering<'_> {
             self.op().def()
         );
         self.body.results(self.op).zip(values).try_for_each(|(result, &value)| self.bind(result, value))?;
-        if !self.options.is_final && self.op.index() < self.source_ops {
+        if !self.options.optimises && self.op.index() < self.source_ops {
             // Someone reading a pass's output expects to find every op there, used or not.
             for result in self.body.results(self.op) {
                 let kept = match self.values.get(result) {
@@ -97,7 +116,7 @@ impl Lowering<'_> {
     pub fn bind(&mut self, source: Value, value: Value) -> Result<()> {
         let ty = self.ty(source);
         let mapping = match self.values.get(value) {
-            Mapping::Ahead | Mapping::Awaited if self.flow.is_unreachable && self.options.is_final => {
+            Mapping::Ahead | Mapping::Awaited if self.flow.is_unreachable && self.options.is_complete => {
                 self.mapping_as(value, ty)?
             }
             Mapping::Ahead | Mapping::Awaited => Mapping::Is(self.source_value(value)?),
@@ -171,7 +190,7 @@ impl Lowering<'_> {
     #[inline(always)]
     pub fn value(&mut self, value: Value) -> Result<Value> {
         match self.values.get(value) {
-            Mapping::Is(actual) if self.is_known_to_be_legal(self.ty(actual)) => Ok(actual),
+            Mapping::Is(actual) if self.types.is_known_to_be_legal(self.ty(actual)) => Ok(actual),
             Mapping::Constant { lowered: Some(lowered), .. } => Ok(lowered),
             _ => self.make_value(value),
         }
@@ -186,7 +205,7 @@ impl Lowering<'_> {
             Mapping::Constant { attr, .. } => {
                 let lowered = self.llvm_constant(attr)?;
                 // In a pass, a use may be within a foreign op, whose constants the other uses cannot see.
-                if self.options.is_final || self.body.defining_op(value) == Some(self.op) {
+                if self.options.is_complete || self.body.defining_op(value) == Some(self.op) {
                     self.values.set(value, Mapping::Constant { attr, lowered: Some(lowered) });
                 }
                 Ok(lowered)
@@ -212,7 +231,7 @@ impl Lowering<'_> {
         let ty = self.ty(value);
         let actual = match self.values.get(value) {
             Mapping::Is(actual) => actual,
-            Mapping::Ahead | Mapping::Awaited if !(self.flow.is_unreachable && self.options.is_final) => {
+            Mapping::Ahead | Mapping::Awaited if !(self.flow.is_unreachable && self.options.is_complete) => {
                 self.values.set(value, Mapping::Awaited);
                 value
             }
@@ -222,7 +241,7 @@ impl Lowering<'_> {
             _ => self.value(value)?,
         };
         ensure!(
-            self.ty(actual) == ty || !self.options.is_final,
+            self.ty(actual) == ty || !self.options.is_complete,
             "this op has no lowering, and so cannot be given a `{}`",
             self.ctx.show(ty)
         );
@@ -346,13 +365,12 @@ impl Lowering<'_> {
         Ok(whole)
     }
 
-    /// What identifies a value however it is reached: the output's value, or the constant.
     #[inline]
-    pub(crate) fn identity(&self, value: Value) -> u64 {
+    pub(crate) fn identity(&self, value: Value) -> Identity {
         match self.values.get(value) {
-            Mapping::Is(actual) => actual.index() as u64 + 1,
-            Mapping::Constant { attr, .. } => 1 << 32 | u64::from(attr.number()),
-            _ => value.index() as u64 + 1,
+            Mapping::Is(actual) => Identity::Value(actual),
+            Mapping::Constant { attr, .. } => Identity::Constant(attr),
+            _ => Identity::Value(value),
         }
     }
 }

@@ -24,7 +24,7 @@ pub fn register(table: &mut Patterns) {
 /// A conversion pass leaves alone a function that takes or returns tensors or foreign types.
 fn is_left(cx: &mut Lowering, function_type: Type) -> bool {
     let (inputs, results) = function_type.as_function(cx.ctx).unwrap_or_default();
-    !cx.options.is_final && inputs.iter().chain(results).any(|&ty| cx.convert(ty).is_err())
+    !cx.options.is_complete && inputs.iter().chain(results).any(|&ty| cx.convert(ty).is_err())
 }
 
 fn lower_func(cx: &mut Lowering, op: func::Func) -> Result<Outcome> {

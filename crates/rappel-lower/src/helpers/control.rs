@@ -92,8 +92,7 @@ impl Lowering<'_> {
         Ok(results)
     }
 
-    #[doc(hidden)]
-    pub fn as_types(&mut self, values: &[Value], types: &[Type]) -> Result<Values> {
+    pub(crate) fn as_types(&mut self, values: &[Value], types: &[Type]) -> Result<Values> {
         values.iter().zip(types).map(|(&value, &ty)| self.as_type(value, ty)).collect()
     }
 

@@ -31,14 +31,17 @@ pub struct Extent {
 
 pub const UNKNOWN_LAYOUT: &str = "a buffer cannot be made for a layout whose offset or strides are not all known";
 
+pub(crate) fn known_layout(ctx: &Context, memref: MemRefType) -> Option<Strides> {
+    memref.strides(ctx).filter(|layout| layout.offset != DYNAMIC && !layout.strides.contains(&DYNAMIC))
+}
+
 impl Extent {
     /// `None` if the type does not tell the layout.
     pub fn of(cx: &mut Lowering, memref: MemRefType, sizes: &[Value]) -> Result<Option<Self>> {
         if memref.layout.is_none() {
             return Ok(Some(Self { below: cx.index(0), above: product(cx, sizes)? }));
         }
-        let is_known = |layout: &Strides| layout.offset != DYNAMIC && !layout.strides.contains(&DYNAMIC);
-        let Some(layout) = memref.strides(cx.ctx).filter(is_known) else { return Ok(None) };
+        let Some(layout) = known_layout(cx.ctx, memref) else { return Ok(None) };
         let (mut below, mut above) = (cx.index(-layout.offset), cx.index(layout.offset.saturating_add(1)));
         for (&size, &stride) in sizes.iter().zip(&layout.strides) {
             let (one, step) = (cx.index(1), cx.index(stride.abs()));
@@ -91,7 +94,7 @@ pub(crate) fn call_allocator(cx: &mut Lowering, name: &str, sizes: &[Value]) -> 
     if size_type != cx.index_type() {
         let declared = cx.symbols.get(ctx.name(name)).map(|symbol| cx.lowered_type_of(symbol)).transpose()?.flatten();
         let declared = declared.and_then(|ty| ty.get::<llvm::Function>(ctx)?.inputs.first().copied());
-        if declared.map_or(cx.options.is_final, |declared| declared == size_type) {
+        if declared.map_or(cx.options.is_complete, |declared| declared == size_type) {
             arguments = sizes.iter().map(|&size| cx.resize(size, size_type, false)).collect::<Result<_>>()?;
         }
     }

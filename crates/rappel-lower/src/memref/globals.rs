@@ -42,7 +42,7 @@ fn lower_get_global(cx: &mut Lowering, op: memref::GetGlobal) -> Result<Outcome>
 fn lower_global(cx: &mut Lowering, op: memref::Global) -> Result<Outcome> {
     let (ctx, memref) = (cx.ctx, ranked(cx, op.ty));
     if let Err(error) = cx.convert(op.ty) {
-        return if cx.options.is_final { Err(error) } else { Ok(Outcome::Declined) };
+        return if cx.options.is_complete { Err(error) } else { Ok(Outcome::Declined) };
     }
     let Some((count, padding)) = measure(cx, memref, op.alignment)? else { return cx.refuse(UNKNOWN_LAYOUT) };
     let shape = if memref.layout.is_none() { memref.shape } else { &[count] };
@@ -70,7 +70,7 @@ fn lower_global(cx: &mut Lowering, op: memref::Global) -> Result<Outcome> {
         ..default()
     };
     let mut state = OpState::of(ctx, global, cx.loc);
-    if cx.options.is_final && value.is_some() && count >= RAW_DATA_COUNT {
+    if cx.options.optimises && value.is_some() && count >= RAW_DATA_COUNT {
         state.set_attr(ctx, "rappel.raw_data", Attr::UNIT)?;
     }
     cx.build_state(&mut state)?;

@@ -11,7 +11,7 @@ mod lasting;
 mod unranked;
 mod views;
 
-pub(crate) use allocation::call_allocator;
+pub(crate) use allocation::{call_allocator, known_layout};
 use rappel_dialects::index_list::{self, Mixed};
 use rappel_dialects::{llvm, memref};
 

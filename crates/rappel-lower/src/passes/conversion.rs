@@ -9,7 +9,7 @@ use rappel_llvm::Purpose;
 use rappel_passes::manager::{PassContext, PassOption, any_item, map_bodies};
 
 use crate::prelude::*;
-use crate::{Options, Requests, TargetChoice};
+use crate::{Lowerer, Options, Requests, TargetChoice};
 
 /// The dialects whose ops can be lowered anywhere, whatever becomes of the control flow around them.
 const COMPUTATION: [&str; 7] = ["arith", "complex", "index", "math", "memref", "ub", "vector"];
@@ -85,7 +85,7 @@ fn apply(cx: &PassContext, module: &mut Module, patterns: &Patterns, seeks_casts
         reassociate_reductions: cx.option(&REASSOCIATE)?,
         ..defaults
     };
-    convert_chosen(cx.ctx, module, patterns, &options, &has_work).map(|converted| *module = converted)
+    convert(cx.ctx, module, patterns, &options, &|_, _, _| Ok(()), &has_work).map(|converted| *module = converted)
 }
 
 /// Whether the op, or one within it, is of a kind that is sought.
@@ -94,35 +94,36 @@ fn holds(body: &Body, op: Op, is_sought: &impl Fn(&OpDef) -> bool) -> bool {
     is_sought(body.def(op)) || body.regions(op).iter().any(|&region| body.blocks(region).any(in_block))
 }
 
-/// Lowers the ops that `patterns` covers, and leaves casts at the seams with the others.
-pub fn convert(ctx: &Context, module: &Module, patterns: &Patterns, options: &Options) -> Result<Module> {
-    convert_chosen(ctx, module, patterns, options, &|_| true)
-}
+/// Is given a module, its symbols, and a body that holds some of its items.
+pub type Prepare<'p> = dyn Fn(&Module, &Symbols, &mut Body) -> Result<()> + Sync + 'p;
 
-fn convert_chosen(
+/// Lowers the ops that `patterns` covers, in the chosen items, which may be modules. Each body goes through `prepare` first.
+pub fn convert(
     ctx: &Context,
     module: &Module,
     patterns: &Patterns,
     options: &Options,
+    prepare: &Prepare,
     is_chosen: &(dyn Fn(OpRef) -> bool + Sync),
 ) -> Result<Module> {
     let symbols = module.symbols(ctx);
-    let lower = |lowering: &mut Lowering, body: &mut Body| {
+    let lower = |lowerer: &mut Lowerer, body: &mut Body| {
         if !body.ops(Body::ROOT).any(|item| is_chosen(body.op(ctx, item))) {
             return Ok(Vec::new());
         }
         let is_module = |&op: &Op| body.def(op).traits.has(Trait::SymbolTable) && body.def(op).dialect() != "llvm";
         match body.first_op(Body::ROOT).filter(is_module).filter(|&op| body.next_op(op).is_none()) {
             Some(nested) => {
-                let mut converted = convert(ctx, &module.extract(body.op(ctx, nested)), patterns, options)?;
+                let mut converted =
+                    convert(ctx, &module.extract(body.op(ctx, nested)), patterns, options, prepare, &|_| true)?;
                 converted.attach_all(ctx)?;
                 *body = converted.top;
                 Ok(Vec::new())
             }
-            None => lowering.run(body),
+            None => prepare(module, &symbols, body).and_then(|()| lowerer.run(body)),
         }
     };
-    let (mut converted, asked) = map_bodies(ctx, module, || Lowering::new(patterns, options, &symbols), lower)?;
+    let (mut converted, asked) = map_bodies(ctx, module, || Lowerer::new(patterns, options, &symbols), lower)?;
     let mut requests = Requests::default();
     asked.into_iter().for_each(|more| requests.add(more));
     requests.bodies().for_each(|body| converted.push(body.clone()));

@@ -6,8 +6,8 @@ mod llvm;
 
 use rappel_passes::manager::{Pass, PassContext, PassOption};
 
-pub use self::conversion::convert;
 use self::conversion::{ALIGNED_ALLOC, BARE_POINTERS, FILTER, GENERIC_ALLOCATORS, INDEX_WIDTH, REASSOCIATE};
+pub use self::conversion::{Prepare, convert};
 use crate::prelude::*;
 use crate::scf::serial::forall_to_for;
 

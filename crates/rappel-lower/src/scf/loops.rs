@@ -70,7 +70,7 @@ impl Range {
     }
 
     fn is_below_upper(self, cx: &mut Lowering, lhs: Value) -> Result<Value> {
-        if cx.options.is_final {
+        if cx.lowers(arith::CmpI::DEF) {
             let predicate = if self.is_unsigned { llvm::ICmpPredicate::Ult } else { llvm::ICmpPredicate::Slt };
             return cx.emit_as(llvm::ICmp { predicate, lhs, rhs: self.upper }, Type::I1);
         }
@@ -80,7 +80,7 @@ impl Range {
 
     /// The counter's next value, and whether that is still in range.
     fn advance(self, cx: &mut Lowering, counter: Value) -> Result<(Value, Value)> {
-        let next = if cx.options.is_final && cx.ty(counter) == Type::INDEX {
+        let next = if cx.lowers(arith::AddI::DEF) && cx.ty(counter) == Type::INDEX {
             let overflow = if self.is_unsigned { llvm::Overflow::NUW } else { llvm::Overflow::NSW };
             cx.arithmetic(IntOp::Add, counter, self.step, overflow)?
         } else {

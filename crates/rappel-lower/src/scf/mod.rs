@@ -19,8 +19,8 @@ pub fn register(table: &mut Patterns) {
 }
 
 /// Whether a conversion pass has to leave the op in hand, because it cannot become blocks here.
-fn must_stay(cx: &mut Lowering) -> bool {
-    if cx.options.is_final {
+pub(crate) fn must_stay(cx: &mut Lowering) -> bool {
+    if cx.options.is_complete {
         return false;
     }
     let types: Types = cx.op().operand_types().chain(cx.result_types()).collect();

@@ -113,7 +113,7 @@ fn lower_mask(cx: &mut Lowering, op: vector::Mask) -> Result<Outcome> {
     let (inner, own) = (cx.body.state(masked.id), cx.result_types());
     let operand_types: Types = [op.mask].iter().chain(&inner.operands).map(|&value| cx.ty(value)).collect();
     if let Err(error) = cx.convert_all(&operand_types).and_then(|_| cx.convert_all(&own)) {
-        return if cx.options.is_final { Err(error) } else { Ok(Outcome::Declined) };
+        return if cx.options.is_complete { Err(error) } else { Ok(Outcome::Declined) };
     }
     if inner.def != vector::Yield::DEF {
         return super::lower_maskable(cx, inner.parts(cx.ctx), Some(op.mask), op.passthru);

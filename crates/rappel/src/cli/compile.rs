@@ -177,8 +177,7 @@ impl Compile {
         if emit == Emit::CHeader {
             return Ok(c_header::of(ctx, &module, &lowering).into_bytes());
         }
-        let lowering = rappel_lower::Options { is_final: false, ..lowering };
-        let mut lowered = pipeline::convert(ctx, &module, &options.patterns(compiler), &lowering)?;
+        let mut lowered = pipeline::lower(compiler, &module, &options)?;
         let (target, is_named) = (&lowering.target, options.target_triple.is_some());
         let layout = (is_named || options.data_layout.is_some()).then(|| target.layout.as_str());
         for (name, text) in
@@ -189,6 +188,10 @@ impl Compile {
             }
         }
         options.watching(|watch| watch.made(ctx, Stage::Lower, &lowered));
+        // Only export can tell that each op which is left has a place in LLVM IR.
+        let unwatched = Options { on_left_out: None, watch: None, ..options.clone() };
+        pipeline::export(compiler, &lowered, &unwatched, &mut std::io::sink())?;
+        options.watching(|watch| watch.lap(Stage::Export));
         Ok(self.printing.print(ctx, &lowered))
     }
 }

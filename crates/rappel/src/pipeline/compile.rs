@@ -13,7 +13,9 @@ use rappel_dialects::llvm;
 use rappel_exec::JitOptions;
 use rappel_export::{Exporter, Hooks, Scratch, Unit};
 use rappel_llvm::{Purpose, TextSink};
-use rappel_lower::{Lowering, Patterns, Requests, TargetChoice};
+use rappel_lower::{Lowerer, Patterns, Requests, TargetChoice};
+use rappel_passes::Preparation;
+use rappel_passes::manager::map_bodies;
 
 use super::items::{batches, map_items};
 use super::worker::{Leftovers, Worker};
@@ -62,7 +64,7 @@ impl Options {
         let (triple, data_layout) = (self.target_triple.as_deref(), self.data_layout.as_deref());
         let settled = TargetChoice { triple, data_layout, index_width, purpose }.settle(module)?;
         self.settled_index_width.store(settled.index_width, Ordering::Relaxed);
-        Ok(rappel_lower::Options { bare_pointers, c_interface, ..settled })
+        Ok(rappel_lower::Options { bare_pointers, c_interface, is_complete: true, optimises: true, ..settled })
     }
 
     /// How to run the module that was last lowered.
@@ -70,7 +72,7 @@ impl Options {
         JitOptions { index_width: Some(self.settled_index_width.load(Ordering::Relaxed)), ..default() }
     }
 
-    pub(crate) fn patterns<'a>(&self, compiler: &'a Compiler) -> Cow<'a, Patterns> {
+    fn patterns<'a>(&self, compiler: &'a Compiler) -> Cow<'a, Patterns> {
         let mut patterns = Cow::Borrowed(&compiler.patterns);
         if self.openmp {
             rappel_lower::register_threads(patterns.to_mut(), None);
@@ -107,22 +109,55 @@ pub fn compile_module(compiler: &Compiler, module: &Module, options: &Options, o
         .export(module, |exporter, units| exporter.finish(TextSink::default(), units, out))
 }
 
+/// What [`compile`] exports for a verified module, as a module.
+pub fn lower(compiler: &Compiler, module: &Module, options: &Options) -> Result<Module> {
+    let (ctx, patterns) = (&compiler.ctx, options.patterns(compiler));
+    let stages = Stages::new(compiler, &patterns, options);
+    stages.refuse_loose_computation(module, &stages.live_items(module))?;
+    let prepare = |module: &Module, symbols: &Symbols, body: &mut Body| stages.prepare(module, symbols, body);
+    if options.watch.as_ref().is_some_and(|watch| watch.dumps(Stage::Prepare)) {
+        let symbols = module.symbols(ctx);
+        let (prepared, _) = map_bodies(ctx, module, || (), |(), body| prepare(module, &symbols, body))?;
+        options.watching(|watch| watch.made(ctx, Stage::Prepare, &prepared));
+    }
+    // A nested module has no part in the code, so it is lowered only for a reader.
+    let is_chosen = |item: OpRef| !(item.has(Trait::SymbolTable) && options.purpose.is_for_code());
+    rappel_lower::convert(ctx, module, &patterns, &options.lowering(module.root(ctx))?, &prepare, &is_chosen)
+}
+
+/// Writes the LLVM IR of a module that [`lower`] gave.
+pub fn export(compiler: &Compiler, lowered: &Module, options: &Options, out: &mut dyn Write) -> Result<()> {
+    Stages::without_lowering(compiler, &Patterns::default(), options)
+        .export(lowered, |exporter, units| exporter.finish(TextSink::default(), units, out))
+}
+
 /// As [`compile`], for a file that needs no lowering.
 pub fn translate(compiler: &Compiler, source: &Arc<Source>, options: &Options, out: &mut dyn Write) -> Result<()> {
     let options = &Options { purpose: Purpose::Translation, ..options.clone() };
-    Stages::new(compiler, &Patterns::default(), options).run(source, out)
+    Stages::without_lowering(compiler, &Patterns::default(), options).run(source, out)
 }
 
 struct Stages<'a> {
     ctx: &'a Context,
     patterns: &'a Patterns,
     hooks: &'a Hooks,
+    /// Whose steps prepare each body, if any do.
+    preparer: Option<&'a Compiler>,
     options: &'a Options,
 }
 
 impl<'a> Stages<'a> {
     fn new(compiler: &'a Compiler, patterns: &'a Patterns, options: &'a Options) -> Self {
-        Self { ctx: &compiler.ctx, patterns, hooks: &compiler.hooks, options }
+        Self { ctx: &compiler.ctx, patterns, hooks: &compiler.hooks, preparer: Some(compiler), options }
+    }
+
+    fn without_lowering(compiler: &'a Compiler, none: &'a Patterns, options: &'a Options) -> Self {
+        Self { preparer: None, ..Self::new(compiler, none, options) }
+    }
+
+    fn prepare(&self, module: &Module, symbols: &Symbols, body: &mut Body) -> Result<()> {
+        let Some(compiler) = self.preparer else { return Ok(()) };
+        compiler.steps.run(&Preparation::new(module, symbols, &|| compiler.folds()), body)
     }
 
     fn run(&self, source: &Arc<Source>, out: &mut dyn Write) -> Result<()> {
@@ -137,16 +172,18 @@ impl<'a> Stages<'a> {
         verify_top(ctx, module, &symbols)?;
         self.options.watching(|watch| watch.lap(Stage::Verify));
         self.refuse_loose_computation(module, &items)?;
-        let options = rappel_lower::Options { is_final: true, ..self.options.lowering(module.root(ctx))? };
-        let recipes = self.lower_recipes(module, &items, Lowering::new(self.patterns, &options, &symbols))?;
+        let options = self.options.lowering(module.root(ctx))?;
+        let recipes = self.lower_recipes(module, &items, Lowerer::new(self.patterns, &options, &symbols))?;
         let mut exporter = Exporter::new(module, &symbols, self.hooks, self.options.export(&options))?;
         for body in &recipes {
             body.ops(Body::ROOT).for_each(|recipe| exporter.substitute(body.op(ctx, recipe)));
         }
         self.options.watching(|watch| watch.lap(Stage::Export));
         let (leftovers, watch) = (Leftovers::default(), self.options.watch.as_deref());
-        let new_worker =
-            || Worker::new(module, &exporter, Lowering::new(self.patterns, &options, &symbols), &leftovers, watch);
+        let prepare = |module: &Module, symbols: &Symbols, body: &mut Body| self.prepare(module, symbols, body);
+        let new_worker = || {
+            Worker::new(module, &exporter, &prepare, Lowerer::new(self.patterns, &options, &symbols), &leftovers, watch)
+        };
         // A batch ends at its first error, which leaves the worker in no state to go on.
         let errors_within = |batch: &[Op]| -> Vec<_> {
             batch.chunks(1).filter(|_| batch.len() > 1).filter_map(|item| new_worker().run(item).err()).collect()
@@ -179,7 +216,7 @@ impl<'a> Stages<'a> {
     }
 
     /// Lowers the symbols whose regions are exported where they are used, such as `omp.declare_reduction`.
-    fn lower_recipes(&self, module: &Module, items: &[Op], mut lowering: Lowering) -> Result<Vec<Body>> {
+    fn lower_recipes(&self, module: &Module, items: &[Op], mut lowerer: Lowerer) -> Result<Vec<Body>> {
         let is_recipe = |&&item: &&Op| {
             let op = module.top.op(self.ctx, item);
             op.has(Trait::Isolated) && !op.has(Trait::Function) && self.patterns.covers(op.def())
@@ -187,7 +224,8 @@ impl<'a> Stages<'a> {
         let lower = |&item| {
             let mut body = Body::default();
             module.load(self.ctx, item, &mut body)?;
-            lowering.run(&mut body).map(|_| body)
+            self.prepare(module, lowerer.symbols(), &mut body)?;
+            lowerer.run(&mut body).map(|_| body)
         };
         items.iter().filter(is_recipe).map(lower).collect()
     }
@@ -198,9 +236,8 @@ impl<'a> Stages<'a> {
         let is_constant =
             |item| [llvm::Constant::DEF, llvm::Zero::DEF, llvm::Undef::DEF, llvm::Poison::DEF].contains(&top.def(item));
         if items.iter().any(|&item| is_constant(item)) {
-            let mut used: HashSet<Value> = default();
-            top.walk(Body::ROOT, &mut |op| used.extend(top.operands(op)));
-            items.retain(|&item| !is_constant(item) || used.contains(&top.result(item, 0)));
+            let uses = UseIndex::of(top);
+            items.retain(|&item| !is_constant(item) || uses.count(top.result(item, 0)) > 0);
         }
         items
     }

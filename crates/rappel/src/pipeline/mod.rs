@@ -10,9 +10,8 @@ mod threads;
 mod watch;
 mod worker;
 
-pub use compile::{Options, compile, compile_module, translate};
+pub use compile::{Options, compile, compile_module, export, lower, translate};
 pub use nested::{Device, Nested};
-pub use rappel_lower::convert;
 pub use read::{Era, read, read_any};
 pub use threads::start_threads;
 pub use watch::{Stage, Watch};

@@ -56,6 +56,10 @@ impl Watch {
         Self { dumped, seen: Mutex::new(seen) }
     }
 
+    pub fn dumps(&self, stage: Stage) -> bool {
+        self.dumped.contains(&stage)
+    }
+
     /// Gives the stage the time since the last lap.
     pub fn lap(&self, stage: Stage) {
         let mut seen = self.seen();
@@ -66,7 +70,7 @@ impl Watch {
     /// Ends a stage that has made a whole module.
     pub fn made(&self, ctx: &Context, stage: Stage, module: &Module) {
         self.lap(stage);
-        if self.dumped.contains(&stage)
+        if self.dumps(stage)
             && let Ok((copy, _)) = rappel_passes::manager::map_bodies(ctx, module, || (), |(), _| Ok(()))
         {
             self.seen().modules.insert(stage, copy);
@@ -77,7 +81,7 @@ impl Watch {
     pub fn passed(&self, stage: Stage, time: Duration, items: &[Op], bodies: &[Body]) {
         let mut seen = self.seen();
         seen.busy[stage as usize] += time;
-        if self.dumped.contains(&stage) {
+        if self.dumps(stage) {
             seen.bodies.extend(items.iter().zip(bodies).map(|(&item, body)| ((stage, item), body.clone())));
         }
     }

@@ -6,9 +6,8 @@ use std::time::Instant;
 
 use rappel_core::prelude::*;
 use rappel_core::verify::Walker;
-use rappel_dialects::memref;
 use rappel_export::{Exporter, Scratch, Unit};
-use rappel_lower::{Lowering, Request};
+use rappel_lower::{Lowerer, Prepare, Request};
 
 use super::{Stage, Watch};
 
@@ -24,7 +23,8 @@ pub struct Worker<'a> {
     exporter: &'a Exporter<'a>,
     bodies: Vec<Body>,
     walker: Walker,
-    lowering: Lowering<'a>,
+    prepare: &'a Prepare<'a>,
+    lowerer: Lowerer<'a>,
     scratch: Scratch,
     leftovers: &'a Leftovers,
     watch: Option<&'a Watch>,
@@ -34,17 +34,28 @@ impl<'a> Worker<'a> {
     pub fn new(
         module: &'a Module,
         exporter: &'a Exporter<'a>,
-        lowering: Lowering<'a>,
+        prepare: &'a Prepare<'a>,
+        lowerer: Lowerer<'a>,
         leftovers: &'a Leftovers,
         watch: Option<&'a Watch>,
     ) -> Self {
-        Self { module, exporter, bodies: Vec::new(), walker: default(), lowering, scratch: default(), leftovers, watch }
+        Self {
+            module,
+            exporter,
+            bodies: Vec::new(),
+            walker: default(),
+            prepare,
+            lowerer,
+            scratch: default(),
+            leftovers,
+            watch,
+        }
     }
 
     /// Gives the items' LLVM IR and the symbols that they need, or the error of the first item that has one.
     pub fn run(&mut self, items: &[Op]) -> Result<(Unit, Vec<Request>)> {
-        let Self { module, exporter, bodies, walker, lowering, scratch, watch, .. } = self;
-        let (ctx, symbols) = (lowering.ctx, lowering.symbols);
+        let Self { module, exporter, bodies, walker, prepare, lowerer, scratch, watch, .. } = self;
+        let (ctx, symbols) = (lowerer.symbols().root().ctx, lowerer.symbols());
         bodies.resize_with(bodies.len().max(items.len()), Body::default);
         let mut batch = Batch { module, items, bodies, error: None, watch: *watch };
         batch.stage(Stage::Parse, |item, body| module.load(ctx, item, body));
@@ -53,12 +64,8 @@ impl<'a> Worker<'a> {
                 Some(function) => walker.verify_item(symbols, body.op(ctx, function)),
                 None => Ok(()),
             });
-            batch.stage(Stage::Lower, |item, body| {
-                lowering.run(body).or_else(|error| {
-                    module.load(ctx, item, body)?;
-                    lower_without_idle_buffers(lowering, body, error)
-                })
-            })
+            batch.stage(Stage::Prepare, |_, body| prepare(module, symbols, body));
+            batch.stage(Stage::Lower, |_, body| lowerer.run(body))
         };
         let requests = match &batch.bodies[..batch.items.len()] {
             // It leaves other threads idle, and fresh pages are a third of the time that its export takes.
@@ -110,18 +117,4 @@ impl Batch<'_> {
         watched.inspect(|(watch, start)| watch.passed(stage, start.elapsed(), self.items, self.bodies));
         results
     }
-}
-
-/// A buffer that nothing reads needs no layout. So if `error` is about an allocation, those go and the body is tried again.
-fn lower_without_idle_buffers(lowering: &mut Lowering, body: &mut Body, error: Error) -> Result<Vec<Request>> {
-    let is_blamed = |op| {
-        [memref::Alloc::DEF, memref::Alloca::DEF].contains(&body.def(op))
-            && body.loc(op).offset() == error.loc().offset()
-    };
-    if !(0..body.op_count()).map(Op::from_index).any(is_blamed) {
-        return Err(error);
-    }
-    lowering.restart();
-    rappel_passes::canonicalize(lowering.ctx, body, &rappel_passes::Folds::standard());
-    lowering.run(body)
 }

@@ -11,6 +11,7 @@ use rappel_llvm::Purpose;
 
 pub use self::arguments::{Argument, Element, Number};
 use self::trampolines::Callable;
+use crate::pipeline::Nested;
 use crate::{Compiler, Diagnostic, Options, pipeline};
 
 /// A module's optimised code in this process, which lives as long as this does.
@@ -28,10 +29,12 @@ impl Program {
         let options =
             &Options { purpose: Purpose::Execution, settled_index_width: Default::default(), ..options.clone() };
         let functions = compiler.work_on(&module.source, || {
-            let mut lowered =
-                pipeline::convert(ctx, module, &options.patterns(compiler), &options.lowering(module.root(ctx))?)?;
+            let nested = options.module.as_ref().map(|name| Nested::find(ctx, module, name, options)).transpose()?;
+            let (module, options) =
+                nested.as_ref().map_or((module, options), |nested| (&nested.module, &nested.options));
+            let mut lowered = pipeline::lower(compiler, module, options)?;
             let functions = trampolines::add(ctx, module, &mut lowered)?;
-            pipeline::compile_module(compiler, &lowered, options, &mut ir).map(|()| functions)
+            pipeline::export(compiler, &lowered, options, &mut ir).map(|()| functions)
         })?;
         let jit_options = JitOptions { level: Level::O2, ..options.jit() };
         let jit =

@@ -3,6 +3,8 @@
 // CHECK: // -----// IR Dump After (parse) //----- //
 // CHECK: func.func @f
 // CHECK: memref.alloc
+// CHECK: IR Dump After (prepare)
+// CHECK: memref.alloc
 // CHECK: IR Dump After (lower)
 // CHECK: llvm.func @f
 // CHECK: llvm.func @malloc

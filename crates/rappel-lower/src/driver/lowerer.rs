@@ -1,0 +1,78 @@
+//! The way in: a whole body at a time.
+
+use rappel_core::prelude::*;
+use rappel_dialects::llvm;
+
+use super::idle::Idle;
+use super::{Lowering, Request};
+use crate::types::TypeTable;
+use crate::{Options, Patterns};
+
+/// Lowers one module's bodies, one after the other. Each thread has its own.
+pub struct Lowerer<'a> {
+    cx: Lowering<'a>,
+    idle: Idle,
+}
+
+impl<'a> Lowerer<'a> {
+    /// For the module that has these symbols.
+    pub fn new(patterns: &'a Patterns, options: &'a Options, symbols: &'a Symbols<'a>) -> Self {
+        let ctx = symbols.root().ctx;
+        let cx = Lowering {
+            ctx,
+            options,
+            symbols,
+            body: Body::default(),
+            pointer: llvm::pointer(ctx, 0),
+            loc: Loc::UNKNOWN,
+            patterns,
+            types: TypeTable::new(ctx, patterns, options.index_width),
+            intervals: default(),
+            facts: default(),
+            op: Op::default(),
+            source_ops: 0,
+            finishers: None,
+            values: default(),
+            flow: default(),
+            scope: default(),
+            requests: default(),
+            sweeper: default(),
+        };
+        Self { cx, idle: default() }
+    }
+
+    /// The module's symbols.
+    pub fn symbols(&self) -> &'a Symbols<'a> {
+        self.cx.symbols
+    }
+
+    /// Lowers the ops of a verified body, and gives the symbols that they now need.
+    pub fn run(&mut self, body: &mut Body) -> Result<Vec<Request>> {
+        let Lowering { ctx, patterns, options, symbols, .. } = self.cx;
+        if !(0..body.op_count()).any(|index| patterns.covers(body.def(Op::from_index(index)))) {
+            return Ok(Vec::new());
+        }
+        if options.is_complete {
+            self.idle.leave_out(ctx, &mut self.cx.types, body);
+        }
+        std::mem::swap(&mut self.cx.body, body);
+        let outcome = walk(&mut self.cx);
+        std::mem::swap(&mut self.cx.body, body);
+        // What was left halfway must not bear on the next body.
+        outcome.inspect_err(|_| *self = Self::new(patterns, options, symbols))
+    }
+}
+
+fn walk(cx: &mut Lowering) -> Result<Vec<Request>> {
+    cx.source_ops = cx.body.op_count();
+    cx.facts.forget_body();
+    cx.values.reset(cx.body.value_count());
+    cx.flow.reset();
+    cx.intervals.reset();
+    cx.scope.restart(None);
+    let first_op = cx.body.take_ops(Body::ROOT);
+    cx.lower_ops(first_op, None)?;
+    cx.sweeper.run(&mut cx.body, cx.source_ops);
+    crate::names::check_implied_calls(cx)?;
+    Ok(cx.requests.take())
+}
