@@ -157,9 +157,15 @@ pub mod lower {
 }
 
 /// What goes with a [`Pass`], beside its [`PassContext`] and its [`PassOption`]s.
+///
+/// `docs/passes.md` shows how a pass is written.
 pub mod pass {
     pub use rappel_passes::manager::{AnyOption, OptionInfo, OptionValue};
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/passes.md")]
+struct PassesPage;
 
 /// The hooks through which a dialect takes part in export.
 pub mod export {

@@ -116,7 +116,9 @@ impl<'a> Parser<'a> {
     }
 
     fn block_contents(&mut self, block: Block, is_table: bool) -> Result<()> {
-        let mut ahead = (self.may_guess && self.is_among_items()).then(ReadAhead::default);
+        // Only the file's first op can be its module. Reading far ahead in each of many modules would be quadratic.
+        let is_first_op = self.body.op_count() == 0;
+        let mut ahead = (self.may_guess && is_first_op && self.is_among_items()).then(ReadAhead::default);
         while !matches!(self.peek(), b'^' | b'}') {
             match &mut ahead {
                 Some(ahead) => self.items(block, ahead)?,
