@@ -22,8 +22,8 @@ pub fn features(triple: &Triple) -> &'static str {
     match triple.arch {
         // LLVM takes the ABI that passes floats in registers from these.
         Arch::RiscV32 | Arch::RiscV64 if has_system => "+m,+a,+f,+d,+c",
-        Arch::LoongArch32 | Arch::LoongArch64 if has_system && triple.as_str().ends_with("f32") => "+f",
-        Arch::LoongArch32 | Arch::LoongArch64 if has_system && !triple.as_str().ends_with("sf") => "+f,+d",
+        Arch::LoongArch64 if has_system && triple.as_str().ends_with("f32") => "+f",
+        Arch::LoongArch64 if has_system && !triple.as_str().ends_with("sf") => "+f,+d",
         // A microcontroller may lack doubles, and passes them in the same registers all the same.
         Arch::Arm if triple.is_hard_float() && (name.ends_with('m') || name.contains("m.")) => "+vfp2sp",
         Arch::Arm if triple.is_hard_float() => "+vfp2",

@@ -45,6 +45,12 @@ fn append(llvm: &Context, value: Value, out: &mut Vec<u8>) -> Option<()> {
 
 fn append_data(llvm: &Context, ty: Type, bytes: &[u8], out: &mut Vec<u8>) -> Option<()> {
     let (Some(count), start) = (ty.part_count(llvm), out.len()) else { return append_number(llvm, ty, bytes, out) };
+    let width = ty.part(llvm, 0)?.number_width(llvm).map_or(0, u64::from);
+    let is_packed = width * count == 8 * bytes.len() as u64 && offset(llvm, ty, 1) == Some(width as usize / 8);
+    if is_packed && (width == 8 || !llvm.layout.is_big_endian) {
+        out.extend_from_slice(bytes);
+        return Some(());
+    }
     for (index, part) in (0..).zip(bytes.chunks_exact(bytes.len().checked_div(count as usize)?.max(1))) {
         out.resize(start + offset(llvm, ty, index)?, 0);
         append_data(llvm, ty.part(llvm, index)?, part, out)?;

@@ -174,11 +174,12 @@ pub mod export {
     /// The model of LLVM IR that hooks fill. What a hook makes of it is written as it is, unchecked.
     pub mod ll {
         pub use rappel_llvm::{
-            Access, Alignment, Arch, Attribute, Attributes, BinaryOp, Block, Call, CastOp, Context, Convention,
-            DataLayout, Flags, FloatKind, FloatPredicate, Fragment, Function, GlobalHeader, Initializer, Inst,
-            IntPredicate, Linkage, Location, Metadata, Node, NodeSpec, ObjectFormat, Operation, Ordering, Os,
-            Parameter, PointerLayout, Purpose, RmwOp, Str, Symbol, TailCall, Target, Triple, Type, TypeKind,
-            UnnamedAddr, Value, Variable, Visibility,
+            Access, Alias, Alignment, Arch, Attribute, AttributeKind, Attributes, BinaryOp, Block, Bytes, Call,
+            CallRef, CallSite, CastOp, Constant, ConstantKind, Contents, Context, Convention, DataLayout, Flags,
+            FloatKind, FloatPredicate, Fragment, Function, GlobalHeader, Initializer, InlineAsm, Inst, InstRef,
+            IntPredicate, Intrinsic, Linkage, Location, MemoryAccess, Metadata, Node, NodeSpec, ObjectFormat, Operand,
+            Operation, Ordering, Os, Parameter, PointerLayout, Purpose, RecordKind, RmwOp, Selection, Str, Structor,
+            StructorList, Symbol, TailCall, Target, Triple, Type, TypeKind, UnnamedAddr, Value, Variable, Visibility,
         };
     }
 }

@@ -92,6 +92,7 @@ pub(crate) struct Caches {
     /// By the dictionary of a parameter.
     pub parameter_attributes: HashMap<Attr, ll::Attributes>,
     pub intrinsics: intrinsics::Callees,
+    pub pool: crate::ops::literals::Pool,
     pub metadata: metadata::Cache,
     pub debug: debug_info::State,
     /// For the body in hand, and for the module's top body.

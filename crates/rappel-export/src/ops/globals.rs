@@ -84,19 +84,26 @@ fn variable(cx: &mut Export, op: llvm::Global) -> Result<()> {
         None if op.linkage == llvm::Linkage::External => ll::Initializer::None,
         None => ll::Initializer::Value(ll::Value::Undef(variable.ty)),
     };
-    size.inspect(|&size| hold_as_bytes(cx.llvm, &mut variable, size));
+    size.inspect(|&size| retype_as_bytes(cx.llvm, &mut variable, size));
     cx.variable = Some(variable);
     Ok(())
 }
 
+/// Makes the variable an array of bytes, with this [image](ll::Value::image).
+pub(super) fn hold_as_bytes(llvm: &ll::Context, variable: &mut ll::Variable, (pattern, copies): (Vec<u8>, u64)) {
+    variable.ty = llvm.array_type(pattern.len() as u64 * copies, ll::Type::I8);
+    variable.initializer = ll::Initializer::Bytes(ll::Bytes::Repeated { pattern: llvm.string(pattern), copies });
+}
+
 /// Makes the variable an array of `size` bytes, if its value is just numbers.
-fn hold_as_bytes(llvm: &ll::Context, variable: &mut ll::Variable, size: u64) {
+fn retype_as_bytes(llvm: &ll::Context, variable: &mut ll::Variable, size: u64) {
+    let alignment = variable.ty.alignment(llvm);
     if let ll::Initializer::Value(value) = variable.initializer
-        && let Some((pattern, copies)) = value.image(llvm)
+        && let Some(image) = value.image(llvm)
     {
-        variable.initializer = ll::Initializer::Bytes(ll::Bytes::Repeated { pattern: llvm.string(pattern), copies });
+        hold_as_bytes(llvm, variable, image);
     }
-    let (ll::Initializer::Bytes(_), Some(own)) = (variable.initializer, variable.ty.alignment(llvm)) else { return };
+    let (ll::Initializer::Bytes(_), Some(own)) = (variable.initializer, alignment) else { return };
     // What LLVM would give so large a variable of the original type. It pads nothing in a section of the user's.
     let header = &mut variable.header;
     header.alignment = Some(match (header.alignment, header.section) {

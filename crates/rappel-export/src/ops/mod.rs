@@ -5,6 +5,7 @@ pub(crate) mod calls;
 mod control;
 mod functions;
 mod globals;
+pub(crate) mod literals;
 mod memory;
 pub(crate) mod module;
 pub(crate) mod stack;

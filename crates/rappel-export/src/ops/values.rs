@@ -6,11 +6,8 @@ use rappel_dialects::llvm;
 use crate::ll::{ConstantKind, Flags, Operation};
 use crate::{Export, Hooks, ll};
 
-/// The [`length`] of four of the widest vectors that a machine has.
-const LONGEST_OPERAND: u64 = 256;
-
 pub(super) fn register(hooks: &mut Hooks) {
-    constant(hooks, llvm::Constant::DEF, literal);
+    constant(hooks, llvm::Constant::DEF, super::literals::convert);
     constant(hooks, llvm::Undef::DEF, |_, ty| Ok(ll::Value::Undef(ty)));
     constant(hooks, llvm::Poison::DEF, |_, ty| Ok(ll::Value::Poison(ty)));
     constant(hooks, llvm::Zero::DEF, |cx, ty| Ok(cx.llvm.zero(ty)));
@@ -35,35 +32,6 @@ fn constant(
         let ty = cx.result_type()?;
         make(cx, ty).map(|value| cx.set_result(value))
     });
-}
-
-/// Each use of a constant spells it again, so within a function a long one is made the result of an instruction.
-#[inline]
-fn literal(cx: &mut Export, ty: ll::Type) -> Result<ll::Value> {
-    let value = cx.constant(ty, cx.op.view::<llvm::Constant>().value)?;
-    if !matches!(value, ll::Value::Constant(..)) || !cx.keeps_function || length(cx.llvm, value) <= LONGEST_OPERAND {
-        return Ok(value);
-    }
-    Ok(match ty.kind(cx.llvm) {
-        ll::TypeKind::Array { .. } | ll::TypeKind::Struct { .. } => {
-            cx.function.push(Operation::Select, Flags::NONE, ty, &[ll::Value::bool(true), value, ll::Value::Poison(ty)])
-        }
-        _ => cx.function.push(Operation::Cast(ll::CastOp::Bitcast), Flags::NONE, ty, &[value]),
-    })
-}
-
-/// About how many bytes of data a constant's text spells out.
-fn length(llvm: &ll::Context, value: ll::Value) -> u64 {
-    match value.constant_kind(llvm) {
-        Some(ConstantKind::Data(bytes)) => bytes.len() as u64,
-        Some(ConstantKind::BigInt(number)) => number.bits() / 8,
-        Some(ConstantKind::Aggregate(parts)) => {
-            parts.iter().map(|&part| length(llvm, part)).fold(0, u64::saturating_add)
-        }
-        Some(&ConstantKind::Splat(part)) if value.ty().is_vector(llvm) => length(llvm, part),
-        Some(&ConstantKind::Splat(part)) => length(llvm, part).saturating_mul(value.ty().part_count(llvm).unwrap_or(1)),
-        _ => 4,
-    }
 }
 
 fn address_of(cx: &mut Export, ty: ll::Type) -> Result<ll::Value> {

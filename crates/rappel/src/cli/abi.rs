@@ -46,8 +46,9 @@ impl Abi {
     }
 }
 
-fn note_left_out(source: &Source, module: Loc) {
-    let name = Identity::current().name;
-    let note = format!("this nested module is left out; `{name} compile --module NAME` compiles one by its name");
+fn note_left_out(source: &Source, module: Loc, others: usize) {
+    let (name, more) =
+        (Identity::current().name, if others == 0 { String::new() } else { format!(", like {others} more") });
+    let note = format!("this nested module is left out{more}; `{name} compile --module NAME` compiles one by its name");
     report::note(source, module, &note);
 }

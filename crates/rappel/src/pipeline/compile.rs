@@ -45,8 +45,8 @@ pub struct Options {
     pub(crate) purpose: Purpose,
     /// Is given the width of `index` once the module has settled it, for the runtime that the code will call.
     pub(crate) settled_index_width: Arc<AtomicU32>,
-    /// Is told of each nested `builtin.module` that holds something, since the LLVM IR lacks it.
-    pub(crate) on_left_out: Option<fn(&Source, Loc)>,
+    /// Is told of the first nested `builtin.module` that holds something, since the LLVM IR lacks it, and how many follow.
+    pub(crate) on_left_out: Option<fn(&Source, Loc, usize)>,
     pub(crate) watch: Option<Arc<Watch>>,
 }
 
@@ -212,7 +212,8 @@ impl<'a> Stages<'a> {
     fn tell_of_nested_modules(&self, module: &Module, items: &[Op]) {
         let Some(tell) = self.options.on_left_out else { return };
         let nested = items.iter().map(|&item| module.top.op(self.ctx, item)).filter(|op| op.is::<ModuleOp>());
-        nested.filter(|op| op.children().next().is_some()).for_each(|op| tell(&module.source, op.loc()));
+        let mut nested = nested.filter(|op| op.children().next().is_some());
+        nested.next().inspect(|first| tell(&module.source, first.loc(), nested.count()));
     }
 
     /// Lowers the symbols whose regions are exported where they are used, such as `omp.declare_reduction`.

@@ -6,6 +6,8 @@ use rappel_llvm::Triple;
 
 use super::Options;
 
+const TARGET_ATTRIBUTES: [&str; 3] = ["llvm.target_triple", "llvm.target", "llvm.data_layout"];
+
 pub struct Nested {
     pub module: Module,
     /// Those that were given, completed from the module's target.
@@ -34,8 +36,18 @@ impl Nested {
         let mut nested = Self { module: outer.extract(op), options, device: None };
         if op.is::<gpu::ModuleOp>() {
             nested.prepare_for_device(op).map_err(|error| op.blame(error))?;
+        } else if TARGET_ATTRIBUTES.iter().all(|name| op.attr(name).is_none()) {
+            nested.inherit_target(outer.root(ctx));
         }
         Ok(nested)
+    }
+
+    fn inherit_target(&mut self, outer: OpRef) {
+        for name in TARGET_ATTRIBUTES {
+            if let Some(value) = outer.attr(name) {
+                self.module.top.set_discardable_attr(outer.ctx, self.module.op, outer.ctx.named(name, value));
+            }
+        }
     }
 
     fn prepare_for_device(&mut self, op: OpRef) -> Result<()> {

@@ -24,3 +24,18 @@ llvm.func @long_constants(%p: !llvm.ptr) {
   llvm.store %array, %p : !llvm.array<99 x i32>, !llvm.ptr
   llvm.return
 }
+
+#very_long = dense<[1, 2, 3, 4, 5]> : vector<5xi8192>
+
+// CHECK: load <5 x i8192>, ptr @rappel.constant.[[POOLED:[0-9A-F]+]], align 16
+llvm.func @very_long() -> vector<5xi8192> {
+  %vector = llvm.mlir.constant(#very_long) : vector<5xi8192>
+  llvm.return %vector : vector<5xi8192>
+}
+
+// CHECK: load <5 x i8192>, ptr @rappel.constant.[[POOLED]], align 16
+// CHECK: @rappel.constant.[[POOLED]] = private unnamed_addr constant [8192 x i8] c"\01\00
+llvm.func @again() -> vector<5xi8192> {
+  %vector = llvm.mlir.constant(#very_long) : vector<5xi8192>
+  llvm.return %vector : vector<5xi8192>
+}
