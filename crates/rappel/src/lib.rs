@@ -85,7 +85,7 @@ pub mod prelude {
     pub use crate::{
         build::Build,
         declare::Effect,
-        rewrite::{Folded, Folds, Inlinable, Rewriter},
+        rewrite::{Folded, Folds, Rewriter},
     };
 }
 

@@ -49,7 +49,8 @@ impl<'a> Trials<'a> {
 
     /// Whether an op without regions might give constants.
     pub fn can_compute(&self, op: OpRef) -> bool {
-        self.folds.covers(op.def()) && op.successors().is_empty() && op.own_effects().is_none()
+        let gives_buffers = || op.result_types().iter().all(|ty| ty.is_memref(self.ctx));
+        self.folds.covers(op.def()) && op.successors().is_empty() && !gives_buffers() && op.own_effects().is_none()
     }
 
     /// Whether constants might rule out some of an op's successors or regions.

@@ -48,6 +48,10 @@ impl Printer<'_> {
             (ExprKind::Constant(value), _) => self.int(value),
             (ExprKind::Dim(position), None) => self.text("d").int(position),
             (ExprKind::Symbol(position), None) => self.text("s").int(position),
+            // A value's first mention gives it its role, and as a dimension it could not be a factor or a divisor.
+            (ExprKind::Dim(position), Some((dims, symbols))) if symbols.contains(&dims[position as usize]) => {
+                self.text("symbol(").value(dims[position as usize]).text(")")
+            }
             (ExprKind::Dim(position), Some((dims, _))) => self.value(dims[position as usize]),
             (ExprKind::Symbol(position), Some((_, symbols))) => {
                 self.text("symbol(").value(symbols[position as usize]).text(")")
