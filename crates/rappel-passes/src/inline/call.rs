@@ -117,14 +117,17 @@ impl Rewriter<'_> {
         let (arguments, call_site) = (Values::from_slice(op.operands()), callee.locations.call_site(op, caller));
         *stack_room -= callee.slots.bytes;
 
-        let (first, mut values) = (self.body().op_count(), ValueMap::with_capacity(callee.size));
+        let (first_op, first_block) = (self.body().op_count(), self.body().block_count());
+        let mut values = ValueMap::with_capacity(callee.size);
         let copy = self.take(call).clone_region(Some(source.body), source.regions()[0], &mut values);
-        for new in (first..self.body().op_count()).map(Op::from_index) {
-            if let Some(call_site) = call_site {
-                self.set_loc(new, callee.locations.inlined(self.ctx, self.body().loc(new), call_site));
-            }
-            llvm::adapt(self, new);
+        let new_ops = (first_op..self.body().op_count()).map(Op::from_index);
+        if let Some(call_site) = call_site {
+            let inlined = |loc| callee.locations.inlined(source.ctx, loc, call_site);
+            new_ops.clone().for_each(|new| self.set_loc(new, inlined(self.body().loc(new))));
+            let new_blocks = (first_block..self.body().block_count()).map(Block::from_index);
+            new_blocks.for_each(|new| self.change_argument_locs(new, inlined));
         }
+        new_ops.for_each(|new| llvm::adapt(self, new));
         if callee.is_straight() {
             self.replace_with_region(copy, &arguments);
         } else {

@@ -70,6 +70,14 @@ impl Rewriter<'_> {
         arguments.into_iter().for_each(|(argument, loc)| self.body.adopt_argument(block, argument, loc));
     }
 
+    /// Changes where each of a block's arguments comes from.
+    pub fn change_argument_locs(&mut self, block: Block, change: impl Fn(Loc) -> Loc) {
+        let locs = self.body.argument_locs(block).iter().map(|&loc| change(loc));
+        let arguments: Vec<_> = self.body.arguments(block).iter().copied().zip(locs).collect();
+        self.body.clear_arguments(block);
+        arguments.into_iter().for_each(|(argument, loc)| self.body.adopt_argument(block, argument, loc));
+    }
+
     /// Makes one edge of a branch lead to another block, with the same values.
     pub fn set_successor(&mut self, branch: Op, edge: usize, block: Block) {
         let old = self.uses.set_successor(self.body, (branch, edge), block);

@@ -62,10 +62,10 @@ llvm.func @drops_promises(%c: i1, %p: !llvm.ptr) {
 #outer = #llvm.di_subprogram<id = distinct[2]<>, compileUnit = #unit, scope = #file, name = "outer", file = #file, subprogramFlags = Definition, type = #llvm.di_subroutine_type<>>
 #start = loc(fused<#inner>["a.c":3:1])
 llvm.func @inner(%c: i1) {
-  llvm.br ^loop
-^loop:
+  llvm.br ^loop(%c : i1)
+^loop(%again: i1 loc(#start)):
   llvm.fence acquire loc("a.c":2:1)
-  llvm.cond_br %c, ^loop, ^end {loop_annotation = #llvm.loop_annotation<mustProgress = true, startLoc = #start>}
+  llvm.cond_br %again, ^loop(%c : i1), ^end {loop_annotation = #llvm.loop_annotation<mustProgress = true, startLoc = #start>}
 ^end:
   llvm.return
 } loc(fused<#inner>["a.c":1:1])
