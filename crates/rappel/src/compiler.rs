@@ -90,16 +90,16 @@ impl Compiler {
         let mut ctx = Context::default();
         rappel_dialects::ALL.iter().for_each(|dialect| ctx.register(dialect));
         let (patterns, hooks) = (rappel_lower::patterns(), rappel_export::standard_hooks());
-        let passes = Passes::new(&[rappel_lower::PASSES, rappel_passes::PASSES]);
+        let passes = Passes::new(&[&[rappel_lower::PASSES, rappel_passes::PASSES], rappel_tensor::PASSES].concat());
         Self {
             ctx,
             era: default(),
             patterns,
             hooks,
             passes,
-            steps: default(),
+            steps: rappel_tensor::steps(),
             folds: default(),
-            add_folds: default(),
+            add_folds: vec![rappel_tensor::register_folds],
             identity: None,
             state: Vec::new(),
             threads: OnceLock::new(),

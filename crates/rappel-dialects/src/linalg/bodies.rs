@@ -17,6 +17,8 @@ pub(super) enum Computation {
     Converted,
     /// A function of its inputs.
     Function(ElementwiseKind),
+    /// The same, of its inputs as the output's type.
+    OfConverted(ElementwiseKind),
     /// The output plus the product of two inputs.
     Products,
     /// The same, where two more inputs are first taken from those.
@@ -42,7 +44,7 @@ impl Computation {
     pub fn operand_count(self) -> usize {
         match self {
             Self::Input | Self::Converted => 2,
-            Self::Function(kind) => kind.arity() + 1,
+            Self::Function(kind) | Self::OfConverted(kind) => kind.arity() + 1,
             Self::Products | Self::Pooling(_) => 3,
             Self::Random => 4,
             Self::Quantized => 5,
@@ -52,20 +54,48 @@ impl Computation {
 
 /// Makes the body of a named op that has its operands and attributes. The body's ops are at `loc`.
 pub fn named_body(ctx: &Context, body: &mut Body, state: &OpState, loc: Loc) -> Result<Region> {
-    use ElementwiseKind::{Add, MaxUnsigned, MinUnsigned, Mul, Sub};
     let Some(computation) = Computation::of(ctx, state) else { bail!("`{}` has no body of its own", state.def.name) };
-    let (wanted, count) = (computation.operand_count(), state.operands.len());
+    let cast = state.prop("cast").map_or(TypeFn::CastSigned, |cast| TypeFn::decode_attr(ctx, cast));
+    build(ctx, body, &state.operands, computation, cast, loc)
+}
+
+/// Makes a body that converts its inputs to the type of its one output, and then applies a function to them.
+pub fn converting_body(
+    ctx: &Context,
+    body: &mut Body,
+    operands: &[Value],
+    function: ElementwiseKind,
+    cast: TypeFn,
+    loc: Loc,
+) -> Result<Region> {
+    build(ctx, body, operands, Computation::OfConverted(function), cast, loc)
+}
+
+fn build(
+    ctx: &Context,
+    body: &mut Body,
+    operands: &[Value],
+    computation: Computation,
+    cast: TypeFn,
+    loc: Loc,
+) -> Result<Region> {
+    use ElementwiseKind::{Add, MaxUnsigned, MinUnsigned, Mul, Sub};
+    let (wanted, count) = (computation.operand_count(), operands.len());
     ensure!(count == wanted, "expected {wanted} operands in `ins` and `outs`, but found {count}");
-    let types: Types = state.operands.iter().map(|&value| element_of(ctx, body.ty(value))).collect();
+    let types: Types = operands.iter().map(|&value| element_of(ctx, body.ty(value))).collect();
     let (region, block) = body.new_region_with_block(&types, loc);
     let elements = Values::from(body.arguments(block));
-    let is_unsigned = matches!(computation, Computation::Pooling(MaxUnsigned | MinUnsigned))
-        || state.prop("cast").is_some_and(|cast| TypeFn::decode_attr(ctx, cast) == TypeFn::CastUnsigned);
+    let is_unsigned =
+        cast == TypeFn::CastUnsigned || matches!(computation, Computation::Pooling(MaxUnsigned | MinUnsigned));
     let (mut b, output, ty) = (Scalars { ctx, body, block, loc, is_unsigned }, elements[count - 1], types[count - 1]);
     let result = match computation {
         Computation::Input => elements[0],
         Computation::Converted => b.convert(elements[0], ty),
         Computation::Function(kind) => b.apply(kind, &elements[..count - 1])?,
+        Computation::OfConverted(kind) => {
+            let inputs: Values = elements[..count - 1].iter().map(|&input| b.convert(input, ty)).collect();
+            b.apply(kind, &inputs)?
+        }
         Computation::Products | Computation::Quantized => {
             let mut factors = [0, 1].map(|position| elements[position]);
             for (position, factor) in factors.iter_mut().enumerate() {

@@ -19,7 +19,7 @@ mod view;
 
 use rappel_core::prelude::*;
 
-pub use bodies::named_body;
+pub use bodies::{converting_body, named_body};
 pub use composite::{Softmax, WinogradFilterTransform, WinogradInputTransform, WinogradOutputTransform};
 pub use contractions::{BatchMatmul, BatchReduceMatmul, Contract, Matmul};
 pub use enums::{BinaryFn, ElementwiseKind, IteratorType, TernaryFn, TypeFn, UnaryFn, WinogradSize};
@@ -27,7 +27,7 @@ pub use generic::{Elementwise, Generic, Index, Yield};
 pub use named::*;
 pub use packing::{Pack, Packing, Unpack};
 pub use primitives::{Broadcast, Map, Reduce, Transpose};
-pub use view::{Iterators, Maps, Structured, element_of, is_structured, needed_operands, shape_of};
+pub use view::{Iterators, Maps, Structured, element_of, is_structured, needed_operands, projection, shape_of};
 
 /// The dialect's declarations.
 pub static DIALECT: Dialect = Dialect {

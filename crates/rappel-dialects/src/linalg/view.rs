@@ -221,6 +221,12 @@ impl Structured {
         sizes
     }
 
+    /// Whether an operand's type says that some loop has no turn.
+    pub fn is_empty(&self, ctx: &Context, body: &Body) -> bool {
+        let size = |position: usize, dimension: usize| shape_of(ctx, body.ty(self.operands[position]))[dimension];
+        self.plain_dimensions(ctx).any(|(_, position, dimension)| size(position, dimension) == 0)
+    }
+
     /// The same op as a `linalg.generic`, to build.
     pub fn generic(&self, ctx: &Context) -> Generic<'_> {
         let kinds: SmallVec<[Attr; 8]> = self.iterators.iter().map(|kind| kind.intern(ctx)).collect();
@@ -245,7 +251,7 @@ fn step(op: OpRef, name: &str, axis: usize) -> i64 {
 }
 
 /// The map that gives these of its `dims` dimensions.
-pub(super) fn projection(ctx: &Context, dims: u32, counters: impl IntoIterator<Item = u32>) -> Attr {
+pub fn projection(ctx: &Context, dims: u32, counters: impl IntoIterator<Item = u32>) -> Attr {
     let results: SmallVec<[Expr; 8]> = counters.into_iter().map(|counter| ctx.expr(ExprKind::Dim(counter))).collect();
     AffineMap { dims, symbols: 0, results: &results }.intern(ctx)
 }

@@ -1,6 +1,7 @@
 //! Old ops. Each is read as MLIR 22 has it where the syntax has stayed, and else through a [`Draft`].
 
 mod draft;
+mod linalg;
 mod llvm_syntax;
 mod names;
 mod standard_syntax;
@@ -68,11 +69,12 @@ impl Reader {
         let (uses, operands, results, attrs, regions, successors) = default();
         let mut draft =
             Draft { reader: self, p, ctx, name, loc, block, uses, operands, results, attrs, regions, successors };
-        let is_old = match llvm_syntax::of(name).or_else(|| standard_syntax::of(name)) {
-            _ if is_generic => Ok(draft.generic_form().map(|()| true)?),
-            Some(syntax) => syntax(&mut draft).map(|last| last.inspect(|&last| self.era.saw(loc, last)).is_some()),
-            None => Ok(false),
-        };
+        let is_old =
+            match llvm_syntax::of(name).or_else(|| standard_syntax::of(name)).or_else(|| linalg::syntax_of(name)) {
+                _ if is_generic => Ok(draft.generic_form().map(|()| true)?),
+                Some(syntax) => syntax(&mut draft).map(|last| last.inspect(|&last| self.era.saw(loc, last)).is_some()),
+                None => Ok(false),
+            };
         let mut state = if let Ok(true) = is_old {
             draft.resolve()?;
             upgrade::upgrade(&mut draft, is_generic)?;
@@ -148,6 +150,7 @@ impl Reader {
                     state = OpState { results, attrs, ..OpState::of(ctx, llvm::AddressOf { symbol }, loc) };
                 }
             }
+            "linalg.map" if linalg::give_map_its_output(p, &state) => self.era.saw(loc, Version::BEFORE_22),
             "vector.insert" | "vector.extract" => state = vectors::without_rank_zero(self, p, block, state),
             _ => {}
         }

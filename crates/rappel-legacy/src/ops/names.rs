@@ -108,7 +108,7 @@ pub fn renamed(ctx: &Context, name: &str) -> Option<(&'static str, Version)> {
                 let rest = rest.trim_start_matches("v2.");
                 (registered(ctx, &format!("llvm.intr.vector.reduce.{rest}"))?, Version::LATE_2020)
             } else {
-                GONE.into_iter().find(|gone| gone.0 == name)?
+                GONE.into_iter().find(|gone| gone.0 == name).or_else(|| super::linalg::gone(name))?
             }
         }
     })

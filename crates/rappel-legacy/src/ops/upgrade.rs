@@ -12,6 +12,7 @@ pub fn upgrade(d: &mut Draft, is_generic: bool) -> Result<()> {
     let ctx = d.ctx;
     match d.name {
         name if name.starts_with("vector.") => vectors::upgrade(d)?,
+        name if name.starts_with("linalg.") => super::linalg::upgrade(d)?,
         "llvm.getelementptr" => address(d),
         "llvm.alloca" => element_from(d, d.results.first().and_then(|result| result.pointee)),
         "llvm.call" | "llvm.invoke" | "llvm.call_intrinsic" | "llvm.intr.assume" => without_bundles(d),
