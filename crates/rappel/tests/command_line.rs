@@ -145,7 +145,7 @@ const UPGRADE: &str = r#"
 -  %same = llvm.mlir.cast %x : i32 to !llvm.i32 // gone
 -  %back = llvm.mlir.cast %same : !llvm.i32 to i32
 +  // gone
--  %sum = "std.addi"(%x, %x) {z = 0x10, a = "//"} : (i32, i32) -> i32
+-  %sum = "std.addi"(%back, %x) {z = 0x10, a = "//"} : (i32, i32) -> i32
 +  %sum = "arith.addi"(%x, %x) {z = 0x10, a = "//"} : (i32, i32) -> i32
 -  br ^done
 +  cf.br ^done
@@ -313,6 +313,21 @@ fn output_that_cannot_be_written_is_an_error() {
     };
     assert!(complaint(&mut limited).contains("cannot write out.ll: File too large"));
     assert_eq!(folder.names(), ["in.mlir"]);
+}
+
+#[test]
+fn a_closed_standard_output_is_an_error_once_it_is_written() {
+    let folder = Folder::with(HALF);
+    let closed = |words| {
+        let mut command = folder.rappel(words);
+        // SAFETY: `close` may be called between `fork` and `exec`.
+        unsafe { command.pre_exec(|| Ok(_ = libc::close(libc::STDOUT_FILENO))) };
+        command
+    };
+    for words in ["compile in.mlir", "run in.mlir", "--help"] {
+        assert!(complaint(&mut closed(words)).contains("cannot write to standard output"), "{words}");
+    }
+    printed(&mut closed("compile in.mlir -o out.ll"));
 }
 
 #[test]

@@ -25,6 +25,8 @@ pub struct Statement {
     /// None if it is gone. Any before the last have been made for it.
     pub ops: Vec<Op>,
     pub is_reprinted: bool,
+    /// The names of the values that it no longer uses, each with the name of the one that it uses instead.
+    pub renames: HashMap<Vec<u8>, Vec<u8>>,
 }
 
 /// A part of a statement's own text.
@@ -157,10 +159,10 @@ impl<'a> Outline<'a> {
         transcript.labels.iter().for_each(|(name, block)| printer.name_block(*block, name.clone()));
         transcript.distinct.iter().for_each(|&(number, attr)| printer.number_distinct(attr, number));
 
-        let mut written: HashMap<Value, &[u8]> = default();
+        let mut written: HashMap<Value, Vec<u8>> = default();
         let mut name = |first: Value, count: usize, token: &'a [u8]| {
             printer.name_values(first, count, String::from_utf8_lossy(&token[1..]).into());
-            written.extend((0..count).map(|place| (Value::from_index(first.index() + place), token)));
+            written.extend((0..count).map(|place| (Value::from_index(first.index() + place), token.to_vec())));
         };
         for index in 0..self.statements.len() {
             let Some(&op) = self.statements[index].ops.last() else { continue };
@@ -185,17 +187,35 @@ impl<'a> Outline<'a> {
                 }
             }
         });
-        for value in values.into_iter().filter(|value| !written.contains_key(value)) {
-            let stem = body.defining_op(value).and_then(|op| body.def(op).result_name?(body.op(ctx, op), 0));
-            printer.name_values(value, 1, fresh.like('%', stem.as_deref().unwrap_or("t")));
+        for value in values {
+            written.entry(value).or_insert_with(|| {
+                let stem = body.defining_op(value).and_then(|op| body.def(op).result_name?(body.op(ctx, op), 0));
+                let name = fresh.like('%', stem.as_deref().unwrap_or("t"));
+                printer.name_values(value, 1, name.clone());
+                format!("%{name}").into()
+            });
         }
-        for index in 0..self.statements.len() {
-            let Some(&op) = self.statements[index].ops.last() else { continue };
-            let own: HashSet<_> = self.own_tokens(index).collect();
-            let is_spelled = |operand| written.get(operand).is_some_and(|name| own.contains(name));
-            self.statements[index].is_reprinted |= !body.operands(op).iter().all(is_spelled);
-        }
+        (0..self.statements.len()).for_each(|index| self.follow_operands(index, &written));
         printer
+    }
+
+    /// Pairs the names that a statement no longer needs with those that it lacks. The text is checked in the end.
+    fn follow_operands(&mut self, index: usize, names: &HashMap<Value, Vec<u8>>) {
+        let (body, Some(&op)) = (&self.module.top, self.statements[index].ops.last()) else { return };
+        let name_of = |value: Value| names.get(&value).map(Vec::as_slice);
+        let operands = || body.operands(op).iter().copied();
+        let mut written: HashSet<_> = self.own_tokens(index).collect();
+        let lacking: Vec<_> = operands().filter_map(name_of).filter(|name| written.insert(name)).collect();
+        if lacking.is_empty() {
+            return;
+        }
+        let blocks = body.regions(op).iter().flat_map(|&region| body.blocks(region));
+        let defined = body.results(op).chain(blocks.flat_map(|block| body.arguments(block)).copied());
+        let mut needed: HashSet<_> = operands().chain(defined).filter_map(name_of).collect();
+        let idle: Vec<_> = self.own_tokens(index).filter(|token| token[0] == b'%' && needed.insert(token)).collect();
+        let statement = &mut self.statements[index];
+        statement.is_reprinted |= idle.len() != lacking.len();
+        statement.renames = idle.into_iter().zip(lacking).map(|(old, new)| (old.into(), new.into())).collect();
     }
 }
 

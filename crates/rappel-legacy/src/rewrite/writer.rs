@@ -49,7 +49,7 @@ impl<'w, 'a> Writer<'w, 'a> {
     ) -> (Vec<u8>, Vec<(Range<usize>, usize)>) {
         let tokens = &outline.tokens;
         let mut writer = Self { ctx, outline, transcript, printer, page: Page::like(tokens.text), places: Vec::new() };
-        writer.copy(&outline.parts(FILE), true);
+        writer.copy(FILE, &outline.parts(FILE));
         writer.page.add_gap(tokens.gap_before(tokens.count()));
         writer.page.put(b"");
         (writer.page.text, writer.places)
@@ -65,7 +65,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         if statement.is_reprinted || statement.ops.len() > 1 {
             self.reprint(index, &parts);
         } else {
-            self.copy(&parts, false);
+            self.copy(index, &parts);
         }
         self.places.push((start..self.page.text.len(), index));
     }
@@ -90,43 +90,31 @@ impl<'w, 'a> Writer<'w, 'a> {
         }
     }
 
-    fn copy(&mut self, parts: &[Part], with_first_gap: bool) {
-        let (tokens, mut position) = (&self.outline.tokens, 0);
+    fn copy(&mut self, index: usize, parts: &[Part]) {
+        let (tokens, renames, mut position) = (&self.outline.tokens, &self.outline.statements[index].renames, 0);
         while let Some(&part) = parts.get(position) {
-            if position > 0 || with_first_gap {
+            if position > 0 || index == FILE {
                 self.page.add_gap(self.gap_before(part));
             }
-            position += match part {
-                Part::Child(child) => {
-                    self.statement(child);
-                    1
+            let mut count = 1;
+            match part {
+                Part::Child(child) => self.statement(child),
+                Part::Token(token) if let Some((end, edit)) = self.transcript.edits.get(&tokens.span(token).start) => {
+                    count = (tokens.at(*end) - token).clamp(1, parts.len() - position);
+                    self.edit(&parts[position..][..count], tokens.whole(token..token + count), edit);
                 }
-                Part::Token(token) => match self.transcript.edits.range(tokens.span(token)).next() {
-                    Some((&start, (end, edit))) => {
-                        let count = (tokens.at(*end) - token).clamp(1, parts.len() - position);
-                        self.edit(&parts[position..][..count], token..token + count, start, edit);
-                        count
-                    }
-                    None => {
-                        self.page.put(tokens.get(token));
-                        1
-                    }
-                },
-            };
+                Part::Token(token) => {
+                    self.page.put(renames.get(tokens.get(token)).map_or(tokens.get(token), Vec::as_slice))
+                }
+            }
+            position += count;
         }
     }
 
-    /// The edit starts at the offset `start`, which may be within the first token, as in `4xfloat`.
-    fn edit(&mut self, parts: &[Part], range: Range<usize>, start: usize, edit: &Edit) {
-        let tokens = &self.outline.tokens;
+    fn edit(&mut self, parts: &[Part], text: &[u8], edit: &Edit) {
         match edit {
-            Edit::Replace(current) => {
-                let text = [&tokens.text[tokens.span(range.start).start..start], current.as_bytes()].concat();
-                self.weave(parts, &Excerpt { text, ..default() });
-            }
-            Edit::Enclose(keyword) => {
-                self.page.put(&[keyword.as_bytes(), b"<", tokens.whole(range), b">"].concat());
-            }
+            Edit::Replace(current) => self.weave(parts, &Excerpt { text: current.clone().into(), ..default() }),
+            Edit::Enclose(keyword) => self.page.put(&[keyword.as_bytes(), b"<", text, b">"].concat()),
         }
     }
 

@@ -1,5 +1,6 @@
 //! What is said about a command line that cannot be parsed.
 
+use std::io::{IsTerminal, stdout};
 use std::process::ExitCode;
 
 use clap::error::{ContextKind, ErrorKind};
@@ -22,7 +23,10 @@ const LACKING: &str = "dump-object-file dump-pass-pipeline import-llvm irdl-file
 pub fn explain(error: &clap::Error) -> ExitCode {
     let outcome = match better_message(error) {
         Some(message) => Err(Failure::new(message)),
-        None => error.print().map_err(|problem| output::failure("-".as_ref(), problem)),
+        None if error.use_stderr() || stdout().is_terminal() => {
+            error.print().map_err(|problem| output::failure("-".as_ref(), problem))
+        }
+        None => output::write("-".as_ref(), error.to_string().as_bytes()),
     };
     if outcome.inspect_err(Failure::report).is_err() || error.use_stderr() {
         ExitCode::FAILURE

@@ -6,7 +6,7 @@ use super::{Note, Place};
 
 /// The most places that are told of one op, and the most parts of its location that are looked at.
 const MOST_PLACES: usize = 10;
-const MOST_PARTS: usize = 1_000;
+const MOST_PARTS: usize = 100_000;
 
 /// A note for each place within `location`. A callee comes before its caller.
 pub fn notes(ctx: &Context, location: Attr) -> Vec<Note> {
