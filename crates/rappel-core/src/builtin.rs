@@ -28,7 +28,6 @@ ops! {
 }
 
 /// Any op of a dialect that is not registered. Its slots hold its name and its properties.
-#[doc(hidden)]
 pub static UNREGISTERED: OpDef = {
     static CACHE: crate::declare::OpCache = crate::declare::OpCache::new();
     const ANY_TYPES: &[TypeGroup] = &[TypeGroup { name: "values", arity: Arity::Many, rule: Any }];

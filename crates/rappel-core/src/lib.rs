@@ -10,11 +10,8 @@ pub mod declare;
 pub mod diagnostic;
 pub mod integer;
 pub mod ir;
-#[doc(hidden)]
 pub mod limits;
-#[doc(hidden)]
 pub mod scan;
-#[doc(hidden)]
 pub mod source;
 pub mod text;
 pub mod verify;

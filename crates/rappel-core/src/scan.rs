@@ -12,17 +12,20 @@ pub(crate) const WIDTH: usize = 16;
 pub struct Lanes(u8x16);
 
 impl Lanes {
+    /// The bytes that are among these.
     #[inline(always)]
     pub fn any_of<const N: usize>(self, bytes: &[u8; N]) -> u8x16 {
         bytes.iter().fold(u8x16::splat(0), |mask, &byte| mask | self.0.simd_eq(u8x16::splat(byte)))
     }
 
+    /// The bytes in a range, with both its ends.
     #[inline(always)]
     pub fn between(self, least: u8, greatest: u8) -> u8x16 {
         let distance = self.0 - u8x16::splat(least);
         distance.min(u8x16::splat(greatest - least)).simd_eq(distance)
     }
 
+    /// The letters and digits of ASCII.
     #[inline(always)]
     pub fn alphanumeric(self) -> u8x16 {
         Self(self.0 | u8x16::splat(0x20)).between(b'a', b'z') | self.between(b'0', b'9')

@@ -8,6 +8,7 @@ use crate::limits;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
+/// A file's name and bytes.
 pub struct Source {
     name: String,
     bytes: Box<dyn Storage>,
@@ -47,6 +48,7 @@ impl Source {
         Self::stored_in(name, Held(bytes))
     }
 
+    /// As [`Source::new`], for bytes whose memory can be given back.
     pub fn stored_in(name: impl Into<String>, storage: impl Storage + 'static) -> Self {
         let (name, bytes) = (name.into(), Box::new(storage));
         Self { name, bytes, bytes_read: AtomicUsize::new(0), line_starts: OnceLock::new(), lines_before: 0 }
@@ -71,6 +73,7 @@ impl Source {
         Self { lines_before, ..Self::new(self.name(), Part(self.clone(), range)) }
     }
 
+    /// What errors call it.
     pub fn name(&self) -> &str {
         &self.name
     }

@@ -7,7 +7,9 @@ use rappel_core::prelude::*;
 /// One entry of a list.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Mixed {
+    /// A number that the op holds.
     Static(i64),
+    /// A value that it is given.
     Dynamic(Value),
 }
 
@@ -33,7 +35,7 @@ pub(crate) const fn directive<const IS_ROUND: bool>(name: &'static str) -> Direc
     }
 }
 
-/// The entries of a list that has passed [`check`].
+/// The entries of a list that has a value for each dynamic number.
 pub fn entries<'a>(numbers: &'a [i64], values: &'a [Value]) -> impl Iterator<Item = Mixed> + Clone + 'a {
     let mut values = values.iter();
     numbers.iter().map(move |&number| match number {
@@ -43,7 +45,6 @@ pub fn entries<'a>(numbers: &'a [i64], values: &'a [Value]) -> impl Iterator<Ite
 }
 
 /// The numbers and the values that store a list.
-#[doc(hidden)]
 pub fn split(entries: impl IntoIterator<Item = Mixed>) -> (SmallVec<[i64; 8]>, Values) {
     let mut values = Values::new();
     let number = |entry| match entry {
@@ -57,8 +58,7 @@ pub fn split(entries: impl IntoIterator<Item = Mixed>) -> (SmallVec<[i64; 8]>, V
 }
 
 /// Checks that there is a value for each dynamic entry. `what` is a plural, such as "sizes".
-#[doc(hidden)]
-pub fn check(what: &str, numbers: &[i64], values: &[Value]) -> Result<()> {
+pub(crate) fn check(what: &str, numbers: &[i64], values: &[Value]) -> Result<()> {
     let wanted = numbers.iter().filter(|&&number| number == DYNAMIC).count();
     ensure!(values.len() == wanted, "{wanted} of the {what} are dynamic, but {} values are given", values.len());
     Ok(())

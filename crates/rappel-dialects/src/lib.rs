@@ -12,7 +12,6 @@ pub mod dlti;
 pub mod func;
 pub mod gpu;
 pub mod index;
-#[doc(hidden)]
 pub mod index_list;
 pub mod linalg;
 pub mod llvm;

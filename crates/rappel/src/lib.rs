@@ -30,8 +30,8 @@
 //!
 //! What this reference shows keeps working in later versions. That leaves out:
 //!
-//! - Items marked `#[doc(hidden)]`, and the `rappel-*` crates. They serve Rappel's own code and macros, and may change in
-//!   any version.
+//! - The `rappel-*` crates, and what the macros reach without its being shown here. They may change in any version.
+//! - The version of `num-bigint`, whose `BigInt` holds [integers of any width](ir::Attr::as_big_int).
 //! - Which types [`Values`](ir::Values), [`Types`](ir::Types) and the other short lists are. Use them as slices,
 //!   `collect` into them, and `push` to them.
 //! - The full list of a struct's fields, but for those in [`dialects`], which are MLIR 22's. Make one from its default or

@@ -36,7 +36,6 @@ pub enum AttrKind<'a> {
         value: i64,
     },
     /// An integer outside `i64`'s range, in little-endian two's complement.
-    #[doc(hidden)]
     BigInt {
         ty: Type,
         bytes: &'a [u8],
@@ -93,7 +92,6 @@ pub enum AttrKind<'a> {
     },
     Location(Location<'a>),
     /// An attribute that a dialect declares.
-    #[doc(hidden)]
     Record {
         def: &'static RecordDef,
         params: &'a [Option<Attr>],
@@ -174,7 +172,6 @@ impl Context {
     }
 
     /// As [`Context::int`], for a value of any size.
-    #[doc(hidden)]
     pub fn big_int(&self, ty: Type, mut value: BigInt) -> Attr {
         let (width, is_unsigned) = (u64::from(ty.integer_width(self).unwrap_or(64)), ty.is_unsigned(self));
         if value.bits() >= width || (is_unsigned && value < BigInt::ZERO) {
@@ -308,7 +305,6 @@ impl Attr {
     pub const UNIT: Self = Self(handle(1));
 
     /// A number that no other attribute of the context has. It may differ from run to run.
-    #[doc(hidden)]
     pub fn number(self) -> u32 {
         self.0.get()
     }
@@ -350,7 +346,6 @@ impl Attr {
 
     /// A small number for side tables, unless the handle holds the value itself. Output must not depend on it.
     #[inline]
-    #[doc(hidden)]
     pub fn index(self) -> Option<usize> {
         (self.0.get() >> PAYLOAD_BITS == INTERNED).then(|| self.0.get() as usize - 1)
     }
@@ -375,8 +370,8 @@ impl Attr {
         self.record_def(ctx) == Some(R::def())
     }
 
+    /// The declaration of an attribute that a dialect declares.
     #[inline]
-    #[doc(hidden)]
     pub fn record_def(self, ctx: &Context) -> Option<&'static RecordDef> {
         match *self.interned(ctx)? {
             AttrKind::Record { def, .. } => Some(def),
@@ -413,7 +408,6 @@ impl Attr {
     }
 
     /// Any integer.
-    #[doc(hidden)]
     pub fn as_big_int(self, ctx: &Context) -> Option<BigInt> {
         match self.kind(ctx) {
             AttrKind::Int { value, .. } => Some(value.into()),

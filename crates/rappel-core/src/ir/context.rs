@@ -27,10 +27,8 @@ pub struct Context {
     type_defs: HashMap<&'static [u8], &'static RecordDef>,
     attr_defs: HashMap<&'static [u8], &'static RecordDef>,
     /// Whether ops, types and attributes of dialects that are not registered may be parsed.
-    #[doc(hidden)]
     pub allow_unregistered: bool,
     /// The same for types and attributes alone.
-    #[doc(hidden)]
     pub allow_foreign_attributes: bool,
 }
 
@@ -70,7 +68,7 @@ impl Default for Context {
 }
 
 impl Context {
-    #[doc(hidden)]
+    /// Makes a dialect known, in place of any earlier one with its name.
     pub fn register(&mut self, dialect: &'static Dialect) {
         let records = |groups: &'static [&'static [&'static RecordDef]]| {
             groups.iter().copied().flatten().map(|&def| (def.name.as_bytes(), def))
@@ -82,14 +80,13 @@ impl Context {
         self.attr_defs.extend(records(dialect.attributes));
     }
 
-    #[doc(hidden)]
+    /// The dialects that are registered.
     pub fn dialects(&self) -> &[&'static Dialect] {
         &self.dialects
     }
 
     /// The dialect that a name such as `llvm` or `llvm.noalias` belongs to.
-    #[doc(hidden)]
-    pub fn dialect_of(&self, name: &[u8]) -> Option<&'static Dialect> {
+    pub(crate) fn dialect_of(&self, name: &[u8]) -> Option<&'static Dialect> {
         let prefix = name.split(|&byte| byte == b'.').next()?;
         self.dialects.iter().copied().find(|dialect| same(dialect.name.as_bytes(), prefix))
     }
@@ -101,13 +98,12 @@ impl Context {
         ops.get(&Word(name)).copied()
     }
 
-    #[doc(hidden)]
+    /// The declaration of the type with this name, such as `llvm.ptr`.
     pub fn type_def(&self, name: &[u8]) -> Option<&'static RecordDef> {
         self.type_defs.get(name).copied()
     }
 
-    #[doc(hidden)]
-    pub fn attr_def(&self, name: &[u8]) -> Option<&'static RecordDef> {
+    pub(crate) fn attr_def(&self, name: &[u8]) -> Option<&'static RecordDef> {
         self.attr_defs.get(name).copied()
     }
 
@@ -117,14 +113,12 @@ impl Context {
     }
 
     /// A number that this context has not given before.
-    #[doc(hidden)]
-    pub fn fresh_id(&self) -> u32 {
+    pub(crate) fn fresh_id(&self) -> u32 {
         self.distinct_count.fetch_add(1, Ordering::Relaxed)
     }
 
     /// The resource that `key` names in one file. `file` is any [`Context::fresh_id`].
-    #[doc(hidden)]
-    pub fn resource(&self, file: u32, key: Name) -> Resource {
+    pub(crate) fn resource(&self, file: u32, key: Name) -> Resource {
         let mut keys = self.resource_keys.lock().unwrap_or_else(PoisonError::into_inner);
         *keys.entry((file, key)).or_insert_with(|| Resource(self.resources.push((key, OnceLock::new())) as u32))
     }
@@ -169,8 +163,7 @@ impl Resource {
     }
 
     /// The blob as it is spelled: four bytes of alignment, then the data. `None` if the file leaves it out.
-    #[doc(hidden)]
-    pub fn blob(self, ctx: &Context) -> Option<&[u8]> {
+    pub(crate) fn blob(self, ctx: &Context) -> Option<&[u8]> {
         ctx.resources[self.0 as usize].1.get().map(Vec::as_slice)
     }
 
@@ -180,8 +173,7 @@ impl Resource {
     }
 
     /// The first blob given stays.
-    #[doc(hidden)]
-    pub fn define(self, ctx: &Context, blob: Vec<u8>) {
+    pub(crate) fn define(self, ctx: &Context, blob: Vec<u8>) {
         let _ = ctx.resources[self.0 as usize].1.set(blob);
     }
 }

@@ -35,7 +35,6 @@ impl Context {
     }
 
     /// The integer or float of type `ty` that `bytes` holds.
-    #[doc(hidden)]
     pub fn number_from_bytes(&self, ty: Type, bytes: &[u8]) -> Attr {
         if ty.is_float() {
             self.float_from_bits(ty, little_endian(bytes))
@@ -67,7 +66,6 @@ impl Type {
 
 impl Attr {
     /// Appends an integer or a float as a dense constant holds it.
-    #[doc(hidden)]
     pub fn append_bytes(self, ctx: &Context, out: &mut Vec<u8>) {
         let ty = self.ty(ctx).unwrap_or_default();
         let end = out.len() + ty.dense_size(ctx).unwrap_or(0);

@@ -24,7 +24,7 @@ macro_rules! formats {
         pub enum FloatKind { $($kind),* }
 
         impl FloatKind {
-            #[doc(hidden)]
+            /// Every kind.
             pub const ALL: [Self; 18] = [$(Self::$kind),*];
 
             /// As MLIR spells the type.
@@ -33,7 +33,7 @@ macro_rules! formats {
             pub const fn width(self) -> u32 { [$($width),*][self as usize] }
             /// The bits after the binary point.
             pub const fn mantissa_width(self) -> u32 { [$($mantissa),*][self as usize] }
-            #[doc(hidden)]
+            /// What is added to an exponent to store it.
             pub const fn bias(self) -> i32 { [$($bias),*][self as usize] }
             const fn specials(self) -> Specials { [$(Specials::$specials),*][self as usize] }
         }
@@ -66,34 +66,31 @@ fn convert<From: FloatConvert<To>, To: Float>(bits: u128) -> u128 {
 }
 
 impl FloatKind {
-    #[doc(hidden)]
-    pub fn from_name(name: &[u8]) -> Option<Self> {
+    pub(crate) fn from_name(name: &[u8]) -> Option<Self> {
         Self::ALL.into_iter().find(|kind| kind.name().as_bytes() == name)
     }
 
-    #[doc(hidden)]
+    /// Whether some pattern is an infinity.
     pub fn has_infinity(self) -> bool {
         self.specials() == Specials::Ieee
     }
 
-    #[doc(hidden)]
+    /// Whether some pattern is a NaN.
     pub fn has_nan(self) -> bool {
         self.specials() != Specials::None
     }
 
-    #[doc(hidden)]
+    /// Whether zero has two signs.
     pub fn has_negative_zero(self) -> bool {
         self.specials() != Specials::NegativeZeroNan && self != Self::F8E8M0FNU
     }
 
     /// The sign's mask. It is 0 for `f8E8M0FNU`, which has no sign.
-    #[doc(hidden)]
     pub fn sign_bit(self) -> u128 {
         if self == Self::F8E8M0FNU { 0 } else { 1 << (self.width() - 1) }
     }
 
     /// The pattern of the greatest finite value.
-    #[doc(hidden)]
     pub fn largest(self) -> u128 {
         let all_ones = (u128::MAX >> (128 - self.width())) & !self.sign_bit();
         match self.specials() {
@@ -162,8 +159,7 @@ impl FloatKind {
     }
 
     /// Reads a decimal literal. `f80` and `f128` keep all its digits, and the others go through `f64`.
-    #[doc(hidden)]
-    pub fn parse_decimal(self, text: &str) -> Option<u128> {
+    pub(crate) fn parse_decimal(self, text: &str) -> Option<u128> {
         match self {
             Self::F80 => text.parse::<X87DoubleExtended>().ok().map(Float::to_bits),
             Self::F128 => text.parse::<Quad>().ok().map(Float::to_bits),
@@ -172,8 +168,7 @@ impl FloatKind {
     }
 
     /// A decimal literal that reads back as `bits`, or `None` if MLIR writes this value in hex.
-    #[doc(hidden)]
-    pub fn to_decimal(self, bits: u128) -> Option<String> {
+    pub(crate) fn to_decimal(self, bits: u128) -> Option<String> {
         match self {
             Self::F80 => self.spell(X87DoubleExtended::from_bits(bits), bits),
             Self::F128 => self.spell(Quad::from_bits(bits), bits),

@@ -46,19 +46,18 @@ impl Loc {
     /// No place at all.
     pub const UNKNOWN: Self = Self { offset: u32::MAX, spelled: None };
 
+    /// The place this many bytes into the text that was parsed.
     #[inline]
-    #[doc(hidden)]
     pub fn at(offset: usize) -> Self {
         Self { offset: offset as u32, spelled: None }
     }
 
-    #[doc(hidden)]
+    /// How many bytes into the text it is. What was built has no offset.
     pub fn offset(self) -> Option<usize> {
         (self.offset != u32::MAX).then_some(self.offset as usize)
     }
 
     /// The spelled location, or else the line and column in `source`.
-    #[doc(hidden)]
     pub fn to_attr(self, ctx: &Context, source: &Source) -> Attr {
         self.spelled.unwrap_or_else(|| match self.offset().map(|offset| source.line_and_column(offset)) {
             Some((line, column)) => ctx.file_location(ctx.name(source.name()), line, column),

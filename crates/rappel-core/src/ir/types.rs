@@ -57,7 +57,6 @@ pub enum TypeKind<'a> {
         space: Option<Attr>,
     },
     /// A type that a dialect declares.
-    #[doc(hidden)]
     Record {
         def: &'static RecordDef,
         params: &'a [Option<Attr>],
@@ -231,7 +230,6 @@ impl Type {
 
     /// A small number for side tables. It depends on the order in which threads ran, so output must not.
     #[inline]
-    #[doc(hidden)]
     pub fn index(self) -> usize {
         self.0.get() as usize
     }
@@ -268,13 +266,11 @@ impl Type {
     }
 
     /// What a type that is identified by name holds. It is given after the type exists, so it may refer to it.
-    #[doc(hidden)]
     pub fn contents(self, ctx: &Context) -> Option<Attr> {
         self.entry(ctx).contents.get().copied()
     }
 
     /// Returns false if the type has other contents already.
-    #[doc(hidden)]
     pub fn set_contents(self, ctx: &Context, contents: Attr) -> bool {
         *self.entry(ctx).contents.get_or_init(|| contents) == contents
     }

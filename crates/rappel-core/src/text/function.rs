@@ -31,7 +31,6 @@ impl Signature<'_> {
 
 impl Context {
     /// The value of `arg_attrs` or `res_attrs`, which is absent if no parameter has an attribute.
-    #[doc(hidden)]
     pub fn parameter_attrs(&self, dictionaries: impl Iterator<Item = Option<Attr>> + Clone) -> Option<Attr> {
         dictionaries
             .clone()

@@ -10,7 +10,6 @@ pub(crate) use parse::{Definitions, Skipped};
 pub use print::{Excerpt, Excerpts, PrintOptions, Printer, RegionStyle, Shown, print_module};
 
 /// Whether `text` can be written without quotes.
-#[doc(hidden)]
-pub fn is_bare_identifier(text: &[u8]) -> bool {
+pub(crate) fn is_bare_identifier(text: &[u8]) -> bool {
     text.first().is_some_and(|&first| parse::starts_word(first)) && text.iter().all(|&byte| parse::continues_word(byte))
 }

@@ -67,7 +67,6 @@ impl<'a> Verifier<'a> {
     /// A byte that starts at zero and lasts while this body is checked, so that a check which follows values back
     /// to their definitions need follow each only once. The rules for affine dimensions and symbols use it.
     #[inline]
-    #[doc(hidden)]
     pub fn mark(&self, value: Value) -> &'a Cell<u8> {
         &self.marks.get_or_init(|| vec![Cell::new(0); self.body.value_count()].into())[value.index()]
     }

@@ -111,13 +111,11 @@ ops! {
 }
 
 /// Splits `values` into runs of the given sizes.
-#[doc(hidden)]
 pub fn split_by_sizes<'a>(mut values: &'a [Value], sizes: &'a [i32]) -> impl Iterator<Item = &'a [Value]> {
     sizes.iter().map(move |&size| values.split_off(..size as usize).unwrap_or_default())
 }
 
 /// The tag and the operands of each operand bundle of a call.
-#[doc(hidden)]
 pub fn bundles<'a>(
     operands: &'a [Value],
     sizes: &'a [i32],
@@ -127,7 +125,6 @@ pub fn bundles<'a>(
 }
 
 /// The pointer that a call goes through, unless it names its callee, and the arguments proper.
-#[doc(hidden)]
 pub fn split_callee(callee: Option<Name>, operands: &[Value]) -> (Option<Value>, &[Value]) {
     match operands {
         [pointer, arguments @ ..] if callee.is_none() => (Some(*pointer), arguments),
@@ -147,7 +144,6 @@ pub(super) fn check_bundles(operands: &[Value], sizes: &[i32], tags: Option<&[At
 
 /// Checks a call's arguments and result against a signature.
 #[inline]
-#[doc(hidden)]
 pub fn check_against(call: OpRef, arguments: &[Value], signature: Type) -> Result<()> {
     let (ctx, function) = (call.ctx, signature.get::<Function>(call.ctx).unwrap_or_default());
     let (wanted, found) = (function.inputs.len(), arguments.len());
@@ -185,7 +181,6 @@ fn check_call(cx: &Verifier, op: Call) -> Result<()> {
 
 /// The type of an `llvm.func` or an ifunc.
 #[inline]
-#[doc(hidden)]
 pub fn callee_type(symbol: OpRef) -> Option<Type> {
     // Reading the whole of a function's many attributes would cost more than the call's other checks.
     const TYPE: usize = 1;

@@ -8,8 +8,7 @@ pub(crate) mod call_syntax;
 mod calls;
 mod casts;
 mod constants;
-#[doc(hidden)]
-pub mod constraints;
+mod constraints;
 mod control;
 pub mod debug_info;
 mod discardable;
@@ -54,7 +53,6 @@ pub static DIALECT: Dialect = Dialect {
 };
 
 /// The dialect's ops, by subject.
-#[doc(hidden)]
 pub const OPS: &[&[&OpDef]] = &[
     aggregates::OPS,
     arithmetic::OPS,
@@ -77,7 +75,6 @@ pub const OPS: &[&[&OpDef]] = &[
 ];
 
 /// The dialect's attributes, by subject.
-#[doc(hidden)]
 pub const ATTRIBUTES: &[&[&RecordDef]] = &[
     attributes::ATTRIBUTES,
     enums::ATTRIBUTES,

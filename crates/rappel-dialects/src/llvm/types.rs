@@ -9,7 +9,6 @@ use rappel_core::prelude::*;
 use super::type_syntax as syntax;
 
 /// A parameter that is a list of types. It is stored as a tuple.
-#[doc(hidden)]
 pub struct TypeList<'a>(PhantomData<&'a ()>);
 
 field_types! {
@@ -158,13 +157,11 @@ pub fn is_aggregate(ctx: &Context, ty: Type) -> bool {
 
 /// Whether this is a float type that LLVM has.
 #[inline]
-#[doc(hidden)]
 pub fn is_float(ctx: &Context, ty: Type) -> bool {
     matches!(ty, Type::F32 | Type::F64 | Type::F16 | Type::BF16 | Type::F80 | Type::F128) || ty.is::<PpcFp128>(ctx)
 }
 
 /// Whether this is a vector that LLVM has: one dimension of integers, floats or pointers.
-#[doc(hidden)]
 pub fn is_vector(ctx: &Context, ty: Type) -> bool {
     ty.as_vector(ctx).is_some_and(|vector @ VectorType { element, .. }| {
         let is_float = element.is_float() && is_float(ctx, element);
@@ -174,8 +171,7 @@ pub fn is_vector(ctx: &Context, ty: Type) -> bool {
 
 /// Whether LLVM has this kind of type, whatever it holds.
 #[inline]
-#[doc(hidden)]
-pub fn is_compatible_outside(ctx: &Context, ty: Type) -> bool {
+pub(crate) fn is_compatible_outside(ctx: &Context, ty: Type) -> bool {
     match ty.kind(ctx) {
         TypeKind::Integer { sign, .. } => sign == Signedness::Signless,
         TypeKind::Float(_) => is_float(ctx, ty),
@@ -191,8 +187,7 @@ pub fn is_compatible(ctx: &Context, ty: Type) -> bool {
 }
 
 /// The type itself or one within it, at any depth, that passes the test.
-#[doc(hidden)]
-pub fn find_within(ctx: &Context, ty: Type, mut test: impl FnMut(Type) -> bool) -> Option<Type> {
+pub(crate) fn find_within(ctx: &Context, ty: Type, mut test: impl FnMut(Type) -> bool) -> Option<Type> {
     // Only a large type needs the set, which keeps the walk linear and ends it in a recursive struct.
     const SMALL: u32 = 64;
     let (mut pending, mut seen, mut steps): (SmallVec<[Type; 16]>, _, _) = (smallvec![ty], HashSet::new(), 0);
@@ -210,7 +205,6 @@ pub fn find_within(ctx: &Context, ty: Type, mut test: impl FnMut(Type) -> bool) 
 }
 
 /// The types directly within a vector or one of the dialect's types.
-#[doc(hidden)]
 pub fn types_within(ctx: &Context, ty: Type) -> impl Iterator<Item = Type> {
     let (one, many) = if let Some(function) = ty.get::<Function>(ctx) {
         (Some(function.result), function.inputs)
@@ -233,14 +227,12 @@ impl Function<'_> {
 
 impl TargetExt<'_> {
     /// Whether it may be the type of a global, and has a zero.
-    #[doc(hidden)]
-    pub fn is_global_data(self, ctx: &Context) -> bool {
+    pub(crate) fn is_global_data(self, ctx: &Context) -> bool {
         self.name.bytes(ctx).starts_with(b"spirv.")
     }
 
     /// Whether it may be loaded, stored and put on the stack.
-    #[doc(hidden)]
-    pub fn lives_in_memory(self, ctx: &Context) -> bool {
+    pub(crate) fn lives_in_memory(self, ctx: &Context) -> bool {
         self.is_global_data(ctx) || self.name.is(ctx, "aarch64.svcount")
     }
 }

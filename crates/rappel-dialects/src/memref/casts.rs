@@ -136,7 +136,6 @@ fn has_objects(_: &Verifier, op: DistinctObjects) -> Result<()> {
 
 impl Transpose<'_> {
     /// The items, one for each dimension of the source, in the order of the result's dimensions.
-    #[doc(hidden)]
     pub fn permute<T: Clone>(self, ctx: &Context, items: &[T]) -> SmallVec<[T; 6]> {
         self.permutation.results.iter().filter_map(|dim| items.get(dim.as_dim(ctx)? as usize)).cloned().collect()
     }

@@ -42,7 +42,6 @@ ops! {
 
 impl Subview<'_> {
     /// For each dimension of the source, whether the result has it. The op must be valid.
-    #[doc(hidden)]
     pub fn kept_dims(self, ctx: &Context, source: Type, result: Type) -> Dims {
         let (sizes, result) = (self.static_sizes, ranked(ctx, result));
         if sizes.len() == result.rank() {

@@ -37,7 +37,6 @@ impl Contract<'_> {
     }
 
     /// For `lhs`, `rhs` and the accumulator: the loop that runs along each of its dimensions.
-    #[doc(hidden)]
     pub fn loops(self, ctx: &Context) -> [SmallVec<[usize; 4]>; 3] {
         [0, 1, 2].map(|index| {
             let map = self.indexing_maps[index].as_affine_map(ctx).unwrap_or_default();
@@ -46,7 +45,6 @@ impl Contract<'_> {
     }
 
     /// The extent of each loop, which is also the shape of a mask.
-    #[doc(hidden)]
     pub fn extents(self, ctx: &Context, lhs: Type, rhs: Type) -> SmallVec<[Dimension; 4]> {
         let mut extents = smallvec![(0, false); self.iterators(ctx).len()];
         for (loops, ty) in self.loops(ctx).into_iter().zip([lhs, rhs]) {

@@ -31,7 +31,6 @@ const MAP: usize = 0;
 const IN_BOUNDS: usize = 1;
 
 /// The vector's dimension for each of the mask's: those that are not broadcast, in the order that they have in memory.
-#[doc(hidden)]
 pub fn mask_dimensions(ctx: &Context, map: AffineMap) -> SmallVec<[usize; 4]> {
     let source = |&index: &usize| map.results[index].as_dim(ctx);
     let mut dimensions: SmallVec<[usize; 4]> = (0..map.results.len()).filter(|index| source(index).is_some()).collect();

@@ -42,28 +42,25 @@ checked_attrs! {
 }
 
 /// The items of an array of integers or of booleans.
-#[doc(hidden)]
 pub fn integers(ctx: &Context, array: Attr) -> SmallVec<[i64; 6]> {
     array.as_array(ctx).unwrap_or_default().iter().filter_map(|item| item.as_int(ctx)).collect()
 }
 
 /// A size, and whether it is scalable.
-#[doc(hidden)]
 pub type Dimension = (i64, bool);
 
 /// A vector type. Any other counts as the element of a vector with no dimension.
 #[inline]
-#[doc(hidden)]
 pub fn vector_of(ctx: &Context, ty: Type) -> VectorType<'_> {
     ty.as_vector(ctx).unwrap_or(VectorType { shape: &[], scalable: &[], element: ty })
 }
 
-#[doc(hidden)]
+/// The vector's dimensions, from the outermost.
 pub fn dimensions(vector: VectorType) -> SmallVec<[Dimension; 4]> {
     vector.shape.iter().copied().zip(vector.scalable.iter().copied()).collect()
 }
 
-#[doc(hidden)]
+/// The vector type with these dimensions.
 pub fn vector_with(ctx: &Context, dimensions: impl IntoIterator<Item = Dimension>, element: Type) -> Type {
     let (shape, scalable): (SmallVec<[i64; 6]>, SmallVec<[bool; 6]>) = dimensions.into_iter().unzip();
     VectorType { shape: &shape, scalable: &scalable, element }.intern(ctx)

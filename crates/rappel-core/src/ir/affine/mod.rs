@@ -120,12 +120,12 @@ impl Expr {
         self.entry(ctx).kind
     }
 
-    #[doc(hidden)]
+    /// How deep its operators are nested.
     pub fn depth(self, ctx: &Context) -> u32 {
         self.entry(ctx).depth
     }
 
-    #[doc(hidden)]
+    /// Whether it names a dimension.
     pub fn has_dims(self, ctx: &Context) -> bool {
         self.entry(ctx).has_dims
     }
@@ -147,7 +147,6 @@ impl Expr {
     }
 
     /// The operands, if this expression applies `operator`.
-    #[doc(hidden)]
     pub fn as_binary(self, ctx: &Context, operator: AffineOperator) -> Option<(Expr, Expr)> {
         match self.kind(ctx) {
             ExprKind::Binary(own, lhs, rhs) if own == operator => Some((lhs, rhs)),
@@ -213,7 +212,6 @@ impl AffineMap<'_> {
     }
 
     /// Whether each result is a different dimension, or else the constant 0 where `allow_zero` is set.
-    #[doc(hidden)]
     pub fn is_projected_permutation(&self, ctx: &Context, allow_zero: bool) -> bool {
         let mut seen: SmallVec<[bool; 16]> = smallvec![false; self.dims as usize];
         let is_fresh = |result: &Expr| match result.kind(ctx) {

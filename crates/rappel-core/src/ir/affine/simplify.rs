@@ -38,7 +38,7 @@ impl Expr {
         })
     }
 
-    #[doc(hidden)]
+    /// Applies `operator` to this and a constant, and simplifies.
     pub fn with_constant(self, ctx: &Context, operator: AffineOperator, value: i64) -> Expr {
         self.combine(ctx, operator, ctx.expr(ExprKind::Constant(value)))
     }

@@ -24,7 +24,7 @@ pub use parse::Parsed;
 use super::{Parser, Printer};
 use crate::diagnostic::Result;
 
-#[doc(hidden)]
+/// A format, compiled. The declaration of an op, a type or an attribute holds one.
 pub struct Format {
     elements: Vec<Element>,
     /// The same without spacing, and with the simplest slots worked out.

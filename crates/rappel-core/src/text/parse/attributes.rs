@@ -12,7 +12,6 @@ use crate::ir::{
 use crate::{bail, ensure, limits};
 
 /// A dictionary's entries, in the order written.
-#[doc(hidden)]
 pub type Entries = SmallVec<[NamedAttr; 8]>;
 
 impl Parser<'_> {
@@ -125,7 +124,6 @@ impl Parser<'_> {
     }
 
     /// `{name = value, …}`, in the order written.
-    #[doc(hidden)]
     pub fn entries(&mut self) -> Result<Entries> {
         let (start, mut entries, mut many_names) = (self.loc(), Entries::new(), HashSet::new());
         self.delimited("{", "}", |p| {

@@ -110,7 +110,6 @@ impl Parser<'_> {
     }
 
     /// What follows the name of a declared type.
-    #[doc(hidden)]
     pub fn type_body(&mut self, def: &'static RecordDef) -> Result<Type> {
         let loc = self.loc();
         let attr = self.nested(|p| p.record(def, true, None, false)).map_err(|error| error.at(loc))?;
@@ -165,7 +164,6 @@ impl Parser<'_> {
     }
 
     /// An enum as a format spells it.
-    #[doc(hidden)]
     pub fn enum_attr(&mut self, def: &EnumDef) -> Result<Attr> {
         match def.record {
             Some(record) => self.stripped_attr(record),

@@ -262,7 +262,6 @@ impl Parser<'_> {
     }
 
     /// A dense array that is spelled `[1, 2]`.
-    #[doc(hidden)]
     pub fn bracketed_array(&mut self, element: Type) -> Result<Attr> {
         if self.at("#") {
             return self.attr();

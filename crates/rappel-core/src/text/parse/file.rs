@@ -26,13 +26,11 @@ pub enum Order {
 }
 
 /// Reads a file. Ops that are not all in one module are put in one.
-#[doc(hidden)]
 pub fn parse_module(ctx: &Context, source: Arc<Source>, order: Order) -> Result<Module> {
     parse(ctx, source, order, None)
 }
 
 /// As [`parse_module`] in order, with a say for `hooks`.
-#[doc(hidden)]
 pub fn parse_module_with(ctx: &Context, source: Arc<Source>, hooks: &dyn Hooks) -> Result<Module> {
     parse(ctx, source, Order::Sequential, Some(hooks))
 }

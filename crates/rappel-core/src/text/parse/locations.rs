@@ -61,7 +61,6 @@ impl Parser<'_> {
     ///
     /// Here an alias may be defined later. Until the end of the file, its name as a string stands in for it.
     #[inline]
-    #[doc(hidden)]
     pub fn trailing_location(&mut self) -> Result<Option<Attr>> {
         if self.eat_keyword("loc") {
             self.enclosed("(", ")", Self::location_or_later_alias).map(Some)

@@ -42,7 +42,6 @@ pub struct Parser<'a> {
     /// Where types and attributes are made.
     pub ctx: &'a Context,
     /// The types that are identified by name and being read now, for those that refer to themselves.
-    #[doc(hidden)]
     pub open_types: Vec<Type>,
     body: Body,
     has_lent_body: Cell<bool>,

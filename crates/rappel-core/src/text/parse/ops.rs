@@ -113,7 +113,6 @@ impl<'a> Parser<'a> {
 
     /// The op that a name in custom syntax stands for here.
     #[inline]
-    #[doc(hidden)]
     pub fn find_op(&self, name: &[u8]) -> Option<&'static OpDef> {
         let ctx = self.ctx;
         let in_default_dialect = || {
@@ -146,7 +145,6 @@ impl<'a> Parser<'a> {
 
     /// What follows an op's name in its custom syntax.
     #[inline]
-    #[doc(hidden)]
     pub fn custom_form(&mut self, state: &mut OpState) -> Result<()> {
         match (state.def.format(), &state.def.syntax) {
             (Some(format), _) => format.parse_op(self, state),

@@ -158,7 +158,6 @@ impl<'a> Parser<'a> {
 
     /// Consumes a token that was just looked at.
     #[inline]
-    #[doc(hidden)]
     pub fn consume(&mut self, token: &[u8]) {
         self.advance_to(self.position + token.len());
     }

@@ -41,7 +41,6 @@ impl Printer<'_> {
     }
 
     /// What follows the name of a declared type.
-    #[doc(hidden)]
     pub fn type_body(&mut self, ty: Type) -> &mut Self {
         let TypeKind::Record { def, .. } = ty.kind(self.ctx) else { return self.ty(ty) };
         if self.given.is_some() {
@@ -179,7 +178,6 @@ impl Printer<'_> {
     }
 
     /// A dense array as `[1, 2]`.
-    #[doc(hidden)]
     pub fn bracketed_array(&mut self, attr: Attr) -> &mut Self {
         let AttrKind::DenseArray { element, bytes } = attr.kind(self.ctx) else { return self.attr(attr) };
         self.text("[").numbers(element, bytes).text("]")
@@ -316,7 +314,6 @@ impl Printer<'_> {
     }
 
     /// An enum as a format spells it.
-    #[doc(hidden)]
     pub fn enum_attr(&mut self, def: &EnumDef, attr: Attr) -> &mut Self {
         match def.record.map(|record| &record.syntax) {
             Some(RecordSyntax::Enum { is_bracketed: true, .. }) => self.stripped_attr(attr),

@@ -8,7 +8,6 @@ use super::{Fragment, Hole, PrintOptions, Printer, Visit};
 use crate::ir::{Attr, Body, Context, HashMap, HashSet, Module, Op, Resource};
 
 /// The text of a verified module whose functions are all [parsed](Module::parse_functions).
-#[doc(hidden)]
 pub fn print_module(ctx: &Context, module: &Module, options: PrintOptions) -> Vec<u8> {
     let no_sizes = HashMap::new();
     let name = |body: &Body, function_sizes, start| {

@@ -40,7 +40,6 @@ pub struct Printer<'a> {
     /// Where types and attributes are read.
     pub ctx: &'a Context,
     /// The types that are identified by name and being printed now, for those that refer to themselves.
-    #[doc(hidden)]
     pub open_types: Vec<Type>,
     options: PrintOptions,
     out: Fragment,

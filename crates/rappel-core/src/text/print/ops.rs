@@ -97,7 +97,6 @@ impl<'a> Printer<'a> {
     }
 
     /// ` loc(…)` for an argument, if locations are printed. It is spelled out, but still takes an alias.
-    #[doc(hidden)]
     pub fn argument_location(&mut self, loc: Loc) -> &mut Self {
         if self.given.is_some() {
             return self.given_location(loc);
@@ -124,7 +123,6 @@ impl<'a> Printer<'a> {
     }
 
     /// `lead` and a dictionary of the op's undeclared attributes and the declared ones that `prop` gives.
-    #[doc(hidden)]
     pub fn op_attrs(&mut self, lead: &str, prop: impl Fn(usize) -> Option<Attr>, elided: &[&str]) -> &mut Self {
         let op = self.op();
         let declared =
@@ -195,7 +193,6 @@ impl<'a> Printer<'a> {
     }
 
     /// An op within another's syntax, without its results and its location. That still takes an alias.
-    #[doc(hidden)]
     pub fn bare_operation(&mut self, op: OpRef<'a>) -> &mut Self {
         self.visit_location(op);
         let outer_dialect = std::mem::take(&mut self.default_dialect);

@@ -7,7 +7,6 @@ use rappel_core::field_types;
 use rappel_core::prelude::*;
 
 /// The constants of one kind.
-#[doc(hidden)]
 pub struct Vocabulary {
     prefix: &'static str,
     /// A first code, and the names of it and of the codes that follow. `-` is a gap, and `lit*` is `lit0` to `lit31`.
@@ -50,6 +49,7 @@ impl Vocabulary {
         self.index().names.get(&code).map(String::as_str)
     }
 
+    /// The code of a name in full.
     pub fn code(&self, name: impl AsRef<[u8]>) -> Option<u32> {
         self.index().codes.get(name.as_ref()).copied()
     }
@@ -63,7 +63,7 @@ impl Vocabulary {
     }
 }
 
-#[doc(hidden)]
+/// `DW_TAG_…`
 pub static TAGS: Vocabulary = Vocabulary::new(
     "DW_TAG_",
     &[
@@ -107,7 +107,7 @@ pub static TAGS: Vocabulary = Vocabulary::new(
     ],
 );
 
-#[doc(hidden)]
+/// `DW_LANG_…`
 pub static LANGUAGES: Vocabulary = Vocabulary::new(
     "DW_LANG_",
     &[
@@ -125,7 +125,7 @@ pub static LANGUAGES: Vocabulary = Vocabulary::new(
     ],
 );
 
-#[doc(hidden)]
+/// `DW_ATE_…`
 pub static ENCODINGS: Vocabulary = Vocabulary::new(
     "DW_ATE_",
     &[
@@ -142,7 +142,7 @@ pub static ENCODINGS: Vocabulary = Vocabulary::new(
     ],
 );
 
-#[doc(hidden)]
+/// `DW_CC_…`
 pub static CONVENTIONS: Vocabulary = Vocabulary::new(
     "DW_CC_",
     &[
@@ -163,7 +163,7 @@ pub static CONVENTIONS: Vocabulary = Vocabulary::new(
     ],
 );
 
-#[doc(hidden)]
+/// `DW_OP_…`
 pub static OPERATIONS: Vocabulary = Vocabulary::new(
     "DW_OP_",
     &[
@@ -252,10 +252,9 @@ pub struct Flags;
 pub struct SubprogramFlags;
 
 impl SubprogramFlags {
-    #[doc(hidden)]
+    /// The function has a body.
     pub const DEFINITION: u32 = 1 << 3;
-    #[doc(hidden)]
-    pub const OPTIMIZED: u32 = 1 << 4;
+    pub(crate) const OPTIMIZED: u32 = 1 << 4;
 }
 
 const FLAGS_CODEC: Codec = u32::CODEC.spelled(|p| parse_flags(p, FLAGS), |p, attr| print_flags(p, FLAGS, attr));

@@ -5,7 +5,6 @@ use rappel_core::prelude::*;
 use super::dwarf::{ENCODINGS, OPERATIONS};
 
 /// The code of `DW_OP_LLVM_convert`, whose second argument is an encoding.
-#[doc(hidden)]
 pub const CONVERT: u32 = 0x1001;
 
 attributes! {

@@ -36,13 +36,11 @@ fn find_metadata<'a, R: Record<'a, Handle = Attr>>(ctx: &Context, loc: Loc) -> O
 }
 
 /// The `#llvm.di_subprogram` in the location of a function.
-#[doc(hidden)]
 pub fn subprogram_of(ctx: &Context, function: Loc) -> Option<Attr> {
     find_metadata::<Subprogram>(ctx, function)
 }
 
 /// Gives each function of a module a subprogram, unless it has one, and each op within it a line.
-#[doc(hidden)]
 pub fn add_line_tables(ctx: &Context, module: &mut Module, kind: EmissionKind) -> Result<()> {
     module.attach_all(ctx)?;
     let (tables, mut functions) = (LineTables::new(ctx, &module.source, module.root(ctx).loc(), kind), Vec::new());
@@ -52,7 +50,6 @@ pub fn add_line_tables(ctx: &Context, module: &mut Module, kind: EmissionKind) -
 }
 
 /// Makes line tables, one function at a time. An op's line is the one that its location names, or else its own.
-#[doc(hidden)]
 pub struct LineTables<'a> {
     ctx: &'a Context,
     source: &'a Source,

@@ -295,7 +295,7 @@ fn is_one_of(ctx: &Context, attr: Attr, defs: &[&RecordDef]) -> bool {
     attr.record_def(ctx).is_some_and(|def| defs.contains(&def))
 }
 
-#[doc(hidden)]
+/// Whether this describes a type.
 pub fn is_type(ctx: &Context, attr: Attr) -> bool {
     let types =
         [DerivedType::DEF, CompositeType::DEF, BasicType::DEF, SubroutineType::DEF, NullType::DEF, StringType::DEF];
@@ -303,23 +303,22 @@ pub fn is_type(ctx: &Context, attr: Attr) -> bool {
 }
 
 /// Whether this is a function or a block within one.
-#[doc(hidden)]
 pub fn is_local_scope(ctx: &Context, attr: Attr) -> bool {
     is_one_of(ctx, attr, &[Subprogram::DEF, LexicalBlock::DEF, LexicalBlockFile::DEF])
 }
 
-#[doc(hidden)]
+/// Whether something can be declared within this.
 pub fn is_scope(ctx: &Context, attr: Attr) -> bool {
     let others = [CompositeType::DEF, Namespace::DEF, File::DEF, CompileUnit::DEF, SourceModule::DEF, CommonBlock::DEF];
     is_local_scope(ctx, attr) || is_one_of(ctx, attr, &others)
 }
 
-#[doc(hidden)]
+/// Whether this describes a local or a global variable.
 pub fn is_variable(ctx: &Context, attr: Attr) -> bool {
     is_one_of(ctx, attr, &[LocalVariable::DEF, GlobalVariable::DEF])
 }
 
-#[doc(hidden)]
+/// Whether this may be an element of a composite type, or be retained by a function.
 pub fn is_node(ctx: &Context, attr: Attr) -> bool {
     let others = [Subrange::DEF, GenericSubrange::DEF, Label::DEF, ImportedEntity::DEF, Annotation::DEF];
     is_type(ctx, attr) || is_scope(ctx, attr) || is_variable(ctx, attr) || is_one_of(ctx, attr, &others)
