@@ -199,23 +199,24 @@ impl<'a> Outline<'a> {
         printer
     }
 
-    /// Pairs the names that a statement no longer needs with those that it lacks. The text is checked in the end.
+    /// Where a statement names a value that it no longer uses, takes the operand in that position. The text is checked later.
     fn follow_operands(&mut self, index: usize, names: &HashMap<Value, Vec<u8>>) {
         let (body, Some(&op)) = (&self.module.top, self.statements[index].ops.last()) else { return };
         let name_of = |value: Value| names.get(&value).map(Vec::as_slice);
-        let operands = || body.operands(op).iter().copied();
-        let mut written: HashSet<_> = self.own_tokens(index).collect();
-        let lacking: Vec<_> = operands().filter_map(name_of).filter(|name| written.insert(name)).collect();
-        if lacking.is_empty() {
+        let blocks = body.regions(op).iter().flat_map(|&region| body.blocks(region));
+        let arguments = blocks.flat_map(|block| body.arguments(block)).copied();
+        let defined: HashSet<_> = body.results(op).chain(arguments).filter_map(name_of).collect();
+        let written: Vec<_> =
+            self.own_tokens(index).filter(|token| token[0] == b'%' && !defined.contains(token)).collect();
+        let operands: Vec<_> = body.operands(op).iter().copied().filter_map(name_of).collect();
+        let needed: HashSet<_> = operands.iter().copied().collect();
+        if needed == written.iter().copied().collect() {
             return;
         }
-        let blocks = body.regions(op).iter().flat_map(|&region| body.blocks(region));
-        let defined = body.results(op).chain(blocks.flat_map(|block| body.arguments(block)).copied());
-        let mut needed: HashSet<_> = operands().chain(defined).filter_map(name_of).collect();
-        let idle: Vec<_> = self.own_tokens(index).filter(|token| token[0] == b'%' && needed.insert(token)).collect();
         let statement = &mut self.statements[index];
-        statement.is_reprinted |= idle.len() != lacking.len();
-        statement.renames = idle.into_iter().zip(lacking).map(|(old, new)| (old.into(), new.into())).collect();
+        statement.is_reprinted |= written.len() != operands.len();
+        let changes = written.into_iter().zip(operands).filter(|(old, _)| !needed.contains(old));
+        statement.renames = changes.map(|(old, new)| (old.into(), new.into())).collect();
     }
 }
 

@@ -132,8 +132,8 @@ impl<'a> Parser<'a> {
                 format!("`{text}` is not supported: Rappel has only a part of the {} dialect", dialect.name)
             }
             (Some(dialect), _) => format!("the {} dialect has no op `{text}`", dialect.name),
-            (None, b"tensor" | b"linalg" | b"bufferization" | b"tosa") => {
-                format!("`{text}` is not supported: bufferize the file and turn it into loops first")
+            (None, b"tosa") => {
+                format!("`{text}` is not supported: lower the file to the linalg dialect first")
             }
             (None, _) if prefix == name => format!("there is no op `{text}`"),
             (None, _) => format!("`{text}` is of a dialect that is not registered"),

@@ -59,8 +59,8 @@ func.func private @f(memref<4xf32, strided<[1, 1]>>)
 
 // -----
 
-// expected-error @+1 {{bufferize the file}}
-%0 = tensor.empty() : tensor<1xf32>
+// expected-error @+1 {{lower the file to the linalg dialect}}
+%0 = tosa.const : tensor<1xf32>
 
 // -----
 

@@ -23,7 +23,7 @@
 // EACH-NEXT: % symbol-dce
 // EACH-NEXT: % verify
 // RUN: rappel opt --show-dialects | FileCheck %s --check-prefix=DIALECTS
-// DIALECTS: Available Dialects: affine,arith,builtin,cf,
+// DIALECTS: Available Dialects: affine,arith,{{.*}}builtin,cf,
 // RUN: rappel ops arith.addi | FileCheck %s --check-prefix=OP
 // OP: ### arith.addi
 // OP: - operands: `lhs` (
