@@ -1,5 +1,6 @@
 //! Memref ops in terms of simpler ones. The width of `index` and the allocator are left to the pass that lowers those.
 
+use rappel_core::limits::NESTING;
 use rappel_dialects::arith::{self, CmpIPredicate};
 use rappel_dialects::index_list::{self, Mixed};
 use rappel_dialects::memref::{self, groups};
@@ -14,6 +15,7 @@ pub fn register_views(table: &mut Patterns) {
     table.add(expand_subview);
     table.add(expand_expansion);
     table.add(expand_collapse);
+    table.add(resolve_dim);
 }
 
 /// Where a memref's elements lie in the buffer of `base`.
@@ -134,6 +136,21 @@ fn expand_subview(cx: &mut Lowering, op: memref::Subview) -> Result<Outcome> {
         }
     }
     view.replace(cx)
+}
+
+/// The size of a subview may be an affine symbol, which that of its replacement could not be.
+fn resolve_dim(cx: &mut Lowering, op: memref::Dim) -> Result<Outcome> {
+    let size = || {
+        let makers = std::iter::successors(cx.op().definition_of(op.source), |maker| {
+            maker.definition_of(maker.get::<memref::Cast>()?.value)
+        });
+        let maker = makers.take(NESTING as usize).last()?;
+        let (view, dim) = (maker.get::<memref::Subview>()?, usize::try_from(cx.known_int(op.index)?).ok()?);
+        index_list::entries(maker.result_types()[0].shape(cx.ctx)?, view.sizes).nth(dim)
+    };
+    let Some(size) = size() else { return Ok(Outcome::Declined) };
+    let size = value_of(cx, size);
+    cx.replace(&[size])
 }
 
 fn expand_expansion(cx: &mut Lowering, op: memref::ExpandShape) -> Result<Outcome> {

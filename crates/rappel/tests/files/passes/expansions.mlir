@@ -4,11 +4,22 @@
 // RUN:   --implicit-check-not=realloc --implicit-check-not=memref.reshape --implicit-check-not=forall < %t
 // SIMPLER: memref.reinterpret_cast
 // RUN: rappel run %t | FileCheck %s
-// RUN: rappel opt %t --convert-scf-to-cf '--finalize-memref-to-llvm=use-generic-functions index-bitwidth=32' \
+// RUN: rappel opt %t --lower-affine --convert-scf-to-cf '--finalize-memref-to-llvm=use-generic-functions index-bitwidth=32' \
 // RUN:   --convert-arith-to-llvm=index-bitwidth=32 --convert-cf-to-llvm=index-bitwidth=32 --convert-vector-to-llvm \
 // RUN:   --convert-func-to-llvm=index-bitwidth=32 --reconcile-unrealized-casts \
 // RUN:   | rappel translate --mlir-to-llvmir | FileCheck %s --check-prefix=OPTIONS --implicit-check-not=@malloc --implicit-check-not=@free
 // OPTIONS: @_mlir_memref_to_llvm_alloc(i32
+
+// The bound stays a symbol.
+func.func @bounded(%m: memref<?xf32>, %n: index) {
+  %zero = arith.constant 0 : index
+  affine.for %i = 0 to 2 {
+    %part = memref.subview %m[%i] [%n] [1] : memref<?xf32> to memref<?xf32, strided<[1], offset: ?>>
+    %size = memref.dim %part, %zero : memref<?xf32, strided<[1], offset: ?>>
+    affine.for %j = 0 to %size {}
+  }
+  return
+}
 
 func.func @main() {
   %zero = arith.constant 0 : index
