@@ -1,6 +1,7 @@
 //! What is done with linalg: other ops become structured ones, those are fused, and on memrefs they become loops.
 
 mod build;
+mod checks;
 mod elementwise;
 mod folds;
 mod fusion;
@@ -16,6 +17,7 @@ use rappel_passes::{Rewriter, Steps};
 
 use build::{Filling, empty, filling_of, index_at, only_copies, size_of};
 pub use build::{fill, replace_with_generic, structured};
+pub use checks::{Require, check_sizes};
 pub use folds::register_folds;
 pub use fusion::fuse_elementwise;
 pub use loops::{Loops, to_loops};

@@ -42,14 +42,16 @@ pub(super) fn decompose(rw: &mut Rewriter, op: &Packing) -> Result<()> {
                 AffineOperator::Mod => rw.integer(IntOp::RemU, lhs, rhs),
                 _ => rw.integer(IntOp::DivU, lhs, rhs),
             })?;
-            let mut is_within = rw.int(Type::I1, 1);
+            let mut is_within = None;
             for (&dimension, &rhs) in padded.iter().zip(&ends) {
                 let is_below =
                     rw.emit(arith::CmpI { predicate: arith::CmpIPredicate::Ult, lhs: indices[dimension], rhs })?;
-                is_within = rw.integer(IntOp::And, is_within, is_below)?;
+                is_within = Some(is_within.map_or(Ok(is_below), |others| rw.integer(IntOp::And, others, is_below))?);
             }
+            let element = |rw: &mut Rewriter| rw.build(tensor::Extract { source, indices }, &[from]);
+            let Some(is_within) = is_within else { return element(rw) };
             rw.if_else(is_within, &[from], &mut |rw, is_within| match is_within {
-                true => rw.build(tensor::Extract { source, indices }, &[from]),
+                true => element(rw),
                 false => Ok(op.padding.into_iter().collect()),
             })
         })?
