@@ -177,13 +177,9 @@ impl BarePointers {
                     _ => Self::None,
                 }
             };
-            cx.symbols
-                .root()
-                .children()
-                .filter(|op| op.has(Trait::Function))
-                .map(of_function)
-                .max()
-                .unwrap_or(Self::None)
+            let may_be_bare = |op: &OpRef| cx.options.bare_pointers || !op.discardable_attrs().is_empty();
+            let functions = cx.symbols.root().children().filter(|op| op.has(Trait::Function));
+            functions.filter(may_be_bare).map(of_function).max().unwrap_or(Self::None)
         })
     }
 }

@@ -49,7 +49,10 @@ struct Rivals(HashMap<Type, Vec<Group>>);
 fn find_rivals(cx: &Lowering) -> Rivals {
     let mut rivals = HashMap::<Type, Vec<Group>>::new();
     for op in cx.symbols.root().children() {
-        let Some(func::Func { function_type, .. }) = op.get() else { continue };
+        let Some(func::Func { function_type, arg_attrs, res_attrs, .. }) = op.get() else { continue };
+        if arg_attrs.or(res_attrs).is_none() && op.discardable_attrs().is_empty() {
+            continue;
+        }
         let function = FunctionLike::of(cx.ctx, op);
         let (manner, FunctionLike { inputs, results, .. }) = (Manner::of(cx, function), function);
         if manner != Manner::of(cx, FunctionLike { inputs, results, ..default() }) {

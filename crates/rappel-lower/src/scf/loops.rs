@@ -96,7 +96,6 @@ impl Range {
 
     /// Builds the loop, and gives the last carried values.
     pub fn run(self, cx: &mut Lowering, inits: &[Value], hints: Option<Attr>, round: &mut Round) -> Result<Values> {
-        self.check_step(cx)?;
         let mut entering: Values = [self.lower].into_iter().chain(inits.iter().copied()).collect();
         let types: Types = entering.iter().map(|&value| cx.ty(value)).collect();
         let is_surely_entered = self.is_surely_entered(cx);
@@ -140,11 +139,12 @@ pub(crate) fn lower_for(cx: &mut Lowering, op: scf::For) -> Result<Outcome> {
         return Ok(Outcome::Declined);
     }
     let scf::For { lower, upper, step, is_unsigned, inits, body } = op;
-    let results =
-        Range { lower, upper, step, is_unsigned }.run(cx, inits, loop_hints(cx), &mut |cx, counter, carried| {
-            let arguments: Values = [counter].iter().chain(carried).copied().collect();
-            cx.allocation_scope(|cx| cx.inline_block(body, &arguments))
-        })?;
+    let range = Range { lower, upper, step, is_unsigned };
+    range.check_step(cx)?;
+    let results = range.run(cx, inits, loop_hints(cx), &mut |cx, counter, carried| {
+        let arguments: Values = [counter].iter().chain(carried).copied().collect();
+        cx.allocation_scope(|cx| cx.inline_block(body, &arguments))
+    })?;
     cx.replace(&results)
 }
 

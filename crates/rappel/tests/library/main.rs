@@ -3,6 +3,7 @@
 mod diagnostics;
 mod dialect;
 mod hooks;
+mod lowering;
 mod memory;
 mod passes;
 mod rewriting;

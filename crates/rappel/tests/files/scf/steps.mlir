@@ -43,3 +43,11 @@ func.func @forall(%n: index) {
   scf.forall (%i) = (0) to (%n) step (0) {}
   return
 }
+
+// -----
+
+func.func @forall_whose_step_is_a_value() {
+  %c0 = arith.constant 0 : index
+  scf.forall (%i) = (0) to (1) step (%c0) {}
+  return
+}
