@@ -139,9 +139,9 @@ fn has_a_condition_for_each(_: &Verifier, op: Dealloc) -> Result<()> {
 
 fn check_attribute(cx: &Verifier, NamedAttr { name, .. }: NamedAttr) -> Result<()> {
     ensure!(name.is(cx.ctx, MANUAL_DEALLOCATION), "`{}` is not an attribute for an op", name.text(cx.ctx));
-    let effects = cx.op.def().meaning.effects.unwrap_or_default();
+    let is_on_buffer = |access: &Access| access.on.is_some_and(|value| cx.ty(value).is_memref(cx.ctx));
     let owns =
-        effects.iter().any(|(effect, _)| matches!(effect, Effect::Allocate | Effect::AllocateOnStack | Effect::Free));
+        cx.op.accesses().filter(is_on_buffer).any(|access| !matches!(access.effect, Effect::Read | Effect::Write));
     ensure!(owns, "`{MANUAL_DEALLOCATION}` is only for an op that allocates or frees");
     Ok(())
 }

@@ -147,12 +147,16 @@ pub fn groups(ctx: &Context, reassociation: Attr) -> impl Iterator<Item = Range<
     })
 }
 
-pub(crate) fn check_groups(ctx: &Context, reassociation: Attr, collapsed: &[i64], expanded: &[i64]) -> Result<()> {
+pub(crate) fn check_groups(cx: &Verifier, reassociation: Attr, collapsed: &[i64], expanded: &[i64]) -> Result<()> {
+    let (ctx, is_tensor) = (cx.ctx, cx.result_type().is_tensor(cx.ctx));
     let (lists, rank) = (reassociation.as_array(ctx).unwrap_or_default(), collapsed.len());
     ensure!(rank <= expanded.len(), "the collapsed rank, {rank}, is above the expanded one, {}", expanded.len());
     ensure!(lists.len() == rank, "there must be {rank} groups of dimensions, but there are {}", lists.len());
     if rank == 0 {
-        ensure!(expanded.iter().all(|&size| size == 1), "only dimensions of size 1 make up rank 0");
+        ensure!(
+            expanded.iter().all(|&size| size == 1 || size == DYNAMIC && is_tensor),
+            "only dimensions of size 1 make up rank 0"
+        );
         return Ok(());
     }
     let listed = lists.iter().flat_map(|list| list.as_array(ctx).unwrap_or_default()).map(|dim| dim.as_int(ctx));
@@ -176,11 +180,7 @@ pub(crate) fn check_groups(ctx: &Context, reassociation: Attr, collapsed: &[i64]
 
 pub(crate) fn check_output_shape(shape: &[i64], given: &[i64], values: &[Value]) -> Result<()> {
     ensure!(given.len() == shape.len(), "`output_shape` must have {} sizes, but it has {}", shape.len(), given.len());
-    index_list::check("sizes", given, values)?;
-    match shape.iter().zip(given).position(|(&size, &given)| size != DYNAMIC && size != given) {
-        Some(dim) => bail!("`output_shape` and the result's type disagree on dimension {dim}"),
-        None => Ok(()),
-    }
+    index_list::check("sizes", given, values)
 }
 
 /// For a reshape: checks that the operand that holds the new sizes has one for each dimension of the result.

@@ -7,7 +7,7 @@ use rappel_core::prelude::*;
 
 use crate::index_list::{self, Mixed};
 use crate::structured::constant_of;
-use crate::{arith, memref};
+use crate::{arith, memref, tensor};
 
 /// `(dims)[symbols]`, of which the second part is optional. Gives the values and the number of dimensions.
 pub(super) fn parse_inputs(p: &mut Parser) -> Result<(Values, u32)> {
@@ -144,7 +144,7 @@ fn role_of_results(cx: &Verifier, op: OpRef) -> Role {
     let is_fixed_size = match size_asked_by(op) {
         Some(Mixed::Dynamic(size)) => is_marked_as(cx, op, size, Role::Symbol),
         Some(Mixed::Static(_)) => true,
-        None => op.get::<memref::Dim>().is_some_and(|_| is_top_level(op, op.operands()[0])),
+        None => (op.is::<memref::Dim>() || op.is::<tensor::Dim>()) && is_top_level(op, op.operands()[0]),
     };
     let is_affine = op.is::<super::Apply>() || op.is::<super::DelinearizeIndex>() || op.is::<super::LinearizeIndex>();
     if is_fixed_size || op.has(Trait::ConstantLike) || (all_are(Role::Symbol) && is_pure(op)) {

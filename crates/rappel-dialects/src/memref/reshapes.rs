@@ -75,7 +75,7 @@ fn check_layout(cx: &Verifier, source: Type, restride: impl Fn(&[i64]) -> Result
 fn check_expansion(cx: &Verifier, op: ExpandShape) -> Result<()> {
     let (ctx, source) = (cx.ctx, cx.ty(op.source));
     let shape = ranked(ctx, cx.result_type()).shape;
-    check_groups(ctx, op.reassociation, ranked(ctx, source).shape, shape)?;
+    check_groups(cx, op.reassociation, ranked(ctx, source).shape, shape)?;
     check_layout(cx, source, |outer| {
         let mut strides = SmallVec::from_elem(1, shape.len());
         for (group, mut stride) in groups(ctx, op.reassociation).zip(outer.iter().copied()) {
@@ -85,13 +85,17 @@ fn check_expansion(cx: &Verifier, op: ExpandShape) -> Result<()> {
         }
         Ok(strides)
     })?;
-    check_output_shape(shape, op.static_output_shape, op.output_shape)
+    check_output_shape(shape, op.static_output_shape, op.output_shape)?;
+    match shape.iter().zip(op.static_output_shape).position(|(&size, &given)| size != DYNAMIC && size != given) {
+        Some(dim) => bail!("`output_shape` and the result's type disagree on dimension {dim}"),
+        None => Ok(()),
+    }
 }
 
 fn check_collapse(cx: &Verifier, op: CollapseShape) -> Result<()> {
     let (ctx, source) = (cx.ctx, cx.ty(op.source));
     let shape = ranked(ctx, source).shape;
-    check_groups(ctx, op.reassociation, ranked(ctx, cx.result_type()).shape, shape)?;
+    check_groups(cx, op.reassociation, ranked(ctx, cx.result_type()).shape, shape)?;
     check_layout(cx, source, |strides| {
         groups(ctx, op.reassociation).map(|group| merged_stride(&shape[group.clone()], &strides[group])).collect()
     })

@@ -53,7 +53,7 @@ ops! {
         verify check_reshape
     }
 
-    /// Splits each dimension into a group of dimensions.
+    /// Splits each dimension into a group of dimensions. A size that the result's type has counts before `output_shape`.
     ExpandShape<'a> = "tensor.expand_shape" {
         operands { source: RankedTensor, output_shape[*]: Index }
         attrs { reassociation: Reassociation, static_output_shape: &'a [i64] }
@@ -117,12 +117,12 @@ fn check_reshape(cx: &Verifier, op: Reshape) -> Result<()> {
 }
 
 fn check_expansion(cx: &Verifier, op: ExpandShape) -> Result<()> {
-    check_groups(cx.ctx, op.reassociation, shape_of(cx, op.source), result_shape(cx))?;
+    check_groups(cx, op.reassociation, shape_of(cx, op.source), result_shape(cx))?;
     check_shared(cx, cx.ty(op.source), cx.result_type(), &[Shared::Element])?;
     check_output_shape(result_shape(cx), op.static_output_shape, op.output_shape)
 }
 
 fn check_collapse(cx: &Verifier, op: CollapseShape) -> Result<()> {
-    check_groups(cx.ctx, op.reassociation, result_shape(cx), shape_of(cx, op.source))?;
+    check_groups(cx, op.reassociation, result_shape(cx), shape_of(cx, op.source))?;
     check_shared(cx, cx.ty(op.source), cx.result_type(), &[Shared::Element])
 }

@@ -87,7 +87,7 @@ impl Aliases {
         }
     }
 
-    pub(super) fn name(&self, attr: Attr) -> &str {
-        &self.list[self.positions[&attr]].name
+    pub(super) fn name(&self, attr: Attr) -> Option<&str> {
+        Some(&self.list[*self.positions.get(&attr)?].name)
     }
 }

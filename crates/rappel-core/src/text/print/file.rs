@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 
 use super::aliases::Aliases;
+use super::attributes::Typing;
 use super::names::{Counters, Namer};
 use super::{Fragment, Hole, PrintOptions, Printer, Visit};
 use crate::ir::{Attr, Body, Context, HashMap, HashSet, Module, Op, Resource};
@@ -91,7 +92,14 @@ impl<'a> Filler<'a> {
         for &(position, hole) in &fragment.holes {
             self.p.bytes(&fragment.text[std::mem::replace(&mut done, position)..position]);
             match hole {
-                Hole::Alias(attr) => _ = self.p.text(self.aliases.name(attr)),
+                Hole::Alias(attr) => match self.aliases.name(attr) {
+                    Some(name) => _ = self.p.text(name),
+                    None => {
+                        let mut p = Printer::new(ctx, PrintOptions::default());
+                        p.spell(attr, Typing::Always);
+                        self.fill(&p.out);
+                    }
+                },
                 Hole::Function(stub) => self.fill(&self.functions[&stub]),
                 Hole::DistinctNumber(attr) => {
                     let next = self.distinct_numbers.len();

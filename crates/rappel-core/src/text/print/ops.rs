@@ -92,7 +92,9 @@ impl<'a> Printer<'a> {
     pub fn argument(&mut self, block: Block, index: usize, attrs: Option<Attr>) -> &mut Self {
         let body = self.op().body;
         let value = body.arguments(block)[index];
-        attrs.into_iter().fold(self.value(value).text(": ").ty(body.ty(value)), |p, attrs| p.text(" ").attr(attrs));
+        let visits = self.value(value).text(": ").ty(body.ty(value)).out.visits.len();
+        // As in MLIR, these attributes use the aliases that something else has asked for, and ask for none.
+        attrs.inspect(|&attrs| self.text(" ").attr(attrs).out.visits.truncate(visits));
         self.argument_location(body.argument_locs(block)[index])
     }
 
