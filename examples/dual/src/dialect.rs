@@ -30,6 +30,7 @@ attributes! {
 // An operand or a result that can have only one type needs none in the syntax.
 const DUAL: TypeRule = TypeRule::Exactly(|ctx| Number {}.intern(ctx));
 const F64: TypeRule = TypeRule::Exactly(|_| Type::F64);
+const CELL: TypeRule = TypeRule::Exactly(|ctx| ctx.memref_type(&[2], Type::F64));
 
 ops! {
     /// Holds a program's functions.
@@ -52,7 +53,7 @@ ops! {
     /// Leaves the function with these results.
     Return<'a> = "dual.return" {
         operands { values[*]: Any }
-        traits [Terminator]
+        traits [Terminator, Pure]
         parents ["dual.func"]
         format "attr-dict ($values^ `:` type($values))?"
         verify returns_the_results
@@ -63,6 +64,7 @@ ops! {
         operands { arguments[*]: Any }
         attrs { callee: SymbolName }
         results { results[*]: Any }
+        callee callee(arguments)
         format "$callee `(` $arguments `)` attr-dict `:` functional-type($arguments, $results)"
         verify_symbols call_suits_callee
     }
@@ -91,6 +93,23 @@ ops! {
         results { result: DUAL }
         traits [Pure, Commutative]
         format "$lhs `,` $rhs attr-dict"
+    }
+
+    /// Raises a number to a power.
+    Pow = "dual.pow" {
+        operands { base: DUAL }
+        attrs { exponent: u32 }
+        results { result: DUAL }
+        traits [Pure]
+        format "$base `to` $exponent attr-dict"
+    }
+
+    /// Reads a number from a pair of `f64`s in memory.
+    Load = "dual.load" {
+        operands { cell: CELL }
+        results { result: DUAL }
+        effects [Read(cell)]
+        format "$cell attr-dict"
     }
 
     /// Gives `lhs * rhs + addend`, in one instruction where the target has one.

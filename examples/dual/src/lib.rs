@@ -2,15 +2,20 @@
 
 pub mod dialect;
 mod export;
+mod fold;
 mod lower;
 mod polynomial;
+mod prepare;
+mod rules;
 mod simplify;
 
 pub use polynomial::Polynomial;
-use rappel::{Extension, Pass};
+use rappel::Extension;
 
 /// All that a [`rappel::Compiler`] needs to know of the language.
-pub const EXTENSION: Extension =
-    Extension::new(&dialect::DIALECT).lowering(lower::register).export(export::register).passes(PASSES);
-
-const PASSES: &[Pass] = &[Pass::new("dual-simplify", "Removes a dual.split of a dual.make", simplify::run)];
+pub const EXTENSION: Extension = Extension::new(&dialect::DIALECT)
+    .folds(fold::register)
+    .prepare(prepare::register)
+    .lowering(lower::register)
+    .export(export::register)
+    .passes(&[simplify::PASS]);

@@ -1,10 +1,11 @@
 //! The type conversion and the patterns. Whatever a pattern builds is lowered in turn.
 
-use rappel::dialects::{arith, llvm};
+use rappel::dialects::{arith, llvm, memref};
 use rappel::lower::FunctionLike;
 use rappel::prelude::*;
 
-use crate::dialect::{Add, Call, Func, Make, Mul, MulAdd, Number, Return, Split};
+use crate::dialect::{Add, Call, Func, Load, Make, Mul, Number, Return, Split};
+use crate::rules::{self, Pair};
 
 pub fn register(table: &mut Patterns) {
     table.add_type_conversion(|ctx, ty| ty.is::<Number>(ctx).then(|| vec![Type::F64; 2]));
@@ -15,6 +16,7 @@ pub fn register(table: &mut Patterns) {
     table.add(lower_split);
     table.add(lower_add);
     table.add(lower_mul);
+    table.add(lower_load);
     table.add(divide_totally);
 }
 
@@ -31,7 +33,7 @@ fn lower_call(cx: &mut Lowering, op: Call) -> Result<Outcome> {
 }
 
 fn lower_make(cx: &mut Lowering, op: Make) -> Result<Outcome> {
-    replace_by_number(cx, op.value, op.slope)
+    replace_by_number(cx, [op.value, op.slope])
 }
 
 fn lower_split(cx: &mut Lowering, op: Split) -> Result<Outcome> {
@@ -40,23 +42,30 @@ fn lower_split(cx: &mut Lowering, op: Split) -> Result<Outcome> {
 }
 
 fn lower_add(cx: &mut Lowering, op: Add) -> Result<Outcome> {
-    let (lhs, rhs) = (cx.parts(op.lhs)?, cx.parts(op.rhs)?);
-    let value = cx.emit(arith::AddF { lhs: lhs[0], rhs: rhs[0], ..default() })?;
-    let slope = cx.emit(arith::AddF { lhs: lhs[1], rhs: rhs[1], ..default() })?;
-    replace_by_number(cx, value, slope)
+    let (lhs, rhs) = (pair(cx, op.lhs)?, pair(cx, op.rhs)?);
+    rules::sum(cx, lhs, rhs).and_then(|sum| replace_by_number(cx, sum))
 }
 
-/// The product rule: (fg)' = f'g + fg'.
 fn lower_mul(cx: &mut Lowering, op: Mul) -> Result<Outcome> {
-    let (lhs, rhs) = (cx.parts(op.lhs)?, cx.parts(op.rhs)?);
-    let value = cx.emit(arith::MulF { lhs: lhs[0], rhs: rhs[0], ..default() })?;
-    let addend = cx.emit(arith::MulF { lhs: lhs[0], rhs: rhs[1], ..default() })?;
-    let slope = cx.emit(MulAdd { lhs: lhs[1], rhs: rhs[0], addend })?;
-    replace_by_number(cx, value, slope)
+    let (lhs, rhs) = (pair(cx, op.lhs)?, pair(cx, op.rhs)?);
+    rules::product(cx, lhs, rhs, true).and_then(|product| replace_by_number(cx, product))
 }
 
-fn replace_by_number(cx: &mut Lowering, value: Value, slope: Value) -> Result<Outcome> {
-    let number = cx.join(cx.result_type(), &[value, slope])?;
+fn lower_load(cx: &mut Lowering, op: Load) -> Result<Outcome> {
+    let mut load = |position| {
+        let indices = &[cx.index(position)];
+        cx.emit(memref::Load { memref: op.cell, indices, ..default() })
+    };
+    let parts = [load(0)?, load(1)?];
+    replace_by_number(cx, parts)
+}
+
+fn pair(cx: &mut Lowering, number: Value) -> Result<Pair> {
+    cx.parts(number).map(|parts| [parts[0], parts[1]])
+}
+
+fn replace_by_number(cx: &mut Lowering, parts: Pair) -> Result<Outcome> {
+    let number = cx.join(cx.result_type(), &parts)?;
     cx.replace(&[number])
 }
 

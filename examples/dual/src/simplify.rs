@@ -1,21 +1,32 @@
-//! A pass: taking apart a number that was just made gives back what it was made of.
+//! A pass with an option: it works on values and slopes apart, so that the built-in folds apply to them.
 
 use rappel::prelude::*;
+use rappel::{Pass, PassContext, PassOption};
 
-use crate::dialect::{Make, Split};
+use crate::dialect::{Add, Make, Mul, Split};
+use crate::rules::{self, Pair};
 
-pub fn run(ctx: &Context, module: &mut Module) -> Result<()> {
-    let mut ops = Vec::new();
-    module.top.walk(module.block(), &mut |op| ops.push(op));
-    let (body, mut replacements) = (&mut module.top, Vec::new());
-    for id in ops {
-        let op = body.op(ctx, id);
-        let Some(made) = op.get::<Split>().and_then(|split| op.definition_of(split.number)?.get::<Make>()) else {
-            continue;
+const FUSE: PassOption<bool> = PassOption::new("fuse", "true", "Compute a product's slope with dual.mul_add");
+
+pub const PASS: Pass = Pass::on_functions("dual-simplify", "Turns sums and products into arithmetic on f64", run)
+    .with_options(&[&FUSE])
+    .under("dual.func");
+
+fn run(cx: &PassContext, body: &mut Body) -> Result<()> {
+    let (mut rw, is_fused) = (Rewriter::new(cx.ctx, body), cx.option(&FUSE)?);
+    for op in [rw.all::<Add>(), rw.all::<Mul>()].concat() {
+        let Add { lhs, rhs } = rw.take(op).op().view();
+        let (lhs, rhs) = (split(&mut rw, lhs)?, split(&mut rw, rhs)?);
+        let [value, slope] = match rw.op().is::<Add>() {
+            true => rules::sum(&mut rw, lhs, rhs)?,
+            false => rules::product(&mut rw, lhs, rhs, is_fused)?,
         };
-        replacements.extend(body.results(id).zip([made.value, made.slope]));
-        body.unlink(id);
+        rw.replace_with(Make { value, slope });
     }
-    body.replace_uses(replacements);
+    rw.canonicalize(cx.state()?);
     Ok(())
+}
+
+fn split(rw: &mut Rewriter, number: Value) -> Result<Pair> {
+    rw.build(Split { number }, &[Type::F64; 2]).map(|parts| [parts[0], parts[1]])
 }

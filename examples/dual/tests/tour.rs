@@ -102,6 +102,30 @@ fn the_pass_removes_a_split_of_a_make() {
 }
 
 #[test]
+fn the_pass_takes_its_option() {
+    let simplified = |flag| dual(&["opt", "newton.mlir", flag]);
+    assert!(simplified("--dual-simplify").contains("dual.mul_add"));
+    assert!(!simplified("--dual-simplify=fuse=false").contains("dual.mul"));
+    assert_contains(&dual(&["opt", "--help"]), &["fuse"]);
+}
+
+#[test]
+fn built_in_passes_inline_fold_and_move_the_dialects_ops() {
+    let inlined = dual(&["opt", "newton.mlir", "--inline", "--dual-simplify"]);
+    let main = inlined.split("@main").nth(1).unwrap();
+    assert!(!main.contains("dual.call") && !main.contains("dual.make"), "{inlined}");
+
+    let moved = dual(&["opt", "cubes.mlir", "--inline", "--loop-invariant-code-motion", "--canonicalize"]);
+    let (before_loop, rest) = moved.split("@main").nth(1).unwrap().split_once("affine.for").unwrap();
+    assert!(before_loop.contains("dual.pow") && !rest.contains("dual.load"), "{moved}");
+}
+
+#[test]
+fn the_step_expands_powers_before_lowering() {
+    assert_eq!(dual(&["run", "cubes.mlir"]), "4.800000e+01\n");
+}
+
+#[test]
 fn the_overriding_pattern_comes_first_and_may_decline() {
     let compiler = compiler();
     let text = "func.func @divide(%a: f64, %b: f64, %c: f32, %d: f32) -> (f64, f32) {
