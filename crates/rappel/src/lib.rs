@@ -31,6 +31,7 @@
 //! What this reference shows keeps working in later versions. That leaves out:
 //!
 //! - The `rappel-*` crates, and what the macros reach without its being shown here. They may change in any version.
+//! - The fields of [`OpDef`](declare::OpDef), [`RecordDef`](declare::RecordDef) and [`Codec`](declare::Codec) whose types are not shown.
 //! - The version of `num-bigint`, whose `BigInt` holds [integers of any width](ir::Attr::as_big_int).
 //! - Which types [`Values`](ir::Values), [`Types`](ir::Types) and the other short lists are. Use them as slices,
 //!   `collect` into them, and `push` to them.

@@ -14,7 +14,6 @@ pub enum TypeRule {
     Exactly(fn(&Context) -> Type),
     /// A function of another field's type, which the syntax need not spell either.
     /// Between two lists it holds item by item.
-    #[doc(hidden)]
     Derived(Derivation, Source),
 }
 
@@ -55,8 +54,8 @@ impl Derivation {
         TypeRule::Derived(self, Source::named(names, name))
     }
 
+    /// The type that follows from `ty`, if that is fit.
     #[inline]
-    #[doc(hidden)]
     pub fn apply(self, ctx: &Context, ty: Type) -> Option<Type> {
         match self {
             Self::Same => Some(ty),

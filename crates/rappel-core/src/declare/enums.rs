@@ -4,7 +4,7 @@ use super::RecordDef;
 use super::fields::FieldType;
 use crate::ir::{Attr, AttrKind, Context, Type};
 
-#[doc(hidden)]
+/// What [`enums!`](crate::enums) or [`flags!`](crate::flags) makes of a declaration.
 pub struct EnumDef {
     /// Keywords and values. Of flags, a case that covers several comes after those.
     pub cases: &'static [(&'static str, u64)],
@@ -18,7 +18,7 @@ pub struct EnumDef {
 
 /// A type declared with [`enums!`](crate::enums) or [`flags!`](crate::flags).
 pub trait Enumeration: FieldType<Value = Self> + Copy + 'static {
-    #[doc(hidden)]
+    /// Its declaration.
     fn def() -> &'static EnumDef;
     /// The value with this number, if there is one.
     fn from_bits(bits: u64) -> Option<Self>;
@@ -36,8 +36,8 @@ pub trait Enumeration: FieldType<Value = Self> + Copy + 'static {
         Self::from_bits(Self::def().bits_of(ctx, attr)?)
     }
 
+    /// The value that a valid attribute holds.
     #[inline]
-    #[doc(hidden)]
     fn decode_attr(ctx: &Context, attr: Attr) -> Self {
         Self::from_attr(ctx, attr).unwrap_or_else(Self::blank)
     }
@@ -54,6 +54,7 @@ pub trait Enumeration: FieldType<Value = Self> + Copy + 'static {
 }
 
 impl EnumDef {
+    /// The attribute for a value.
     pub fn intern(&self, ctx: &Context, bits: u64) -> Attr {
         let number = ctx.int(self.ty, bits as i64);
         self.record.map_or(number, |def| ctx.attr(AttrKind::Record { def, params: &[Some(number)] }))
@@ -71,6 +72,7 @@ impl EnumDef {
         }
     }
 
+    /// The value of a keyword.
     pub fn case(&self, keyword: &[u8]) -> Option<u64> {
         self.cases.iter().find(|case| crate::word::same(case.0.as_bytes(), keyword)).map(|case| case.1)
     }

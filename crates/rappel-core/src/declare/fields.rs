@@ -24,13 +24,14 @@ use crate::ir::{AffineMap, Attr, AttrKind, Context, IntegerSet, Name, Type};
 use crate::text::{Parser, Printer};
 
 /// A declared attribute of an op, or a parameter of a dialect's type or attribute.
-#[doc(hidden)]
 pub struct AttrField {
     /// The name in MLIR.
     pub name: &'static str,
     /// The name in the struct and in formats.
     pub field: &'static str,
+    /// How it is checked and spelled.
     pub codec: Codec,
+    /// Gives the value that it has where it is absent.
     pub default: Option<fn(&Context) -> Option<Attr>>,
     /// Whether the generic form shows the default.
     pub shows_default: bool,
@@ -40,37 +41,37 @@ pub struct AttrField {
 #[derive(Clone, Copy)]
 pub struct Codec {
     /// For messages, such as "a string".
-    #[doc(hidden)]
     pub what: &'static str,
-    #[doc(hidden)]
+    /// Whether an attribute is of this kind.
     pub accepts: fn(&Context, Attr) -> bool,
-    #[doc(hidden)]
+    /// Reads one where a format names the field.
     pub parse: fn(&mut Parser) -> Result<Attr>,
-    #[doc(hidden)]
+    /// Writes what `parse` reads.
     pub print: fn(&mut Printer, Attr),
-    #[doc(hidden)]
+    /// Whether the field may be absent.
     pub is_optional: bool,
-    #[doc(hidden)]
+    /// Whether all that it says is that it is there.
     pub is_unit: bool,
     /// For what MLIR calls a native property: only `<{…}>` names it, and this gives the form in which it is kept.
-    #[doc(hidden)]
     pub native: Option<fn(&Context, Attr) -> Attr>,
 }
 
-#[doc(hidden)]
+/// A type that a declaration may give an attribute or a parameter. [`field_types!`](crate::field_types) makes one.
 pub trait FieldType {
     /// What the struct holds.
     type Value: Copy;
+    /// How it is checked and spelled.
     const CODEC: Codec;
 
     /// The value where the attribute is absent, or a builder does not say.
     fn blank() -> Self::Value;
 }
 
-#[doc(hidden)]
+/// Goes between a [`FieldType`]'s value and its attribute.
 pub trait Field<'a>: FieldType {
     /// `attr` is one that the codec accepts.
     fn decode(ctx: &'a Context, attr: Attr) -> Self::Value;
+    /// `None` leaves the attribute out.
     fn encode(value: Self::Value, ctx: &Context) -> Option<Attr>;
 }
 
@@ -95,23 +96,28 @@ impl Codec {
 }
 
 impl AttrField {
+    /// A field of this type, with the same name in MLIR.
     pub const fn of<T: FieldType>(name: &'static str) -> Self {
         Self { name, field: name, codec: T::CODEC, default: None, shows_default: false }
     }
 
+    /// Gives it another name in MLIR.
     pub const fn spelled(self, name: &'static str) -> Self {
         Self { name, ..self }
     }
 
+    /// Gives it a default.
     pub const fn with_default(self, default: fn(&Context) -> Option<Attr>, shows_default: bool) -> Self {
         Self { default: Some(default), shows_default, ..self }
     }
 
+    /// Whether it is optional, or has a default.
     #[inline]
     pub const fn may_be_absent(&self) -> bool {
         self.codec.is_optional || self.default.is_some()
     }
 
+    /// Its default, if it has one.
     pub fn default_value(&self, ctx: &Context) -> Option<Attr> {
         self.default?(ctx)
     }
@@ -122,6 +128,7 @@ impl AttrField {
         slot.filter(|_| slot != self.default_value(ctx))
     }
 
+    /// Says what is wrong with a value for it, if anything is.
     #[inline]
     pub fn check(&self, ctx: &Context, value: Attr) -> Result<()> {
         ensure!(

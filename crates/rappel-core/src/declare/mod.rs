@@ -36,7 +36,6 @@ pub struct Dialect {
     /// Whether names that the dialect does not declare are read as unregistered ops.
     pub allows_unknown_ops: bool,
     /// Whether it declares only some of the ops that MLIR's dialect of this name has.
-    #[doc(hidden)]
     pub is_partial: bool,
     /// Checks an attribute with this dialect's prefix on any op.
     pub verify_attribute: Option<fn(&Verifier, NamedAttr) -> Result<()>>,

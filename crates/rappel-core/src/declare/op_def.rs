@@ -26,56 +26,47 @@ pub struct OpDef {
     pub doc: &'static str,
     /// Its groups of operands.
     pub operands: &'static [TypeGroup],
-    #[doc(hidden)]
+    /// Its declared attributes.
     pub attrs: &'static [AttrField],
     /// Its groups of results.
     pub results: &'static [TypeGroup],
-    #[doc(hidden)]
+    /// Its groups of regions.
     pub regions: &'static [Group],
-    #[doc(hidden)]
+    /// Its groups of successors.
     pub successors: &'static [Group],
-    #[doc(hidden)]
+    /// What its `traits` clause says.
     pub traits: Traits,
     /// What it does.
     pub meaning: Meaning,
     /// The ops that may hold this one directly. Empty if any may.
-    #[doc(hidden)]
     pub parents: &'static [&'static str],
     /// The op that ends each region, which the custom syntax may leave out.
-    #[doc(hidden)]
     pub terminator: Option<fn() -> &'static OpDef>,
     /// The dialect whose prefix may be left out directly within this op.
-    #[doc(hidden)]
     pub default_dialect: &'static str,
-    #[doc(hidden)]
+    /// How its custom form is read and written.
     pub syntax: Syntax,
-    #[doc(hidden)]
+    /// The hand-written parts of its format.
     pub directives: &'static [&'static Directive],
     /// Suggests a name for the result at an index, in place of a number.
-    #[doc(hidden)]
     pub result_name: Option<fn(OpRef, usize) -> Option<String>>,
     /// Suggests a name for the argument at an index of a region's first block.
-    #[doc(hidden)]
     pub argument_name: Option<fn(OpRef, usize) -> &'static str>,
     /// An attribute that follows from the others. It is not stored, and only the generic form shows it.
-    #[doc(hidden)]
     pub implied_attr: Option<fn(OpRef) -> Option<NamedAttr>>,
     /// Runs after the declared constraints hold, and before the ops within are checked.
-    #[doc(hidden)]
     pub verify: Option<Check>,
     /// Runs after the ops within are checked.
-    #[doc(hidden)]
     pub verify_regions: Option<Check>,
     /// Checks the symbols that the op refers to. Any other error in the file is reported first.
-    #[doc(hidden)]
     pub verify_symbols: Option<Check>,
-    #[doc(hidden)]
+    /// Where each group of operands lies, unless the op [keeps their sizes](OpDef::has_segments).
     pub operand_shape: Shape,
-    #[doc(hidden)]
+    /// Where each group of results lies.
     pub result_shape: Shape,
-    #[doc(hidden)]
+    /// Where each group of regions lies.
     pub region_shape: Shape,
-    #[doc(hidden)]
+    /// Where each group of successors lies.
     pub successor_shape: Shape,
     prop_count: usize,
     has_no_effects: bool,
@@ -86,29 +77,35 @@ pub struct OpDef {
 
 /// What is worked out about an op when it is first used.
 #[derive(Default)]
-#[doc(hidden)]
 pub struct OpCache {
     /// 0 until it is given out.
     index: AtomicUsize,
     format: OnceLock<Box<Format>>,
 }
 
-#[doc(hidden)]
+/// How an op's custom form is read and written.
 pub enum Syntax {
     /// Only the generic form.
     Generic,
+    /// By a [format](crate::text::format).
     Format(&'static str),
+    /// By hand.
     Custom {
+        /// Reads what follows the op's name.
         parse: fn(&mut Parser, &mut OpState) -> Result<()>,
+        /// Writes what `parse` reads.
         print: fn(&mut Printer),
     },
 }
 
+/// How many items a group has.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-#[doc(hidden)]
 pub enum Arity {
+    /// Exactly one.
     One,
+    /// One or none.
     Optional,
+    /// Any number.
     Many,
 }
 
@@ -116,16 +113,17 @@ pub enum Arity {
 pub struct TypeGroup {
     /// As in the op's struct.
     pub name: &'static str,
-    #[doc(hidden)]
+    /// How many there are.
     pub arity: Arity,
-    #[doc(hidden)]
+    /// What their types must be.
     pub rule: TypeRule,
 }
 
 /// Named regions or successors.
-#[doc(hidden)]
 pub struct Group {
+    /// As in the op's struct.
     pub name: &'static str,
+    /// How many there are.
     pub arity: Arity,
     /// For successors: the operand group passed to them and, if they are many, the attribute that splits it.
     pub operands: Option<(usize, Option<usize>)>,
@@ -133,7 +131,6 @@ pub struct Group {
 
 /// Which groups of a list vary in size. Those that do have equal sizes.
 #[derive(Clone, Copy)]
-#[doc(hidden)]
 pub struct Shape {
     groups: u32,
     varying: u32,
@@ -142,18 +139,17 @@ pub struct Shape {
 /// A struct that an op's parts can be read as. `()` suits any op.
 pub trait View<'a>: Copy {
     /// The same struct with another lifetime.
-    #[doc(hidden)]
     type At<'b>: View<'b>;
 
-    #[doc(hidden)]
+    /// Reads the parts of an op of this struct's declaration.
     fn read(parts: Parts<'a>) -> Self;
 }
 
 /// The struct of a declared op. It serves both to read the op and to build it.
 pub trait Declared<'a>: View<'a> {
-    #[doc(hidden)]
+    /// The op's declaration.
     fn def() -> &'static OpDef;
-    #[doc(hidden)]
+    /// Adds the fields to `state`.
     fn write(self, ctx: &Context, state: &mut OpState);
 }
 
@@ -164,6 +160,7 @@ impl<'a> View<'a> for () {
 }
 
 impl OpCache {
+    /// One that has nothing yet.
     pub const fn new() -> Self {
         Self { index: AtomicUsize::new(0), format: OnceLock::new() }
     }
@@ -182,7 +179,6 @@ macro_rules! shape_of {
 
 impl OpDef {
     /// An op with no parts. Set its fields, then call [`OpDef::finish`].
-    #[doc(hidden)]
     pub const fn named(name: &'static str, cache: &'static OpCache) -> Self {
         const NONE: Shape = Shape { groups: 0, varying: 0 };
         Self {
@@ -217,7 +213,7 @@ impl OpDef {
         }
     }
 
-    #[doc(hidden)]
+    /// Works out what follows from the fields.
     pub const fn finish(mut self) -> Self {
         self.operand_shape = shape_of!(self.operands);
         self.result_shape = shape_of!(self.results);
@@ -277,14 +273,14 @@ impl OpDef {
         self.name.split('.').next().unwrap_or_default()
     }
 
+    /// The length of an op's [`Body::props`].
     #[inline]
-    #[doc(hidden)]
     pub fn prop_count(&self) -> usize {
         self.prop_count
     }
 
+    /// Whether its ops keep the sizes of their operand groups, as `operandSegmentSizes`.
     #[inline]
-    #[doc(hidden)]
     pub fn has_segments(&self) -> bool {
         self.prop_count > self.attrs.len()
     }
@@ -302,14 +298,12 @@ impl OpDef {
 
     /// The slot of a declared attribute, by its name in MLIR.
     #[inline]
-    #[doc(hidden)]
     pub fn attr_index(&self, name: &[u8]) -> Option<usize> {
         self.attrs.iter().position(|field| crate::word::same(field.name.as_bytes(), name))
     }
 
     /// Panics if the declaration's format is malformed.
     #[inline]
-    #[doc(hidden)]
     pub fn format(&self) -> Option<&Format> {
         let Syntax::Format(text) = self.syntax else { return None };
         Some(self.cache.format.get_or_init(|| Box::new(Format::of_op(self, text))))
@@ -382,6 +376,7 @@ impl Shape {
 }
 
 impl Arity {
+    /// Whether a group may have this many items.
     #[inline]
     pub fn allows(self, count: usize) -> bool {
         match self {
@@ -409,7 +404,6 @@ impl Arity {
 }
 
 /// Finds a field's name while a declaration is compiled.
-#[doc(hidden)]
 pub const fn position_of(names: &[&str], name: &str) -> Option<usize> {
     let mut index = 0;
     while index < names.len() {

@@ -271,7 +271,6 @@ macro_rules! ops {
 }
 
 /// The description, the reader and the writer of one declared attribute or parameter.
-#[doc(hidden)]
 #[macro_export]
 macro_rules! attr_field {
     (@read $ctx:expr, $slot:expr, $type:ty $(, $default:expr)?) => {

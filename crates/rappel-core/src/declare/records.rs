@@ -17,23 +17,20 @@ pub struct RecordDef {
     /// The declaration's doc comment.
     pub doc: &'static str,
     /// A parameter that has its default value is `None`.
-    #[doc(hidden)]
     pub params: &'static [AttrField],
-    #[doc(hidden)]
+    /// What its `traits` clause says.
     pub traits: Traits,
     /// What follows the name.
-    #[doc(hidden)]
     pub syntax: RecordSyntax,
     /// The stem of the alias that it is printed under.
-    #[doc(hidden)]
     pub alias: Option<&'static str>,
     /// Runs when it is parsed.
-    #[doc(hidden)]
     pub verify: Option<fn(&Context, &Params) -> Result<()>>,
     format: OnceLock<Box<Format>>,
 }
 
-#[doc(hidden)]
+/// How what follows a type's or an attribute's name is read and written.
+#[allow(missing_docs)]
 pub enum RecordSyntax {
     Format(&'static str),
     Enum {
@@ -51,26 +48,25 @@ pub enum RecordSyntax {
 pub trait Record<'a>: Copy {
     /// `Type` or `Attr`.
     type Handle;
-    #[doc(hidden)]
+    /// Its description, for messages.
     const WHAT: &'static str;
 
-    #[doc(hidden)]
+    /// Its declaration.
     fn def() -> &'static RecordDef;
-    #[doc(hidden)]
+    /// Reads the parameters of one of this kind.
     fn from_params(ctx: &'a Context, params: &Params) -> Self;
     /// The type or attribute with these parameters.
     fn intern(self, ctx: &Context) -> Self::Handle;
 }
 
 impl RecordDef {
-    #[doc(hidden)]
+    /// One with no parameters.
     pub const fn named(name: &'static str) -> Self {
         let (syntax, traits) = (RecordSyntax::Format(""), Traits::of(&[]));
         Self { name, doc: "", params: &[], traits, syntax, alias: None, verify: None, format: OnceLock::new() }
     }
 
     /// Panics if the declaration's format is malformed.
-    #[doc(hidden)]
     pub fn format(&self) -> Option<&Format> {
         let RecordSyntax::Format(text) = self.syntax else { return None };
         Some(self.format.get_or_init(|| Box::new(Format::of_record(self, text))))
@@ -105,7 +101,7 @@ macro_rules! types {
     ($($declarations:tt)*) => { $crate::records!(TYPES Type ty TypeKind "!" $($declarations)*); };
 }
 
-#[doc(hidden)]
+/// What [`types!`](crate::types) and [`attributes!`](crate::attributes) have in common.
 #[macro_export]
 macro_rules! records {
     ($list:ident $handle:ident $intern:ident $kind:ident $sigil:literal $(
@@ -195,7 +191,6 @@ macro_rules! records {
 
 impl Context {
     /// The parameters of a declared attribute, or of the declared type that `attr` holds.
-    #[doc(hidden)]
     pub fn record_params(&self, attr: Attr) -> &Params {
         use crate::ir::{AttrKind, TypeKind};
         match (attr.kind(self), attr.as_type().map(|ty| ty.kind(self))) {

@@ -53,11 +53,12 @@ pub enum Trait {
     MemRefElement,
 }
 
+/// A set of [`Trait`]s.
 #[derive(Clone, Copy, Default)]
-#[doc(hidden)]
 pub struct Traits(u32);
 
 impl Traits {
+    /// The set of these.
     pub const fn of(mut traits: &[Trait]) -> Self {
         let mut bits = 0;
         while let [first, rest @ ..] = traits {
@@ -66,6 +67,7 @@ impl Traits {
         Self(bits)
     }
 
+    /// Whether the set has it.
     #[inline]
     pub const fn has(self, wanted: Trait) -> bool {
         self.0 & 1 << wanted as u32 != 0

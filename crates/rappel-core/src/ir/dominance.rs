@@ -6,7 +6,6 @@ const NONE: u32 = u32::MAX;
 
 /// Answers for the regions that were [added](Dominance::add_region), all of one body.
 #[derive(Default)]
-#[doc(hidden)]
 pub struct Dominance {
     nodes: Vec<Node>,
 }
@@ -58,10 +57,12 @@ impl Dominance {
         }
     }
 
+    /// Whether a way leads to the block from its region's entry.
     pub fn is_reachable(&self, block: Block) -> bool {
         self.nodes[block.index()].first != NONE
     }
 
+    /// The nearest other block that is on every way to this one.
     pub fn immediate_dominator(&self, block: Block) -> Option<Block> {
         self.nodes[block.index()].parent
     }
@@ -134,7 +135,6 @@ impl Forest {
 ///
 /// `seen` is scratch for the whole body, so that many small regions cost no more than their size. On return
 /// it is set for exactly the reachable blocks of this region.
-#[doc(hidden)]
 pub fn reverse_post_order(body: &Body, region: Region, seen: &mut Vec<bool>) -> Vec<Block> {
     seen.resize(body.block_count(), false);
     body.blocks(region).for_each(|block| seen[block.index()] = false);

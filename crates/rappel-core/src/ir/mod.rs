@@ -9,7 +9,6 @@ mod copy;
 mod dense;
 mod dominance;
 mod float;
-#[doc(hidden)]
 pub mod intern;
 mod location;
 mod module;
@@ -36,9 +35,9 @@ pub use op_state::{OpState, Parts};
 pub use symbols::Symbols;
 pub use types::{DYNAMIC, MemRefType, Signedness, Strides, Type, TypeKind, VectorType};
 
-#[doc(hidden)]
+/// A map with a quick hash. No output may depend on its order.
 pub type HashMap<K, V> = hashbrown::HashMap<K, V>;
-#[doc(hidden)]
+/// A set with a quick hash. No output may depend on its order.
 pub type HashSet<T> = hashbrown::HashSet<T>;
 /// A short list of values, on the stack.
 pub type Values = smallvec::SmallVec<[Value; 12]>;

@@ -22,7 +22,7 @@ thread_local! {
 
 /// A module op, and all that it holds.
 pub struct Module {
-    #[doc(hidden)]
+    /// The text that the ops' locations point into.
     pub source: Arc<Source>,
     /// Holds the module op, in [`Body::ROOT`].
     pub top: Body,
@@ -48,7 +48,6 @@ pub(crate) struct ExternalResource {
 
 impl Module {
     /// An empty `builtin.module`. Offsets in the ops put into it refer to `source`.
-    #[doc(hidden)]
     pub fn new(source: Arc<Source>) -> Self {
         let (mut top, mut state) = (Body::default(), OpState::new(builtin::ModuleOp::def(), Loc::UNKNOWN));
         state.regions.push(top.new_region_with_block(&[], Loc::UNKNOWN).0);
@@ -57,14 +56,12 @@ impl Module {
     }
 
     /// `op` is not linked, and has one region with one block.
-    #[doc(hidden)]
     pub fn of(source: Arc<Source>, mut top: Body, op: Op) -> Self {
         top.append(Body::ROOT, op);
         Self { source, top, op, detached: HashMap::new(), definitions: Arc::default(), external_resources: Vec::new() }
     }
 
     /// A copy of a module that is nested in this one, as a module of its own.
-    #[doc(hidden)]
     pub fn extract(&self, nested: OpRef) -> Self {
         let mut top = Body::default();
         let op = top.copy_from(nested.body, nested.id);
@@ -93,13 +90,12 @@ impl Module {
         symbols
     }
 
-    #[doc(hidden)]
+    /// Whether the item is a function whose body is kept apart.
     pub fn is_stub(&self, item: Op) -> bool {
         self.detached.contains_key(&item)
     }
 
     /// An item with all that it holds. A function that is still text stays a stub.
-    #[doc(hidden)]
     pub fn whole<'a>(&'a self, ctx: &'a Context, item: Op) -> OpRef<'a> {
         match self.detached.get(&item) {
             Some(Detached::Parsed(body)) => body.op(ctx, body.first_op(Body::ROOT).unwrap_or_default()),
@@ -114,25 +110,21 @@ impl Module {
     }
 
     /// Whether items pass values to one another, so that none can be [loaded](Module::load) alone.
-    #[doc(hidden)]
     pub fn has_top_level_values(&self) -> bool {
         self.items().into_iter().any(|item| self.top.results(item).len() > 0)
     }
 
     /// The place of the item that this thread works on, for the report of a crash.
-    #[doc(hidden)]
     pub fn item_in_hand() -> Loc {
         IN_HAND.get()
     }
 
     /// Notes that this thread turns to an item, as [`Module::load`] does.
-    #[doc(hidden)]
     pub fn take_in_hand(&self, item: Op) {
         IN_HAND.set(self.top.loc(item));
     }
 
     /// Makes `body` hold the item and nothing else, by parsing or copying it.
-    #[doc(hidden)]
     pub fn load(&self, ctx: &Context, item: Op, body: &mut Body) -> Result<Op> {
         self.take_in_hand(item);
         if let Some(Detached::Parsed(parsed)) = self.detached.get(&item) {
@@ -149,7 +141,6 @@ impl Module {
     }
 
     /// Parses, in parallel, the functions that are still text.
-    #[doc(hidden)]
     pub fn parse_functions(&mut self, ctx: &Context) -> Result<()> {
         let is_text = |item: &Op| matches!(self.detached.get(item), Some(Detached::Text(_)));
         let parse = |item| {
@@ -162,7 +153,6 @@ impl Module {
     }
 
     /// Moves every function into the top body.
-    #[doc(hidden)]
     pub fn attach_all(&mut self, ctx: &Context) -> Result<()> {
         self.parse_functions(ctx)?;
         for item in self.items() {
@@ -176,7 +166,6 @@ impl Module {
     }
 
     /// The same module op with nothing in it, to be filled by [`Module::push`].
-    #[doc(hidden)]
     pub fn emptied(&self) -> Self {
         let (mut top, mut state) = (Body::default(), self.top.state(self.op));
         state.regions[0] = top.new_region_with_block(&[], Loc::UNKNOWN).0;
@@ -186,7 +175,6 @@ impl Module {
 
     /// As [`Module::load`], but without a copy if the item is a stub. It must then be [replaced](Module::replace) or
     /// unlinked.
-    #[doc(hidden)]
     pub fn take(&mut self, ctx: &Context, item: Op) -> Result<Body> {
         let mut body = Body::default();
         match self.detached.get_mut(&item) {
@@ -198,7 +186,6 @@ impl Module {
     }
 
     /// Puts the one outermost op of `body` in the place of an item.
-    #[doc(hidden)]
     pub fn replace(&mut self, item: Op, body: Body) {
         self.push(body);
         let (block, new) = (self.block(), self.top.last_op(self.block()).unwrap_or(item));
@@ -208,7 +195,6 @@ impl Module {
     }
 
     /// Appends the outermost ops of `body`. A function that is alone there stays detached, which saves a copy.
-    #[doc(hidden)]
     pub fn push(&mut self, body: Body) {
         let block = self.block();
         let is_definition = |&op: &Op| {

@@ -113,8 +113,8 @@ impl<'a> OpRef<'a> {
         &types[self.def().result_shape.range(index, types.len())]
     }
 
+    /// See [`Body::props`].
     #[inline]
-    #[doc(hidden)]
     pub fn props(self) -> &'a [Option<Attr>] {
         self.body.props(self.id)
     }

@@ -18,7 +18,6 @@ pub struct OpState {
     pub operands: super::Values,
     pub results: SmallVec<[Type; 4]>,
     /// See [`Body::props`]. An attribute that has its default value may be `None`.
-    #[doc(hidden)]
     pub props: SmallVec<[Option<Attr>; 24]>,
     /// The dictionary of attributes that the op does not declare.
     pub attrs: Option<Attr>,
@@ -88,15 +87,15 @@ impl OpState {
         self.set_group_size(index, values.len());
     }
 
+    /// Notes how many operands the group at `index` has, if the op keeps such sizes.
     #[inline]
-    #[doc(hidden)]
     pub fn set_group_size(&mut self, index: usize, size: usize) {
         if let Some(slot) = self.props.get_mut(self.def.attrs.len() + index) {
             *slot = Some(Attr::small_int(Type::I32, size as i32));
         }
     }
 
-    #[doc(hidden)]
+    /// The operands, regions and successors, by group.
     pub fn parts<'a>(&'a self, ctx: &'a Context) -> Parts<'a> {
         Parts::new(ctx, self.def, &self.operands, &self.props, &self.regions, &self.successors)
     }
@@ -135,7 +134,6 @@ impl OpState {
     }
 
     /// Returns false if the op declares no such attribute.
-    #[doc(hidden)]
     pub fn set_prop(&mut self, ctx: &Context, NamedAttr { name, value }: NamedAttr) -> Result<bool> {
         let (def, name) = (self.def, name.bytes(ctx));
         if let Some(index) = def.attr_index(name) {
@@ -156,7 +154,6 @@ impl OpState {
     }
 
     /// Gives the op the result types that its declaration implies. Returns false if it leaves one open.
-    #[doc(hidden)]
     pub fn infer_results(&mut self, ctx: &Context, body: &Body) -> bool {
         let inferred = self.def.infer_results(self.parts(ctx), body);
         inferred.map(|results| self.results = results).is_some()
@@ -209,7 +206,6 @@ impl OpState {
     }
 
     /// Checks that the op has the parts that it declares, which is what reading it as a struct relies on.
-    #[doc(hidden)]
     pub fn check_shape(&self) -> Result<()> {
         let def = self.def;
         def.check_required_attrs(&self.props)?;
@@ -253,7 +249,7 @@ pub struct Parts<'a> {
     pub ctx: &'a Context,
     pub def: &'static OpDef,
     pub operands: &'a [Value],
-    #[doc(hidden)]
+    /// See [`Body::props`].
     pub props: &'a [Option<Attr>],
     pub regions: &'a [Region],
     pub successors: &'a [Block],
@@ -304,7 +300,6 @@ impl<'a> Parts<'a> {
 
     /// For each successor, where the operands passed to it lie. `None` if the op does not declare that, or if
     /// its sizes do not add up.
-    #[doc(hidden)]
     pub fn successor_operand_ranges(&self) -> Option<SmallVec<[Range<usize>; 2]>> {
         let mut ranges = SmallVec::new();
         for (index, group) in self.def.successors.iter().enumerate() {

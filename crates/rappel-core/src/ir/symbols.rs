@@ -21,7 +21,6 @@ pub struct Symbols<'a> {
 
 impl<'a> Symbols<'a> {
     /// Where a name is defined twice, the first counts.
-    #[doc(hidden)]
     pub fn new(root: OpRef<'a>) -> Self {
         let mut index =
             Self { root, module: None, tables: HashSet::new(), symbols: HashMap::new(), labels: Mutex::default() };
@@ -54,7 +53,7 @@ impl<'a> Symbols<'a> {
         self.get_in(self.root.id, name)
     }
 
-    #[doc(hidden)]
+    /// A symbol directly within `table`.
     pub fn get_in(&self, table: Op, name: Name) -> Option<OpRef<'a>> {
         self.symbols.get(&(table, name)).map(|&id| self.root.at(id))
     }
@@ -66,7 +65,6 @@ impl<'a> Symbols<'a> {
     }
 
     /// What a symbol reference names, seen from within `table`.
-    #[doc(hidden)]
     pub fn resolve_in(&self, table: Op, reference: Attr) -> Option<OpRef<'a>> {
         let AttrKind::SymbolRef { root, nested } = reference.kind(self.root.ctx) else { return None };
         nested.iter().try_fold(self.get_in(table, root)?, |table, &name| self.get_in(table.id, name))

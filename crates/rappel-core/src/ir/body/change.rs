@@ -7,7 +7,6 @@ use crate::ir::{Attr, Context, Loc, NamedAttr, OpState, Parts, Type};
 
 impl Body {
     /// Empties the body and keeps its memory.
-    #[doc(hidden)]
     pub fn clear(&mut self) {
         self.ops.clear();
         self.blocks.truncate(1);
@@ -121,8 +120,8 @@ impl Body {
         (region, block)
     }
 
+    /// A value that nothing defines yet. It must be replaced, or [adopted](Body::adopt_argument).
     #[inline]
-    #[doc(hidden)]
     pub fn placeholder(&mut self, ty: Type) -> Value {
         self.value_types.push(ty);
         self.value_defs.push(ValueDef::Placeholder);
@@ -137,7 +136,6 @@ impl Body {
     }
 
     /// Makes an existing value the block's last argument.
-    #[doc(hidden)]
     pub fn adopt_argument(&mut self, block: Block, value: Value, loc: Loc) {
         let list = &mut self.blocks[block.index()].arguments;
         if list.range().end != self.arguments.len() {
@@ -154,7 +152,7 @@ impl Body {
         self.value_defs[value.index()] = ValueDef::Argument(block);
     }
 
-    #[doc(hidden)]
+    /// Leaves the block with no arguments. The values remain, and may be [adopted](Body::adopt_argument).
     pub fn clear_arguments(&mut self, block: Block) {
         self.blocks[block.index()].arguments = List::default();
     }
@@ -214,7 +212,6 @@ impl Body {
 
     /// Empties a block in constant time and returns its first op. The ops still lead to one another and name
     /// the block, until each is linked anew or [forgotten](Body::forget).
-    #[doc(hidden)]
     pub fn take_ops(&mut self, block: Block) -> Option<Op> {
         self.blocks[block.index()].last = None;
         self.blocks[block.index()].first.take()
@@ -222,7 +219,6 @@ impl Body {
 
     /// Marks an op from [`Body::take_ops`] as being in no block.
     #[inline]
-    #[doc(hidden)]
     pub fn forget(&mut self, op: Op) {
         let data = &mut self.ops[op.index()];
         (data.parent, data.previous, data.next) = (None, None, None);
@@ -270,7 +266,6 @@ impl Body {
     }
 
     /// The operands of every op, linked or not, for replacing values in one pass.
-    #[doc(hidden)]
     pub fn all_operands_mut(&mut self) -> &mut [Value] {
         &mut self.operands
     }
@@ -293,7 +288,6 @@ impl Body {
 
     /// Makes the op one of another kind that has the same operands and results, and as yet no attributes.
     #[inline]
-    #[doc(hidden)]
     pub fn set_def(&mut self, op: Op, def: &'static OpDef) {
         let data = &mut self.ops[op.index()];
         (data.def, data.attrs, data.props) = (def, None, self.props.len() as u32);
@@ -302,7 +296,7 @@ impl Body {
         }
     }
 
-    #[doc(hidden)]
+    /// Replaces the dictionary of attributes that the op does not declare.
     pub fn set_attrs(&mut self, op: Op, dictionary: Option<Attr>) {
         self.ops[op.index()].attrs = dictionary;
     }
@@ -345,7 +339,6 @@ impl Body {
     }
 
     /// The location of every op and block argument.
-    #[doc(hidden)]
     pub fn locs_mut(&mut self) -> impl Iterator<Item = &mut Loc> {
         self.ops.iter_mut().map(|op| &mut op.loc).chain(&mut self.argument_locs)
     }

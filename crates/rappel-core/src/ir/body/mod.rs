@@ -20,8 +20,8 @@ macro_rules! ids {
         pub struct $name(NonZeroU32);
 
         impl $name {
+            /// The id with this [index](Self::index).
             #[inline]
-            #[doc(hidden)]
             pub fn from_index(index: usize) -> Self {
                 Self(NonZeroU32::MIN.saturating_add(index as u32))
             }
@@ -61,7 +61,6 @@ pub enum ValueDef {
     Result(Op),
     Argument(Block),
     /// A stand-in that the parser or a driver replaces before anyone else sees it.
-    #[doc(hidden)]
     Placeholder,
 }
 
@@ -191,7 +190,6 @@ impl Body {
 
     /// The dictionary of attributes that the op does not declare.
     #[inline]
-    #[doc(hidden)]
     pub fn attrs(&self, op: Op) -> Option<Attr> {
         self.ops[op.index()].attrs
     }
@@ -223,7 +221,6 @@ impl Body {
 
     /// A slot for each declared attribute, then the sizes of the operand groups if the op needs them.
     #[inline]
-    #[doc(hidden)]
     pub fn props(&self, op: Op) -> &[Option<Attr>] {
         let data = &self.ops[op.index()];
         &self.props[data.props as usize..][..data.def.prop_count()]
@@ -241,8 +238,8 @@ impl Body {
         &self.successors[self.edges[self.ops[op.index()].edges as usize].successors.range()]
     }
 
+    /// The op's operands, regions and successors, by group.
     #[inline(always)]
-    #[doc(hidden)]
     pub fn parts<'a>(&'a self, ctx: &'a Context, op: Op) -> Parts<'a> {
         Parts::new(ctx, self.def(op), self.operands(op), self.props(op), self.regions(op), self.successors(op))
     }
@@ -284,7 +281,7 @@ impl Body {
         &self.arguments[self.blocks[block.index()].arguments.range()]
     }
 
-    #[doc(hidden)]
+    /// Where each of the block's arguments comes from.
     pub fn argument_locs(&self, block: Block) -> &[Loc] {
         &self.argument_locs[self.blocks[block.index()].arguments.range()]
     }
