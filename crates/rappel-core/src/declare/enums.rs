@@ -61,6 +61,7 @@ impl EnumDef {
     }
 
     #[inline]
+    /// The value that an attribute holds, if it is one of these.
     pub fn bits_of(&self, ctx: &Context, attr: Attr) -> Option<u64> {
         match attr.kind(ctx) {
             AttrKind::Record { def, params: &[Some(number)] } if Some(def) == self.record => {

@@ -89,7 +89,7 @@ fn fold_binary(rw: &mut Rewriter, parts: Parts, op: IntOp) -> Folded {
     let right = rw.known_int(rhs).map(|number| if ty == Type::I1 { -number.abs() } else { number });
     match if lhs == rhs { op.simplify_twins() } else { op.simplify(None, right, 0) } {
         Some(Simplified::Number(number)) => return rw.replace_with_constant(ctx.int(ty, number)),
-        Some(_) => return rw.replace(&[lhs]),
+        Some(_) => return forward(rw, lhs),
         None => {}
     }
     // `(x op a) op b` is `x op (a op b)`. That is a new op, since promises about overflow do not carry over.
@@ -138,9 +138,9 @@ fn fold_select(rw: &mut Rewriter, op: arith::Select) -> Folded {
     let arith::Select { condition, true_value, false_value } = op;
     let choices = [true_value, false_value].map(|value| rw.splat_of(value).and_then(Attr::as_bool));
     match rw.known_int(condition) {
-        Some(0) => rw.replace(&[false_value]),
-        Some(_) => rw.replace(&[true_value]),
-        None if true_value == false_value => rw.replace(&[true_value]),
+        Some(0) => forward(rw, false_value),
+        Some(_) => forward(rw, true_value),
+        None if true_value == false_value => forward(rw, true_value),
         None if choices == [Some(true), Some(false)] => forward(rw, condition),
         None if rw.result_type().lane(rw.ctx).is_scalar(rw.ctx) => {
             fold_lanes(rw, &[condition, true_value, false_value], |x| Some(x[if x[0].as_bool()? { 1 } else { 2 }]))

@@ -17,6 +17,7 @@ pub(crate) use self::affine::evaluate;
 pub(crate) use self::memref::drop_unread_buffer;
 use crate::Rewriter;
 use crate::memory::MemoryOps;
+use crate::subscripts::must_stay_opaque;
 
 /// `Some` if a fold changed anything. A fold that gives `None` must have changed nothing.
 pub type Folded = Option<()>;
@@ -101,7 +102,12 @@ fn operand_of(rw: &Rewriter, def: &OpDef, value: Value) -> Option<Value> {
 
 /// Replaces the op in hand by `value`, if that has the result's type.
 fn forward(rw: &mut Rewriter, value: Value) -> Folded {
-    (rw.ty(value) == rw.result_type()).then(|| rw.replace(&[value]))?
+    (rw.ty(value) == rw.result_type() && can_stand_for(rw, value, rw.op().result(0))).then(|| rw.replace(&[value]))?
+}
+
+/// An `affine.apply` takes any `index` as a symbol but a loop's counter, so a counter cannot replace just anything.
+fn can_stand_for(rw: &Rewriter, new: Value, old: Value) -> bool {
+    rw.constant_of(new).is_some() || !must_stay_opaque(rw, old)
 }
 
 /// Removes `outer(inner(x))` wherever that has the type of `x`.

@@ -2,7 +2,7 @@
 
 use rappel_core::prelude::*;
 
-use super::Folded;
+use super::{Folded, can_stand_for};
 use crate::Rewriter;
 
 /// Bypasses the lanes that only ever hold one value from outside, and takes out those that nothing uses.
@@ -13,6 +13,9 @@ pub(super) fn drop_idle_lanes(rw: &mut Rewriter) -> Folded {
         for lane in 0..channel.width {
             let Some(value) = only_value(rw, &channel, lane) else { continue };
             for target in channel.targets_of(lane) {
+                if !can_stand_for(rw, value, target) {
+                    continue;
+                }
                 folded = folded.or(rw.is_used(target).then_some(()));
                 rw.replace_uses(target, value);
             }

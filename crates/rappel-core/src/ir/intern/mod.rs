@@ -21,6 +21,7 @@ const RECENT: usize = 1024;
 /// In a slot, for the number of an entry that is being made.
 const PENDING: u32 = u32::MAX;
 
+/// Numbers the entries that it is given, and gives equal ones the same number.
 pub struct Interner<T> {
     entries: Entries<T>,
     /// The slot that was last found at each index. A guess, which is checked against the entry.
@@ -67,6 +68,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 #[inline]
+/// The hash by which an [`Interner`] finds an entry.
 pub fn hash_of(key: impl Hash) -> u32 {
     foldhash::fast::FixedState::default().hash_one(key) as u32
 }
@@ -96,6 +98,7 @@ impl<T> Interner<T> {
         *lock(&self.chunk_count) * CHUNK
     }
 
+    /// The numbers that are in use.
     pub fn numbers(&self) -> impl Iterator<Item = u32> {
         (0..self.bound() as u32).filter(|&number| self.entries.cell(number).and_then(OnceLock::get).is_some())
     }
@@ -199,6 +202,7 @@ impl<T> Interner<T> {
 pub struct Texts(Interner<&'static [u8]>);
 
 impl Texts {
+    /// The number of a text.
     pub fn intern(&self, text: &[u8]) -> u32 {
         self.0.intern(hash_of(Word(text)), text, |a, b| same(a, b), |text, arena| arena.copy(text))
     }
@@ -210,10 +214,12 @@ impl Texts {
     }
 
     #[inline]
+    /// The text with this number.
     pub fn get(&self, number: u32) -> &[u8] {
         self.0.get(number)
     }
 
+    /// More than any number in use.
     pub fn bound(&self) -> usize {
         self.0.bound()
     }

@@ -58,3 +58,16 @@ func.func @each_thread_has_its_own_address(%m: memref<2xf32>, %global: !llvm.ptr
   }
   return
 }
+
+// CHECK-LABEL: @counter_does_not_become_a_symbol
+// CHECK: %[[SUM:.*]] = arith.addi
+// CHECK: affine.apply #{{.*}}()[%[[SUM]]]
+func.func @counter_does_not_become_a_symbol() {
+  %c0 = arith.constant 0 : index
+  affine.for %i = 0 to 4 {
+    %same = arith.addi %i, %c0 : index
+    %twice = affine.apply affine_map<()[n] -> (n * 2)>()[%same]
+    vector.print %twice : index
+  }
+  return
+}
