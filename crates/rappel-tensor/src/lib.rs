@@ -2,13 +2,18 @@
 
 #![warn(missing_docs)]
 
+pub mod buffers;
+mod checks;
 pub mod linalg;
+mod tensors;
 
 use rappel_passes::manager::Pass;
 use rappel_passes::{Folds, Steps};
 
+pub use checks::add_runtime_checks;
+
 /// This crate's passes, in groups.
-pub static PASSES: &[&[Pass]] = &[linalg::PASSES];
+pub static PASSES: &[&[Pass]] = &[buffers::PASSES, checks::PASSES, linalg::PASSES, tensors::PASSES];
 
 /// The steps that leave a function with no tensor and no linalg.
 pub fn steps() -> Steps {
@@ -21,4 +26,5 @@ pub fn steps() -> Steps {
 /// Adds the folds of the ops on tensors.
 pub fn register_folds(table: &mut Folds) {
     linalg::register_folds(table);
+    tensors::register_folds(table);
 }

@@ -5,6 +5,7 @@ mod linalg;
 mod llvm_syntax;
 mod names;
 mod standard_syntax;
+mod tensors;
 mod upgrade;
 mod vectors;
 
@@ -69,12 +70,15 @@ impl Reader {
         let (uses, operands, results, attrs, regions, successors) = default();
         let mut draft =
             Draft { reader: self, p, ctx, name, loc, block, uses, operands, results, attrs, regions, successors };
-        let is_old =
-            match llvm_syntax::of(name).or_else(|| standard_syntax::of(name)).or_else(|| linalg::syntax_of(name)) {
-                _ if is_generic => Ok(draft.generic_form().map(|()| true)?),
-                Some(syntax) => syntax(&mut draft).map(|last| last.inspect(|&last| self.era.saw(loc, last)).is_some()),
-                None => Ok(false),
-            };
+        let is_old = match llvm_syntax::of(name)
+            .or_else(|| standard_syntax::of(name))
+            .or_else(|| linalg::syntax_of(name))
+            .or_else(|| tensors::syntax_of(name))
+        {
+            _ if is_generic => Ok(draft.generic_form().map(|()| true)?),
+            Some(syntax) => syntax(&mut draft).map(|last| last.inspect(|&last| self.era.saw(loc, last)).is_some()),
+            None => Ok(false),
+        };
         let mut state = if let Ok(true) = is_old {
             draft.resolve()?;
             upgrade::upgrade(&mut draft, is_generic)?;
@@ -148,6 +152,15 @@ impl Reader {
                     self.era.saw(loc, Version::LATE_2020);
                     let OpState { results, attrs, .. } = state;
                     state = OpState { results, attrs, ..OpState::of(ctx, llvm::AddressOf { symbol }, loc) };
+                }
+            }
+            "bufferization.alloc_tensor" => {
+                let entries = state.attrs.and_then(|attrs| attrs.as_dictionary(ctx)).unwrap_or_default();
+                let mut kept: Vec<_> =
+                    entries.iter().copied().filter(|attr| !attr.name.is(ctx, "bufferization.escape")).collect();
+                if kept.len() < entries.len() {
+                    self.era.saw(loc, Version::V19);
+                    state.attrs = (!kept.is_empty()).then(|| ctx.dictionary(&mut kept));
                 }
             }
             "linalg.map" if linalg::give_map_its_output(p, &state) => self.era.saw(loc, Version::BEFORE_22),

@@ -85,7 +85,9 @@ pub fn standard(ctx: &Context, name: &str) -> Option<(&'static str, Version)> {
         registered(ctx, &format!("{dialect}.{name}"))
     };
     let of_2019 = find(&STANDARD_OF_2019).map(|name| (name, Version::LATE_2019));
-    of_2019.or_else(|| Some((find(&STANDARD).or_else(moved)?, Version::LATE_2020)))
+    of_2019.or_else(|| {
+        Some((find(&STANDARD).or_else(|| find(&super::tensors::STANDARD)).or_else(moved)?, Version::LATE_2020))
+    })
 }
 
 /// What an op of any other dialect is called now, and the last release that had the old name.
@@ -108,7 +110,10 @@ pub fn renamed(ctx: &Context, name: &str) -> Option<(&'static str, Version)> {
                 let rest = rest.trim_start_matches("v2.");
                 (registered(ctx, &format!("llvm.intr.vector.reduce.{rest}"))?, Version::LATE_2020)
             } else {
-                GONE.into_iter().find(|gone| gone.0 == name).or_else(|| super::linalg::gone(name))?
+                GONE.into_iter()
+                    .find(|gone| gone.0 == name)
+                    .or_else(|| super::linalg::gone(name))
+                    .or_else(|| super::tensors::renamed(name))?
             }
         }
     })

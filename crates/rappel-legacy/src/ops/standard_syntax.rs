@@ -14,7 +14,7 @@ pub fn of(name: &str) -> Option<Syntax> {
         "vector.matrix_multiply" => matrix_multiply,
         "vector.flat_transpose" => flat_transpose,
         "vector.reduction" => reduction,
-        "memref.expand_shape" => expand_shape,
+        "memref.expand_shape" | "tensor.expand_shape" => expand_shape,
         "memref.dim" => dim,
         "arith.select" => select,
         "scf.reduce" => reduce,
@@ -134,9 +134,17 @@ fn expand_shape(d: &mut Draft) -> Read {
     Ok(Some(Version::V15))
 }
 
-/// `%m, 1 : M`
+/// `%m, 1 : M`, or `%t, %i : T` for a tensor.
 fn dim(d: &mut Draft) -> Read {
-    let (source, index, ty) = (d.operand_then(",")?, d.p.integer()?, d.tail()?);
+    let source = d.operand_then(",")?;
+    if d.p.at("%") {
+        let (index, ty) = (d.p.operand()?, d.tail()?.ty);
+        d.add(source, ty);
+        d.add(index, Type::INDEX);
+        d.results.push(Type::INDEX.into());
+        return Ok((ty.is_tensor(d.ctx) && d.reader.was_renamed(d.loc)).then_some(Version::LATE_2020));
+    }
+    let (index, ty) = (d.p.integer()?, d.tail()?);
     d.add(source, ty);
     d.set("index", d.ctx.int(Type::I64, index));
     d.results.push(Type::INDEX.into());

@@ -2,7 +2,7 @@
 
 use rappel_core::prelude::*;
 use rappel_dialects::arith::{self, AtomicRmwKind};
-use rappel_dialects::{llvm, memref};
+use rappel_dialects::{llvm, memref, tensor};
 
 use super::{Draft, constant_of, vectors};
 use crate::attributes::integers;
@@ -10,6 +10,7 @@ use crate::era::Version;
 
 pub fn upgrade(d: &mut Draft, is_generic: bool) -> Result<()> {
     let ctx = d.ctx;
+    super::tensors::rename(d);
     match d.name {
         name if name.starts_with("vector.") => vectors::upgrade(d)?,
         name if name.starts_with("linalg.") => super::linalg::upgrade(d)?,
@@ -37,7 +38,7 @@ pub fn upgrade(d: &mut Draft, is_generic: bool) -> Result<()> {
             d.saw(Version::BEFORE_22);
             d.results.extend(d.uses.first().map(|operand| operand.1));
         }
-        "memref.dim" if d.operands.len() == 1 => {
+        "memref.dim" | "tensor.dim" if d.operands.len() == 1 => {
             if let Some(index) = d.take("index").and_then(|index| index.as_int(ctx)) {
                 d.saw(Version::LATE_2019);
                 let index = d.index_constant(index);
@@ -49,14 +50,14 @@ pub fn upgrade(d: &mut Draft, is_generic: bool) -> Result<()> {
             let sizes = shape.iter().filter(|&&size| size == DYNAMIC).count();
             d.set_segments(&[sizes, d.operands.len().saturating_sub(sizes)]);
         }
-        "memref.subview" | "memref.reinterpret_cast" => {
+        "memref.subview" | "memref.reinterpret_cast" | "tensor.extract_slice" | "tensor.insert_slice" => {
             if let Some(sizes) = d.get("static_sizes").and_then(|sizes| integers(ctx, sizes)) {
                 d.saw(Version::V15);
                 let sizes: Vec<_> = sizes.into_iter().map(|size| if size == -1 { DYNAMIC } else { size }).collect();
                 d.set("static_sizes", ctx.i64_array(&sizes));
             }
         }
-        "memref.expand_shape" if d.get("static_output_shape").is_none() => output_shape(d)?,
+        "memref.expand_shape" | "tensor.expand_shape" if d.get("static_output_shape").is_none() => output_shape(d)?,
         "memref.atomic_rmw" if is_generic => {
             d.get("kind").map(|kind| renumbered(d, kind)).transpose()?.inspect(|&kind| d.set("kind", kind));
         }
@@ -196,7 +197,10 @@ fn output_shape(d: &mut Draft) -> Result<()> {
                 bail!("the dynamic size of group #{dimension} does not follow from the others")
             };
             let (index, rhs) = (d.index_constant(dimension as i64), d.index_constant(divisor));
-            let lhs = d.emit(memref::Dim { source, index }, Type::INDEX);
+            let lhs = match d.ty(source).is_tensor(ctx) {
+                true => d.emit(tensor::Dim { source, index }, Type::INDEX),
+                false => d.emit(memref::Dim { source, index }, Type::INDEX),
+            };
             let size = d.emit(arith::DivSI { lhs, rhs, ..default() }, Type::INDEX);
             d.operands.push(size);
         }

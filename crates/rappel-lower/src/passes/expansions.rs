@@ -207,7 +207,7 @@ pub fn expand_reshape(cx: &mut Lowering, op: memref::Reshape) -> Result<Outcome>
 }
 
 /// A buffer that does not grow stays where it is, unless it may lack the alignment that is asked for.
-pub fn expand_realloc(cx: &mut Lowering, op: memref::Realloc) -> Result<Outcome> {
+pub fn expand_realloc<const FREES: bool>(cx: &mut Lowering, op: memref::Realloc) -> Result<Outcome> {
     let ty = cx.result_type();
     let Some((result, _)) = strided(cx, ty) else { return Ok(Outcome::Declined) };
     let Some(old) = Layout::of(cx, op.source)? else { return Ok(Outcome::Declined) };
@@ -221,7 +221,7 @@ pub fn expand_realloc(cx: &mut Lowering, op: memref::Realloc) -> Result<Outcome>
         let flat = cx.ctx.ty(TypeKind::MemRef(MemRefType { shape: &[DYNAMIC], ..result }));
         let (source, target) = (start_of(op.source, kept).build(cx, flat)?, start_of(new, kept).build(cx, flat)?);
         cx.effect(memref::Copy { source, target })?;
-        cx.effect(memref::Dealloc { memref: op.source }).map(|()| new)
+        FREES.then(|| cx.effect(memref::Dealloc { memref: op.source })).transpose().map(|_| new)
     };
     if op.alignment.is_some() {
         return moved(cx).and_then(|new| cx.replace(&[new]));

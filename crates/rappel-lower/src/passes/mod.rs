@@ -13,6 +13,7 @@ use crate::scf::serial::forall_to_for;
 
 const TEAM_SIZE: PassOption<u32> =
     PassOption::new("num-threads", "0", "How many threads run a loop, or 0 for as many as the runtime chooses");
+const FREES_OLD: PassOption<bool> = PassOption::new("emit-deallocs", "true", "Frees the old buffer");
 const ROLLBACK: PassOption<bool> = flag("allow-pattern-rollback");
 const COMPLEX_RANGE: PassOption<String> = choice("complex-range", &["improved", "basic", "none"]);
 const COMPLEX_PARTS: &[&str] = &["complex.constant", "complex.create", "complex.re", "complex.im"];
@@ -70,12 +71,9 @@ pub static PASSES: &[Pass] = &[
         &["vector.transfer_read", "vector.transfer_write", "vector.print", "vector.mask"],
     )
     .with_options(&[&flag("full-unroll"), &flag("lower-scalable"), &flag("lower-tensors"), &number("target-rank")]),
-    conversion!(
-        "expand-realloc",
-        "Lowers memref.realloc to memref.alloc, memref.copy and scf.if",
-        by = |table| table.add(expansions::expand_realloc)
-    )
-    .with_options(&[&flag("emit-deallocs").checked(check_deallocs)]),
+    Pass::on_module("expand-realloc", "Lowers memref.realloc to memref.alloc, memref.copy and scf.if", expand_realloc)
+        .choosing_items()
+        .with_options(&[&FREES_OLD]),
     conversion!(
         "memref-expand",
         "Lowers memref.reshape to memref.reinterpret_cast",
@@ -156,6 +154,13 @@ pub static PASSES: &[Pass] = &[
     .with_options(&[&llvm::EMISSION_KIND]),
 ];
 
+fn expand_realloc(cx: &PassContext, module: &mut Module) -> Result<()> {
+    match cx.option(&FREES_OLD)? {
+        true => conversion::run_own(cx, module, |table| table.add(expansions::expand_realloc::<true>)),
+        false => conversion::run_own(cx, module, |table| table.add(expansions::expand_realloc::<false>)),
+    }
+}
+
 fn put_on_threads(cx: &PassContext, module: &mut Module) -> Result<()> {
     let team_size = Some(cx.option(&TEAM_SIZE)?).filter(|&count| count != 0);
     conversion::run_own(cx, module, |table| crate::register_threads(table, team_size))
@@ -173,9 +178,4 @@ const fn number(name: &'static str) -> PassOption<u32> {
 
 const fn choice(name: &'static str, words: &'static [&'static str]) -> PassOption<String> {
     PassOption::accepted(name).one_of(words)
-}
-
-fn check_deallocs(_: &Context, &frees: &bool) -> Result<()> {
-    ensure!(frees, "only `true` is supported: the old buffer is always freed");
-    Ok(())
 }

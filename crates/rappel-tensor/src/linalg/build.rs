@@ -56,7 +56,7 @@ pub fn replace_with_generic(rw: &mut Rewriter, op: &Structured) {
 }
 
 /// The size of a dimension of a ranked tensor or memref.
-pub(super) fn size_of(rw: &mut Rewriter, source: Value, dimension: usize) -> Result<Value> {
+pub(crate) fn size_of(rw: &mut Rewriter, source: Value, dimension: usize) -> Result<Value> {
     let size = shape_of(rw.ctx, rw.ty(source))[dimension];
     if size != DYNAMIC {
         return Ok(rw.int(Type::INDEX, size));

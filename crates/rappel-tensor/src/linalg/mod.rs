@@ -15,7 +15,8 @@ use rappel_dialects::linalg::{self, Packing, Structured, projection};
 use rappel_passes::manager::{Pass, PassContext};
 use rappel_passes::{Rewriter, Steps};
 
-use build::{Filling, empty, filling_of, index_at, only_copies, size_of};
+pub(crate) use build::size_of;
+use build::{Filling, empty, filling_of, index_at, only_copies};
 pub use build::{fill, replace_with_generic, structured};
 pub use checks::{Require, check_sizes};
 pub use folds::register_folds;

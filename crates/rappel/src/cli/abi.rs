@@ -26,6 +26,9 @@ pub struct Abi {
     /// Run scf.parallel, scf.forall and affine.parallel on threads; link the result with libomp
     #[arg(long)]
     openmp: bool,
+    /// Check indices, slices and shapes at run time, and stop with the line of the op that is wrong
+    #[arg(long)]
+    runtime_checks: bool,
     /// Give line tables to the functions that have no debug information
     #[arg(short = 'g', long)]
     line_tables: bool,
@@ -39,6 +42,7 @@ impl Abi {
             bare_pointers: self.bare_pointers,
             c_interface: self.c_interface,
             openmp: self.openmp,
+            runtime_checks: self.runtime_checks,
             line_tables: self.line_tables,
             on_left_out: Some(note_left_out),
             ..Options::default()

@@ -20,6 +20,7 @@ mod session;
 mod stages;
 mod target;
 mod timing;
+mod transform_script;
 mod translate;
 mod upgrade;
 mod usage;

@@ -25,6 +25,9 @@ pub struct Input {
     /// Accept ops, types and attributes of unknown dialects
     #[arg(long)]
     allow_unregistered_dialect: bool,
+    /// Leave out the ops of the `transform` dialect, and so the schedule that they describe
+    #[arg(long)]
+    drop_transform_script: bool,
     /// How many threads to use [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
@@ -58,7 +61,11 @@ impl Input {
         mut compiler: Compiler,
         work: impl FnOnce(&mut Compiler, &Arc<Source>) -> Outcome<T> + Send,
     ) -> Outcome<T> {
-        let source = input::read(&self.path)?;
+        let mut source = input::read(&self.path)?;
+        if self.drop_transform_script {
+            accidents::working_on(&source);
+            source = Arc::new(super::transform_script::without_script(&source));
+        }
         accidents::working_on(&source);
         let is_serial = self.mlir_disable_threading || source.text().len() < PARALLEL_SIZE;
         let threads = self.threads.map_or(usize::from(is_serial), usize::from);

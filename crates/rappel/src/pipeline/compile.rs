@@ -40,6 +40,8 @@ pub struct Options {
     pub line_tables: bool,
     /// Run parallel loops on threads.
     pub openmp: bool,
+    /// Check indices, slices and shapes at run time.
+    pub runtime_checks: bool,
     /// Compile the nested module of this name, for its `#nvvm.target`, in place of the outer one.
     pub module: Option<String>,
     pub(crate) purpose: Purpose,
@@ -157,6 +159,9 @@ impl<'a> Stages<'a> {
 
     fn prepare(&self, module: &Module, symbols: &Symbols, body: &mut Body) -> Result<()> {
         let Some(compiler) = self.preparer else { return Ok(()) };
+        if self.options.runtime_checks {
+            rappel_tensor::add_runtime_checks(self.ctx, &module.source, body, true)?;
+        }
         compiler.steps.run(&Preparation::new(module, symbols, &|| compiler.folds()), body)
     }
 

@@ -10,6 +10,26 @@ use crate::diagnostic::{Error, Result};
 use crate::ir::{Block, Loc, Op, OpState};
 use crate::{bail, ensure};
 
+/// Dialects that files often hold, each with what to do about it.
+const FOREIGN_DIALECTS: [(&str, &str); 7] = [
+    (
+        "tosa",
+        "lower the file to the linalg dialect first, with `mlir-opt --tosa-to-linalg-pipeline --tosa-to-arith --tosa-to-tensor --tosa-to-scf`",
+    ),
+    ("stablehlo", "lower the file to the linalg dialect first, with `stablehlo-opt --stablehlo-legalize-to-linalg`"),
+    (
+        "chlo",
+        "lower the file to the linalg dialect first, with `stablehlo-opt --chlo-legalize-to-stablehlo --stablehlo-legalize-to-linalg`",
+    ),
+    ("torch", "export the model with torch-mlir's output type `linalg-on-tensors`"),
+    ("onnx", "lower the file to loops first, with onnx-mlir"),
+    ("sparse_tensor", "lower sparse tensors first, with `mlir-opt --sparsification-and-bufferization`"),
+    (
+        "transform",
+        "a transform script is not run; apply it with `mlir-opt --transform-interpreter`, and leave it out with --drop-transform-script",
+    ),
+];
+
 impl<'a> Parser<'a> {
     pub(super) fn operation(&mut self, block: Block) -> Result<()> {
         let start = self.loc();
@@ -127,14 +147,15 @@ impl<'a> Parser<'a> {
     fn unknown_op(&self, name: &[u8], loc: Loc) -> Error {
         let (text, prefix) =
             (String::from_utf8_lossy(name), name.split(|&byte| byte == b'.').next().unwrap_or_default());
+        let foreign = FOREIGN_DIALECTS.iter().find(|row| row.0.as_bytes() == prefix && prefix != name);
+        if let Some((_, way)) = foreign.filter(|_| self.ctx.dialect_of(name).is_none()) {
+            return Error::new(format_args!("`{text}` is not supported: {way}")).at(loc);
+        }
         let message = match (self.ctx.dialect_of(name), prefix) {
             (Some(dialect), _) if dialect.is_partial => {
                 format!("`{text}` is not supported: Rappel has only a part of the {} dialect", dialect.name)
             }
             (Some(dialect), _) => format!("the {} dialect has no op `{text}`", dialect.name),
-            (None, b"tosa") => {
-                format!("`{text}` is not supported: lower the file to the linalg dialect first")
-            }
             (None, _) if prefix == name => format!("there is no op `{text}`"),
             (None, _) => format!("`{text}` is of a dialect that is not registered"),
         };

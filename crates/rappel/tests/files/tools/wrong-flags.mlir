@@ -20,8 +20,6 @@
 // VALUE: the option `index-bitwidth` of `convert-func-to-llvm`: expected a number
 // RUN: not rappel opt %t --convert-to-llvm=filter-dialects=arith,fun 2>&1 | FileCheck %s --check-prefix=DIALECT
 // DIALECT: there is no dialect `fun`; did you mean `func`?
-// RUN: not rappel opt %t --expand-realloc=emit-deallocs=false 2>&1 | FileCheck %s --check-prefix=UNSUPPORTED
-// UNSUPPORTED: only `true` is supported
 // RUN: not rappel opt %t --pass-pipeline=cse 2>&1 | FileCheck %s --check-prefix=ANCHOR
 // ANCHOR: must have the form `builtin.module(
 // RUN: not rappel opt %t '--pass-pipeline=builtin.module(func.func(cse)' 2>&1 | FileCheck %s --check-prefix=BRACKET

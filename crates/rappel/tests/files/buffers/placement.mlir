@@ -1,0 +1,63 @@
+// RUN: rappel opt %s --buffer-loop-hoisting | FileCheck %s --check-prefix=LOOP
+// RUN: rappel opt %s --buffer-hoisting | FileCheck %s --check-prefix=BRANCH
+// RUN: rappel opt %s --promote-buffers-to-stack=max-alloc-size-in-bytes=8 | FileCheck %s --check-prefix=STACK
+
+// LOOP-LABEL: @loops
+// LOOP-NEXT: memref.alloc() : memref<1xi32>
+// LOOP-NEXT: scf.for
+// LOOP-NEXT: memref.alloc() : memref<2xi32>
+// LOOP-NEXT: scf.yield
+// LOOP: memref.dealloc
+// LOOP-NEXT: scf.parallel
+// LOOP-NEXT: memref.alloc()
+// STACK-LABEL: @loops
+// STACK-NOT: alloca
+func.func @loops(%n: index, %first: memref<2xi32>) {
+  %last = scf.for %i = %n to %n step %n iter_args(%old = %first) -> memref<2xi32> {
+    %temporary = memref.alloc() : memref<1xi32>
+    %handed_on = memref.alloc() : memref<2xi32>
+    memref.dealloc %temporary : memref<1xi32>
+    scf.yield %handed_on : memref<2xi32>
+  }
+  scf.parallel (%i) = (%n) to (%n) step (%n) {
+    %private = memref.alloc() : memref<3xi32>
+  }
+  return
+}
+
+// BRANCH-LABEL: @branches
+// BRANCH-NEXT: memref.alloc
+// BRANCH-NEXT: cf.cond_br
+// BRANCH: memref.alloc
+// BRANCH-NEXT: scf.if
+// STACK-LABEL: @branches
+// STACK-NOT: alloca
+func.func @branches(%c: i1, %other: memref<2xi32>) -> memref<2xi32> {
+  cf.cond_br %c, ^side, ^join(%other : memref<2xi32>)
+^side:
+  %a = memref.alloc() : memref<2xi32>
+  cf.br ^join(%a : memref<2xi32>)
+^join(%first: memref<2xi32>):
+  %second = scf.if %c -> memref<2xi32> {
+    %b = memref.alloc() : memref<2xi32>
+    scf.yield %b : memref<2xi32>
+  } else {
+    scf.yield %first : memref<2xi32>
+  }
+  return %second : memref<2xi32>
+}
+
+// STACK-LABEL: @sizes
+// STACK-NEXT: memref.alloca() : memref<2xi32>
+// STACK-NEXT: memref.alloc() : memref<3xi32>
+// STACK-NEXT: memref.rank
+// STACK-NEXT: memref.alloca(%{{.*}}) : memref<?xindex>
+// STACK-NEXT: return
+func.func @sizes(%any: memref<*xi32>) {
+  %small = memref.alloc() : memref<2xi32>
+  %great = memref.alloc() : memref<3xi32>
+  %rank = memref.rank %any : memref<*xi32>
+  %shape = memref.alloc(%rank) : memref<?xindex>
+  memref.dealloc %small : memref<2xi32>
+  return
+}
