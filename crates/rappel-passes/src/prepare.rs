@@ -2,9 +2,12 @@
 //!
 //! Each step names the ops that it wants. A body with none of them costs one look at each op's kind, and no index of uses.
 
+use std::any::{Any, type_name};
+
 use rappel_core::prelude::*;
 use rappel_core::verify::Walker;
 
+use crate::manager::State;
 use crate::{Folds, Rewriter};
 
 type Run = dyn Fn(&Preparation, &mut Rewriter, &[Op]) -> Result<()> + Send + Sync;
@@ -14,7 +17,12 @@ type LazyFolds<'a> = dyn Fn() -> &'a Folds + Sync + 'a;
 
 struct Step {
     name: &'static str,
-    run: Box<Run>,
+    work: Work,
+}
+
+enum Work {
+    Verified(Box<Run>),
+    Trusted { wants: fn(&Context, &Body) -> bool, run: fn(&Preparation, &mut Body) -> Result<()> },
 }
 
 /// The steps of the `prepare` stage. The one added last runs first, so a dialect's steps may build ops that Rappel's
@@ -34,12 +42,21 @@ pub struct Preparation<'a> {
     pub symbols: &'a Symbols<'a>,
     folds: &'a LazyFolds<'a>,
     module: &'a Module,
+    state: &'a [&'a State],
 }
 
 impl<'a> Preparation<'a> {
     /// For the items of `module`, whose symbols are given.
-    pub fn new(module: &'a Module, symbols: &'a Symbols<'a>, folds: &'a LazyFolds<'a>) -> Self {
-        Self { symbols, folds, module }
+    pub fn new(module: &'a Module, symbols: &'a Symbols<'a>, folds: &'a LazyFolds<'a>, state: &'a [&'a State]) -> Self {
+        Self { symbols, folds, module, state }
+    }
+
+    /// The value of this type that the compiler holds for its steps and passes.
+    pub fn state<T: Any>(&self) -> Result<&'a T> {
+        let found = self.state.iter().find_map(|&state| state.downcast_ref());
+        found.ok_or_else(|| {
+            Error::new(format_args!("a step needs state of the type `{}`, and has none", type_name::<T>()))
+        })
     }
 
     /// The compiler's folds, for [`Rewriter::simplify`].
@@ -69,33 +86,53 @@ impl Steps {
         run: impl Fn(&Preparation, &mut Rewriter, &[Op]) -> Result<()> + Send + Sync + 'static,
     ) {
         wants.into_iter().for_each(|def| self.wanted.entry(def).push(self.steps.len()));
-        self.steps.push(Step { name, run: Box::new(run) });
+        self.steps.push(Step { name, work: Work::Verified(Box::new(run)) });
+    }
+
+    /// Adds a step for the items that hold an op of one of these kinds, or that `wants` is true of. Nothing is verified
+    /// once it has run, so it may change the item's own op. It may put new symbols after that, each named for all that it
+    /// depends on: the module gets one of each name.
+    pub fn add_trusted(
+        &mut self,
+        name: &'static str,
+        kinds: impl IntoIterator<Item = &'static OpDef>,
+        wants: fn(&Context, &Body) -> bool,
+        run: fn(&Preparation, &mut Body) -> Result<()>,
+    ) {
+        kinds.into_iter().for_each(|def| self.wanted.entry(def).push(self.steps.len()));
+        self.steps.push(Step { name, work: Work::Trusted { wants, run } });
     }
 
     /// Takes a verified body through the steps that want it.
     pub fn run(&self, cx: &Preparation, body: &mut Body) -> Result<()> {
-        let Some(first) = self.next_for(body, self.steps.len()) else { return Ok(()) };
-        let ctx = cx.symbols.root().ctx;
-        let (mut rw, mut next) = (Rewriter::new(ctx, body), Some(first));
-        while let Some(index) = next {
-            let (step, mut ops) = (&self.steps[index], Vec::new());
-            let is_wanted = |&op: &Op| self.wanted.list(rw.body().def(op)).contains(&index);
-            rw.body().walk(Body::ROOT, &mut |op| ops.extend(Some(op).filter(is_wanted)));
-            (step.run)(cx, &mut rw, &ops)?;
-            for item in rw.body().ops(Body::ROOT) {
-                let blame = |error: Error| error.about(format_args!("after the step `{}`", step.name));
-                Walker::default().verify_item(cx.symbols, rw.at(item)).map_err(blame)?;
+        let (ctx, mut end, mut is_trusted) = (cx.symbols.root().ctx, self.steps.len(), false);
+        while let Some(index) = self.next_for(ctx, body, end) {
+            let step = &self.steps[index];
+            match &step.work {
+                Work::Trusted { run, .. } => run(cx, body).map(|()| is_trusted = true)?,
+                Work::Verified(run) => {
+                    let mut ops = Vec::new();
+                    let is_wanted = |&op: &Op| self.wanted.list(body.def(op)).contains(&index);
+                    body.walk(Body::ROOT, &mut |op| ops.extend(Some(op).filter(is_wanted)));
+                    run(cx, &mut Rewriter::new(ctx, body), &ops)?;
+                }
             }
-            next = self.next_for(rw.body(), index);
+            for item in body.ops(Body::ROOT).filter(|_| !is_trusted) {
+                let blame = |error: Error| error.about(format_args!("after the step `{}`", step.name));
+                Walker::default().verify_item(cx.symbols, body.op(ctx, item)).map_err(blame)?;
+            }
+            end = index;
         }
         Ok(())
     }
 
-    /// The last step before `end` that wants an op of the body.
-    fn next_for(&self, body: &Body, end: usize) -> Option<usize> {
+    /// The last step before `end` that wants the body.
+    fn next_for(&self, ctx: &Context, body: &Body, end: usize) -> Option<usize> {
         let ops = (0..if end == 0 { 0 } else { body.op_count() }).map(Op::from_index);
         let wanted = ops.filter_map(|op| Some((op, self.wanted.get(body.def(op))?)));
         let alive = wanted.filter(|&(op, _)| body.block_of(op).is_some());
-        alive.filter_map(|(_, steps)| steps.iter().copied().rfind(|&step| step < end)).max()
+        let by_kind = alive.filter_map(|(_, steps)| steps.iter().copied().rfind(|&step| step < end)).max();
+        let asks = |&index: &usize| matches!(self.steps[index].work, Work::Trusted { wants, .. } if wants(ctx, body));
+        (by_kind.map_or(0, |index| index + 1)..end).rfind(asks).or(by_kind)
     }
 }

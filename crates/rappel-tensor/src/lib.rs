@@ -2,6 +2,7 @@
 
 #![warn(missing_docs)]
 
+pub mod bufferize;
 pub mod buffers;
 mod checks;
 pub mod linalg;
@@ -13,13 +14,14 @@ use rappel_passes::{Folds, Steps};
 pub use checks::add_runtime_checks;
 
 /// This crate's passes, in groups.
-pub static PASSES: &[&[Pass]] = &[buffers::PASSES, checks::PASSES, linalg::PASSES, tensors::PASSES];
+pub static PASSES: &[&[Pass]] = &[bufferize::PASSES, buffers::PASSES, checks::PASSES, linalg::PASSES, tensors::PASSES];
 
 /// The steps that leave a function with no tensor and no linalg.
 pub fn steps() -> Steps {
     // They are added from the last to run to the first.
     let mut steps = Steps::default();
     linalg::register_steps(&mut steps);
+    bufferize::register_steps(&mut steps);
     steps
 }
 

@@ -11,6 +11,7 @@ use rappel_export::Hooks;
 use rappel_lower::Patterns;
 use rappel_passes::manager::{Observer, Passes, Pipeline, State};
 use rappel_passes::{Folds, Steps};
+use rappel_tensor::bufferize::Rewrites;
 use rayon::ThreadPool;
 
 use crate::cli::Identity;
@@ -26,12 +27,13 @@ pub struct Compiler {
     pub(crate) hooks: Hooks,
     pub(crate) passes: Passes,
     pub(crate) steps: Steps,
+    pub(crate) rewrites: Rewrites,
     /// Made on first use, by `add_folds`.
     folds: OnceLock<Folds>,
     add_folds: Vec<fn(&mut Folds)>,
     pub(crate) identity: Option<Identity>,
     /// What the user has given the passes.
-    state: Vec<Box<State>>,
+    pub(crate) state: Vec<Box<State>>,
     threads: OnceLock<Result<ThreadPool, Diagnostic>>,
 }
 
@@ -43,13 +45,22 @@ pub struct Extension {
     export: fn(&mut Hooks),
     folds: fn(&mut Folds),
     prepare: fn(&mut Steps),
+    bufferize: fn(&mut Rewrites),
     passes: &'static [Pass],
 }
 
 impl Extension {
     /// A dialect that can be parsed, verified and printed.
     pub const fn new(dialect: &'static Dialect) -> Self {
-        Self { dialect, lowering: |_| {}, export: |_| {}, folds: |_| {}, prepare: |_| {}, passes: &[] }
+        Self {
+            dialect,
+            lowering: |_| {},
+            export: |_| {},
+            folds: |_| {},
+            prepare: |_| {},
+            bufferize: |_| {},
+            passes: &[],
+        }
     }
 
     /// `register` adds patterns and type conversions. A pattern for a built-in op is tried before Rappel's own.
@@ -70,6 +81,11 @@ impl Extension {
     /// `register` adds steps that rewrite a function before it is lowered.
     pub const fn prepare(self, register: fn(&mut Steps)) -> Self {
         Self { prepare: register, ..self }
+    }
+
+    /// `register` says what ops on tensors become once those have buffers, where their declarations are not enough.
+    pub const fn bufferize(self, register: fn(&mut Rewrites)) -> Self {
+        Self { bufferize: register, ..self }
     }
 
     /// Passes for [`Compiler::run_passes`] and the `opt` command.
@@ -98,6 +114,7 @@ impl Compiler {
             hooks,
             passes,
             steps: rappel_tensor::steps(),
+            rewrites: default(),
             folds: default(),
             add_folds: vec![rappel_tensor::register_folds],
             identity: None,
@@ -113,6 +130,7 @@ impl Compiler {
         (extension.lowering)(&mut self.patterns);
         (extension.export)(&mut self.hooks);
         (extension.prepare)(&mut self.steps);
+        (extension.bufferize)(&mut self.rewrites);
         self.add_folds.push(extension.folds);
         self.folds.take();
         self.with_passes(extension.passes)
@@ -252,7 +270,7 @@ impl Compiler {
         module: &mut Module,
         observer: &mut dyn Observer,
     ) -> Result<()> {
-        let own: [&State; _] = [&self.patterns, self.folds()];
+        let own: [&State; _] = [&self.patterns, &self.rewrites, self.folds()];
         let state: Vec<_> = own.into_iter().chain(self.state.iter().map(Box::as_ref)).collect();
         pipeline.run(&self.ctx, &state, module, observer)
     }

@@ -120,6 +120,7 @@ pub mod build {
 pub mod rewrite {
     pub use rappel_passes::memory::{Address, MemoryOps, Path, Reindex, SlotKind};
     pub use rappel_passes::{Folded, Folds, Inlinable, Position, Preparation, Rewriter, Steps, Subscripts};
+    pub use rappel_tensor::bufferize::{Buffers, Rewrite, Rewrites};
 }
 
 /// The language of formats, and the parser and the printer for syntax that is written by hand.

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use super::{Attr, AttrKind, HashMap, HashSet, Module, Name, Op, OpRef};
+use super::{Attr, AttrKind, Body, HashMap, HashSet, Module, Name, Op, OpRef};
 use crate::declare::Trait;
 use crate::diagnostic::Result;
 
@@ -37,6 +37,11 @@ impl<'a> Symbols<'a> {
             }
         }
         index
+    }
+
+    /// The symbols of a changed copy of the module's top body, whose ops have the same ids.
+    pub fn within(&self, top: &'a Body) -> Self {
+        Self { module: self.module, ..Self::new(top.op(self.root.ctx, self.root.id)) }
     }
 
     /// The module op.

@@ -22,6 +22,11 @@ pub use queries::{Dim, ExtractAlignedPointerAsIndex, ExtractStridedMetadata, Ran
 pub use reshapes::{CollapseShape, ExpandShape, Reshape};
 pub use slices::{ReinterpretCast, Subview};
 
+/// On a `memref.alloc`: the program stops with a message if the size overflows or there is no memory.
+pub const CHECKED: &str = "rappel.checked";
+/// On a `memref.copy` of ranked memrefs: it seldom runs, so it is a call and not loops.
+pub const RARE: &str = "rappel.rare";
+
 /// The dialect's declarations.
 pub static DIALECT: Dialect = Dialect {
     name: "memref",

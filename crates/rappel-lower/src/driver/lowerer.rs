@@ -41,12 +41,8 @@ impl<'a> Lowerer<'a> {
         Self { cx, idle: default() }
     }
 
-    /// The module's symbols.
-    pub fn symbols(&self) -> &'a Symbols<'a> {
-        self.cx.symbols
-    }
-
-    /// Lowers the ops of a verified body, and gives the symbols that they now need.
+    /// Lowers the ops of a verified body, and gives the symbols that they now need. A symbol after the body's first op
+    /// that the module lacks is one of those.
     pub fn run(&mut self, body: &mut Body) -> Result<Vec<Request>> {
         let Lowering { ctx, patterns, options, symbols, .. } = self.cx;
         if !(0..body.op_count()).any(|index| patterns.covers(body.def(Op::from_index(index)))) {
@@ -70,8 +66,19 @@ fn walk(cx: &mut Lowering) -> Result<Vec<Request>> {
     cx.flow.reset();
     cx.intervals.reset();
     cx.scope.restart(None);
+    let is_new = |name: &Name| cx.symbols.get(*name).is_none();
+    let others = cx.body.ops(Body::ROOT).skip(1).filter(|&op| cx.body.def(op).traits.has(Trait::Symbol));
+    let added: Vec<_> =
+        others.filter_map(|op| Some((op, cx.body.op(cx.ctx, op).symbol_name().filter(is_new)?))).collect();
+    added.iter().for_each(|&(op, _)| cx.body.unlink(op));
     let first_op = cx.body.take_ops(Body::ROOT);
     cx.lower_ops(first_op, None)?;
+    for (op, name) in added {
+        cx.request(name, |cx| {
+            cx.loc = cx.body.loc(op);
+            cx.build_state(&mut cx.body.state(op)).map(drop)
+        })?;
+    }
     cx.sweeper.run(&mut cx.body, cx.source_ops);
     crate::names::check_implied_calls(cx)?;
     Ok(cx.requests.take())

@@ -5,7 +5,7 @@ use rappel_dialects::memref;
 use rappel_dialects::nvvm::MemorySpace;
 use rappel_llvm::Os;
 
-use super::{in_space, mixed, product, ranked, replace_with_buffer, unranked};
+use super::{checked, in_space, mixed, product, ranked, replace_with_buffer, unranked};
 use crate::func::BarePointers;
 use crate::gpu::check_allocation;
 use crate::prelude::*;
@@ -117,13 +117,24 @@ fn uses_aligned_alloc(cx: &mut Lowering, alignment: Option<i64>, padding: Value)
     Ok(cx.options.aligned_alloc || (has_gap && has_aligned_alloc && bare > BarePointers::None))
 }
 
-/// Gives the allocated and the aligned pointer of a buffer for the op's result.
-fn allocate(cx: &mut Lowering, extent: &Extent, alignment: Option<i64>) -> Result<[Value; 2]> {
+/// Gives the allocated and the aligned pointer of a buffer for the op's result. `checked` has its sizes, if a failure
+/// must stop the program.
+fn allocate(
+    cx: &mut Lowering,
+    extent: &Extent,
+    alignment: Option<i64>,
+    checked: Option<&[Value]>,
+) -> Result<[Value; 2]> {
     check_allocation(cx, MemorySpace::Global)?;
     let (element, pointer) = (ranked(cx, cx.result_type()).element, cx.data_pointer_type(cx.result_type())?);
     let (alignment, element_size) = (alignment.max(vector_alignment(cx, element)?), cx.size_of(element)?);
     let padding = extent.padding(cx, alignment)?;
     let size = cx.add(padding, extent.above).and_then(|count| cx.mul(count, element_size))?;
+    let is_too_large = checked.map(|sizes| checked::overflows(cx, sizes, element_size)).transpose()?;
+    let call_allocator = |cx: &mut Lowering, name, arguments: &[Value]| match is_too_large {
+        Some(is_too_large) => checked::allocate(cx, name, arguments, is_too_large),
+        None => call_allocator(cx, name, arguments),
+    };
     let (allocated, start) = if uses_aligned_alloc(cx, alignment, padding)? {
         let alignment = alignment.unwrap_or(0).max(LEAST_ALIGNMENT);
         let name = if cx.options.generic_allocators { "_mlir_memref_to_llvm_aligned_alloc" } else { "aligned_alloc" };
@@ -147,7 +158,8 @@ fn lower_alloc(cx: &mut Lowering, op: memref::Alloc) -> Result<Outcome> {
     let memref = ranked(cx, cx.result_type());
     let sizes = mixed(cx, memref.shape, op.sizes);
     let Some(extent) = Extent::of(cx, memref, &sizes)? else { return cx.refuse(UNKNOWN_LAYOUT) };
-    let pointers = allocate(cx, &extent, op.alignment)?;
+    let checked = cx.op().attr(memref::CHECKED).map(|_| &sizes[..]);
+    let pointers = allocate(cx, &extent, op.alignment, checked)?;
     replace_with_buffer(cx, pointers, sizes)
 }
 
@@ -213,7 +225,7 @@ fn lower_realloc(cx: &mut Lowering, op: memref::Realloc) -> Result<Outcome> {
             return Ok(smallvec![old.allocated, old.aligned]);
         }
         let extent = Extent { below: cx.index(0), above: sizes[0] };
-        let new = allocate(cx, &extent, op.alignment)?;
+        let new = allocate(cx, &extent, op.alignment, None)?;
         let (count, element_size) = (cx.select(grows, old.sizes[0], sizes[0])?, cx.size_of(memref.element)?);
         cx.mul(count, element_size).and_then(|length| cx.copy_bytes(new[1], old.aligned, length))?;
         release(cx, op.source).map(|()| Values::from_slice(&new))

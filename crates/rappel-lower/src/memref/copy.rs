@@ -23,6 +23,9 @@ pub fn register(table: &mut Patterns) {
 fn lower_copy(cx: &mut Lowering, op: memref::Copy) -> Result<Outcome> {
     let (ctx, memrefs) = (cx.ctx, [op.source, op.target]);
     let (element, types) = (cx.ty(op.source).element_or_self(ctx), memrefs.map(|memref| cx.ty(memref).as_memref(ctx)));
+    if let ([Some(source), Some(target)], Some(_)) = (types, cx.op().attr(memref::RARE)) {
+        return call_copier(cx, memrefs, [source, target]);
+    }
     let rank = types[0].or(types[1]).map(|memref| memref.rank());
     let [source, target] = memrefs.map(|memref| unranked::descriptor(cx, memref, rank.unwrap_or(0)));
     let (source, target) = (source?, target?);
@@ -47,6 +50,23 @@ fn lower_copy(cx: &mut Lowering, op: memref::Copy) -> Result<Outcome> {
         }
     }
     copy_along(cx, element, starts, &axes, run)?;
+    cx.replace(&[])
+}
+
+/// Calls a function that serves all memrefs of this rank and element type.
+fn call_copier(cx: &mut Lowering, mut memrefs: Both, types: [MemRefType; 2]) -> Result<Outcome> {
+    let (ctx, unknown) = (cx.ctx, SmallVec::from_elem(DYNAMIC, types[0].rank()));
+    let layout = Some(Strides { offset: DYNAMIC, strides: unknown.clone() }.intern(ctx));
+    let types = types.map(|memref| MemRefType { shape: &unknown, layout, ..memref }.intern(ctx));
+    for (value, ty) in memrefs.iter_mut().zip(types) {
+        *value = cx.emit_as(memref::Cast { value: *value }, ty)?;
+    }
+    let spaces = types.map(|ty| ty.memory_space(ctx).map_or(String::new(), |space| format!(".{}", ctx.show(space))));
+    let name =
+        format!("copy.{}.{}{}.to{}", unknown.len(), ctx.show(types[0].element_or_self(ctx)), spaces[0], spaces[1]);
+    cx.call_helper(&name, &memrefs, Type::I1, |cx, memrefs| {
+        cx.effect(memref::Copy { source: memrefs[0], target: memrefs[1] }).map(|()| cx.int(Type::I1, 1))
+    })?;
     cx.replace(&[])
 }
 

@@ -3,6 +3,7 @@
 mod access;
 mod allocation;
 mod atomics;
+mod checked;
 mod copy;
 pub(crate) mod descriptors;
 mod fields;

@@ -85,7 +85,7 @@ fn apply(cx: &PassContext, module: &mut Module, patterns: &Patterns, seeks_casts
         reassociate_reductions: cx.option(&REASSOCIATE)?,
         ..defaults
     };
-    convert(cx.ctx, module, patterns, &options, &|_, _, _| Ok(()), &has_work).map(|converted| *module = converted)
+    convert(cx.ctx, module, patterns, &options, &(), &has_work).map(|converted| *module = converted)
 }
 
 /// Whether the op, or one within it, is of a kind that is sought.
@@ -94,8 +94,20 @@ fn holds(body: &Body, op: Op, is_sought: &impl Fn(&OpDef) -> bool) -> bool {
     is_sought(body.def(op)) || body.regions(op).iter().any(|&region| body.blocks(region).any(in_block))
 }
 
-/// Is given a module, its symbols, and a body that holds some of its items.
-pub type Prepare<'p> = dyn Fn(&Module, &Symbols, &mut Body) -> Result<()> + Sync + 'p;
+/// What is done to a module's items before they are lowered. `()` does nothing.
+pub trait Prepare: Sync {
+    /// A copy of the module's top body with the symbols as they will then be, if any of them changes.
+    fn outline(&self, _: &Module) -> Result<Option<Body>> {
+        Ok(None)
+    }
+
+    /// Is given a module, its own symbols, and a body that holds some of its items.
+    fn prepare(&self, _: &Module, _: &Symbols, _: &mut Body) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Prepare for () {}
 
 /// Lowers the ops that `patterns` covers, in the chosen items, which may be modules. Each body goes through `prepare` first.
 pub fn convert(
@@ -103,10 +115,11 @@ pub fn convert(
     module: &Module,
     patterns: &Patterns,
     options: &Options,
-    prepare: &Prepare,
+    prepare: &dyn Prepare,
     is_chosen: &(dyn Fn(OpRef) -> bool + Sync),
 ) -> Result<Module> {
-    let symbols = module.symbols(ctx);
+    let (symbols, outline) = (module.symbols(ctx), prepare.outline(module)?);
+    let prepared = outline.as_ref().map(|top| symbols.within(top));
     let lower = |lowerer: &mut Lowerer, body: &mut Body| {
         if !body.ops(Body::ROOT).any(|item| is_chosen(body.op(ctx, item))) {
             return Ok(Vec::new());
@@ -120,10 +133,11 @@ pub fn convert(
                 *body = converted.top;
                 Ok(Vec::new())
             }
-            None => prepare(module, &symbols, body).and_then(|()| lowerer.run(body)),
+            None => prepare.prepare(module, &symbols, body).and_then(|()| lowerer.run(body)),
         }
     };
-    let (mut converted, asked) = map_bodies(ctx, module, || Lowerer::new(patterns, options, &symbols), lower)?;
+    let (mut converted, asked) =
+        map_bodies(ctx, module, || Lowerer::new(patterns, options, prepared.as_ref().unwrap_or(&symbols)), lower)?;
     let mut requests = Requests::default();
     asked.into_iter().for_each(|more| requests.add(more));
     requests.bodies().for_each(|body| converted.push(body.clone()));

@@ -140,8 +140,13 @@ impl Rewriter<'_> {
 
     fn link(&mut self, op: Op) {
         let block = self.block();
+        // The shared constants stay first, and what is built next must follow this op.
+        if let (Position::Before(next), Some(last)) = (self.position(), self.constants.last_in(block))
+            && self.constants.is_shared(next)
+        {
+            self.after(last);
+        }
         let previous = match self.position() {
-            Position::Before(next) if self.constants.is_shared(next) => self.constants.last_in(block),
             Position::Before(next) => self.body.previous_op(next),
             Position::End(_) => self.body.last_op(block),
         };

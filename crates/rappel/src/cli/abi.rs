@@ -32,6 +32,9 @@ pub struct Abi {
     /// Give line tables to the functions that have no debug information
     #[arg(short = 'g', long)]
     line_tables: bool,
+    /// Tell of each copy that a tensor needs, and why
+    #[arg(long)]
+    remarks: bool,
 }
 
 impl Abi {
@@ -44,6 +47,7 @@ impl Abi {
             openmp: self.openmp,
             runtime_checks: self.runtime_checks,
             line_tables: self.line_tables,
+            on_remark: self.remarks.then_some(report::remark),
             on_left_out: Some(note_left_out),
             ..Options::default()
         }

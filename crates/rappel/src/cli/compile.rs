@@ -175,7 +175,8 @@ impl Compile {
         options.watching(|watch| watch.made(ctx, Stage::Parse, &module));
         let lowering = options.lowering(module.root(ctx))?;
         if emit == Emit::CHeader {
-            return Ok(c_header::of(ctx, &module, &lowering).into_bytes());
+            let outline = pipeline::outline(compiler, &module, &options)?;
+            return Ok(c_header::of(ctx, outline.as_ref().unwrap_or(&module), &lowering).into_bytes());
         }
         let mut lowered = pipeline::lower(compiler, &module, &options)?;
         let (target, is_named) = (&lowering.target, options.target_triple.is_some());

@@ -73,6 +73,11 @@ pub fn errors(errors: &Diagnostic) {
     errors.all().for_each(|error| write(error.remarks()));
 }
 
+/// What the compiler has done that the user asked to hear of.
+pub fn remark(remark: &Diagnostic) {
+    write(remark.remarks().map(|(severity, note)| (if severity == "error" { "remark" } else { severity }, note)));
+}
+
 /// Something about the input that is no error.
 pub fn note(source: &Source, loc: Loc, message: &str) {
     let place = Some(Place::within(source, loc.offset().unwrap_or(0)));

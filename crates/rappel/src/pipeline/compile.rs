@@ -13,14 +13,14 @@ use rappel_dialects::llvm;
 use rappel_exec::JitOptions;
 use rappel_export::{Exporter, Hooks, Scratch, Unit};
 use rappel_llvm::{Purpose, TextSink};
-use rappel_lower::{Lowerer, Patterns, Requests, TargetChoice};
-use rappel_passes::Preparation;
+use rappel_lower::{Lowerer, Patterns, Prepare, Requests, TargetChoice};
 use rappel_passes::manager::map_bodies;
 
 use super::items::{batches, map_items};
+use super::prepare::Preparer;
 use super::worker::{Leftovers, Worker};
 use super::{Nested, Stage, Watch};
-use crate::Compiler;
+use crate::{Compiler, Diagnostic};
 
 /// How a module is compiled. Start from `Options::default()`, and set the fields.
 #[derive(Clone, Default)]
@@ -44,6 +44,8 @@ pub struct Options {
     pub runtime_checks: bool,
     /// Compile the nested module of this name, for its `#nvvm.target`, in place of the outer one.
     pub module: Option<String>,
+    /// Is told of each copy that a tensor needs, in the order of the source.
+    pub on_remark: Option<fn(&Diagnostic)>,
     pub(crate) purpose: Purpose,
     /// Is given the width of `index` once the module has settled it, for the runtime that the code will call.
     pub(crate) settled_index_width: Arc<AtomicU32>,
@@ -116,15 +118,16 @@ pub fn lower(compiler: &Compiler, module: &Module, options: &Options) -> Result<
     let (ctx, patterns) = (&compiler.ctx, options.patterns(compiler));
     let stages = Stages::new(compiler, &patterns, options);
     stages.refuse_loose_computation(module, &stages.live_items(module))?;
-    let prepare = |module: &Module, symbols: &Symbols, body: &mut Body| stages.prepare(module, symbols, body);
+    let preparer = Preparer::new(compiler, module, options);
     if options.watch.as_ref().is_some_and(|watch| watch.dumps(Stage::Prepare)) {
-        let symbols = module.symbols(ctx);
-        let (prepared, _) = map_bodies(ctx, module, || (), |(), body| prepare(module, &symbols, body))?;
+        let (symbols, silent) = (module.symbols(ctx), Preparer::new(compiler, module, options));
+        let (prepared, _) = map_bodies(ctx, module, || (), |(), body| silent.prepare(module, &symbols, body))?;
         options.watching(|watch| watch.made(ctx, Stage::Prepare, &prepared));
     }
     // A nested module has no part in the code, so it is lowered only for a reader.
     let is_chosen = |item: OpRef| !(item.has(Trait::SymbolTable) && options.purpose.is_for_code());
-    rappel_lower::convert(ctx, module, &patterns, &options.lowering(module.root(ctx))?, &prepare, &is_chosen)
+    rappel_lower::convert(ctx, module, &patterns, &options.lowering(module.root(ctx))?, &preparer, &is_chosen)
+        .inspect(|_| preparer.tell(module))
 }
 
 /// Writes the LLVM IR of a module that [`lower`] gave.
@@ -157,14 +160,6 @@ impl<'a> Stages<'a> {
         Self { preparer: None, ..Self::new(compiler, none, options) }
     }
 
-    fn prepare(&self, module: &Module, symbols: &Symbols, body: &mut Body) -> Result<()> {
-        let Some(compiler) = self.preparer else { return Ok(()) };
-        if self.options.runtime_checks {
-            rappel_tensor::add_runtime_checks(self.ctx, &module.source, body, true)?;
-        }
-        compiler.steps.run(&Preparation::new(module, symbols, &|| compiler.folds()), body)
-    }
-
     fn run(&self, source: &Arc<Source>, out: &mut dyn Write) -> Result<()> {
         super::read::stream(self.ctx, source, |module| {
             self.export(module, |exporter, units| exporter.finish(TextSink::default(), units, out))
@@ -178,16 +173,29 @@ impl<'a> Stages<'a> {
         self.options.watching(|watch| watch.lap(Stage::Verify));
         self.refuse_loose_computation(module, &items)?;
         let options = self.options.lowering(module.root(ctx))?;
-        let recipes = self.lower_recipes(module, &items, Lowerer::new(self.patterns, &options, &symbols))?;
-        let mut exporter = Exporter::new(module, &symbols, self.hooks, self.options.export(&options))?;
+        let preparer = self.preparer.map(|compiler| Preparer::new(compiler, module, self.options));
+        let steps = preparer.as_ref().map_or(&() as &dyn Prepare, |preparer| preparer);
+        let outline = steps.outline(module)?;
+        let prepared = outline.as_ref().map(|top| symbols.within(top));
+        let prepared = prepared.as_ref().unwrap_or(&symbols);
+        let prepare = |body: &mut Body| steps.prepare(module, &symbols, body);
+        let recipes = self.lower_recipes(module, &items, &prepare, Lowerer::new(self.patterns, &options, prepared))?;
+        let mut exporter = Exporter::new(module, prepared, self.hooks, self.options.export(&options))?;
         for body in &recipes {
             body.ops(Body::ROOT).for_each(|recipe| exporter.substitute(body.op(ctx, recipe)));
         }
         self.options.watching(|watch| watch.lap(Stage::Export));
         let (leftovers, watch) = (Leftovers::default(), self.options.watch.as_deref());
-        let prepare = |module: &Module, symbols: &Symbols, body: &mut Body| self.prepare(module, symbols, body);
         let new_worker = || {
-            Worker::new(module, &exporter, &prepare, Lowerer::new(self.patterns, &options, &symbols), &leftovers, watch)
+            Worker::new(
+                module,
+                &symbols,
+                &exporter,
+                steps,
+                Lowerer::new(self.patterns, &options, prepared),
+                &leftovers,
+                watch,
+            )
         };
         // A batch ends at its first error, which leaves the worker in no state to go on.
         let errors_within = |batch: &[Op]| -> Vec<_> {
@@ -210,6 +218,7 @@ impl<'a> Stages<'a> {
         requests.bodies().try_for_each(|body| exporter.add(&mut scratch, body))?;
         units.push(scratch.take_unit());
         self.tell_of_nested_modules(module, &items);
+        preparer.iter().for_each(|preparer| preparer.tell(module));
         self.options.watching(|watch| watch.lap(Stage::Export));
         finish(&exporter, units).inspect(|()| self.options.watching(|watch| watch.lap(Stage::Write)))
     }
@@ -222,7 +231,13 @@ impl<'a> Stages<'a> {
     }
 
     /// Lowers the symbols whose regions are exported where they are used, such as `omp.declare_reduction`.
-    fn lower_recipes(&self, module: &Module, items: &[Op], mut lowerer: Lowerer) -> Result<Vec<Body>> {
+    fn lower_recipes(
+        &self,
+        module: &Module,
+        items: &[Op],
+        prepare: &dyn Fn(&mut Body) -> Result<()>,
+        mut lowerer: Lowerer,
+    ) -> Result<Vec<Body>> {
         let is_recipe = |&&item: &&Op| {
             let op = module.top.op(self.ctx, item);
             op.has(Trait::Isolated) && !op.has(Trait::Function) && self.patterns.covers(op.def())
@@ -230,7 +245,7 @@ impl<'a> Stages<'a> {
         let lower = |&item| {
             let mut body = Body::default();
             module.load(self.ctx, item, &mut body)?;
-            self.prepare(module, lowerer.symbols(), &mut body)?;
+            prepare(&mut body)?;
             lowerer.run(&mut body).map(|_| body)
         };
         items.iter().filter(is_recipe).map(lower).collect()

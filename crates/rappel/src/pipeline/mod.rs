@@ -5,6 +5,7 @@
 mod compile;
 mod items;
 mod nested;
+mod prepare;
 mod read;
 mod threads;
 mod watch;
@@ -12,6 +13,7 @@ mod worker;
 
 pub use compile::{Options, compile, compile_module, export, lower, translate};
 pub use nested::{Device, Nested};
+pub use prepare::outline;
 pub use read::{Era, read, read_any};
 pub use threads::start_threads;
 pub use watch::{Stage, Watch};

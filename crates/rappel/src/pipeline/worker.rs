@@ -20,10 +20,12 @@ pub type Leftovers = Mutex<Vec<(Vec<Body>, Scratch)>>;
 /// Holds what the thread reuses from batch to batch.
 pub struct Worker<'a> {
     module: &'a Module,
+    /// As the source has them. The lowerer's are as the `prepare` stage leaves them.
+    symbols: &'a Symbols<'a>,
     exporter: &'a Exporter<'a>,
     bodies: Vec<Body>,
     walker: Walker,
-    prepare: &'a Prepare<'a>,
+    prepare: &'a dyn Prepare,
     lowerer: Lowerer<'a>,
     scratch: Scratch,
     leftovers: &'a Leftovers,
@@ -33,14 +35,16 @@ pub struct Worker<'a> {
 impl<'a> Worker<'a> {
     pub fn new(
         module: &'a Module,
+        symbols: &'a Symbols<'a>,
         exporter: &'a Exporter<'a>,
-        prepare: &'a Prepare<'a>,
+        prepare: &'a dyn Prepare,
         lowerer: Lowerer<'a>,
         leftovers: &'a Leftovers,
         watch: Option<&'a Watch>,
     ) -> Self {
         Self {
             module,
+            symbols,
             exporter,
             bodies: Vec::new(),
             walker: default(),
@@ -54,8 +58,8 @@ impl<'a> Worker<'a> {
 
     /// Gives the items' LLVM IR and the symbols that they need, or the error of the first item that has one.
     pub fn run(&mut self, items: &[Op]) -> Result<(Unit, Vec<Request>)> {
-        let Self { module, exporter, bodies, walker, prepare, lowerer, scratch, watch, .. } = self;
-        let (ctx, symbols) = (lowerer.symbols().root().ctx, lowerer.symbols());
+        let Self { module, symbols, exporter, bodies, walker, prepare, lowerer, scratch, watch, .. } = self;
+        let (ctx, symbols) = (symbols.root().ctx, *symbols);
         bodies.resize_with(bodies.len().max(items.len()), Body::default);
         let mut batch = Batch { module, items, bodies, error: None, watch: *watch };
         batch.stage(Stage::Parse, |item, body| module.load(ctx, item, body));
@@ -64,7 +68,7 @@ impl<'a> Worker<'a> {
                 Some(function) => walker.verify_item(symbols, body.op(ctx, function)),
                 None => Ok(()),
             });
-            batch.stage(Stage::Prepare, |_, body| prepare(module, symbols, body));
+            batch.stage(Stage::Prepare, |_, body| prepare.prepare(module, symbols, body));
             batch.stage(Stage::Lower, |_, body| lowerer.run(body))
         };
         let requests = match &batch.bodies[..batch.items.len()] {

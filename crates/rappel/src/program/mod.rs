@@ -33,7 +33,8 @@ impl Program {
             let (module, options) =
                 nested.as_ref().map_or((module, options), |nested| (&nested.module, &nested.options));
             let mut lowered = pipeline::lower(compiler, module, options)?;
-            let functions = trampolines::add(ctx, module, &mut lowered)?;
+            let outline = pipeline::outline(compiler, module, options)?;
+            let functions = trampolines::add(ctx, outline.as_ref().unwrap_or(module), &mut lowered)?;
             pipeline::export(compiler, &lowered, options, &mut ir).map(|()| functions)
         })?;
         let jit_options = JitOptions { level: Level::O2, ..options.jit() };

@@ -1,0 +1,224 @@
+//! Bufferization: each tensor gets a memref, which is written in place wherever its old elements are dead.
+//!
+//! A function is first [expanded](expand) to a few kinds of op. A [plan] then says who may have which buffer and when
+//! each dies, and one last walk [rewrites](rewrite) the ops. Where the plan is in doubt, a tensor is copied.
+
+mod buffers;
+mod empties;
+mod expand;
+mod globals;
+mod layout;
+mod passes;
+mod plan;
+mod releasing;
+mod rewrite;
+mod rewrites;
+mod scope;
+mod signatures;
+mod slices;
+
+use std::sync::{Mutex, PoisonError};
+
+use rappel_core::prelude::*;
+use rappel_dialects::{bufferization, ml_program, tensor};
+use rappel_passes::{Rewriter, Steps};
+
+pub use self::buffers::Buffers;
+pub use self::expand::expand_op;
+pub use self::passes::PASSES;
+use self::plan::{Kind, Origin, Plan, Verdict};
+pub use self::rewrites::{Rewrite, Rewrites};
+use self::scope::Scope;
+use self::signatures::has_tensor;
+
+/// The layouts of the memrefs that stand for tensors at some border.
+#[derive(Clone, Copy, PartialEq, Eq, Default)]
+enum Layout {
+    #[default]
+    Identity,
+    /// Any offset and strides.
+    Dynamic,
+    /// As `Dynamic`, but a function that is defined here gives the identity.
+    Inferred,
+}
+
+#[derive(Default)]
+struct Options {
+    /// Whether no tensor may remain, and buffers are freed. Otherwise later passes see to both.
+    owns_buffers: bool,
+    /// Whether functions take and give memrefs.
+    boundaries: bool,
+    boundary_layout: Layout,
+    foreign_layout: Layout,
+    /// Whether public functions take any offset and strides.
+    honours_strides: bool,
+    allows_unknown_ops: bool,
+    /// Those whose ops change. None means all.
+    dialects: Vec<String>,
+    alignment: Option<i64>,
+    always_copies: bool,
+    /// The functions in which every write goes to a copy.
+    copying_functions: Vec<String>,
+    encoding_is_space: bool,
+    must_infer_space: bool,
+}
+
+impl Options {
+    fn covers(&self, def: &OpDef) -> bool {
+        self.dialects.is_empty() || self.dialects.iter().any(|dialect| dialect == def.dialect())
+    }
+
+    fn always_copies_in(&self, function: OpRef) -> bool {
+        let is_named = |name: Name| self.copying_functions.iter().any(|listed| name.is(function.ctx, listed));
+        self.always_copies || function.symbol_name().is_some_and(is_named)
+    }
+}
+
+/// The bufferization of one module, which the `prepare` stage needs as [state](rappel_passes::Preparation::state).
+pub struct Bufferization {
+    options: Options,
+    rewrites: Rewrites,
+    /// Under `opt`, where arguments may be written unless they say otherwise.
+    usage: Option<passes::Usage>,
+    /// Whether any function may write an argument, as an indirect call's callee then may.
+    has_writers: bool,
+    remarks: Option<Mutex<Vec<Error>>>,
+}
+
+/// The alignment of a buffer: a cache line, which suits any vector.
+const ALIGNMENT: i64 = 64;
+
+impl Bufferization {
+    /// For compiling. With `bare_pointers`, no function can be told of strides.
+    pub fn new(ctx: &Context, module: &Module, rewrites: Rewrites, bare_pointers: bool, keeps_remarks: bool) -> Self {
+        let is_writable = |attrs: &Attr| {
+            attrs.entry(ctx, bufferization::WRITABLE).or(attrs.entry(ctx, bufferization::ACCESS)).is_some()
+        };
+        let ops = (0..module.top.op_count()).map(|index| module.top.op(ctx, Op::from_index(index)));
+        let mut lists = ops.filter(|op| op.has(Trait::Function)).filter_map(|op| op.attr("arg_attrs")?.as_array(ctx));
+        let has_writers = lists.any(|list| list.iter().any(is_writable));
+        let (honours_strides, alignment) = (!bare_pointers, Some(ALIGNMENT));
+        let options = Options { owns_buffers: true, boundaries: true, honours_strides, alignment, ..default() };
+        Self { options, rewrites, usage: None, has_writers, remarks: keeps_remarks.then(default) }
+    }
+
+    /// A copy of the module's top level in which the symbols are as they will be, unless none changes. The functions keep
+    /// their ids, and what they hold is left as it is.
+    pub fn outline(&self, ctx: &Context, module: &Module) -> Result<Option<Body>> {
+        let mut top = None;
+        for item in module.items() {
+            if let Some(state) = self.options.converted_symbol(module.top.op(ctx, item))? {
+                become_symbol(top.get_or_insert_with(|| module.top.clone()), item, &state);
+            }
+        }
+        Ok(top)
+    }
+
+    /// What has been said about copies since this was last called, in the order of the source.
+    pub fn take_remarks(&self) -> Vec<Error> {
+        let take =
+            |remarks: &Mutex<Vec<Error>>| std::mem::take(&mut *remarks.lock().unwrap_or_else(PoisonError::into_inner));
+        let mut remarks = self.remarks.as_ref().map(take).unwrap_or_default();
+        remarks.sort_by_key(|remark| remark.loc().offset());
+        remarks
+    }
+
+    /// Bufferizes the items of a body, and gives the globals that they now need.
+    fn run(&self, symbols: &Symbols, body: &mut Body) -> Result<Vec<OpState>> {
+        let (ctx, options) = (symbols.root().ctx, &self.options);
+        let scope = &Scope { options, rewrites: &self.rewrites, symbols, shared: self };
+        let (items, mut globals) = (body.ops(Body::ROOT).collect::<Vec<_>>(), Vec::new());
+        let mut rw = Rewriter::new(ctx, body);
+        let mut symbols = Vec::new();
+        for item in items {
+            let op = rw.at(item);
+            symbols.extend(options.converted_symbol(op)?.map(|state| (item, state)));
+            if !op.has(Trait::Isolated) {
+                let mut types = op.operand_types().chain(op.result_types().iter().copied());
+                ensure!(!types.any(|ty| ty.is_tensor(ctx)), at op.loc(), "{}: a tensor needs a function around it", op.name());
+            } else if !op.has(Trait::SymbolTable) {
+                expand::run(scope, &mut rw, item)?;
+                let mut plan = Plan::of(scope, &rw, item)?;
+                if unshare(scope, &plan, &mut rw)? {
+                    plan = Plan::of(scope, &rw, item)?;
+                }
+                globals.extend(rewrite::run(scope, &plan, &mut rw, item)?);
+            }
+        }
+        symbols.iter().for_each(|(item, state)| become_symbol(body, *item, state));
+        for value in (0..body.value_count()).map(Value::from_index).filter(|_| options.boundaries) {
+            if body.ty(value).as_function(ctx).is_some() {
+                body.set_type(value, options.function_type(ctx, body.ty(value)));
+            }
+        }
+        Ok(globals)
+    }
+}
+
+fn become_symbol(body: &mut Body, item: Op, state: &OpState) {
+    body.set_def(item, state.def);
+    body.props_mut(item).copy_from_slice(&state.props);
+    body.set_attrs(item, state.attrs);
+}
+
+/// Where a slice is taken, changed and put back into a tensor that must be copied anyway, makes that copy first, so that
+/// the slice needs none of its own. Gives whether there was any such place.
+fn unshare(scope: &Scope, plan: &Plan, rw: &mut Rewriter) -> Result<bool> {
+    let mut has_changed = false;
+    for touch in &plan.touches {
+        let (insertion, origin) = (rw.at(touch.op), plan.origin_of(touch.value));
+        let (Verdict::Blocked(_), Kind::Write { keeps, .. }) = (touch.verdict, touch.kind) else { continue };
+        let Some(source) = insertion.get::<tensor::InsertSlice>().map(|insertion| insertion.source) else { continue };
+        let head = plan.chains.head(insertion, source);
+        let is_near = |slice: &OpRef| rw.body().block_of(slice.id) == rw.body().block_of(touch.op);
+        let slice =
+            insertion.definition_of(head).filter(is_near).filter(|&slice| slices::extracts_for(slice, touch.op));
+        let Some(slice) = slice.filter(|_| head != source && rw.use_count(head) <= 2).map(|slice| slice.id) else {
+            continue;
+        };
+        if keeps {
+            scope.tell_of_copy(plan, insertion, touch, origin != Origin::Fixed);
+        } else if origin != Origin::Undefined {
+            continue;
+        }
+        let ty = rw.take(slice).ty(touch.value);
+        let sizes = if keeps { Values::new() } else { expand::dynamic_sizes(rw, touch.value)? };
+        let copy = bufferization::AllocTensor { sizes: &sizes, copy: keeps.then_some(touch.value), ..default() };
+        let copy = rw.emit_as(copy, ty)?;
+        rw.set_operand(slice, 0, copy);
+        rw.set_operand(touch.op, 1, copy);
+        has_changed = true;
+    }
+    Ok(has_changed)
+}
+
+/// Whether there is anything to bufferize in a body.
+fn has_tensors(ctx: &Context, body: &Body) -> bool {
+    let is_of_ml_program = |op: Op| ml_program::DIALECT.name == body.def(op).dialect();
+    let takes_tensors = |op: Op| {
+        let ty = body.def(op).traits.has(Trait::Function).then(|| body.op(ctx, op).attr("function_type")?.as_type());
+        ty.flatten().is_some_and(|ty| has_tensor(ctx, ty))
+    };
+    let is_tensor = |value| {
+        let ty = body.ty(Value::from_index(value));
+        ty.index() > Type::F128.index() && has_tensor(ctx, ty)
+    };
+    body.ops(Body::ROOT).any(|item| is_of_ml_program(item) || takes_tensors(item))
+        || (0..body.value_count()).any(is_tensor)
+}
+
+/// Adds the steps that leave no tensor, and no op of `bufferization` or `ml_program`.
+pub fn register_steps(steps: &mut Steps) {
+    let kinds = [bufferization::Clone::DEF, bufferization::Dealloc::DEF];
+    steps.add("bufferization-to-memref", kinds, |_, rw, ops| ops.iter().try_for_each(|&op| releasing::lower(rw, op)));
+    steps.add_trusted("bufferize", ml_program::DIALECT.op_defs(), has_tensors, |cx, body| {
+        if body.ops(Body::ROOT).any(|item| body.def(item).traits.has(Trait::SymbolTable)) {
+            return Ok(());
+        }
+        for global in cx.state::<Bufferization>()?.run(cx.symbols, body)? {
+            let global = body.create(&global);
+            body.append(Body::ROOT, global);
+        }
+        Ok(())
+    });
+}

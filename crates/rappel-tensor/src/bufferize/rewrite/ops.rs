@@ -1,0 +1,243 @@
+//! The ops that read, update, view or make tensors.
+
+use rappel_core::prelude::*;
+use rappel_dialects::shapes::Slice;
+use rappel_dialects::{arith, bufferization, scf, tensor};
+
+use super::{Hold, Place, View, Walk, Window};
+use crate::bufferize::layout;
+use crate::bufferize::plan::{Kind, Origin, Touch, Verdict};
+use crate::bufferize::slices::are_same;
+
+impl Walk<'_, '_> {
+    pub(super) fn declared(&mut self, op: Op) -> Result<()> {
+        let (plan, old) = (self.plan, self.b.rw.body().state(op));
+        if old.def == bufferization::ToBuffer::DEF {
+            return self.expose(op);
+        } else if old.def == bufferization::ToTensor::DEF {
+            return self.adopt(op);
+        }
+        let mut state = old.clone();
+        state
+            .operands
+            .iter_mut()
+            .filter(|value| plan.is_tensor(**value))
+            .for_each(|value| *value = self.view(*value).memref);
+        for touch in plan.touches_of(op) {
+            if let (Kind::Write { result, .. }, Some(position)) = (touch.kind, touch.position) {
+                let (view, place) = self.destination(touch)?;
+                state.operands[position] = view.memref;
+                if let Some(result) = result {
+                    let ty = layout::reshaped(self.ctx, self.ty(view.memref), self.ty(result));
+                    let memref = self.b.cast(view.memref, ty)?;
+                    self.bind(result, View { memref, ..view }, place);
+                }
+            }
+        }
+        let aliases = self.b.rw.at(op).aliases();
+        let views: SmallVec<[_; 1]> =
+            aliases.filter(|alias| alias.1 == Aliasing::ViewOf && plan.is_tensor(alias.0)).collect();
+        for &(view, _, position) in &views {
+            state.operands[position] = self.viewed(op, old.operands[position], view)?;
+        }
+        if old.def == scf::Forall::DEF {
+            let shared =
+                self.b.rw.body().region_arguments(old.regions[0]).iter().filter(|&&argument| plan.is_tensor(argument));
+            for (shared, result) in shared.copied().collect::<Values>().into_iter().zip(self.b.rw.body().results(op)) {
+                self.bind(shared, self.view(result), Place { hold: Hold::Lent, ..self.place(result) });
+            }
+        }
+        self.regions(op)?;
+
+        let results: Values = self.b.rw.body().results(op).filter(|&result| !self.is_update(result)).collect();
+        let values = self.build(op, &old, &mut state)?;
+        ensure!(values.len() == results.len(), "its rewrite gives {} values, not {}", values.len(), results.len());
+        for (result, value) in results.into_iter().zip(values) {
+            match views.iter().find(|view| view.0 == result) {
+                Some(&(.., position)) => {
+                    let window = match plan.class_from(result) {
+                        _ if old.def == tensor::ExtractSlice::DEF => Window::Slice { of: state.operands[position], op },
+                        _ if !layout::keeps_order(old.def) => Window::Unknown,
+                        Some(_) => Window::Whole,
+                        None => self.view(old.operands[position]).window,
+                    };
+                    self.views[result.index()] = View { memref: value, window };
+                }
+                None if !plan.is_tensor(result) => self.b.rw.replace_uses(result, value),
+                None if plan.origin_of(result) == Origin::Fixed => self.bind_buffer(result, value, Hold::Shared),
+                None => self.bind_buffer(result, value, Hold::Owned),
+            }
+        }
+        self.b.rw.erase(op);
+        Ok(())
+    }
+
+    fn is_update(&self, result: Value) -> bool {
+        self.plan.class_from(result).is_some() && self.plan.origin_of(result) == Origin::Updated
+    }
+
+    /// The buffer that a view is made of: the source's own if its layout allows, or else a copy.
+    fn viewed(&mut self, op: Op, source: Value, view: Value) -> Result<Value> {
+        let (ctx, memref) = (self.ctx, self.view(source).memref);
+        let ty = self.ty(memref);
+        if self.plan.class_from(view).is_none() {
+            return self.b.cast(memref, layout::viewed_type(ctx, self.b.rw.body().def(op), ty));
+        }
+        let touch = Touch { op, position: None, value: source, kind: Kind::Read, verdict: Verdict::Free };
+        let base = self.copy_for(&touch, layout::dense(ctx, ty, ty.memory_space(ctx)))?;
+        self.bind(view, View::default(), Place { base, hold: Hold::Owned });
+        Ok(base)
+    }
+
+    /// `state` is the op with memrefs for operands. Gives a value for each result that is no update.
+    fn build(&mut self, op: Op, old: &OpState, state: &mut OpState) -> Result<Values> {
+        if state.def == arith::Constant::DEF {
+            let value = state.parts(self.ctx).view::<arith::Constant>().value;
+            return Ok(smallvec![self.b.constant(self.scope.symbols, value, self.b.result_type())?]);
+        }
+        if state.def == tensor::InsertSlice::DEF {
+            let (view, base) = (state.operands[1], self.place(self.b.rw.body().result(op, 0)).base);
+            if !self.is_in_slice(op, view) {
+                let source = self.apart_from(old.operands[0], |other| other == base)?;
+                self.fill_slice(op, source, view)?;
+            }
+            return Ok(Values::new());
+        }
+        if state.def == bufferization::MaterializeInDestination::DEF {
+            let base = self.b.rw.body().results(op).next().map(|result| self.place(result).base);
+            if state.operands[0] != state.operands[1] {
+                let source = self.apart_from(old.operands[0], |other| Some(other) == base)?;
+                self.b.copy(source, state.operands[1])?;
+            }
+            return Ok(Values::new());
+        }
+        if let Some(rewrite) = self.scope.rewrites.get(state.def) {
+            return rewrite(&mut self.b, state.parts(self.ctx));
+        }
+        let results: Values = self.b.rw.body().results(op).collect();
+        let is_update: SmallVec<[bool; 4]> = results.iter().map(|&result| self.is_update(result)).collect();
+        let retyped = |&result: &Value| match self.plan.is_tensor(result) {
+            true if self.is_update(result) => self.ty(self.view(result).memref),
+            true => self.plan.layout_of(result),
+            false => self.ty(result),
+        };
+        let all: SmallVec<[Type; 4]> = results.iter().map(retyped).collect();
+        state.results = all.iter().zip(&is_update).filter(|(_, is_update)| !**is_update).map(|(&ty, _)| ty).collect();
+        if state.check_shape().is_ok() {
+            return self.b.rw.build_state(state);
+        }
+        state.results = all;
+        let values = self.b.rw.build_state(state)?;
+        Ok(values.into_iter().zip(is_update).filter(|(_, is_update)| !is_update).map(|(value, _)| value).collect())
+    }
+
+    /// Whether the insertion's source is that very part of `dest`.
+    fn is_in_slice(&self, insertion: Op, dest: Value) -> bool {
+        let source = self.view(self.b.rw.body().operands(insertion)[0]);
+        matches!(source.window, Window::Slice { of, op } if of == dest && are_same(self.b.rw.at(op), insertion))
+    }
+
+    /// The tensor's elements, in a buffer that is not about to be written.
+    fn apart_from(&mut self, tensor: Value, is_written: impl Fn(Value) -> bool) -> Result<Value> {
+        let (memref, op) = (self.view(tensor).memref, self.b.rw.op().id);
+        if !is_written(self.place(tensor).base) {
+            return Ok(memref);
+        }
+        let ty = layout::dense(self.ctx, self.ty(memref), self.ty(memref).memory_space(self.ctx));
+        let touch = Touch { op, position: None, value: tensor, kind: Kind::Glance, verdict: Verdict::Free };
+        self.copy_for(&touch, ty).inspect(|&copy| self.temporaries.push(copy))
+    }
+
+    fn fill_slice(&mut self, insertion: Op, source: Value, dest: Value) -> Result<()> {
+        let state = self.b.rw.body().state(insertion);
+        if self.plan.origin_of(state.operands[0]) == Origin::Undefined {
+            return Ok(());
+        }
+        let target = self.b.subview(dest, Slice::of(state.parts(self.ctx)), self.ty(source))?;
+        self.b.copy(source, target)
+    }
+
+    /// Every source is read before any part is written.
+    pub(super) fn insertions(&mut self, op: Op) -> Result<()> {
+        let pair = |insertion: OpRef| (insertion.id, insertion.operands()[0], insertion.operands()[1]);
+        let insertions: Vec<_> = self.b.rw.at(op).children().map(pair).collect();
+        let written: HashSet<Value> = insertions.iter().map(|&(.., dest)| self.place(dest).base).collect();
+        let mut moves = Vec::new();
+        for &(insertion, source, dest) in &insertions {
+            let dest = self.view(dest).memref;
+            if !self.is_in_slice(insertion, dest) {
+                moves.push((insertion, self.apart_from(source, |base| written.contains(&base))?, dest));
+            }
+        }
+        moves.into_iter().try_for_each(|(insertion, source, dest)| self.fill_slice(insertion, source, dest))?;
+        insertions.into_iter().for_each(|(insertion, ..)| self.b.rw.erase(insertion));
+        Ok(())
+    }
+
+    fn expose(&mut self, op: Op) -> Result<()> {
+        let (result, touch) = (self.b.rw.body().result(op, 0), &self.plan.touches_of(op)[0]);
+        let ty = self.ty(result);
+        let memref = match touch.kind {
+            Kind::Take => self.hand_over(touch, ty)?,
+            Kind::Write { .. } => {
+                let (view, place) = self.destination(touch)?;
+                self.bind(result, view, place);
+                view.memref
+            }
+            _ if self.plan.class_from(result).is_some() => {
+                self.copy_for(touch, ty).inspect(|&copy| self.bind_buffer(result, copy, Hold::Owned))?
+            }
+            _ => self.view(touch.value).memref,
+        };
+        let memref = self.b.cast(memref, ty)?;
+        self.b.rw.replace(&[memref]);
+        Ok(())
+    }
+
+    fn adopt(&mut self, op: Op) -> Result<()> {
+        let (buffer, result) = (self.b.rw.body().operands(op)[0], self.b.rw.body().result(op, 0));
+        match self.plan.origin_of(result) {
+            Origin::Fixed => self.bind_buffer(result, buffer, Hold::Shared),
+            Origin::Lent => self.bind_buffer(result, buffer, Hold::Lent),
+            _ => {
+                self.scope.remark(
+                    self.b.rw.at(op),
+                    "the buffer is copied, since without `restrict` it may change",
+                    None,
+                );
+                let copy = self.b.duplicate(buffer, self.plan.layout_of(result))?;
+                self.bind_buffer(result, copy, Hold::Owned);
+            }
+        }
+        self.b.rw.erase(op);
+        Ok(())
+    }
+
+    pub(super) fn selection(&mut self, op: Op) -> Result<()> {
+        let (mut state, result) = (self.b.rw.body().state(op), self.b.rw.body().result(op, 0));
+        let merge = &self.plan.merges[self.plan.merge_of(result).unwrap_or_default()];
+        let touches = self.plan.touches_of(op).iter().filter_map(|touch| Some((touch, touch.position?)));
+        let is_dense = !merge.is_owned || touches.clone().all(|(touch, _)| self.suits(touch.value, merge.ty));
+        state.results[0] = if is_dense { merge.ty } else { layout::strided(self.ctx, merge.ty) };
+        for (touch, position) in touches {
+            state.operands[position] = match merge.is_owned {
+                true => self.readable(touch, state.results[0])?,
+                false => self.b.cast(self.view(touch.value).memref, merge.ty)?,
+            };
+        }
+        let chosen = self.b.rw.emit_state(&mut state)?;
+        if merge.is_owned {
+            self.scope.remark(
+                self.b.rw.at(op),
+                "the chosen tensor is copied, since it needs a buffer of its own",
+                None,
+            );
+            let copy = self.b.duplicate(chosen, merge.ty)?;
+            self.bind_buffer(result, copy, Hold::Owned);
+        } else {
+            self.bind_buffer(result, chosen, Hold::Shared);
+        }
+        self.b.rw.erase(op);
+        Ok(())
+    }
+}
