@@ -12,7 +12,7 @@ mod winograd;
 
 use rappel_core::prelude::*;
 use rappel_dialects::linalg::{self, Packing, Structured, projection};
-use rappel_passes::manager::{Pass, PassContext};
+use rappel_passes::manager::Pass;
 use rappel_passes::{Rewriter, Steps};
 
 pub(crate) use build::size_of;
@@ -28,23 +28,23 @@ pub static PASSES: &[Pass] = &[
     Pass::on_functions(
         "convert-elementwise-to-linalg",
         "Turns elementwise ops on tensors into linalg.generic",
-        |cx, body| rewrite(cx, body, elementwise::is_on_elements, |rw, _| elementwise::convert(rw)),
+        |cx, body| rewrite(cx.ctx, body, elementwise::is_on_elements, |rw, _| elementwise::convert(rw)),
     ),
     Pass::on_functions("convert-linalg-to-affine-loops", "Turns linalg on memrefs into affine.for", |cx, body| {
-        rewrite(cx, body, is_on_memrefs, |rw, op| to_loops(rw, op, Loops::Affine))
+        rewrite(cx.ctx, body, is_on_memrefs, |rw, op| to_loops(rw, op, Loops::Affine))
     }),
     Pass::on_functions("convert-linalg-to-loops", "Turns linalg on memrefs into scf.for", |cx, body| {
-        rewrite(cx, body, is_on_memrefs, |rw, op| to_loops(rw, op, Loops::Serial))
+        rewrite(cx.ctx, body, is_on_memrefs, |rw, op| to_loops(rw, op, Loops::Serial))
     }),
     Pass::on_functions(
         "convert-linalg-to-parallel-loops",
         "Turns linalg on memrefs into scf.parallel and scf.for",
-        |cx, body| rewrite(cx, body, is_on_memrefs, |rw, op| to_loops(rw, op, Loops::Parallel)),
+        |cx, body| rewrite(cx.ctx, body, is_on_memrefs, |rw, op| to_loops(rw, op, Loops::Parallel)),
     ),
     Pass::on_functions(
         "linalg-decompose-ops",
         "Turns pack, unpack, softmax and Winograd ops on tensors into linalg.generic",
-        |cx, body| rewrite(cx, body, is_composite, decompose),
+        |cx, body| rewrite(cx.ctx, body, is_composite, decompose),
     ),
     Pass::on_functions(
         "linalg-fuse-elementwise-ops",
@@ -52,15 +52,18 @@ pub static PASSES: &[Pass] = &[
         |cx, body| fuse_elementwise(&mut Rewriter::new(cx.ctx, body), &|op| op.is::<linalg::Generic>()),
     ),
     Pass::on_functions("linalg-generalize-named-ops", "Turns linalg's named ops into linalg.generic", |cx, body| {
-        rewrite(cx, body, |op| linalg::is_structured(op.def()) && !op.is::<linalg::Generic>(), generalize)
+        rewrite(cx.ctx, body, |op| linalg::is_structured(op.def()) && !op.is::<linalg::Generic>(), generalize)
     }),
 ];
 
 /// Adds the step that makes loops. It must run after bufferization.
 pub fn register_steps(steps: &mut Steps) {
-    steps.add("linalg-to-loops", structured_kinds().chain([linalg::Softmax::DEF]), |_, rw, ops| {
-        ops.iter().try_for_each(|&op| to_loops(rw, op, Loops::Threaded))
-    });
+    steps.add_trusted(
+        "linalg-to-loops",
+        structured_kinds().chain([linalg::Softmax::DEF]),
+        |_, _| false,
+        |cx, body| rewrite(cx.symbols.root().ctx, body, is_on_memrefs, |rw, op| to_loops(rw, op, Loops::Threaded)),
+    );
 }
 
 /// Whether [`decompose`] replaces this op.
@@ -108,16 +111,16 @@ fn generalize(rw: &mut Rewriter, _: Op) -> Result<()> {
 
 /// Takes in hand each op that is wanted, and changes it. A body with none is not indexed.
 fn rewrite(
-    cx: &PassContext,
+    ctx: &Context,
     body: &mut Body,
     is_wanted: fn(OpRef) -> bool,
     change: fn(&mut Rewriter, Op) -> Result<()>,
 ) -> Result<()> {
     let mut ops = Vec::new();
-    body.walk(Body::ROOT, &mut |op| ops.extend(is_wanted(body.op(cx.ctx, op)).then_some(op)));
+    body.walk(Body::ROOT, &mut |op| ops.extend(is_wanted(body.op(ctx, op)).then_some(op)));
     if ops.is_empty() {
         return Ok(());
     }
-    let mut rw = Rewriter::new(cx.ctx, body);
+    let mut rw = Rewriter::new(ctx, body);
     ops.into_iter().try_for_each(|op| change(rw.take(op), op))
 }
