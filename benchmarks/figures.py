@@ -73,6 +73,15 @@ def compile_row(rappel: Path, name: str, runs: int) -> Row:
     return row | {"fewer instructions": f"{instructions(THEIR_IR) / instructions(OUR_IR):.2f}x"}
 
 
+def objects_row(rappel: Path, name: str, runs: int) -> Row:
+    source = input_file(name)
+    to_ir, _ = compilers(rappel, source, INPUTS[name].passes)
+    llc = [upstream("llc"), "-O0", "-filetype=obj", "-relocation-model=pic"]
+    theirs: Pipeline = [*to_ir, [*llc, THEIR_IR, "-o", WORK / "upstream.o"]]
+    ours: Pipeline = [[rappel, "compile", "--backend=rappel", source, "-o", WORK / "rappel.o"]]
+    return time_and_memory([theirs, ours], runs)
+
+
 def threads_row(rappel: Path, name: str, runs: int) -> Row:
     outputs = {threads: WORK / f"threads-{threads}.ll" for threads in ("1", "2")}
     source = input_file(name)
@@ -122,6 +131,7 @@ def kernel_row(rappel: Path, name: str, runs: int) -> Row:
 
 FIGURES = {
     "compile": Figure("`rappel compile` beside upstream's fastest pipeline (wall time)", compile_row, list(INPUTS)),
+    "objects": Figure("the same, on to an object file: `llc -O0` beside Rappel's back end", objects_row, list(INPUTS)),
     "threads": Figure(
         "`rappel compile` on one thread and two (wall time)", threads_row, ["bench-kernels", "bench-scalar"]
     ),

@@ -3,11 +3,14 @@
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::{fmt, mem, ptr};
 
+use rappel_codegen::EntryType;
+use rappel_llvm::Type;
+
 use crate::api::c_string;
 use crate::module::present;
-use crate::{Error, Jit, Module, Result};
+use crate::{Code, Error, Jit, Module, Result};
 
-/// The name that [`Module::set_atexit_apart`] gives to `atexit`.
+/// The name that [`Code::set_atexit_apart`] gives to `atexit`.
 pub const OWN_ATEXIT: &str = "rappel.atexit";
 
 /// The types that an entry point may return.
@@ -32,53 +35,84 @@ pub enum Returned {
 
 /// A function that takes nothing, or C's `argc` and `argv`.
 pub struct Entry {
-    name: CString,
+    name: String,
     /// Whether it takes `argc` and `argv`.
     pub takes_arguments: bool,
     /// What it returns.
     pub result: Scalar,
 }
 
-impl Module {
-    /// Renames `atexit`. Under that name the JIT has a function of its own, whose handlers C's `exit` does not call.
+impl Code {
+    /// Renames `atexit` for LLVM's JIT, which under that name has a function whose handlers C's `exit` does not call.
     pub fn set_atexit_apart(&mut self) {
+        if let Self::Llvm(module) = self {
+            module.set_atexit_apart();
+        }
+    }
+
+    /// Whether `is_sought` holds for the name of something that the module uses and does not define.
+    pub fn imports_any(&self, is_sought: impl Fn(&str) -> bool) -> bool {
+        match self {
+            Self::Llvm(module) => module.declarations().any(|name| is_sought(&name)),
+            Self::Own(image) => image.imports().any(|name| str::from_utf8(name).is_ok_and(&is_sought)),
+        }
+    }
+
+    /// Checks that the function can be an entry point, and makes it one even if it is private.
+    pub fn entry(&mut self, name: &str) -> Result<Entry> {
+        let found = match self {
+            Self::Llvm(module) => module.expose_entry(&c_string(name)?),
+            Self::Own(image) => image.expose(name.as_bytes()),
+        };
+        let unfit = |problem: &str| Error::Other(format!("cannot run `@{name}`: {problem}"));
+        let found = found.ok_or_else(|| unfit("the file does not define such a function"))?;
+        let takes_arguments =
+            found.takes_arguments.ok_or_else(|| unfit("it must take no arguments, or C's `argc` and `argv`"))?;
+        let result = RESULTS.iter().find(|known| known.1 == found.result);
+        let result = result.ok_or_else(|| unfit("it must return nothing, or one i32, i64, f32 or f64"))?.0;
+        Ok(Entry { name: name.into(), takes_arguments, result })
+    }
+}
+
+/// Each with its type, and LLVM's name for that.
+const RESULTS: [(Scalar, Type, &str); 5] = [
+    (Scalar::Void, Type::VOID, "void"),
+    (Scalar::I32, Type::I32, "i32"),
+    (Scalar::I64, Type::I64, "i64"),
+    (Scalar::F32, Type::FLOAT, "float"),
+    (Scalar::F64, Type::DOUBLE, "double"),
+];
+
+impl Module {
+    fn set_atexit_apart(&mut self) {
         if let Some(function) = present(unsafe { (self.api.GetNamedFunction)(self.handle, c"atexit".as_ptr()) }) {
             unsafe { (self.api.SetValueName2)(function, OWN_ATEXIT.as_ptr().cast(), OWN_ATEXIT.len()) };
         }
     }
 
-    /// The names of the functions that the module declares and does not define.
-    pub fn declarations(&self) -> impl Iterator<Item = String> {
+    fn declarations(&self) -> impl Iterator<Item = String> {
         let (api, functions) = (self.api, self.list(self.api.GetFirstFunction, self.api.GetNextFunction));
         let declared = functions.filter(|&function| unsafe { (api.IsDeclaration)(function) } != 0);
         declared
             .map(|function| unsafe { CStr::from_ptr((api.GetValueName2)(function, &mut 0)) }.to_string_lossy().into())
     }
 
-    /// Checks that the function can be an entry point, and makes it one even if it is private.
-    pub fn entry(&mut self, name: &str) -> Result<Entry> {
+    /// A result that no entry point may have is given as a pointer.
+    fn expose_entry(&mut self, name: &CStr) -> Option<EntryType> {
         let api = self.api;
-        let unfit = |problem: &str| Error::Other(format!("cannot run `@{name}`: {problem}"));
         unsafe {
-            let function = present((api.GetNamedFunction)(self.handle, c_string(name)?.as_ptr()));
-            let function = function.filter(|&function| (api.IsDeclaration)(function) == 0);
-            let function = function.ok_or_else(|| unfit("the file does not define such a function"))?;
+            let function = present((api.GetNamedFunction)(self.handle, name.as_ptr()));
+            let function = function.filter(|&function| (api.IsDeclaration)(function) == 0)?;
             let (ty, spell) = ((api.GlobalGetValueType)(function), |ty| api.take_text((api.PrintTypeToString)(ty)));
             let mut parameters = vec![ptr::null_mut(); (api.CountParamTypes)(ty) as usize];
             (api.GetParamTypes)(ty, parameters.as_mut_ptr());
             let parameters: Vec<_> = parameters.into_iter().map(spell).collect();
-            if !parameters.is_empty() && parameters != ["i32", "ptr"] {
-                return Err(unfit("it must take no arguments, or C's `argc` and `argv`"));
-            }
-            let result = match &*spell((api.GetReturnType)(ty)) {
-                "void" => Scalar::Void,
-                "i32" => Scalar::I32,
-                "i64" => Scalar::I64,
-                "float" => Scalar::F32,
-                "double" => Scalar::F64,
-                _ => return Err(unfit("it must return nothing, or one i32, i64, f32 or f64")),
-            };
-            Ok(Entry { name: self.expose(function), takes_arguments: !parameters.is_empty(), result })
+            let takes_arguments =
+                (parameters.is_empty() || parameters == ["i32", "ptr"]).then_some(!parameters.is_empty());
+            let result = spell((api.GetReturnType)(ty));
+            let result = RESULTS.iter().find(|known| known.2 == result).map_or(Type::PTR, |known| known.1);
+            self.expose(function);
+            Some(EntryType { takes_arguments, result })
         }
     }
 }
@@ -89,11 +123,11 @@ impl Jit {
     /// # Safety
     /// `entry` must be of this JIT's module, whose code must be sound.
     pub unsafe fn call(&self, entry: &Entry, arguments: &[CString]) -> Result<Returned> {
-        let address = self.look_up(&entry.name)?;
+        let address = self.address(&entry.name)?;
         // A program may change its arguments, and keep them until the process ends.
         let argv = arguments.iter().map(|argument| argument.clone().into_raw()).chain([ptr::null_mut()]);
         let argv = entry.takes_arguments.then(|| &mut *Vec::from_iter(argv).leak());
-        // SAFETY: `Module::entry` has read the function's type.
+        // SAFETY: `Code::entry` has read the function's type.
         Ok(unsafe {
             match entry.result {
                 Scalar::Void => {

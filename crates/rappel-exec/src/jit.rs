@@ -1,22 +1,33 @@
-//! Compiling a module into this process.
+//! Running a module in this process, whichever back end makes its code.
 
-use std::ffi::{CStr, CString, c_void};
+use std::ffi::c_void;
 use std::path::PathBuf;
-use std::{mem, ptr};
 
-use crate::api::{Api, Handle, c_string};
-use crate::library::llvm;
-use crate::module::Errors;
-use crate::resolver::{self, Resolver};
-use crate::{Level, Machine, Module, Result, Target};
+use rappel_codegen::{Image, LinkError, Loaded};
+
+use crate::api::c_string;
+use crate::orc::Orc;
+use crate::resolver::Resolver;
+use crate::{Error, Level, Module, Result};
+
+/// If this variable is set, the functions that Rappel's back end compiles are listed for `perf`.
+const PERF_MAP: &str = "RAPPEL_PERF_MAP";
+
+/// A module that is yet to be linked.
+pub enum Code {
+    /// LLVM is to compile it.
+    Llvm(Module),
+    /// Rappel's back end has compiled it.
+    Own(Box<Image>),
+}
 
 /// A symbol that the module lacks is sought in `symbols`, then in `shared_libraries`, then in Rappel's runtime, and
-/// last in this process and the system's math, atomics and OpenMP libraries.
+/// last in this process and the system's math, atomics, OpenMP and compiler support libraries.
 #[derive(Clone, Default)]
 pub struct JitOptions {
-    /// How hard to optimise.
+    /// How hard LLVM optimises.
     pub level: Level,
-    /// `None` is this machine's processor.
+    /// What LLVM makes code for. `None` is this machine's processor.
     pub cpu: Option<String>,
     /// Names and their addresses.
     pub symbols: Vec<(String, *const c_void)>,
@@ -27,82 +38,62 @@ pub struct JitOptions {
 }
 
 /// A module's code, which lives as long as this does.
-pub struct Jit {
-    api: &'static Api,
-    handle: Handle,
-    resolver: Box<Resolver>,
-    constructors: Vec<CString>,
-    destructors: Vec<CString>,
+pub struct Jit(Engine);
+
+enum Engine {
+    Llvm(Orc),
+    /// The resolver keeps the libraries loaded.
+    Own {
+        code: Box<Loaded>,
+        _resolver: Resolver,
+    },
+}
+
+impl From<Module> for Code {
+    fn from(module: Module) -> Self {
+        Self::Llvm(module)
+    }
 }
 
 impl Jit {
-    /// The code is made at the first look-up.
-    pub fn new(mut module: Module, options: &JitOptions) -> Result<Self> {
-        let api = module.api;
-        let constructors = module.take_structors(c"llvm.global_ctors");
-        let mut destructors = module.take_structors(c"llvm.global_dtors");
-        if [c"atexit", c"__cxa_atexit"]
-            .iter()
-            .any(|name| unsafe { !(api.GetNamedFunction)(module.handle, name.as_ptr()).is_null() })
-        {
-            destructors.push(c"__lljit_run_atexits".into());
+    /// LLVM makes its code at the first look-up.
+    pub fn new(code: impl Into<Code>, options: &JitOptions) -> Result<Self> {
+        let image = match code.into() {
+            Code::Llvm(module) => return Orc::new(module, options).map(Engine::Llvm).map(Self),
+            Code::Own(image) => image,
+        };
+        let resolver = Resolver::new(options, Default::default())?;
+        let code = image.link(|name| resolver.address(str::from_utf8(name).ok()?)).map_err(|error| match error {
+            LinkError::Unresolved(names) => Error::Unresolved(names),
+            other => Error::Other(other.to_string()),
+        })?;
+        if std::env::var_os(PERF_MAP).is_some() {
+            code.tell_perf().map_err(|error| Error::Other(format!("cannot write the map for perf: {error}")))?;
         }
-        let cpu = options.cpu.as_deref().or(Some("native"));
-        let machine = Machine::new(Target { cpu, level: options.level, ..Target::default() })?;
-        machine.optimize(&mut module)?;
-        let machine = machine.stand_in_for(&module)?.unwrap_or(machine);
-        let resolver = Box::new(Resolver::new(options, module.errors.clone())?);
-        unsafe {
-            let (builder, mut handle) = ((api.OrcCreateLLJITBuilder)(), ptr::null_mut());
-            // The JIT needs thread-local variables emulated, which the C API offers only in its default machine.
-            if !module.has_thread_locals() {
-                let machine = (api.OrcJITTargetMachineBuilderCreateFromTargetMachine)(machine.into_handle());
-                (api.OrcLLJITBuilderSetJITTargetMachineBuilder)(builder, machine);
-            }
-            api.check((api.OrcCreateLLJIT)(&mut handle, builder))?;
-            let mut jit = Self { api, handle, resolver, constructors, destructors };
-            jit.add(module).map(|()| jit)
-        }
-    }
-
-    fn add(&mut self, mut module: Module) -> Result<()> {
-        let api = self.api;
-        unsafe {
-            self.resolver.prefix = (api.OrcLLJITGetGlobalPrefix)(self.handle) as u8;
-            let (session, dylib) =
-                ((api.OrcLLJITGetExecutionSession)(self.handle), (api.OrcLLJITGetMainJITDylib)(self.handle));
-            (api.OrcExecutionSessionSetErrorReporter)(session, on_error, self.resolver.errors.as_handle());
-            let resolver = ptr::from_ref(&*self.resolver).cast_mut().cast();
-            let generator = (api.OrcCreateCustomCAPIDefinitionGenerator)(resolver::generate, resolver, ptr::null_mut());
-            (api.OrcJITDylibAddGenerator)(dylib, generator);
-            let context = (api.OrcCreateNewThreadSafeContextFromLLVMContext)(mem::take(&mut module.context));
-            let owned = (api.OrcCreateNewThreadSafeModule)(module.handle, context);
-            (api.OrcDisposeThreadSafeContext)(context);
-            api.check((api.OrcLLJITAddLLVMIRModule)(self.handle, dylib, owned))
-        }
+        Ok(Self(Engine::Own { code: Box::new(code), _resolver: resolver }))
     }
 
     /// The address of a function or a global that is not private to the module.
     pub fn address(&self, name: &str) -> Result<*const c_void> {
-        self.look_up(&c_string(name)?)
-    }
-
-    pub(crate) fn look_up(&self, name: &CStr) -> Result<*const c_void> {
-        let mut address = 0;
-        let outcome = unsafe { self.api.check((self.api.OrcLLJITLookup)(self.handle, &mut address, name.as_ptr())) };
-        match (self.resolver.errors.take(), outcome) {
-            // ORC itself has a few symbols that the resolver does not.
-            (Ok(()) | Err(crate::Error::Unresolved(_)), Ok(())) => Ok(address as *const c_void),
-            (Err(cause), _) | (_, Err(cause)) => Err(cause),
+        match &self.0 {
+            Engine::Llvm(orc) => orc.look_up(&c_string(name)?),
+            Engine::Own { code, .. } => {
+                code.address(name.as_bytes()).ok_or_else(|| Error::Unresolved(vec![name.into()]))
+            }
         }
     }
 
-    /// Runs the module's global constructors.
+    /// Runs the module's global constructors. This comes before any other call.
     ///
     /// # Safety
     /// The module's code must be sound.
     pub unsafe fn construct(&self) -> Result<()> {
-        self.constructors.iter().try_for_each(|name| self.plain_function(name).map(|constructor| constructor()))
+        match &self.0 {
+            Engine::Llvm(orc) => orc.constructors()?.into_iter().for_each(|constructor| constructor()),
+            // SAFETY: the caller vouches for it.
+            Engine::Own { code, .. } => unsafe { code.construct() },
+        }
+        Ok(())
     }
 
     /// Runs what the module gave to `atexit`, and its global destructors.
@@ -110,31 +101,19 @@ impl Jit {
     /// # Safety
     /// The module's code must be sound.
     pub unsafe fn destruct(&self) -> Result<()> {
-        self.destructors().map(|all| all.into_iter().for_each(|destructor| destructor()))
+        match &self.0 {
+            Engine::Llvm(orc) => orc.destructors()?.into_iter().for_each(|destructor| destructor()),
+            // SAFETY: the caller vouches for it.
+            Engine::Own { code, .. } => unsafe { code.destruct() },
+        }
+        Ok(())
     }
 
-    /// What [`Jit::destruct`] calls, in that order.
+    /// What is left to call, in this order, once C's `exit` has called its handlers.
     pub fn destructors(&self) -> Result<Vec<extern "C" fn()>> {
-        self.destructors.iter().rev().map(|name| self.plain_function(name)).collect()
-    }
-
-    fn plain_function(&self, name: &CStr) -> Result<extern "C" fn()> {
-        // SAFETY: constructors and destructors have this type.
-        self.look_up(name).map(|address| unsafe { mem::transmute::<*const c_void, extern "C" fn()>(address) })
-    }
-}
-
-impl Drop for Jit {
-    fn drop(&mut self) {
-        let _ = unsafe { self.api.check((self.api.OrcDisposeLLJIT)(self.handle)) };
-    }
-}
-
-unsafe extern "C" fn on_error(errors: Handle, error: Handle) {
-    // SAFETY: `errors` outlives the JIT.
-    unsafe {
-        if let Err(error) = llvm().and_then(|api| api.check(error)) {
-            (*errors.cast::<Errors>()).add(error);
+        match &self.0 {
+            Engine::Llvm(orc) => orc.destructors(),
+            Engine::Own { code, .. } => Ok(code.destructors()),
         }
     }
 }

@@ -1,4 +1,5 @@
-//! Optimising, assembling and running LLVM IR, with a libLLVM 22 that is loaded on first use.
+//! Optimising, assembling and running LLVM IR, with a libLLVM 22 that is loaded on first use. Its [`Jit`] also
+//! links and runs what Rappel's own back end has compiled, which needs no libLLVM.
 //!
 //! The library is the one that `RAPPEL_LIBLLVM` names, else the system's, else that of the Rust toolchain.
 //!
@@ -24,13 +25,14 @@ mod jit;
 mod library;
 mod machine;
 mod module;
+mod orc;
 mod resolver;
 
 use std::fmt;
 
 pub use entry::{Entry, OWN_ATEXIT, Returned, Scalar};
-pub use jit::{Jit, JitOptions};
-pub use library::on_fatal_error;
+pub use jit::{Code, Jit, JitOptions};
+pub use library::{has_llvm, on_fatal_error};
 pub use machine::{Format, Level, Machine, Target};
 pub use module::{Module, complaint};
 

@@ -25,6 +25,11 @@ pub fn llvm() -> Result<&'static Api> {
     API.get_or_init(|| find().map_err(Error::NoLlvm)).as_ref().map_err(Error::clone)
 }
 
+/// Whether there is a libLLVM to use. This loads it.
+pub fn has_llvm() -> bool {
+    llvm().is_ok()
+}
+
 /// LLVM meets some faults, such as an operation that the target cannot do, by aborting the process.
 /// The first `handler` given is called instead.
 pub fn on_fatal_error(handler: fn(&str) -> !) -> Result<()> {

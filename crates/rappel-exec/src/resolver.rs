@@ -13,10 +13,11 @@ use crate::module::Errors;
 use crate::{Error, JitOptions, Result};
 
 /// The system's libraries that generated code calls. Each is loaded when a name with one of its prefixes is missing.
-const SYSTEM_LIBRARIES: [(&[&str], &[&str]); 3] = [
+const SYSTEM_LIBRARIES: [(&[&str], &[&str]); 4] = [
     (&["__kmpc_", "omp_"], &["libomp.so.5", "libomp.so", "libomp.dylib"]),
     (&["__atomic_"], &["libatomic.so.1"]),
     (&[""], &["libm.so.6"]),
+    (&["__", "_Unwind_"], &["libgcc_s.so.1"]),
 ];
 
 pub struct Resolver {
@@ -47,7 +48,7 @@ impl Resolver {
         })
     }
 
-    fn address(&self, name: &str) -> Option<*const c_void> {
+    pub fn address(&self, name: &str) -> Option<*const c_void> {
         let given = self.given.iter().find(|(known, _)| known == name).map(|&(_, address)| address);
         if name == "__cxa_atexit" {
             // The C library's would call the handlers once the code is gone. ORC has one that `Jit::destruct` serves.

@@ -1,7 +1,7 @@
-use rappel_exec::{Error, Format, Jit, JitOptions, Level, Machine, Module, Returned, Target};
+use rappel_exec::{Code, Error, Format, Jit, JitOptions, Level, Machine, Module, Returned, Target};
 
 fn run(ir: &str, options: &JitOptions) -> Result<Returned, Error> {
-    let mut module = Module::parse(ir.as_bytes())?;
+    let mut module = Code::from(Module::parse(ir.as_bytes())?);
     let entry = module.entry("main")?;
     let jit = Jit::new(module, options)?;
     // SAFETY: the programs of this file are sound.

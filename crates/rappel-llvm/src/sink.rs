@@ -1,5 +1,6 @@
 //! What takes a module as it is made: the text writer, or a code generator.
 
+use std::fmt;
 use std::io::{self, Write};
 
 use crate::{Alias, Context, Function, Inst, Module, Node, NodeSpec, Variable};
@@ -37,7 +38,7 @@ pub trait Sink: Send + Sync + Sized + 'static {
     /// What has become of the items since the last call.
     fn take(&mut self) -> Self::Part;
 
-    /// Writes the output. The parts are in the module's order.
+    /// Writes the output. The parts are in the module's order. An error may hold a [`Refusal`].
     fn finish(&self, llvm: &Context, module: &Module, parts: Vec<Self::Part>, out: &mut dyn Write) -> io::Result<()>;
 }
 
@@ -49,3 +50,11 @@ pub struct Refusal {
     /// For the user, who sees it at the line that the instruction or the item came from.
     pub reason: String,
 }
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.reason)
+    }
+}
+
+impl std::error::Error for Refusal {}

@@ -284,7 +284,8 @@ impl Compiler {
         self.work_on(&module.source, compile).map(|()| text_of(ir))
     }
 
-    /// Compiles the module into this process. This loads libLLVM.
+    /// Compiles the module into this process. LLVM optimises it, unless [`Options::backend`] chooses Rappel's own
+    /// back end or there is no libLLVM.
     pub fn jit(&self, module: &Module, options: &Options) -> Result<Program, Diagnostic> {
         self.verify(module)?;
         Program::new(self, module, options)

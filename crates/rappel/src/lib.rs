@@ -58,7 +58,7 @@ mod reference;
 pub use builder::Builder;
 pub use compiler::{Compiler, Extension};
 pub use diagnostic::{Diagnostic, Note, Place};
-pub use pipeline::Options;
+pub use pipeline::{Backend, Options};
 pub use program::{Argument, Element, Number, Program};
 pub use rappel_core::text::PrintOptions;
 pub use rappel_legacy::Version as MlirVersion;

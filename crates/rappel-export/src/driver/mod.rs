@@ -170,7 +170,9 @@ impl<'a> Exporter<'a> {
             module.lend(value.number(), constants::raw_bytes(self.ctx, value).unwrap_or_default());
         }
         parts.extend([sink.take()].into_iter().chain(nodes.parts));
-        sink.finish(&self.llvm, &module, parts, out)
-            .map_err(|error| Error::new(format_args!("cannot write the output: {error}")))
+        sink.finish(&self.llvm, &module, parts, out).map_err(|error| match error.downcast::<ll::Refusal>() {
+            Ok(refusal) => Error::new(refusal).at(root.loc()),
+            Err(error) => Error::new(format_args!("cannot write the output: {error}")),
+        })
     }
 }

@@ -16,11 +16,11 @@ use super::failure::{Failure, Outcome};
 use super::printing::Printing;
 use super::session::{Input, Output, SPLIT_MARKER};
 use super::stages::Stages;
-use super::target::Target;
+use super::target::{Target, load_llvm};
 use super::usage::NO_BYTECODE;
 use crate::Compiler;
 use crate::c_header;
-use crate::pipeline::{self, Device, Nested, Options, Stage};
+use crate::pipeline::{self, Backend, Device, Made, Nested, Options, Order, Stage};
 
 const LINKING: &str = "A program that prints, or copies between strided memrefs, calls a small runtime. Link it with \
 librappel_rt.a, which `cargo build --release -p rappel-runtime-libs` makes in Rappel's source tree, or with MLIR's \
@@ -125,13 +125,20 @@ impl Compile {
             None => Purpose::Description,
         };
         let (module, target_triple) = (self.module.clone(), self.target.triple.clone());
-        let options = Options { module, target_triple, purpose, ..self.abi.options() };
-        self.target.check(format.is_some())?;
+        let backend = match self.target.effort.backend() {
+            chosen if emit == Emit::Obj => chosen,
+            Backend::Rappel => {
+                return Err(Failure::new("Rappel's back end writes only object files: add `--emit obj`"));
+            }
+            _ => Backend::Llvm,
+        };
+        let options = Options { module, target_triple, purpose, backend, ..self.abi.options() };
+        self.target.check(format.is_some() && backend == Backend::Llvm)?;
         let marker = if emit == Emit::Mlir { SPLIT_MARKER } else { "" };
         self.input.process(self.era.apply_to(compiler).ignoring_foreign_attributes(), |compiler, source| {
             self.output.fill(compiler, source, marker, |compiler, part, out| {
                 self.stages.watch(compiler.context(), &self.printing, &options, |options| match format {
-                    Some(format) => self.through_llvm(compiler, part, options, format, out),
+                    Some(format) => self.through_back_end(compiler, part, options, format, out),
                     None if emit == Emit::Llvm => {
                         pipeline::compile(compiler, part, options, out).map_err(Failure::within(compiler, part))
                     }
@@ -146,7 +153,7 @@ impl Compile {
         })
     }
 
-    fn through_llvm(
+    fn through_back_end(
         &self,
         compiler: &Compiler,
         source: &Arc<Source>,
@@ -154,9 +161,9 @@ impl Compile {
         format: Format,
         out: &mut dyn Write,
     ) -> Outcome {
-        let mut ir = Vec::new();
-        let device =
-            compile_for_device(compiler, source, options, &mut ir).map_err(Failure::within(compiler, source))?;
+        let made = compile_for_device(compiler, source, options, self.target.order(), out);
+        let (Made::Ir(ir), device) = made.map_err(Failure::within(compiler, source))? else { return Ok(()) };
+        load_llvm()?;
         let module = Module::parse(&ir)?;
         drop(ir);
         let machine = self.target.machine(module.triple().as_deref(), device.as_ref())?;
@@ -197,15 +204,19 @@ impl Compile {
     }
 }
 
-/// Writes LLVM IR, and gives the device that it is for, if a nested module names one.
+/// Also gives the device that the code is for, if a nested module names one.
 fn compile_for_device(
     compiler: &Compiler,
     source: &Arc<Source>,
     options: &Options,
+    order: Order,
     out: &mut dyn Write,
-) -> Result<Option<Device>> {
-    let Some(name) = &options.module else { return pipeline::compile(compiler, source, options, out).map(|()| None) };
+) -> Result<(Made, Option<Device>)> {
+    let Some(name) = &options.module else {
+        return pipeline::compile_code(compiler, source, options, order, out).map(|made| (made, None));
+    };
     let ctx = compiler.context();
     let nested = Nested::find(ctx, &pipeline::read_any(compiler, source)?, name, options)?;
-    pipeline::compile_module(compiler, &nested.module, &nested.options, out).map(|()| nested.device)
+    pipeline::compile_module_code(compiler, &nested.module, &nested.options, order, out)
+        .map(|made| (made, nested.device))
 }

@@ -84,6 +84,11 @@ pub fn note(source: &Source, loc: Loc, message: &str) {
     write([("note", &Note { message: message.into(), place, excerpt: String::new() })].into_iter());
 }
 
+/// Something that is no error, and is about no place in the input.
+pub fn general_note(message: &str) {
+    write([("note", &Note { message: message.into(), place: None, excerpt: String::new() })].into_iter());
+}
+
 fn write<'a>(remarks: impl Iterator<Item = (&'static str, &'a Note)>) {
     let chosen = Reporting::chosen();
     match chosen.error_format {

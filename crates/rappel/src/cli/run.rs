@@ -1,11 +1,12 @@
 //! `rappel run`: compile into this process, and call a function.
 
 use std::ffi::{CString, OsString};
+use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use rappel_exec::{Entry, Jit, JitOptions, Module, Returned, Scalar};
+use rappel_exec::{Entry, Jit, JitOptions, Returned, Scalar};
 use rappel_llvm::Purpose;
 
 use super::abi::Abi;
@@ -14,6 +15,7 @@ use super::failure::{Failure, Outcome};
 use super::process;
 use super::session::Input;
 use super::target::{Effort, checked_machine, load_llvm};
+use crate::pipeline::Made;
 use crate::{Compiler, Options, pipeline};
 
 /// The libraries that scripts name from MLIR's own folder. Whatever a program needs of them is found without a path.
@@ -59,19 +61,27 @@ enum ResultType {
 impl Run {
     /// Returns only if the program cannot be started.
     pub fn execute(&self, compiler: Compiler) -> Outcome {
-        if let Some(cpu) = &self.cpu {
+        if let Some(cpu) = self.cpu.as_ref().filter(|cpu| self.effort.asks_llvm_about(cpu)) {
             checked_machine(rappel_exec::Target { cpu: Some(cpu), ..rappel_exec::Target::default() })?;
         }
         self.input.process(self.era.apply_to(compiler).ignoring_foreign_attributes(), |compiler, source| {
-            let mut ir = Vec::new();
-            let options = Options { purpose: Purpose::Execution, ..self.abi.options() };
-            pipeline::compile(compiler, source, &options, &mut ir).map_err(Failure::within(compiler, source))?;
-            load_llvm()?;
-            let mut module = Module::parse(&ir)?;
+            let options = Options { purpose: Purpose::Execution, backend: self.effort.backend(), ..self.abi.options() };
+            let made = pipeline::compile_code(
+                compiler,
+                source,
+                &options,
+                self.effort.order(self.cpu.as_deref()),
+                &mut io::sink(),
+            );
+            let made = made.map_err(Failure::within(compiler, source))?;
+            if let Made::Ir(_) = made {
+                load_llvm()?;
+            }
+            let mut module = made.into_code()?;
             let entry = module.entry(&self.entry)?;
             self.check(&entry)?;
             module.set_atexit_apart();
-            let may_start_threads = module.declarations().any(|name| process::starts_threads(&name))
+            let may_start_threads = module.imports_any(process::starts_threads)
                 || self.shared_libs.iter().any(|library| !is_mlirs(library));
             process::check_output_at_exit();
             let shared_libraries = self.shared_libs.iter().filter(|path| !is_built_in(path)).cloned().collect();

@@ -3,14 +3,16 @@
 use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::os::fd::{AsFd, AsRawFd};
+use std::sync::Once;
 
-use clap::Args;
+use clap::{Args, ValueEnum};
+use rappel_codegen::Processor;
 use rappel_exec::{Level, Machine};
 use rappel_llvm::Triple;
 
-use super::accidents;
 use super::failure::{Failure, Outcome};
-use crate::pipeline::Device;
+use super::{accidents, report};
+use crate::pipeline::{Backend, Device, Order};
 
 #[derive(Args)]
 #[command(next_help_heading = "Code generation")]
@@ -23,7 +25,7 @@ pub struct Target {
     #[arg(long, value_name = "NAME")]
     cpu: Option<String>,
     #[command(flatten)]
-    effort: Effort,
+    pub effort: Effort,
 }
 
 #[derive(Args)]
@@ -31,9 +33,39 @@ pub struct Effort {
     /// How hard LLVM optimises, from 0 to 3 [default: 0, or what a GPU module's target says]
     #[arg(short = 'O', value_name = "LEVEL", value_parser = clap::value_parser!(u8).range(0..=3))]
     level: Option<u8>,
+    /// What makes the machine code
+    #[arg(long, value_name = "WHICH", default_value = "auto")]
+    backend: BackendName,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum BackendName {
+    /// Rappel's own at -O0 on x86-64 Linux, unless the module needs more, and else LLVM
+    Auto,
+    /// Rappel's own, which is for x86-64 Linux, needs no libLLVM and does not optimise
+    Rappel,
+    /// libLLVM
+    Llvm,
 }
 
 impl Effort {
+    pub fn backend(&self) -> Backend {
+        match self.backend {
+            BackendName::Auto => Backend::Auto,
+            BackendName::Rappel => Backend::Rappel,
+            BackendName::Llvm => Backend::Llvm,
+        }
+    }
+
+    pub fn order<'a>(&self, cpu: Option<&'a str>) -> Order<'a> {
+        Order { is_optimised: self.level() != Level::O0, cpu, on_no_llvm: Some(note_no_llvm) }
+    }
+
+    /// Whether it is for LLVM to say if there is such a processor. If not, Rappel's back end knows it or will say.
+    pub fn asks_llvm_about(&self, cpu: &str) -> bool {
+        self.backend() == Backend::Llvm || (self.backend() == Backend::Auto && Processor::named(cpu).is_none())
+    }
+
     pub fn level(&self) -> Level {
         self.level_or(0)
     }
@@ -43,7 +75,18 @@ impl Effort {
     }
 }
 
+fn note_no_llvm() {
+    static NOTED: Once = Once::new();
+    NOTED.call_once(|| {
+        report::general_note("there is no libLLVM 22, so Rappel's own back end makes the code, unoptimised")
+    });
+}
+
 impl Target {
+    pub fn order(&self) -> Order<'_> {
+        self.effort.order(self.cpu.as_deref())
+    }
+
     /// Whether the flags ask for a change that only LLVM can make to LLVM IR.
     pub fn changes_ir(&self) -> bool {
         self.cpu.is_some() || self.effort.level() != Level::O0
@@ -55,7 +98,7 @@ impl Target {
         if let Some(unknown) = triple.filter(|triple| Triple::new(triple).data_layout().is_none()) {
             return Err(rappel_exec::Error::UnknownTarget(unknown.into()).into());
         }
-        if triple.is_some() && self.cpu.is_some() {
+        if triple.is_some() && self.cpu.as_ref().is_some_and(|cpu| needs_llvm || self.effort.asks_llvm_about(cpu)) {
             self.machine(triple, None)?;
         }
         if needs_llvm { load_llvm() } else { Ok(()) }

@@ -11,15 +11,15 @@ use rappel_core::source::Source;
 use rappel_core::verify::verify_top;
 use rappel_dialects::llvm;
 use rappel_exec::JitOptions;
-use rappel_export::{Exporter, Hooks, Scratch, Unit};
-use rappel_llvm::{Purpose, TextSink};
+use rappel_export::{Exporter, Hooks, Scratch};
+use rappel_llvm::{Purpose, Sink, TextSink};
 use rappel_lower::{Lowerer, Patterns, Prepare, Requests, TargetChoice};
 use rappel_passes::manager::map_bodies;
 
 use super::items::{batches, map_items};
 use super::prepare::Preparer;
 use super::worker::{Leftovers, Worker};
-use super::{Nested, Stage, Watch};
+use super::{Backend, Nested, Stage, Watch};
 use crate::{Compiler, Diagnostic};
 
 /// How a module is compiled. Start from `Options::default()`, and set the fields.
@@ -32,6 +32,8 @@ pub struct Options {
     pub data_layout: Option<String>,
     /// The target triple, in place of the module's or else this machine's. It gives the data layout too.
     pub target_triple: Option<String>,
+    /// What makes the machine code.
+    pub backend: Backend,
     /// Pass every memref as a bare pointer.
     pub bare_pointers: bool,
     /// Give every function a C wrapper.
@@ -95,22 +97,54 @@ impl Options {
 
 /// Lowers a file of any age and writes its LLVM IR. Nothing is written unless the file is sound.
 pub fn compile(compiler: &Compiler, source: &Arc<Source>, options: &Options, out: &mut dyn Write) -> Result<()> {
-    if options.module.is_some() {
-        return compile_module(compiler, &super::read_any(compiler, source)?, options, out);
-    }
-    let as_current = || Stages::new(compiler, &options.patterns(compiler), options).run(source, out).map(|()| None);
-    let old = compiler.era.or_old(&compiler.ctx, source, as_current)?;
-    old.map_or(Ok(()), |old| compile_module(compiler, &old, options, out))
+    with_source(compiler, source, options, &mut |stages, module| stages.export(module, &TextSink::default(), out))
 }
 
 /// As [`compile`], for a module that is in memory.
 pub fn compile_module(compiler: &Compiler, module: &Module, options: &Options, out: &mut dyn Write) -> Result<()> {
+    with_module(compiler, module, options, &mut |stages, module| stages.export(module, &TextSink::default(), out))
+}
+
+/// Takes a module, which is not verified yet, through the stages.
+type Work<'a, T> = dyn FnMut(&Stages, &Module) -> Result<T> + 'a;
+
+/// Calls `work` on the module that the options choose, and again if the file has to be read in another way.
+pub(super) fn with_source<T>(
+    compiler: &Compiler,
+    source: &Arc<Source>,
+    options: &Options,
+    work: &mut Work<T>,
+) -> Result<T> {
+    if options.module.is_some() {
+        return with_module(compiler, &super::read_any(compiler, source)?, options, work);
+    }
+    let (ctx, patterns) = (&compiler.ctx, options.patterns(compiler));
+    let mut as_current =
+        || super::read::stream(ctx, source, |module| work(&Stages::new(compiler, &patterns, options), module));
+    match compiler.era.or_old(ctx, source, || as_current().map(Reading::Done))? {
+        Reading::Done(made) => Ok(made),
+        Reading::Old(module) => with_module(compiler, &module, options, work),
+    }
+}
+
+enum Reading<T> {
+    Done(T),
+    Old(Box<Module>),
+}
+
+impl<T> From<Module> for Reading<T> {
+    fn from(module: Module) -> Self {
+        Self::Old(Box::new(module))
+    }
+}
+
+/// As [`with_source`], for a module that is in memory.
+pub(super) fn with_module<T>(compiler: &Compiler, module: &Module, options: &Options, work: &mut Work<T>) -> Result<T> {
     if let Some(name) = &options.module {
         let nested = Nested::find(&compiler.ctx, module, name, options)?;
-        return compile_module(compiler, &nested.module, &nested.options, out);
+        return with_module(compiler, &nested.module, &nested.options, work);
     }
-    Stages::new(compiler, &options.patterns(compiler), options)
-        .export(module, |exporter, units| exporter.finish(TextSink::default(), units, out))
+    work(&Stages::new(compiler, &options.patterns(compiler), options), module)
 }
 
 /// What [`compile`] exports for a verified module, as a module.
@@ -132,23 +166,24 @@ pub fn lower(compiler: &Compiler, module: &Module, options: &Options) -> Result<
 
 /// Writes the LLVM IR of a module that [`lower`] gave.
 pub fn export(compiler: &Compiler, lowered: &Module, options: &Options, out: &mut dyn Write) -> Result<()> {
-    Stages::without_lowering(compiler, &Patterns::default(), options)
-        .export(lowered, |exporter, units| exporter.finish(TextSink::default(), units, out))
+    Stages::without_lowering(compiler, &Patterns::default(), options).export(lowered, &TextSink::default(), out)
 }
 
 /// As [`compile`], for a file that needs no lowering.
 pub fn translate(compiler: &Compiler, source: &Arc<Source>, options: &Options, out: &mut dyn Write) -> Result<()> {
     let options = &Options { purpose: Purpose::Translation, ..options.clone() };
-    Stages::without_lowering(compiler, &Patterns::default(), options).run(source, out)
+    let (none, sink) = (&Patterns::default(), &TextSink::default());
+    let stages = Stages::without_lowering(compiler, none, options);
+    super::read::stream(stages.ctx, source, |module| stages.export(module, sink, out))
 }
 
-struct Stages<'a> {
-    ctx: &'a Context,
+pub(super) struct Stages<'a> {
+    pub ctx: &'a Context,
     patterns: &'a Patterns,
     hooks: &'a Hooks,
     /// Whose steps prepare each body, if any do.
     preparer: Option<&'a Compiler>,
-    options: &'a Options,
+    pub options: &'a Options,
 }
 
 impl<'a> Stages<'a> {
@@ -156,17 +191,12 @@ impl<'a> Stages<'a> {
         Self { ctx: &compiler.ctx, patterns, hooks: &compiler.hooks, preparer: Some(compiler), options }
     }
 
-    fn without_lowering(compiler: &'a Compiler, none: &'a Patterns, options: &'a Options) -> Self {
+    pub fn without_lowering(compiler: &'a Compiler, none: &'a Patterns, options: &'a Options) -> Self {
         Self { preparer: None, ..Self::new(compiler, none, options) }
     }
 
-    fn run(&self, source: &Arc<Source>, out: &mut dyn Write) -> Result<()> {
-        super::read::stream(self.ctx, source, |module| {
-            self.export(module, |exporter, units| exporter.finish(TextSink::default(), units, out))
-        })
-    }
-
-    fn export(&self, module: &Module, finish: impl FnOnce(&Exporter, Vec<Unit>) -> Result<()>) -> Result<()> {
+    /// Has `sink` write the module.
+    pub fn export<S: Sink>(&self, module: &Module, sink: &S, out: &mut dyn Write) -> Result<()> {
         let (ctx, symbols, items) = (self.ctx, module.symbols(self.ctx), self.live_items(module));
         self.options.watching(|watch| watch.lap(Stage::Parse));
         verify_top(ctx, module, &symbols)?;
@@ -193,7 +223,7 @@ impl<'a> Stages<'a> {
                 &exporter,
                 steps,
                 Lowerer::new(self.patterns, &options, prepared),
-                &leftovers,
+                (sink, &leftovers),
                 watch,
             )
         };
@@ -201,7 +231,7 @@ impl<'a> Stages<'a> {
         let errors_within = |batch: &[Op]| -> Vec<_> {
             batch.chunks(1).filter(|_| batch.len() > 1).filter_map(|item| new_worker().run(item).err()).collect()
         };
-        let run = |worker: &mut Worker, batch| worker.run(batch).map_err(|first| first.and(errors_within(batch)));
+        let run = |worker: &mut Worker<S>, batch| worker.run(batch).map_err(|first| first.and(errors_within(batch)));
         let done = map_items(&batches(module, &items), new_worker, run);
         self.options.watching(|watch| watch.gather(module, &items));
         let done = done?;
@@ -209,7 +239,7 @@ impl<'a> Stages<'a> {
         rayon::spawn(move || drop(leftovers));
 
         let (mut units, mut requests, mut scratch) =
-            (Vec::with_capacity(done.len() + 1), Requests::default(), Scratch::default());
+            (Vec::with_capacity(done.len() + 1), Requests::default(), Scratch::new(sink.fork()));
         for (unit, asked) in done {
             units.push(unit);
             requests.add(asked);
@@ -217,10 +247,13 @@ impl<'a> Stages<'a> {
         self.options.watching(|watch| requests.bodies().for_each(|body| watch.requested(body)));
         requests.bodies().try_for_each(|body| exporter.add(&mut scratch, body))?;
         units.push(scratch.take_unit());
+        self.options.watching(|watch| watch.lap(Stage::Export));
+        exporter.finish(sink.fork(), units, out)?;
+        self.options.watching(|watch| watch.lap(Stage::Write));
+        // Only now, since another back end may start over.
         self.tell_of_nested_modules(module, &items);
         preparer.iter().for_each(|preparer| preparer.tell(module));
-        self.options.watching(|watch| watch.lap(Stage::Export));
-        finish(&exporter, units).inspect(|()| self.options.watching(|watch| watch.lap(Stage::Write)))
+        Ok(())
     }
 
     fn tell_of_nested_modules(&self, module: &Module, items: &[Op]) {

@@ -2,6 +2,7 @@
 //!
 //! Function bodies are skipped at first, and then handled in parallel. Each item gives its own first error.
 
+mod backend;
 mod compile;
 mod items;
 mod nested;
@@ -11,6 +12,7 @@ mod threads;
 mod watch;
 mod worker;
 
+pub use backend::{Backend, Made, Order, compile_code, compile_module_code, export_code};
 pub use compile::{Options, compile, compile_module, export, lower, translate};
 pub use nested::{Device, Nested};
 pub use prepare::outline;

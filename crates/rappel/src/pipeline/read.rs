@@ -27,15 +27,15 @@ pub fn read_any(compiler: &Compiler, source: &Arc<Source>) -> Result<Module> {
 }
 
 /// Calls `work` on a file whose functions are still text, and which is not verified. It must load every function.
-pub fn stream(ctx: &Context, source: &Arc<Source>, mut work: impl FnMut(&Module) -> Result<()>) -> Result<()> {
+pub fn stream<T>(ctx: &Context, source: &Arc<Source>, mut work: impl FnMut(&Module) -> Result<T>) -> Result<T> {
     // `work` may have stopped at the top level, with the functions' errors still to find.
     let with_the_rest = |error: Error, module: &Module| error.and(verify_module(ctx, module).err());
     let doubt = match parse_module(ctx, source.clone(), Order::Skipping) {
         Ok(mut module) => match work(&module) {
-            Ok(()) => {
+            Ok(made) => {
                 // Freeing it takes a while, which the caller need not wait for.
                 rayon::spawn(move || drop(module));
-                return Ok(());
+                return Ok(made);
             }
             Err(error) if error.loc().offset().is_none() => return Err(error),
             Err(error) => match module.parse_functions(ctx) {

@@ -1,12 +1,13 @@
 //! One thread's share of compiling: it takes batches of items from text to LLVM IR.
 
-use std::mem::take;
+use std::mem::{replace, take};
 use std::sync::Mutex;
 use std::time::Instant;
 
 use rappel_core::prelude::*;
 use rappel_core::verify::Walker;
 use rappel_export::{Exporter, Scratch, Unit};
+use rappel_llvm::Sink;
 use rappel_lower::{Lowerer, Prepare, Request};
 
 use super::{Stage, Watch};
@@ -15,10 +16,10 @@ use super::{Stage, Watch};
 const HUGE: usize = 20_000;
 
 /// The buffers of the workers that have ended.
-pub type Leftovers = Mutex<Vec<(Vec<Body>, Scratch)>>;
+pub type Leftovers<S> = Mutex<Vec<(Vec<Body>, Scratch<S>)>>;
 
 /// Holds what the thread reuses from batch to batch.
-pub struct Worker<'a> {
+pub struct Worker<'a, S: Sink> {
     module: &'a Module,
     /// As the source has them. The lowerer's are as the `prepare` stage leaves them.
     symbols: &'a Symbols<'a>,
@@ -27,19 +28,20 @@ pub struct Worker<'a> {
     walker: Walker,
     prepare: &'a dyn Prepare,
     lowerer: Lowerer<'a>,
-    scratch: Scratch,
-    leftovers: &'a Leftovers,
+    sink: &'a S,
+    scratch: Scratch<S>,
+    leftovers: &'a Leftovers<S>,
     watch: Option<&'a Watch>,
 }
 
-impl<'a> Worker<'a> {
+impl<'a, S: Sink> Worker<'a, S> {
     pub fn new(
         module: &'a Module,
         symbols: &'a Symbols<'a>,
         exporter: &'a Exporter<'a>,
         prepare: &'a dyn Prepare,
         lowerer: Lowerer<'a>,
-        leftovers: &'a Leftovers,
+        (sink, leftovers): (&'a S, &'a Leftovers<S>),
         watch: Option<&'a Watch>,
     ) -> Self {
         Self {
@@ -50,14 +52,15 @@ impl<'a> Worker<'a> {
             walker: default(),
             prepare,
             lowerer,
-            scratch: default(),
+            sink,
+            scratch: Scratch::new(sink.fork()),
             leftovers,
             watch,
         }
     }
 
-    /// Gives the items' LLVM IR and the symbols that they need, or the error of the first item that has one.
-    pub fn run(&mut self, items: &[Op]) -> Result<(Unit, Vec<Request>)> {
+    /// Gives the items' output and the symbols that they need, or the error of the first item that has one.
+    pub fn run(&mut self, items: &[Op]) -> Result<(Unit<S>, Vec<Request>)> {
         let Self { module, symbols, exporter, bodies, walker, prepare, lowerer, scratch, watch, .. } = self;
         let (ctx, symbols) = (symbols.root().ctx, *symbols);
         bodies.resize_with(bodies.len().max(items.len()), Body::default);
@@ -87,10 +90,10 @@ impl<'a> Worker<'a> {
     }
 }
 
-impl Drop for Worker<'_> {
+impl<S: Sink> Drop for Worker<'_, S> {
     fn drop(&mut self) {
         if let Ok(mut leftovers) = self.leftovers.lock() {
-            leftovers.push((take(&mut self.bodies), take(&mut self.scratch)));
+            leftovers.push((take(&mut self.bodies), replace(&mut self.scratch, Scratch::new(self.sink.fork()))));
         }
     }
 }

@@ -11,10 +11,10 @@ use rappel_llvm::Purpose;
 
 pub use self::arguments::{Argument, Element, Number};
 use self::trampolines::Callable;
-use crate::pipeline::Nested;
+use crate::pipeline::{Nested, Order};
 use crate::{Compiler, Diagnostic, Options, pipeline};
 
-/// A module's optimised code in this process, which lives as long as this does.
+/// A module's code in this process, which lives as long as this does.
 ///
 /// The module's global constructors run before the first call. Its destructors then run when this is dropped.
 pub struct Program {
@@ -25,21 +25,20 @@ pub struct Program {
 
 impl Program {
     pub(crate) fn new(compiler: &Compiler, module: &Module, options: &Options) -> Result<Self, Diagnostic> {
-        let (mut ir, ctx) = (Vec::new(), compiler.context());
+        let (ctx, order) = (compiler.context(), Order { is_optimised: true, ..default() });
         let options =
             &Options { purpose: Purpose::Execution, settled_index_width: Default::default(), ..options.clone() };
-        let functions = compiler.work_on(&module.source, || {
+        let (functions, made) = compiler.work_on(&module.source, || {
             let nested = options.module.as_ref().map(|name| Nested::find(ctx, module, name, options)).transpose()?;
             let (module, options) =
                 nested.as_ref().map_or((module, options), |nested| (&nested.module, &nested.options));
             let mut lowered = pipeline::lower(compiler, module, options)?;
             let outline = pipeline::outline(compiler, module, options)?;
             let functions = trampolines::add(ctx, outline.as_ref().unwrap_or(module), &mut lowered)?;
-            pipeline::export(compiler, &lowered, options, &mut ir).map(|()| functions)
+            Ok((functions, pipeline::export_code(compiler, &lowered, options, order, &mut std::io::sink())?))
         })?;
         let jit_options = JitOptions { level: Level::O2, ..options.jit() };
-        let jit =
-            rappel_exec::Module::parse(&ir).and_then(|code| Jit::new(code, &jit_options)).map_err(Diagnostic::new)?;
+        let jit = made.into_code().and_then(|code| Jit::new(code, &jit_options)).map_err(Diagnostic::new)?;
         Ok(Self { jit, functions, constructed: OnceCell::new() })
     }
 

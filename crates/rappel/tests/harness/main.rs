@@ -1,7 +1,8 @@
 //! Runs every `tests/files/**/*.mlir` as its `RUN:` lines say.
 //!
 //! In a `RUN:` line `%s` is the file, `%S` its folder and `%t` a path in an empty folder. A line that ends in `\`
-//! goes on in the next. `RAPPEL_BIN` and `RAPPEL_TEST_FILES` choose another binary and another folder of tests.
+//! goes on in the next. `RAPPEL_BIN` and `RAPPEL_TEST_FILES` choose another binary and another folder of tests, and
+//! `RAPPEL_TEST_BACKEND` the back end for unoptimised code.
 //!
 //! Each file runs on one thread and on several. It fails if the parser guesses wrong and reads it again, unless it
 //! has a line that starts with `// MISLEADS:`.
@@ -54,7 +55,9 @@ fn run_file(binary: &Path, threads: &str, path: &Path) -> Result<(), Failed> {
     if lines.is_empty() {
         return Err("the file has no `// RUN:` line".into());
     }
-    let rappel = &Rappel { binary, threads, may_retry: text.lines().any(|line| line.starts_with("// MISLEADS:")) };
+    let may_retry = text.lines().any(|line| line.starts_with("// MISLEADS:"));
+    let backend = env::var("RAPPEL_TEST_BACKEND").ok();
+    let rappel = &Rappel { binary, threads, backend: backend.as_deref(), may_retry };
     let scratch = tempfile::tempdir()?;
     let paths = [("%s", path), ("%S", path.parent().unwrap()), ("%t", &scratch.path().join("t"))];
     let substitute =

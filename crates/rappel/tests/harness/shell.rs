@@ -1,4 +1,5 @@
-//! The little of a shell that `RUN:` lines need: `&&`, `|`, `<`, `>`, `2>`, `2>&1` and `not`, each a word of its own.
+//! The little of a shell that `RUN:` lines need: `&&`, `|`, `<`, `>`, `2>`, `2>&1`, `NAME=value` and `not`,
+//! each a word of its own.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
@@ -13,6 +14,8 @@ pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 pub struct Rappel<'a> {
     pub binary: &'a Path,
     pub threads: &'a str,
+    /// For the commands that make code for this machine and name none.
+    pub backend: Option<&'a str>,
     pub may_retry: bool,
 }
 
@@ -21,7 +24,11 @@ impl Rappel<'_> {
         let mut command = Command::new(self.binary);
         match arguments {
             [name @ ("compile" | "run" | "opt" | "translate"), rest @ ..] => {
-                command.args([name, "--threads", self.threads]).args(rest)
+                let backend = self.backend.filter(|_| leaves_backend_open(arguments));
+                command
+                    .args([name, "--threads", self.threads])
+                    .args(backend.map(|name| format!("--backend={name}")))
+                    .args(rest)
             }
             _ => command.args(arguments),
         };
@@ -30,6 +37,13 @@ impl Rappel<'_> {
         }
         command
     }
+}
+
+fn leaves_backend_open(arguments: &[&str]) -> bool {
+    let has = |start: &str| arguments.iter().any(|word| word.starts_with(start));
+    let writes_object = arguments.iter().any(|word| word.ends_with(".o") || word.ends_with("obj"));
+    let makes_code = arguments[0] == "run" || (arguments[0] == "compile" && writes_object);
+    makes_code && !["--backend", "--target", "--module", "-O1", "-O2", "-O3"].into_iter().any(has)
 }
 
 /// Every command must succeed, or under `not` fail without a crash of the compiler.
@@ -54,7 +68,9 @@ fn run_command(rappel: &Rappel, words: &[String], mut input: Vec<u8>) -> Outcome
             _ => arguments.push(word),
         }
     }
-    let (must_fail, arguments) = arguments.strip_prefix(&["not"]).map_or((false, &*arguments), |rest| (true, rest));
+    let settings: Vec<_> = arguments.iter().map_while(|word| word.split_once('=')).collect();
+    let arguments = &arguments[settings.len()..];
+    let (must_fail, arguments) = arguments.strip_prefix(&["not"]).map_or((false, arguments), |rest| (true, rest));
     let (&program, arguments) = arguments.split_first().ok_or("a command is empty")?;
     if program == "FileCheck" && !must_fail {
         return file_check::run(arguments, &String::from_utf8_lossy(&input)).map(|()| Vec::new());
@@ -65,7 +81,7 @@ fn run_command(rappel: &Rappel, words: &[String], mut input: Vec<u8>) -> Outcome
     stdin.rewind()?;
     let mut command = if program == "rappel" { rappel.command(arguments) } else { Command::new(program) };
     command.args(arguments.iter().filter(|_| program != "rappel")).stdin(stdin).stdout(child_out).stderr(child_err);
-    let status = command.status().map_err(|error| format!("cannot start `{program}`: {error}"))?;
+    let status = command.envs(settings).status().map_err(|error| format!("cannot start `{program}`: {error}"))?;
     let (stdout, stderr) = (contents(&mut stdout)?, contents(&mut stderr)?);
     // A program that `rappel run` starts may abort. The compiler itself may not.
     let may_crash = program != "rappel" || arguments.first() == Some(&"run");

@@ -1,0 +1,145 @@
+//! Which back end makes a module's machine code.
+
+use std::io::Write;
+use std::sync::{Arc, mpsc};
+
+use rappel_codegen::{CodeSink, Image, Processor, Settings};
+use rappel_core::prelude::*;
+use rappel_core::source::Source;
+use rappel_exec::Code;
+use rappel_llvm::{Purpose, TextSink, Triple};
+use rappel_lower::Patterns;
+
+use super::compile::{Options, Stages, with_module, with_source};
+use crate::Compiler;
+
+/// Whether [`Backend::Auto`] takes Rappel's own back end for unoptimised code, even though libLLVM is at hand.
+const PREFERS_OWN: bool = false;
+
+/// What turns LLVM IR into machine code.
+#[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
+#[non_exhaustive]
+pub enum Backend {
+    /// Rappel's own for unoptimised code on x86-64 Linux, unless the module needs what that lacks, and else LLVM. If
+    /// there is no libLLVM, Rappel's own at any level.
+    #[default]
+    Auto,
+    /// Rappel's own, which is for x86-64 Linux and does not optimise. What it lacks is an error.
+    Rappel,
+    /// libLLVM.
+    Llvm,
+}
+
+/// What machine code is asked for. The [purpose](Purpose) says whether as an object file or in this process.
+#[derive(Clone, Copy, Default)]
+pub struct Order<'a> {
+    pub is_optimised: bool,
+    /// `None` is the baseline for an object file, and this machine's in this process.
+    pub cpu: Option<&'a str>,
+    /// Is told if the code is not optimised because there is no libLLVM.
+    pub on_no_llvm: Option<fn()>,
+}
+
+/// What has become of a module.
+pub enum Made {
+    /// The object file has been written.
+    Object,
+    Image(Box<Image>),
+    /// LLVM IR, for libLLVM to compile.
+    Ir(Vec<u8>),
+}
+
+impl Made {
+    /// For a module that is to run in this process.
+    pub fn into_code(self) -> rappel_exec::Result<Code> {
+        match self {
+            Self::Image(image) => Ok(Code::Own(image)),
+            Self::Ir(ir) => rappel_exec::Module::parse(&ir).map(Code::Llvm),
+            Self::Object => Err(rappel_exec::Error::Other("an object file cannot be run".into())),
+        }
+    }
+}
+
+/// Takes a file of any age to machine code, or as far as libLLVM is needed for that.
+pub fn compile_code(
+    compiler: &Compiler,
+    source: &Arc<Source>,
+    options: &Options,
+    order: Order,
+    out: &mut dyn Write,
+) -> Result<Made> {
+    with_source(compiler, source, options, &mut |stages, module| make(stages, module, order, out))
+}
+
+/// As [`compile_code`], for a module that is in memory.
+pub fn compile_module_code(
+    compiler: &Compiler,
+    module: &Module,
+    options: &Options,
+    order: Order,
+    out: &mut dyn Write,
+) -> Result<Made> {
+    with_module(compiler, module, options, &mut |stages, module| make(stages, module, order, out))
+}
+
+/// As [`compile_code`], for a module that [`lower`](super::lower) gave.
+pub fn export_code(
+    compiler: &Compiler,
+    lowered: &Module,
+    options: &Options,
+    order: Order,
+    out: &mut dyn Write,
+) -> Result<Made> {
+    make(&Stages::without_lowering(compiler, &Patterns::default(), options), lowered, order, out)
+}
+
+fn make(stages: &Stages, module: &Module, order: Order, out: &mut dyn Write) -> Result<Made> {
+    let (options, has_llvm) = (stages.options, rappel_exec::has_llvm);
+    let through_llvm = || {
+        let mut ir = Vec::new();
+        stages.export(module, &TextSink::default(), &mut ir).map(|()| Made::Ir(ir))
+    };
+    // What is wrong with the module's target is told in its turn, among the other errors.
+    let Ok(lowering) = options.lowering(module.root(stages.ctx)) else { return through_llvm() };
+    let processor = match (options.backend, own_processor(&lowering.target.triple, order, options.purpose)) {
+        (Backend::Llvm, _) => return through_llvm(),
+        (Backend::Auto, Err(_)) => return through_llvm(),
+        (_, processor) => processor?,
+    };
+    let mut own = |defers| {
+        let (loader, images) = mpsc::channel();
+        let sink = CodeSink::new(Settings {
+            processor,
+            defers,
+            loader: Some(loader).filter(|_| options.purpose == Purpose::Execution),
+        });
+        let made = stages
+            .export(module, &sink, out)
+            .map(|()| images.try_recv().map_or(Made::Object, |image| Made::Image(image.into())));
+        (made, sink.has_refused())
+    };
+    if options.backend == Backend::Rappel {
+        return own(false).0;
+    }
+    if PREFERS_OWN
+        && !order.is_optimised
+        && let (made, false) = own(true)
+    {
+        return made;
+    }
+    if has_llvm() {
+        return through_llvm();
+    }
+    match own(false) {
+        (Err(error), true) => Err(error.note(Loc::UNKNOWN, "LLVM would compile this, but there is no libLLVM 22")),
+        (made, _) => {
+            made.inspect(|_| order.on_no_llvm.into_iter().filter(|_| order.is_optimised).for_each(|tell| tell()))
+        }
+    }
+}
+
+fn own_processor(triple: &Triple, order: Order, purpose: Purpose) -> Result<Processor> {
+    ensure!(rappel_codegen::supports(triple), "Rappel's back end makes code for x86-64 Linux, not for {triple}");
+    let name = order.cpu.unwrap_or(if purpose == Purpose::Execution { "native" } else { "generic" });
+    Processor::named(name).ok_or_else(|| Error::new(format_args!("Rappel's back end knows no processor `{name}`")))
+}
