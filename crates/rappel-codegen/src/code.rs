@@ -94,3 +94,16 @@ pub enum Clause {
     /// Takes any type but these.
     Filter(Vec<u32>),
 }
+
+impl Code {
+    pub(crate) fn clear(&mut self) {
+        self.bytes.clear();
+        self.relocations.clear();
+        self.unwind.clear();
+        self.call_sites.clear();
+        self.landing_pads.clear();
+        self.type_infos.clear();
+        self.lines.clear();
+        self.tags.clear();
+    }
+}

@@ -7,6 +7,7 @@
 
 mod code;
 mod elf;
+mod function;
 mod jit;
 mod module;
 mod processor;

@@ -1,6 +1,7 @@
 //! What all threads share. Handles are numbered in the order that threads ran, so no output depends on them.
 
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rappel_core::ir::intern::{Interner, Texts, hash_of};
 
@@ -42,6 +43,26 @@ pub(crate) struct SymbolEntry {
     /// Whether it needs no quotes.
     pub is_bare: bool,
     pub intrinsic: OnceLock<Option<Intrinsic>>,
+    is_thread_local: AtomicBool,
+}
+
+impl SymbolEntry {
+    fn new(name: Str, is_generated: bool, is_bare: bool) -> Self {
+        Self { name, is_generated, is_bare, intrinsic: OnceLock::new(), is_thread_local: AtomicBool::new(false) }
+    }
+}
+
+impl Symbol {
+    /// Whoever takes the address of a thread-local global in a function says so first: the sink that gets the function
+    /// may not have seen the global.
+    pub fn mark_thread_local(self, llvm: &Context) {
+        llvm.symbols.get(self.0).is_thread_local.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether it has been [marked](Symbol::mark_thread_local).
+    pub fn is_thread_local(self, llvm: &Context) -> bool {
+        llvm.symbols.get(self.0).is_thread_local.load(Ordering::Relaxed)
+    }
 }
 
 impl Context {
@@ -81,15 +102,13 @@ impl Context {
     /// LLVM cannot read a name that holds a zero byte.
     pub fn symbol(&self, name: impl AsRef<[u8]>) -> Symbol {
         let (is_bare, name) = (|| crate::write::is_bare(name.as_ref()), self.string(&name));
-        let make =
-            |name, _: &mut _| SymbolEntry { name, is_generated: false, is_bare: is_bare(), intrinsic: OnceLock::new() };
+        let make = |name, _: &mut _| SymbolEntry::new(name, false, is_bare());
         Symbol(self.symbols.intern(hash_of(name), name, |&name, entry| entry.name == name, make))
     }
 
     /// A name that is like no other: `stem`, a dot and a number.
     pub fn fresh_symbol(&self, stem: impl AsRef<[u8]>) -> Symbol {
-        let (name, intrinsic) = (self.string(stem), OnceLock::new());
-        Symbol(self.symbols.push(SymbolEntry { name, is_generated: true, is_bare: false, intrinsic }))
+        Symbol(self.symbols.push(SymbolEntry::new(self.string(stem), true, false)))
     }
 
     /// Of a fresh symbol, the stem.

@@ -1,8 +1,40 @@
 //! x86-64 with the System V convention.
+//!
+//! `rbp` is the frame pointer, and `r11` is free for any one step or move to use. All other registers are handed out.
 
-use rappel_llvm::{Context, Function, Refusal};
+mod control;
+mod convention;
+mod encode;
+mod floats;
+mod frame;
+mod integers;
+mod intrinsics;
+mod moves;
+mod native;
+mod select;
+mod variadic;
+
+use rappel_llvm::{Context, Function, Intrinsic, Refusal, Symbol, Type};
 
 use crate::Code;
+use crate::function::live::Liveness;
+use crate::function::registers::{Allocator, Buffers};
+use crate::function::split::{self, Invocation, Machine, Splitter, Tables, Val};
+use crate::function::steps::{Callee, Class, Op, Part, Reg, Steps};
+use crate::function::{Result, Unsupported};
+use encode::Assembler;
+
+const RAX: Reg = Reg(0);
+const RCX: Reg = Reg(1);
+const RDX: Reg = Reg(2);
+const RBX: Reg = Reg(3);
+const RSP: Reg = Reg(4);
+const RBP: Reg = Reg(5);
+const RSI: Reg = Reg(6);
+const RDI: Reg = Reg(7);
+const R10: Reg = Reg(10);
+const R11: Reg = Reg(11);
+const XMM0: Reg = Reg(16);
 
 /// What the processor has beyond SSE2.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
@@ -15,22 +47,75 @@ pub struct Features {
 
 /// Compiles one function after another on one thread, and keeps its buffers between them.
 pub struct FunctionCompiler {
-    features: Features,
+    steps: Steps,
+    tables: Tables,
+    liveness: Liveness,
+    buffers: Buffers,
+    asm: Assembler,
 }
 
 impl FunctionCompiler {
     /// A compiler for a processor with these features.
     pub fn new(features: Features) -> Self {
-        Self { features }
+        let (steps, tables, liveness, buffers) = Default::default();
+        Self { steps, tables, liveness, buffers, asm: Assembler::new(features) }
     }
 
     /// The features that it was made with.
     pub fn features(&self) -> Features {
-        self.features
+        self.asm.features
     }
 
     /// Compiles a definition. The same function always gives the same bytes.
-    pub fn compile(&mut self, _llvm: &Context, _function: &Function) -> Result<&Code, Refusal> {
-        Err(Refusal { instruction: None, reason: "Rappel's back end cannot compile functions".into() })
+    pub fn compile(&mut self, llvm: &Context, function: &Function) -> std::result::Result<&Code, Refusal> {
+        let Self { steps, tables, liveness, buffers, asm } = self;
+        split::split(llvm, function, &asm.features, steps, tables)?;
+        let too_large = || Unsupported("a function that needs more than 1 GiB of stack".into()).at(None);
+        if steps.frame_size.saturating_add(steps.outgoing_size) > frame::LARGEST {
+            return Err(too_large());
+        }
+        liveness.find(steps);
+        asm.reset(steps.blocks.len(), liveness.has_wide_vectors);
+        let mut selector = Allocator::new(asm, steps, liveness, buffers);
+        selector.select_all();
+        if selector.frame_size + steps.outgoing_size > frame::LARGEST {
+            return Err(too_large());
+        }
+        selector.finish(function, tables);
+        if asm.code.bytes.len() > i32::MAX as usize {
+            return Err(Unsupported("a function of more than 2 GiB".into()).at(None));
+        }
+        Ok(&asm.code)
+    }
+}
+
+impl Machine for Features {
+    fn enter(&self, s: &mut Splitter) -> Result<()> {
+        convention::enter(s)
+    }
+
+    fn call(&self, s: &mut Splitter, call: &Invocation) -> Result<Val> {
+        convention::call(s, call)
+    }
+
+    fn leave(&self, s: &mut Splitter, result: Val) -> Result<()> {
+        convention::leave(s, result)
+    }
+
+    fn exception(&self, s: &mut Splitter) -> [Part; 2] {
+        [RAX, RDX].map(|register| s.arrives(Class::I64, register))
+    }
+
+    fn thread_local(&self, s: &mut Splitter, variable: Symbol) -> Part {
+        s.call(Op::Call, Callee::ThreadLocal(variable), &[], None);
+        s.arrives(Class::I64, RAX)
+    }
+
+    fn next_variadic(&self, s: &mut Splitter, list: Part, ty: Type) -> Result<Val> {
+        variadic::next(s, list, ty)
+    }
+
+    fn intrinsic(&self, s: &mut Splitter, which: Intrinsic, ty: Type, arguments: &[Val]) -> Result<Option<Val>> {
+        intrinsics::of_the_machine(s, which, ty, arguments)
     }
 }

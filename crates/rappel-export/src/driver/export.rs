@@ -4,6 +4,7 @@ use std::any::Any;
 use std::cell::Cell;
 
 use rappel_core::prelude::*;
+use rappel_dialects::llvm;
 
 use super::{Buffers, Caches, Exporter};
 use crate::types::TypeCache;
@@ -253,6 +254,13 @@ impl<'a> Export<'a> {
             return Ok(symbol);
         }
         let symbol = self.llvm.symbol(spellable(self.ctx, name)?);
+        let is_thread_local = |op: OpRef| {
+            op.get::<llvm::Global>().is_some_and(|global| global.thread_local)
+                || op.get::<llvm::Alias>().is_some_and(|alias| alias.thread_local)
+        };
+        if self.lookup(name).is_some_and(is_thread_local) {
+            symbol.mark_thread_local(self.llvm);
+        }
         self.caches.symbols.insert(name, symbol);
         Ok(symbol)
     }

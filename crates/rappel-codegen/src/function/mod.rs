@@ -1,0 +1,25 @@
+//! The passes over one function. They know no target.
+//!
+//! 1. [`order`] lays out the blocks, with each loop's together.
+//! 2. [`split`] turns each value into parts of one register each, and each instruction into [`steps`] on those.
+//! 3. [`live`] goes over the steps backwards, and finds which are needed and where each part is last used.
+//! 4. The target goes over them forwards, and selects, takes [`registers`] and encodes at once.
+
+pub mod arithmetic;
+pub mod flow;
+pub mod live;
+pub mod order;
+pub mod registers;
+pub mod split;
+pub mod steps;
+
+/// What cannot be compiled, as the words that follow "cannot compile".
+#[derive(Debug)]
+pub struct Unsupported(pub Box<str>);
+
+pub type Result<T> = std::result::Result<T, Unsupported>;
+
+#[cold]
+pub fn unsupported<T>(what: impl Into<Box<str>>) -> Result<T> {
+    Err(Unsupported(what.into()))
+}

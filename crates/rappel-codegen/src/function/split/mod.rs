@@ -1,0 +1,367 @@
+//! From instructions on values to steps on parts.
+//!
+//! [`Splitter::operate`] and [`Splitter::intrinsic`] take values of any type, so a rare operation is written in terms
+//! of simpler ones. Nothing here knows of registers, and a step that turns out not to be needed costs no code.
+
+mod atomics;
+mod calls;
+mod constants;
+mod control;
+mod intrinsics;
+mod memory;
+mod scalars;
+mod shapes;
+
+use std::ops::{Deref, DerefMut, Range};
+
+use hashbrown::HashMap;
+use rappel_llvm::{Block, CastOp, Context, Function, InstRef, Intrinsic, Operation, Refusal, Symbol, Type, Value};
+use smallvec::SmallVec;
+
+pub use calls::{Extension, Invocation, Passing, Tail, Target};
+pub use shapes::Kind;
+
+use super::order::Order;
+use super::steps::{Label, Part, Steps, forget};
+use super::{Result, Unsupported, unsupported};
+use crate::Clause;
+
+/// The most parts that all of a function's values may list.
+const MOST_LISTED_PARTS: usize = 1 << 27;
+
+/// A value as its parts. See [`Kind`] for which those are.
+#[derive(Clone, Copy, Debug)]
+pub struct Val {
+    pub ty: Type,
+    /// The only part, or where the list starts.
+    first: u32,
+    count: u32,
+}
+
+pub type Parts = SmallVec<[Part; 8]>;
+pub type Vals = SmallVec<[Val; 4]>;
+
+/// What splitting needs of a target: its calling convention, and whatever it does better than the general way.
+pub trait Machine {
+    /// Gives the parameters their values, with [`Splitter::set`].
+    fn enter(&self, s: &mut Splitter) -> Result<()>;
+
+    /// A tail call ends the block.
+    fn call(&self, s: &mut Splitter, call: &Invocation) -> Result<Val>;
+
+    fn leave(&self, s: &mut Splitter, result: Val) -> Result<()>;
+
+    /// At the start of a landing pad: the exception and the number of its type.
+    fn exception(&self, s: &mut Splitter) -> [Part; 2];
+
+    fn thread_local(&self, s: &mut Splitter, variable: Symbol) -> Part;
+
+    fn next_variadic(&self, s: &mut Splitter, list: Part, ty: Type) -> Result<Val>;
+
+    /// `None` leaves it to the general way.
+    fn intrinsic(&self, s: &mut Splitter, which: Intrinsic, ty: Type, arguments: &[Val]) -> Result<Option<Val>>;
+}
+
+/// What the target notes of a function's parameters.
+#[derive(Default, Clone, Copy)]
+pub struct Incoming {
+    /// Where the result goes, if not in registers.
+    pub result_address: Option<Part>,
+    /// How many registers of each bank the named parameters take.
+    pub registers: [u32; 2],
+    /// How many bytes of the stack they take.
+    pub stack: u32,
+    /// Where a variadic function has put the other registers.
+    pub save_area: Option<Part>,
+}
+
+pub struct Pad {
+    pub label: Label,
+    pub is_cleanup: bool,
+    pub clauses: Vec<Clause>,
+}
+
+/// What one function leaves to the next, and what it has found besides the steps.
+#[derive(Default)]
+pub struct Tables {
+    pub pads: Vec<Pad>,
+    pub type_infos: Vec<Value>,
+    type_numbers: HashMap<Value, u32>,
+    order: Order,
+    locals: Vec<Val>,
+    listed: Vec<Part>,
+    /// By aggregate: how many parts it has, and where those of its fields start among `field_starts`.
+    aggregates: HashMap<Type, (u32, u32)>,
+    field_starts: Vec<u32>,
+    /// By block: its first row.
+    first_rows: Vec<u32>,
+    /// By block: what the current one passes to its phis.
+    passed: Vec<Range<u32>>,
+    /// Where abnormal blocks find the values of their phis.
+    phi_areas: HashMap<Block, Part>,
+    tagged: HashMap<u32, Block>,
+}
+
+pub struct Splitter<'a> {
+    pub llvm: &'a Context,
+    pub function: &'a Function,
+    pub machine: &'a dyn Machine,
+    pub incoming: Incoming,
+    steps: &'a mut Steps,
+    tables: &'a mut Tables,
+    /// What a block passes to the phis of one target, and its next row.
+    rows: Vec<(Block, &'a [Value], u32)>,
+    block: Block,
+    exception: [Part; 2],
+    scratch: (Part, u64),
+}
+
+impl Deref for Splitter<'_> {
+    type Target = Steps;
+
+    #[inline]
+    fn deref(&self) -> &Steps {
+        self.steps
+    }
+}
+
+impl DerefMut for Splitter<'_> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Steps {
+        self.steps
+    }
+}
+
+impl Val {
+    pub const VOID: Self = Self { ty: Type::VOID, first: 0, count: 0 };
+
+    #[inline]
+    pub fn one(ty: Type, part: Part) -> Self {
+        Self { ty, first: part.0, count: 1 }
+    }
+
+    /// Of a value that has just one.
+    #[inline]
+    pub fn part(self) -> Part {
+        debug_assert_eq!(self.count, 1);
+        Part(self.first)
+    }
+
+    /// The same parts as a value of another type.
+    pub fn as_type(self, ty: Type) -> Self {
+        Self { ty, ..self }
+    }
+}
+
+/// Fills `steps`, which then end with a label.
+pub fn split(
+    llvm: &Context,
+    function: &Function,
+    machine: &dyn Machine,
+    steps: &mut Steps,
+    tables: &mut Tables,
+) -> std::result::Result<(), Refusal> {
+    steps.reset(function.block_count());
+    tables.reset(function);
+    let mut order = std::mem::take(&mut tables.order);
+    order.find(function);
+    let mut s = Splitter {
+        llvm,
+        function,
+        machine,
+        incoming: Incoming::default(),
+        steps,
+        tables,
+        rows: Vec::new(),
+        block: Block::default(),
+        exception: [Part::ZERO; 2],
+        scratch: (Part::ZERO, 0),
+    };
+    order.blocks.iter().for_each(|&block| s.survey(block));
+    order.blocks.iter().try_for_each(|&block| s.split_block(block))?;
+    let end = s.new_label();
+    s.start(end);
+    s.tables.order = order;
+    Ok(())
+}
+
+impl Unsupported {
+    pub fn at(self, instruction: Option<InstRef>) -> Refusal {
+        let reason = format!("Rappel's own back end cannot compile {}", self.0);
+        Refusal { instruction: instruction.map(|instruction| instruction.id), reason }
+    }
+}
+
+impl Tables {
+    fn reset(&mut self, function: &Function) {
+        self.pads.clear();
+        self.type_infos.clear();
+        self.locals.clear();
+        self.locals.resize(function.local_count(), Val::VOID);
+        self.listed.clear();
+        self.field_starts.clear();
+        self.first_rows.clear();
+        self.first_rows.resize(function.block_count(), u32::MAX);
+        self.passed.clear();
+        self.passed.resize(function.block_count(), 0..0);
+        forget(&mut self.type_numbers);
+        forget(&mut self.aggregates);
+        forget(&mut self.phi_areas);
+        forget(&mut self.tagged);
+        self.tagged.extend(function.blocks().filter_map(|block| Some((function.tag(block)?, block))));
+    }
+}
+
+impl Splitter<'_> {
+    fn split_block(&mut self, block: Block) -> std::result::Result<(), Refusal> {
+        let function = self.function;
+        self.start_block(block).map_err(|what| what.at(None))?;
+        let mut instructions = function.instructions(block).peekable();
+        while let Some(instruction) = instructions.next() {
+            if matches!(instruction.operation(), Operation::Record(_)) {
+                continue;
+            }
+            if let Some(location) = instruction.location()
+                && self.locations.last().is_none_or(|last| last.1 != location)
+            {
+                let position = self.list.len() as u32;
+                self.locations.push((position, location));
+            }
+            let result = self.instruction(instruction, instructions.peek().copied());
+            let result = result.map_err(|what| what.at(Some(instruction)))?;
+            if let Some(local) = instruction.result() {
+                self.set(local, result);
+            }
+            if self.has_block_ended() {
+                return Ok(());
+            }
+        }
+        Err(Unsupported("a block that has no terminator".into()).at(None))
+    }
+
+    #[inline]
+    fn instruction(&mut self, instruction: InstRef, next: Option<InstRef>) -> Result<Val> {
+        let (operation, operands) = (instruction.operation(), instruction.operands());
+        let ty = instruction.result().map_or(Type::VOID, Value::ty);
+        match operation {
+            Operation::Call(_) => self.call_instruction(instruction, ty, next),
+            Operation::Load(access) => self.load_instruction(ty, operands[0], access, instruction.flags()),
+            Operation::Store(access) => self.store_instruction(operands, access, instruction.flags()),
+            Operation::Alloca { element, alignment } => self.alloca(ty, element, alignment, operands[0]),
+            Operation::AtomicRmw(op, access) => self.read_modify_write(op, operands, access),
+            Operation::CmpXchg(access, _) => self.compare_exchange(ty, operands, access),
+            Operation::Fence(ordering, scope) => Ok(self.fence(ordering, scope)),
+            Operation::LandingPad { is_cleanup } => self.landing_pad(ty, is_cleanup, operands),
+            Operation::VaArg => {
+                let list = self.value(operands[0])?.part();
+                self.machine.next_variadic(self, list, ty)
+            }
+            Operation::Br
+            | Operation::Switch
+            | Operation::IndirectBr
+            | Operation::Ret
+            | Operation::Resume
+            | Operation::Unreachable => self.terminator(operation, operands).map(|()| Val::VOID),
+            _ => match *operands {
+                [a] => {
+                    let operands = [self.value(a)?];
+                    self.operate(operation, ty, &operands)
+                }
+                [a, b] => {
+                    let operands = [self.value(a)?, self.value(b)?];
+                    self.operate(operation, ty, &operands)
+                }
+                _ => {
+                    let operands = self.values(operands)?;
+                    self.operate(operation, ty, &operands)
+                }
+            },
+        }
+    }
+
+    /// An operation that has no effect, on values of any type. `ty` is the result's.
+    pub fn operate(&mut self, operation: Operation, ty: Type, operands: &[Val]) -> Result<Val> {
+        let (from, to) = (self.kind(operands[0].ty)?, self.kind(ty)?);
+        match (operation, from, to) {
+            (Operation::Freeze, ..) => Ok(operands[0]),
+            (Operation::Select, Kind::Int(_), _) => self.choose(operands[0].part(), operands[1], operands[2]),
+            (Operation::ExtractValue, ..) => self.extract(ty, operands[0], &operands[1..]),
+            (Operation::InsertValue, ..) => self.insert(operands[0], operands[1], &operands[2..]),
+            (Operation::GetElementPtr(element), _, Kind::Int(_)) => self.element_pointer(element, operands),
+            (_, Kind::Int(_) | Kind::Float(_), Kind::Int(_) | Kind::Float(_)) => {
+                self.scalar(operation, from, to, ty, operands)
+            }
+            (Operation::Cast(CastOp::Bitcast), ..) => self.reinterpret(ty, operands[0]),
+            _ => self.refuse(operation.name(), if from.is_scalar() { ty } else { operands[0].ty }),
+        }
+    }
+
+    #[cold]
+    pub fn refuse<T>(&self, operation: &str, ty: Type) -> Result<T> {
+        unsupported(format!("`{operation}` with the type `{}`", ty.show(self.llvm)))
+    }
+
+    #[inline]
+    pub fn value(&mut self, value: Value) -> Result<Val> {
+        match value {
+            Value::Local { index, .. } => Ok(self.tables.locals[index as usize]),
+            _ => self.constant(value),
+        }
+    }
+
+    pub fn values(&mut self, values: &[Value]) -> Result<Vals> {
+        let mut all = Vals::new();
+        for &value in values {
+            all.push(self.value(value)?);
+        }
+        Ok(all)
+    }
+
+    #[inline]
+    pub fn set(&mut self, local: Value, value: Val) {
+        if let Some(index) = local.local_index() {
+            self.tables.locals[index] = value.as_type(local.ty());
+        }
+    }
+
+    #[inline]
+    pub fn parts(&self, value: Val) -> Parts {
+        match value.count {
+            1 => Parts::from_slice(&[Part(value.first)]),
+            count => Parts::from_slice(&self.tables.listed[value.first as usize..][..count as usize]),
+        }
+    }
+
+    /// The value that has these parts.
+    #[inline]
+    pub fn whole(&mut self, ty: Type, parts: &[Part]) -> Result<Val> {
+        if let [only] = *parts {
+            return Ok(Val::one(ty, only));
+        }
+        let first = self.tables.listed.len();
+        if first > MOST_LISTED_PARTS {
+            return unsupported("so many large values in one function");
+        }
+        self.tables.listed.extend_from_slice(parts);
+        Ok(Val { ty, first: first as u32, count: parts.len() as u32 })
+    }
+
+    /// Some of a value's parts, as a value of type `ty`.
+    pub fn slice(&self, ty: Type, value: Val, start: u32, count: u32) -> Val {
+        match (value.count, count) {
+            (_, 0) => Val::VOID.as_type(ty),
+            (1, _) => value.as_type(ty),
+            (_, 1) => Val::one(ty, self.tables.listed[(value.first + start) as usize]),
+            _ => Val { ty, first: value.first + start, count },
+        }
+    }
+
+    /// One of two values, by the lowest bit of `flag`.
+    pub fn choose(&mut self, flag: Part, if_set: Val, if_clear: Val) -> Result<Val> {
+        let mut parts = self.parts(if_set);
+        for ((part, other), class) in parts.iter_mut().zip(self.parts(if_clear)).zip(self.classes(if_set.ty)?) {
+            *part = self.select(class, flag, *part, other);
+        }
+        self.whole(if_set.ty, &parts)
+    }
+}

@@ -1,0 +1,45 @@
+//! Steps on single floats.
+
+use super::moves::{MOVD_IN, MOVD_OUT};
+use super::native::{Form, Native};
+use super::select::Selector;
+use crate::function::steps::{Class, FloatOp, Op, Part, Step};
+
+/// The instruction with this opcode that works on one `float` or one `double`.
+pub fn scalar(form: Form, opcode: u32, class: Class) -> Native {
+    Native::new(form, if class == Class::F32 { 0xF3_0F_00 } else { 0xF2_0F_00 } | opcode).reading(class.bytes())
+}
+
+impl Selector<'_> {
+    #[inline]
+    pub(super) fn float(&mut self, op: FloatOp, step: &Step) {
+        let arithmetic = |opcode| scalar(Form::Binary, opcode, step.class);
+        let native = match op {
+            FloatOp::Add => arithmetic(0x58).commuting(),
+            FloatOp::Mul => arithmetic(0x59).commuting(),
+            FloatOp::Sub => arithmetic(0x5C),
+            FloatOp::Div => arithmetic(0x5E),
+            FloatOp::And => Native::new(Form::Binary, 0x0F_54),
+            FloatOp::Or => Native::new(Form::Binary, 0x0F_56),
+            FloatOp::Xor => Native::new(Form::Binary, 0x0F_57),
+        };
+        self.native(native.wide(step.class == Class::V256), step.operands, 0);
+    }
+
+    pub(super) fn convert(&mut self, step: &Step) {
+        let (a, class) = (step.operands[0], step.class);
+        let native = match step.op {
+            Op::ToFloat(from) => {
+                let (rm, to) = (self.operand(a, from.bytes()), self.result());
+                // Otherwise it would wait for whatever last wrote the register.
+                self.asm.clear_vector(to);
+                return self.asm.vector(scalar(Form::Binary, 0x2A, class).w(from == Class::I64), to, Some(to), rm, 0);
+            }
+            Op::ToInt(from) => scalar(Form::Unary, 0x2C, from).w(class == Class::I64),
+            Op::Resize => scalar(Form::Binary, 0x5A, if class == Class::F32 { Class::F64 } else { Class::F32 }),
+            _ if class.is_integer() => MOVD_OUT.w(class == Class::I64),
+            _ => MOVD_IN.w(class == Class::F64).reading(class.bytes()),
+        };
+        self.native(native, [a, a, Part::ZERO, Part::ZERO], 0);
+    }
+}
