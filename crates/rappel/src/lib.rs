@@ -59,7 +59,7 @@ pub use builder::Builder;
 pub use compiler::{Compiler, Extension};
 pub use diagnostic::{Diagnostic, Note, Place};
 pub use pipeline::{Backend, Options};
-pub use program::{Argument, Element, Number, Program};
+pub use program::{Argument, Element, Number, Output, Program, Tensor};
 pub use rappel_core::text::PrintOptions;
 pub use rappel_legacy::Version as MlirVersion;
 pub use rappel_passes::manager::{Pass, PassContext, PassOption};

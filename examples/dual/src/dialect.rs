@@ -31,6 +31,9 @@ attributes! {
 const DUAL: TypeRule = TypeRule::Exactly(|ctx| Number {}.intern(ctx));
 const F64: TypeRule = TypeRule::Exactly(|_| Type::F64);
 const CELL: TypeRule = TypeRule::Exactly(|ctx| ctx.memref_type(&[2], Type::F64));
+const SAMPLES: TypeRule = TypeRule::Is("a tensor or a memref of `f64` of rank 1", |ctx, ty| {
+    (ty.is_tensor(ctx) || ty.is_memref(ctx)) && ty.element(ctx) == Some(Type::F64) && matches!(ty.shape(ctx), Some([_]))
+});
 
 ops! {
     /// Holds a program's functions.
@@ -110,6 +113,15 @@ ops! {
         results { result: DUAL }
         effects [Read(cell)]
         format "$cell attr-dict"
+    }
+
+    /// Replaces each sample by the sum of all up to it. A memref is changed in place, and given back.
+    Integrate = "dual.integrate" {
+        operands { samples: SAMPLES }
+        results { result: SameAs(samples) }
+        effects [Read(samples), Write(samples)]
+        aliases { result: Updates(samples) }
+        format "$samples attr-dict `:` type($samples)"
     }
 
     /// Gives `lhs * rhs + addend`, in one instruction where the target has one.

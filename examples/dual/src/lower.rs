@@ -4,7 +4,7 @@ use rappel::dialects::{arith, llvm, memref};
 use rappel::lower::FunctionLike;
 use rappel::prelude::*;
 
-use crate::dialect::{Add, Call, Func, Load, Make, Mul, Number, Return, Split};
+use crate::dialect::{Add, Call, Func, Integrate, Load, Make, Mul, Number, Return, Split};
 use crate::rules::{self, Pair};
 
 pub fn register(table: &mut Patterns) {
@@ -17,6 +17,7 @@ pub fn register(table: &mut Patterns) {
     table.add(lower_add);
     table.add(lower_mul);
     table.add(lower_load);
+    table.add(lower_integrate);
     table.add(divide_totally);
 }
 
@@ -58,6 +59,19 @@ fn lower_load(cx: &mut Lowering, op: Load) -> Result<Outcome> {
     };
     let parts = [load(0)?, load(1)?];
     replace_by_number(cx, parts)
+}
+
+/// By now the samples are a memref that may be written.
+fn lower_integrate(cx: &mut Lowering, Integrate { samples }: Integrate) -> Result<Outcome> {
+    let (first, nothing) = (cx.index(0), cx.float(Type::F64, 0.0));
+    let count = cx.emit(memref::Dim { source: samples, index: first })?;
+    cx.for_loop(first, count, &[nothing], &mut |cx, index, sum| {
+        let rhs = cx.emit(memref::Load { memref: samples, indices: &[index], ..default() })?;
+        let value = cx.emit(arith::AddF { lhs: sum[0], rhs, ..default() })?;
+        cx.effect(memref::Store { value, memref: samples, indices: &[index], ..default() })?;
+        Ok([value].into_iter().collect())
+    })?;
+    cx.replace(&[samples])
 }
 
 fn pair(cx: &mut Lowering, number: Value) -> Result<Pair> {

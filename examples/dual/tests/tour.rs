@@ -147,3 +147,10 @@ fn built_code_reads_a_slice() {
     assert_eq!(polynomial.at(&mut [2.0, -3.0, 5.0], 4.0).unwrap(), [25.0, 13.0]);
     assert_eq!(polynomial.at(&mut [], 4.0).unwrap(), [0.0, 0.0]);
 }
+
+#[test]
+fn an_op_on_tensors_works_in_place_where_it_may() {
+    assert_eq!(dual(&["run", "sums.mlir"]), "( 1, 2, 3 )\n( 1, 4, 10 )\n");
+    let bufferized = dual(&["opt", "sums.mlir", "--one-shot-bufferize"]);
+    assert_eq!(bufferized.matches("memref.copy").count(), 1, "{bufferized}");
+}

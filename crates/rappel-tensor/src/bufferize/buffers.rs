@@ -96,13 +96,23 @@ impl<'r, 'a> Buffers<'r, 'a> {
 
     /// Copies between buffers that do not overlap.
     pub fn copy(&mut self, source: Value, target: Value) -> Result<()> {
-        match self.splats.get(&source).filter(|_| self.rw.ty(target).as_memref(self.rw.ctx).is_some()) {
-            Some(&number) => {
-                let value = self.rw.constant(number);
-                linalg::fill(self.rw, value, target).map(drop)
-            }
-            None => self.rw.effect(memref::Copy { source, target }),
+        let is_ranked = self.rw.ty(target).shape(self.rw.ctx).is_some();
+        let Some(&number) = self.splats.get(&source).filter(|_| is_ranked) else {
+            return self.rw.effect(memref::Copy { source, target });
+        };
+        let value = self.rw.constant(number);
+        self.fill(value, target)
+    }
+
+    /// Puts a value in every element of a buffer. One that has no rank must be [new](Buffers::allocate_like).
+    pub(super) fn fill(&mut self, value: Value, mut target: Value) -> Result<()> {
+        if self.rw.ty(target).shape(self.rw.ctx).is_none() {
+            let Some(reshape) = self.rw.definition::<memref::Reshape>(target) else {
+                bail!("an unranked buffer cannot be filled")
+            };
+            target = reshape.source;
         }
+        linalg::fill(self.rw, value, target).map(drop)
     }
 
     /// The same buffer under a type that is known to suit it.

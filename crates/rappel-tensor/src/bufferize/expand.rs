@@ -27,7 +27,7 @@ pub fn run(scope: &Scope, rw: &mut Rewriter, root: Op) -> Result<()> {
     let (ctx, mut ops) = (rw.ctx, Vec::new());
     let blocks = rw.body().regions(root).iter().flat_map(|&region| rw.body().blocks(region));
     blocks.for_each(|block| rw.body().walk(block, &mut |op| ops.push(op)));
-    let mut tokens = Vec::new();
+    let mut state = globals::State::of(rw, &ops);
     for op in ops {
         if !rw.is_alive(op) {
             continue;
@@ -38,19 +38,19 @@ pub fn run(scope: &Scope, rw: &mut Rewriter, root: Op) -> Result<()> {
                 let region = rw.body().regions(op)[index];
                 split_edges(rw.take(op), region)?;
             }
-            if scope.covers(rw.body().def(op)) { expand(scope, rw.take(op), &mut tokens) } else { Ok(()) }
+            if scope.covers(rw.body().def(op)) { expand(scope, rw.take(op), &mut state) } else { Ok(()) }
         };
         expand().map_err(|error| rw.at(op).blame(error))?;
     }
-    tokens.into_iter().for_each(|token| _ = rw.is_dead(token).then(|| rw.erase(token)));
+    state.finish(rw);
     Ok(())
 }
 
-fn expand(scope: &Scope, rw: &mut Rewriter, tokens: &mut Vec<Op>) -> Result<()> {
+fn expand(scope: &Scope, rw: &mut Rewriter, state: &mut globals::State) -> Result<()> {
     let (ctx, op, owns_buffers) = (rw.ctx, rw.op(), scope.options.owns_buffers);
     let (id, def) = (op.id, op.def());
     if def.dialect() == "ml_program" {
-        return globals::expand(scope, rw, tokens);
+        return globals::expand(scope, rw, state);
     }
     if def == bufferization::DeallocTensor::DEF && owns_buffers {
         rw.erase(id);
@@ -61,6 +61,12 @@ fn expand(scope: &Scope, rw: &mut Rewriter, tokens: &mut Vec<Op>) -> Result<()> 
         linalg::decompose(rw, id)
     } else if def == scf::Forall::DEF {
         keep_rounds_apart(rw, id);
+        Ok(())
+    } else if def == tensor::Reshape::DEF
+        && [ty, rw.ty(op.operands()[0])].iter().all(|ty| matches!(ty.shape(ctx), Some([_])))
+    {
+        // A row stays as it is, whatever its stride.
+        rw.replace_with(tensor::Cast { source: op.operands()[0] });
         Ok(())
     } else if def == vector::Mask::DEF {
         unmask(rw, id)
@@ -193,12 +199,15 @@ fn fill_from(rw: &mut Rewriter, region: Region, dest: Value) -> Result<Value> {
         others.into_iter().for_each(|constant| rw.move_here(constant));
         return filled(rw, value, dest);
     }
-    tabulate(rw, dest, |rw, indices| {
-        rw.inline(block, indices);
-        let value = rw.body().operands(last)[0];
-        rw.erase(last);
-        Ok(value)
-    })
+    tabulate(rw, dest, |rw, indices| Ok(inline_element(rw, block, indices)))
+}
+
+fn inline_element(rw: &mut Rewriter, block: Block, indices: &[Value]) -> Value {
+    let last = rw.body().last_op(block).unwrap_or_default();
+    rw.inline(block, indices);
+    let value = rw.body().operands(last)[0];
+    rw.erase(last);
+    value
 }
 
 fn splat(rw: &mut Rewriter, op: Parts, ty: Type) -> Result<Value> {
@@ -220,8 +229,26 @@ fn pad(rw: &mut Rewriter, op: Parts, ty: Type) -> Result<Value> {
     for (dim, high) in entries(static_high, high).enumerate().filter(|&(dim, _)| shape_of(op.ctx, ty)[dim] == DYNAMIC) {
         outer[dim] = sum(rw, low[dim], inner[dim]).and_then(|size| sum(rw, size, high))?;
     }
-    let dest = empty(rw, ty, &outer).and_then(|dest| fill_from(rw, body, dest))?;
-    insert(rw, source, dest, &low, &inner)
+    let (dest, block) = (empty(rw, ty, &outer)?, rw.body().entry(body).unwrap_or_default());
+    if rw.body().ops(block).all(|inner| rw.at(inner).is_speculatable() && rw.at(inner).effects().is_none()) {
+        return fill_from(rw, body, dest).and_then(|dest| insert(rw, source, dest, &low, &inner));
+    }
+    // The region may go wrong, or show, where it runs for one of the source's elements.
+    tabulate(rw, dest, |rw, at| {
+        let (mut is_inside, mut indices) = (rw.int(Type::I1, 1), Values::new());
+        for ((&index, &low), &size) in at.iter().zip(&low).zip(&inner) {
+            let (low, rhs) = (value_of(rw, low), value_of(rw, size));
+            let lhs = rw.sub(index, low)?;
+            let is_within = rw.emit(arith::CmpI { predicate: arith::CmpIPredicate::Ult, lhs, rhs })?;
+            is_inside = rw.integer(IntOp::And, is_inside, is_within)?;
+            indices.push(lhs);
+        }
+        let element = rw.if_else(is_inside, &[ty.element_or_self(op.ctx)], &mut |rw, is_inside| match is_inside {
+            true => Ok(smallvec![rw.emit(tensor::Extract { source, indices: &indices })?]),
+            false => Ok(smallvec![inline_element(rw, block, at)]),
+        })?;
+        Ok(element[0])
+    })
 }
 
 fn concat(rw: &mut Rewriter, op: Parts, ty: Type) -> Result<Value> {

@@ -6,11 +6,41 @@ use rappel_passes::Rewriter;
 
 use super::Scope;
 
-/// Replaces the op in hand, if it loads or stores a global or ends a function. `tokens` gets the ops that give tokens.
-pub fn expand(scope: &Scope, rw: &mut Rewriter, tokens: &mut Vec<Op>) -> Result<()> {
+/// What one function does with globals.
+#[derive(Default)]
+pub struct State {
+    stored: HashSet<Attr>,
+    /// Whether it calls anything, which may store any.
+    has_calls: bool,
+    tokens: Vec<Op>,
+}
+
+impl State {
+    pub fn of(rw: &Rewriter, ops: &[Op]) -> Self {
+        let ops = ops.iter().map(|&op| rw.at(op));
+        let stored = ops.clone().filter(|&op| is_store(op)).filter_map(|op| op.attr("global")).collect();
+        Self {
+            stored,
+            has_calls: ops.clone().any(|op| op.callee().is_some() || !op.is_registered()),
+            tokens: Vec::new(),
+        }
+    }
+
+    /// Takes out the tokens, unless something else still needs one.
+    pub fn finish(self, rw: &mut Rewriter) {
+        self.tokens.into_iter().for_each(|token| _ = rw.is_dead(token).then(|| rw.erase(token)));
+    }
+}
+
+fn is_store(op: OpRef) -> bool {
+    op.is::<ml_program::GlobalStore>() || op.is::<ml_program::GlobalStoreGraph>()
+}
+
+/// Replaces the op in hand, if it loads or stores a global or ends a function.
+pub fn expand(scope: &Scope, rw: &mut Rewriter, state: &mut State) -> Result<()> {
     let (ctx, op, options) = (rw.ctx, rw.op(), scope.options);
     if op.is::<ml_program::Token>() && options.owns_buffers {
-        tokens.push(op.id);
+        state.tokens.push(op.id);
     } else if op.has(Trait::Terminator) && options.owns_buffers {
         let values = &Values::from_slice(op.operands());
         rw.replace_with(func::Return { values });
@@ -22,20 +52,20 @@ pub fn expand(scope: &Scope, rw: &mut Rewriter, tokens: &mut Vec<Op>) -> Result<
         if !options.has_buffer(ctx, global.ty) {
             return Ok(());
         }
-        let is_store = op.is::<ml_program::GlobalStore>() || op.is::<ml_program::GlobalStoreGraph>();
-        let (stored, count) = (is_store.then(|| op.operands()[0]), op.result_types().len());
+        let is_mutable = global.is_mutable && (state.has_calls || state.stored.contains(&reference));
+        let (stored, count) = (is_store(op).then(|| op.operands()[0]), op.result_types().len());
         let buffer = rw.emit_as(memref::GetGlobal { name }, options.converted_global(ctx, global)?.ty)?;
-        let mut results = Values::from_iter(access(rw, global, buffer, stored)?);
+        let mut results = Values::from_iter(access(rw, ml_program::Global { is_mutable, ..global }, buffer, stored)?);
         if results.len() < count {
             results.push(rw.emit(ml_program::Token {})?);
-            tokens.extend(results.last().and_then(|&token| rw.body().defining_op(token)));
+            state.tokens.extend(results.last().and_then(|&token| rw.body().defining_op(token)));
         }
         rw.replace(&results);
     }
     Ok(())
 }
 
-/// Stores a value in the global's buffer, or else gives what that holds.
+/// Stores a value in the global's buffer, or else gives what that holds: a copy, if it may change meanwhile.
 fn access(
     rw: &mut Rewriter,
     global: ml_program::Global,

@@ -178,10 +178,11 @@ fn unshare(scope: &Scope, plan: &Plan, rw: &mut Rewriter) -> Result<bool> {
         };
         if keeps {
             scope.tell_of_copy(plan, insertion, touch, origin != Origin::Fixed);
-        } else if origin != Origin::Undefined {
+        } else if origin != Origin::Undefined && !touch.refills {
             continue;
         }
         let ty = rw.take(slice).ty(touch.value);
+        let keeps = keeps || touch.refills;
         let sizes = if keeps { Values::new() } else { expand::dynamic_sizes(rw, touch.value)? };
         let copy = bufferization::AllocTensor { sizes: &sizes, copy: keeps.then_some(touch.value), ..default() };
         let copy = rw.emit_as(copy, ty)?;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rappel_core::prelude::*;
 use rappel_dialects::index_list::{Mixed, entries, split};
-use rappel_dialects::shapes::Slice;
+use rappel_dialects::shapes::{Slice, groups};
 use rappel_dialects::{bufferization, memref, scf, tensor};
 
 use super::Buffers;
@@ -139,19 +139,24 @@ fn reshape(b: &mut Buffers, op: Parts) -> Result<Values> {
 fn expand_shape(b: &mut Buffers, op: Parts) -> Result<Values> {
     let (tensor::ExpandShape { source, output_shape, reassociation, static_output_shape }, ty) =
         (op.view(), type_of_view(b, op));
-    // Where the two disagree the type counts, and a memref of rank 0 expands only to sizes that are known.
-    let is_scalar = b.rw.ty(source).shape(op.ctx) == Some(&[]);
-    let shape = ty.shape(op.ctx).unwrap_or_default();
-    let size = |(given, &known): (Mixed, &i64)| {
-        if is_scalar {
-            Mixed::Static(1)
-        } else if known == DYNAMIC {
-            given
-        } else {
-            Mixed::Static(known)
-        }
+    let (shape, is_scalar) = (ty.shape(op.ctx).unwrap_or_default(), b.rw.ty(source).shape(op.ctx) == Some(&[]));
+    // Where `output_shape` and the type disagree the type counts, and a memref of rank 0 expands only to known sizes.
+    let size = |(given, &known): (Mixed, &i64)| match known {
+        _ if is_scalar => Mixed::Static(1),
+        DYNAMIC => given,
+        _ => Mixed::Static(known),
     };
-    let (static_output_shape, output_shape) = &split(entries(static_output_shape, output_shape).zip(shape).map(size));
+    let mut sizes: SmallVec<[Mixed; 6]> = entries(static_output_shape, output_shape).zip(shape).map(size).collect();
+    // A dimension that only gains others of size 1 keeps its size.
+    for (dim, group) in groups(op.ctx, reassociation).enumerate() {
+        let mut wide = group.filter(|&inner| shape[inner] != 1);
+        if let (Some(only), None) = (wide.next(), wide.next())
+            && shape[only] == DYNAMIC
+        {
+            sizes[only] = Mixed::Dynamic(b.size(source, dim)?);
+        }
+    }
+    let (static_output_shape, output_shape) = &split(sizes);
     let own = if is_scalar { with_units(op.ctx, ty) } else { ty };
     let view = b.rw.emit_as(memref::ExpandShape { source, output_shape, reassociation, static_output_shape }, own)?;
     one(b.cast(view, ty))

@@ -126,7 +126,7 @@ pub(super) fn filling_of(rw: &Rewriter, tensor: Value) -> Option<Filling> {
 }
 
 /// Whether the op's body, if it has one, just yields its first input. The generic form can give a named op any body.
-pub(super) fn only_copies(op: OpRef) -> bool {
+pub(crate) fn only_copies(op: OpRef) -> bool {
     op.regions().iter().all(|&body| {
         let yielded = op.children().next().and_then(OpRef::get::<linalg::Yield>);
         yielded.is_some_and(|yielded| op.body.region_arguments(body).get(..1) == Some(yielded.values))

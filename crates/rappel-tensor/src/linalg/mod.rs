@@ -15,9 +15,9 @@ use rappel_dialects::linalg::{self, Packing, Structured, projection};
 use rappel_passes::manager::Pass;
 use rappel_passes::{Rewriter, Steps};
 
-pub(crate) use build::size_of;
-use build::{Filling, empty, filling_of, index_at, only_copies};
+use build::{Filling, empty, filling_of, index_at};
 pub use build::{fill, replace_with_generic, structured};
+pub(crate) use build::{only_copies, size_of};
 pub use checks::{Require, check_sizes};
 pub use folds::register_folds;
 pub use fusion::fuse_elementwise;

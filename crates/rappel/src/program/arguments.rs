@@ -48,12 +48,84 @@ impl Number {
     }
 }
 
-/// A Rust type that a memref may hold.
+/// A result of [`Program::evaluate`](super::Program::evaluate).
+#[derive(Clone, PartialEq, Debug)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Output {
+    Number(Number),
+    Tensor(Tensor),
+}
+
+/// A tensor that a function has given.
+#[derive(Clone, PartialEq, Debug)]
+pub struct Tensor {
+    element: Type,
+    shape: Vec<usize>,
+    bytes: Vec<u8>,
+}
+
+impl Tensor {
+    /// The size of each dimension.
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// The elements in row-major order, if they are of this type.
+    pub fn to_vec<T: Element>(&self) -> Option<Vec<T>> {
+        (T::TYPE == self.element).then(|| self.bytes.chunks_exact(size_of::<T>()).map(T::from_bytes).collect())
+    }
+}
+
+/// What a function's type says of a result.
+#[derive(Clone, Copy)]
+pub(super) enum Returned {
+    Number(Type),
+    Tensor { element: Type, element_size: usize, rank: usize },
+}
+
+impl Returned {
+    pub fn of(ctx: &Context, ty: Type) -> Option<Self> {
+        let TypeKind::Tensor { shape, element, .. } = ty.kind(ctx) else {
+            return Number::from_bits(ty, 0).map(|_| Self::Number(ty));
+        };
+        let is_element = ![Type::I1, Type::INDEX].contains(&element) && Number::from_bits(element, 0).is_some();
+        Some(Self::Tensor { element, element_size: element.dense_size(ctx).filter(|_| is_element)?, rank: shape.len() })
+    }
+
+    /// One for a number, and one for each field of a descriptor.
+    pub fn slot_count(self) -> usize {
+        if let Self::Tensor { rank, .. } = self { 3 + 2 * rank } else { 1 }
+    }
+
+    /// Reads the result from its slots. A tensor's buffer is given to `free`.
+    ///
+    /// # Safety
+    ///
+    /// For a tensor they must be the descriptor of a dense buffer.
+    pub unsafe fn take(self, slots: &[u64], free: &mut dyn FnMut(usize)) -> Option<Output> {
+        let (element, element_size, rank) = match self {
+            Self::Number(ty) => return Number::from_bits(ty, slots[0]).map(Output::Number),
+            Self::Tensor { element, element_size, rank } => (element, element_size, rank),
+        };
+        let shape: Vec<usize> = slots[3..][..rank].iter().map(|&size| size as usize).collect();
+        let length = if shape.contains(&0) { 0 } else { shape.iter().product::<usize>() * element_size };
+        let data = std::ptr::with_exposed_provenance::<u8>(slots[1] as usize);
+        // SAFETY: the caller vouches for the buffer.
+        let bytes = if length == 0 { Vec::new() } else { unsafe { std::slice::from_raw_parts(data, length) }.to_vec() };
+        free(slots[0] as usize);
+        Some(Output::Tensor(Tensor { element, shape, bytes }))
+    }
+}
+
+/// A Rust type that a memref or a tensor may hold.
 pub trait Element: sealed::Typed {}
 
 mod sealed {
-    pub trait Typed {
+    pub trait Typed: Sized {
         const TYPE: super::Type;
+
+        fn from_bytes(bytes: &[u8]) -> Self;
     }
 }
 
@@ -63,6 +135,10 @@ macro_rules! elements {
 
         impl sealed::Typed for $rust {
             const TYPE: Type = Type::$mlir;
+
+            fn from_bytes(bytes: &[u8]) -> Self {
+                Self::from_ne_bytes(bytes.try_into().unwrap_or_default())
+            }
         }
     )*};
 }
@@ -78,7 +154,7 @@ enum Passed {
 }
 
 impl<'a> Argument<'a> {
-    /// A memref of this shape over `data`, in row-major order.
+    /// A memref or a tensor of this shape over `data`, in row-major order.
     pub fn memref<T: Element>(data: &'a mut [T], shape: &[usize]) -> Self {
         let (address, shape) = (data.as_mut_ptr().expose_provenance(), shape.iter().map(|&size| size as i64).collect());
         Self(Passed::MemRef { element: T::TYPE, address, length: data.len(), shape }, PhantomData)

@@ -7,12 +7,12 @@ use rappel_dialects::llvm;
 use rappel_lower::FunctionLike;
 
 use super::Number;
-use super::arguments::Parameter;
+use super::arguments::{Parameter, Returned};
 use crate::Builder;
 
 pub(super) struct Callable {
     pub inputs: Vec<Parameter>,
-    pub results: Vec<Type>,
+    pub results: Vec<Returned>,
     pub trampoline: String,
 }
 
@@ -25,11 +25,19 @@ struct Callee<'a> {
     res_attrs: Option<Attr>,
 }
 
-/// Gives `lowered` a trampoline for each function of `source` that Rust can call.
-pub(super) fn add(ctx: &Context, source: &Module, lowered: &mut Module) -> Result<HashMap<String, Callable>> {
+/// Gives `lowered` a trampoline for each function of `source` that Rust can call. `outline` has the same functions,
+/// with memrefs for tensors.
+pub(super) fn add(
+    ctx: &Context,
+    source: &Module,
+    outline: &Module,
+    lowered: &mut Module,
+) -> Result<HashMap<String, Callable>> {
     let (mut callables, mut targets) = (HashMap::new(), Vec::new());
     let symbols = lowered.symbols(ctx);
-    for op in source.root(ctx).children().filter(|op| op.has(Trait::Function)) {
+    let pairs = source.root(ctx).children().zip(outline.root(ctx).children());
+    for (original, op) in pairs.filter(|(_, op)| op.has(Trait::Function)) {
+        let results = FunctionLike::of(ctx, original).results;
         let function = FunctionLike::of(ctx, op);
         let target = symbols
             .get(function.name)
@@ -39,7 +47,7 @@ pub(super) fn add(ctx: &Context, source: &Module, lowered: &mut Module) -> Resul
         while symbols.get(ctx.name(&trampoline)).is_some() {
             trampoline.push('_');
         }
-        let (Some(target), Some(callable)) = (target, describe(ctx, function, trampoline)) else { continue };
+        let (Some(target), Some(callable)) = (target, describe(ctx, function, results, trampoline)) else { continue };
         let signature = target.function_type.get::<llvm::Function>(ctx).unwrap_or_default();
         let slot_count: usize =
             callable.inputs.iter().map(|input| input.layout.as_ref().map_or(1, |layout| 2 + layout.len())).sum();
@@ -63,7 +71,7 @@ fn has_argument_in_memory(ctx: &Context, function: FunctionLike) -> bool {
     all.any(|attrs| attrs.entry(ctx, "llvm.byval").or(attrs.entry(ctx, "llvm.byref")).is_some())
 }
 
-fn describe(ctx: &Context, function: FunctionLike, trampoline: String) -> Option<Callable> {
+fn describe(ctx: &Context, function: FunctionLike, results: &[Type], trampoline: String) -> Option<Callable> {
     let number = |ty: Type| Number::from_bits(ty, 0).map(|_| ty);
     let parameter = |&ty: &Type| {
         let spelling = ctx.show(ty).to_string();
@@ -77,8 +85,22 @@ fn describe(ctx: &Context, function: FunctionLike, trampoline: String) -> Option
             layout: Some([&[offset], memref.shape, &strides].concat()),
         })
     };
-    let results = function.results.iter().map(|&ty| number(ty)).collect::<Option<_>>()?;
+    let results = results.iter().map(|&ty| Returned::of(ctx, ty)).collect::<Option<_>>()?;
     Some(Callable { inputs: function.inputs.iter().map(parameter).collect::<Option<_>>()?, results, trampoline })
+}
+
+/// Adds the numbers and pointers that a value consists of.
+fn take_apart(b: &mut Builder, container: Value, parts: &mut Vec<Value>) -> Result<()> {
+    let (ctx, ty) = (b.context(), b.type_of(container));
+    let items = ty.get::<llvm::Array>(ctx).map(|array| vec![array.element; array.len as usize]);
+    let Some(fields) = items.or_else(|| llvm::struct_fields(ctx, ty).map(Vec::from)) else {
+        parts.push(container);
+        return Ok(());
+    };
+    (0..).zip(fields).try_for_each(|(index, ty)| {
+        let field = b.value_of(llvm::ExtractValue { container, position: &[index] }, ty)?;
+        take_apart(b, field, parts)
+    })
 }
 
 fn build(b: &mut Builder, sym_name: Name, callee: Callee) -> Result<()> {
@@ -100,11 +122,8 @@ fn build(b: &mut Builder, sym_name: Name, callee: Callee) -> Result<()> {
             llvm::Call { callee: Some(name), arguments: &arguments, cconv, arg_attrs, res_attrs, ..default() },
             signature.value_result(ctx).as_slice(),
         )?;
-        let mut results = b.results(call);
-        if let (Some(fields), &[container]) = (llvm::struct_fields(ctx, signature.result), &results[..]) {
-            let field = |(index, &ty)| b.value_of(llvm::ExtractValue { container, position: &[index] }, ty);
-            results = (0..).zip(fields).map(field).collect::<Result<_>>()?;
-        }
+        let mut results = Vec::new();
+        b.results(call).into_iter().try_for_each(|result| take_apart(b, result, &mut results))?;
         for (index, mut value) in results.into_iter().enumerate() {
             // An `index` may be narrower than the slot that Rust reads it from.
             if b.type_of(value).integer_width(ctx).is_some_and(|width| width < 64) {

@@ -7,6 +7,7 @@ mod lowering;
 mod memory;
 mod passes;
 mod rewriting;
+mod tensors;
 
 use rappel::dialects::{arith, builtin, cf, func};
 use rappel::prelude::*;

@@ -56,6 +56,8 @@ pub struct Class {
     depth: u32,
     /// Whether anything needs its elements.
     pub is_touched: bool,
+    /// Whether it is the result of a `linalg.fill`, which can be made again without its buffer.
+    pub is_filled: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -96,6 +98,15 @@ pub struct Touch {
     pub value: Value,
     pub kind: Kind,
     pub verdict: Verdict,
+    /// Whether a new buffer for it must be filled as its class was.
+    pub refills: bool,
+}
+
+impl Touch {
+    /// One that needs the elements, and has not been judged.
+    pub fn new(op: Op, position: Option<usize>, value: Value, kind: Kind) -> Self {
+        Self { op, position, value, kind, verdict: Verdict::Blocked(op), refills: false }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -103,7 +114,7 @@ pub enum Kind {
     Read,
     /// A read that the op's own writes do not disturb.
     Glance,
-    /// `keeps` is whether the old elements matter.
+    /// `keeps` is whether the old elements must come from the buffer.
     Write {
         result: Option<Value>,
         keeps: bool,

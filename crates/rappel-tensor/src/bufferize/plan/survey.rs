@@ -7,7 +7,7 @@ use rappel_dialects::linalg::{self, Structured};
 use rappel_dialects::{arith, bufferization, build, cf, func, memref, scf, tensor, vector};
 use rappel_passes::Rewriter;
 
-use super::{Class, Entry, Kind, Link, Member, Merge, MergeId, Origin, Plan, Role, Touch, Verdict, blocks_in_order};
+use super::{Class, Entry, Kind, Link, Member, Merge, MergeId, Origin, Plan, Role, Touch, blocks_in_order};
 use crate::bufferize::Scope;
 use crate::bufferize::layout::{self, fits};
 use crate::bufferize::slices::is_insertion;
@@ -79,7 +79,7 @@ impl<'a> Survey<'a> {
     fn define(&mut self, first: Value, origin: Origin, layout: Type) {
         let depth = self.depth + u32::from(self.rw.body().defining_op(first).is_none());
         let class = self.plan.classes.len() as u32;
-        self.plan.classes.push(Class { origin, first, depth, is_touched: false });
+        self.plan.classes.push(Class { origin, first, depth, is_touched: false, is_filled: false });
         self.plan.members[first.index()] = Some(Member { class, layout, tensor: self.tensor_type(first) });
     }
 
@@ -90,7 +90,12 @@ impl<'a> Survey<'a> {
 
     fn touch(&mut self, op: Op, position: Option<usize>, value: Value, kind: Kind) {
         self.plan.class_of(value).into_iter().for_each(|class| self.plan.classes[class].is_touched = true);
-        self.plan.touches.push(Touch { op, position, value, kind, verdict: Verdict::Blocked(op) });
+        let is_filled = self.plan.class_of(value).is_some_and(|class| self.plan.classes[class].is_filled);
+        let (kind, refills) = match kind {
+            Kind::Write { result, keeps } => (Kind::Write { result, keeps: keeps && !is_filled }, keeps && is_filled),
+            _ => (kind, is_filled),
+        };
+        self.plan.touches.push(Touch { refills, ..Touch::new(op, position, value, kind) });
     }
 
     fn touch_all(&mut self, op: OpRef, kind: Kind) {
@@ -193,6 +198,11 @@ impl<'a> Survey<'a> {
         if !types.any(|ty| ty.is_tensor(op.ctx)) && (op.regions().is_empty() || self.tensor_arguments(op).is_empty()) {
             return Ok(Role::Plain);
         }
+        let is_defined = |&(_, operand): &(usize, Value)| self.plan.member(operand).is_some();
+        ensure!(
+            self.tensor_operands(op).iter().all(is_defined),
+            "a tensor must be defined before it is used, to have a buffer"
+        );
         let known = if op.has(Trait::Terminator) {
             self.terminator(op)
         } else if !self.scope.covers(op.def()) || op.parent().is_some_and(OpRef::is::<scf::InParallel>) {
@@ -347,6 +357,10 @@ impl<'a> Survey<'a> {
                 let (origin, layout) = self.made_by(op, result)?;
                 self.define(result, origin, layout);
             }
+        }
+        if op.is::<linalg::Fill>() && crate::linalg::only_copies(op) && !self.is_tensor(op.operands()[0]) {
+            let filled = op.body.results(op.id).filter_map(|result| self.plan.class_from(result)).next();
+            filled.into_iter().for_each(|class| self.plan.classes[class].is_filled = true);
         }
         if let Some(forall) = op.get::<scf::Forall>() {
             for (shared, &output) in self.tensor_arguments(op).into_iter().zip(forall.outputs) {

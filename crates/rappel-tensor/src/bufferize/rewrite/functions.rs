@@ -1,9 +1,10 @@
 //! A function's arguments and results, and its calls.
 
 use rappel_core::prelude::*;
-use rappel_dialects::{arith, memref};
+use rappel_dialects::{arith, memref, scf};
+use rappel_passes::Rewriter;
 
-use super::{Hold, Walk};
+use super::{Hold, Walk, Window};
 use crate::bufferize::buffers::when;
 use crate::bufferize::plan::{Kind, Origin, Touch};
 use crate::bufferize::signatures::Signature;
@@ -29,6 +30,10 @@ struct Gathered {
 }
 
 impl Function {
+    pub fn is(&self, op: Option<Op>) -> bool {
+        op == Some(self.op)
+    }
+
     pub fn has_argument(&self, body: &Body, holder: Op, value: Value) -> bool {
         holder == self.op
             && self.signature.is_some()
@@ -65,12 +70,11 @@ impl Walk<'_, '_> {
                         .and_then(|dense| copy_rarely(self.b.rw, argument, dense).map(|()| dense)),
                     false => self.b.cast(argument, ty),
                 }?;
-                self.b.rw.effect(rappel_dialects::scf::Yield { values: &[dense] })?;
+                self.b.rw.effect(scf::Yield { values: &[dense] })?;
                 self.b.rw.go_to(outside);
                 Ok::<_, Error>(region)
             };
-            let choice =
-                rappel_dialects::scf::If { condition: is_copy, then: branch(true)?, otherwise: branch(false)? };
+            let choice = scf::If { condition: is_copy, then: branch(true)?, otherwise: branch(false)? };
             let dense = self.b.rw.emit_as(choice, ty)?;
             self.function.gathered.push(Gathered { argument, dense, is_copy, is_writable });
             dense
@@ -78,6 +82,9 @@ impl Walk<'_, '_> {
             self.b.cast(argument, ty)?
         };
         self.bind_buffer(argument, dense, if is_writable { Hold::Lent } else { Hold::Shared });
+        if self.scope.options.owns_buffers && !self.function.gathers_arguments && ty.shape(self.ctx).is_none() {
+            self.views[argument.index()].window = Window::Whole;
+        }
         Ok(())
     }
 
@@ -155,7 +162,7 @@ impl Walk<'_, '_> {
 }
 
 /// A copy that is seldom made, and so should take little code.
-fn copy_rarely(rw: &mut rappel_passes::Rewriter, source: Value, target: Value) -> Result<()> {
+fn copy_rarely(rw: &mut Rewriter, source: Value, target: Value) -> Result<()> {
     let mut state = OpState::of(rw.ctx, memref::Copy { source, target }, rw.location());
     state.set_attr(rw.ctx, memref::RARE, Attr::UNIT)?;
     rw.build_state(&mut state).map(drop)

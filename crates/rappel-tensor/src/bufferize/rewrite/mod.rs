@@ -5,7 +5,7 @@ mod functions;
 mod ops;
 
 use rappel_core::prelude::*;
-use rappel_dialects::bufferization;
+use rappel_dialects::{bufferization, func, scf};
 use rappel_passes::Rewriter;
 
 use super::layout::{self, fits};
@@ -59,6 +59,8 @@ struct Walk<'r, 'a> {
     /// By class, as is the op that last took the buffer from it.
     places: Vec<Place>,
     takers: Vec<Op>,
+    /// What every element of a class is, if it was filled.
+    fillings: HashMap<ClassId, Value>,
     /// By merge: the buffer that it stays in, if it does.
     pins: Vec<Option<(View, Place)>>,
     /// Buffers that last for the ops in hand.
@@ -81,6 +83,7 @@ pub fn run(scope: &Scope, plan: &Plan, rw: &mut Rewriter, root: Op) -> Result<Ve
         places: vec![Place::default(); plan.classes.len()],
         takers: vec![Op::default(); plan.classes.len()],
         pins: vec![None; plan.merges.len()],
+        fillings: default(),
         temporaries: default(),
         foreign: default(),
         function: default(),
@@ -146,7 +149,8 @@ impl Walk<'_, '_> {
         let (plan, body) = (self.plan, self.b.rw.body());
         let (role, has_regions, has_deaths) =
             (plan.role(op), !body.regions(op).is_empty(), plan.dying_at(op).next().is_some());
-        if role == Role::Plain && !has_regions && !has_deaths {
+        let is_return = body.def(op) == func::Return::DEF && self.function.is(body.parent_op(op));
+        if role == Role::Plain && !has_regions && !has_deaths && !is_return {
             return Ok(());
         }
         let is_terminator = body.def(op).traits.has(Trait::Terminator);
@@ -171,11 +175,7 @@ impl Walk<'_, '_> {
         };
         self.temporaries.split_off(outer).into_iter().try_for_each(|buffer| self.b.free(buffer, None))?;
         plan.dying_at(op).try_for_each(|class| if self.takers[class] == op { Ok(()) } else { self.release(class) })?;
-        if self.b.rw.is_alive(op) && self.b.rw.at(op).is::<rappel_dialects::func::Return>() {
-            self.leave()
-        } else {
-            Ok(())
-        }
+        if is_return { self.leave() } else { Ok(()) }
     }
 
     fn release(&mut self, class: ClassId) -> Result<()> {
@@ -233,6 +233,10 @@ impl Walk<'_, '_> {
     fn suits(&self, tensor: Value, ty: Type) -> bool {
         let (ctx, View { memref, window }) = (self.ctx, self.view(tensor));
         let own = self.ty(memref);
+        // Its type cannot say so, but a function is given an unranked tensor dense too.
+        if self.scope.options.owns_buffers && ty.shape(ctx).is_none() && window != Window::Whole {
+            return false;
+        }
         fits(ctx, own, ty) || window == Window::Whole && fits(ctx, layout::dense(ctx, own, own.memory_space(ctx)), ty)
     }
 
@@ -260,6 +264,12 @@ impl Walk<'_, '_> {
     /// A new buffer that can be cast to `ty`. It has the tensor's elements if those matter.
     fn copy_for(&mut self, touch: &Touch, ty: Type) -> Result<Value> {
         let source = self.view(touch.value).memref;
+        let filling =
+            self.plan.class_of(touch.value).and_then(|class| self.fillings.get(&class)).filter(|_| touch.refills);
+        if let Some(&value) = filling {
+            let target = self.b.allocate_like(source, ty)?;
+            return self.b.fill(value, target).map(|()| target);
+        }
         if matches!(touch.kind, Kind::Write { keeps: false, .. })
             || self.plan.origin_of(touch.value) == Origin::Undefined
         {
@@ -281,7 +291,7 @@ impl Walk<'_, '_> {
     }
 
     fn opaque(&mut self, op: Op) -> Result<()> {
-        let parent = self.b.rw.at(op).parent().filter(|parent| parent.is::<rappel_dialects::scf::InParallel>());
+        let parent = self.b.rw.at(op).parent().filter(|parent| parent.is::<scf::InParallel>());
         let first = parent.map_or(op, |parent| parent.id);
         self.b.rw.before(first);
         for touch in self.plan.touches_of(op) {

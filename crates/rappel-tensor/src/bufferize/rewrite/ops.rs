@@ -6,7 +6,7 @@ use rappel_dialects::{arith, bufferization, scf, tensor};
 
 use super::{Hold, Place, View, Walk, Window};
 use crate::bufferize::layout;
-use crate::bufferize::plan::{Kind, Origin, Touch, Verdict};
+use crate::bufferize::plan::{Kind, Origin, Touch};
 use crate::bufferize::slices::are_same;
 
 impl Walk<'_, '_> {
@@ -31,6 +31,8 @@ impl Walk<'_, '_> {
                     let ty = layout::reshaped(self.ctx, self.ty(view.memref), self.ty(result));
                     let memref = self.b.cast(view.memref, ty)?;
                     self.bind(result, View { memref, ..view }, place);
+                    let filled = plan.class_from(result).filter(|&class| plan.classes[class].is_filled);
+                    self.fillings.extend(filled.map(|class| (class, old.operands[0])));
                 }
             }
         }
@@ -83,7 +85,7 @@ impl Walk<'_, '_> {
         if self.plan.class_from(view).is_none() {
             return self.b.cast(memref, layout::viewed_type(ctx, self.b.rw.body().def(op), ty));
         }
-        let touch = Touch { op, position: None, value: source, kind: Kind::Read, verdict: Verdict::Free };
+        let touch = Touch::new(op, None, source, Kind::Read);
         let base = self.copy_for(&touch, layout::dense(ctx, ty, ty.memory_space(ctx)))?;
         self.bind(view, View::default(), Place { base, hold: Hold::Owned });
         Ok(base)
@@ -144,7 +146,7 @@ impl Walk<'_, '_> {
             return Ok(memref);
         }
         let ty = layout::dense(self.ctx, self.ty(memref), self.ty(memref).memory_space(self.ctx));
-        let touch = Touch { op, position: None, value: tensor, kind: Kind::Glance, verdict: Verdict::Free };
+        let touch = Touch::new(op, None, tensor, Kind::Glance);
         self.copy_for(&touch, ty).inspect(|&copy| self.temporaries.push(copy))
     }
 
@@ -202,7 +204,7 @@ impl Walk<'_, '_> {
             _ => {
                 self.scope.remark(
                     self.b.rw.at(op),
-                    "the buffer is copied, since without `restrict` it may change",
+                    "the buffer is copied, since it may change while the tensor is in use",
                     None,
                 );
                 let copy = self.b.duplicate(buffer, self.plan.layout_of(result))?;

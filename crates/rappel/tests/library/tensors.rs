@@ -1,0 +1,70 @@
+//! Tensors through the library: as arguments and results, and in a user's ops.
+
+use rappel::dialects::memref;
+use rappel::prelude::*;
+use rappel::rewrite::Rewrites;
+use rappel::{Argument, Compiler, Extension, Number, Options, Output};
+
+use super::{assert_fails, call, jit};
+
+const DOUBLE: &str = "func.func @double(%t: tensor<?x2xi32>) -> (index, tensor<?x2xi32>) {
+  %c0 = arith.constant 0 : index
+  %rows = tensor.dim %t, %c0 : tensor<?x2xi32>
+  %sum = arith.addi %t, %t : tensor<?x2xi32>
+  return %rows, %sum : index, tensor<?x2xi32>
+}";
+
+#[test]
+fn a_function_takes_and_gives_tensors() {
+    let (program, mut data) = (jit(DOUBLE, &Options::default()), [1, 2, 3, 4]);
+    // SAFETY: the function stays within its tensors.
+    let outputs = unsafe { program.evaluate("double", &mut [Argument::memref(&mut data, &[2, 2])]) }.unwrap();
+    let [Output::Number(Number::Index(2)), Output::Tensor(sum)] = &outputs[..] else { panic!("{outputs:?}") };
+    assert_eq!((sum.shape(), sum.to_vec::<i32>(), sum.to_vec::<f32>()), (&[2, 2][..], Some(vec![2, 4, 6, 8]), None));
+    assert_eq!(data, [1, 2, 3, 4]);
+    assert_fails(call(&program, "double", &mut [Argument::memref(&mut data, &[2, 2])]), "Program::evaluate");
+}
+
+static DIALECT: Dialect = Dialect { name: "box", ops: &[OPS], ..Dialect::EMPTY };
+
+ops! {
+    /// A tensor of rank 0 that holds the value.
+    Wrap = "box.wrap" {
+        operands { value: Any }
+        results { result: Any }
+        traits [Pure]
+    }
+
+    /// Says nothing of itself.
+    Mystery = "box.mystery" {
+        operands { value: Any }
+    }
+}
+
+fn bufferize(table: &mut Rewrites) {
+    table.add::<Wrap>(|b, op| {
+        let memref = b.allocate(b.result_type(), &[])?;
+        b.rw.effect(memref::Store { value: op.operands[0], memref, ..default() })?;
+        Ok([memref].into_iter().collect())
+    });
+}
+
+fn compile(body: &str) -> Result<String, rappel::Diagnostic> {
+    let compiler = Compiler::new().register(Extension::new(&DIALECT).bufferize(bufferize));
+    let text = format!("func.func @f(%x: i32) -> i32 {{\n%t = \"box.wrap\"(%x) : (i32) -> tensor<i32>\n{body}\n}}");
+    compiler.compile(&compiler.parse("in.mlir", text)?, &Options::default())
+}
+
+#[test]
+fn a_buffer_that_a_rewrite_makes_is_freed() {
+    let ir = compile("%y = tensor.extract %t[] : tensor<i32>\nreturn %y : i32").unwrap();
+    assert_eq!(ir.matches("call void @free").count(), 1, "{ir}");
+}
+
+#[test]
+fn an_op_that_says_nothing_of_its_tensors_is_refused() {
+    assert_fails(
+        compile("\"box.mystery\"(%t) : (tensor<i32>) -> ()\nreturn %x : i32"),
+        "nothing says what this op does",
+    );
+}
