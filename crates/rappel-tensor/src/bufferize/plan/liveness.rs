@@ -17,7 +17,7 @@ enum Need {
     Nothing,
     /// Only its room, for this touch, which can make do with a new buffer.
     Room(usize),
-    /// Only what lies outside the slice that this touch replaces.
+    /// Only what lies outside the part that this touch replaces.
     Outside(usize),
     /// Its elements, which this op is the next to read.
     Elements(Op),
@@ -283,14 +283,18 @@ impl Liveness<'_> {
         let Kind::Write { result, .. } = touch.kind else { return false };
         let reach = result.and_then(|result| self.plan.class_of(result)).map_or(0, |class| self.reaches[class]);
         let source = |&view: &Value| self.root.definition_of(view)?.viewed_by(view);
-        let views = std::iter::successors(Some(touch.value), source).take(MOST_VIEWS);
-        let mut makers = views.map_while(|view| self.root.definition_of(view));
-        reach <= later && makers.any(|maker| extracts_for(maker, self.plan.touches[later].op))
+        let mut views = std::iter::successors(Some(touch.value), source).take(MOST_VIEWS);
+        let Touch { op: replacer, value: dest, .. } = self.plan.touches[later];
+        let is_replaced = |view| match is_insertion(self.root.body.def(replacer)) {
+            true => self.root.definition_of(view).is_some_and(|maker| extracts_for(maker, replacer)),
+            false => view == dest,
+        };
+        reach <= later && views.any(is_replaced)
     }
 
     fn record(&mut self, op: Op) {
         for index in self.plan.span(op) {
-            let Touch { op: user, value, kind, verdict, position } = self.plan.touches[index];
+            let Touch { op: user, value, kind, verdict, position, .. } = self.plan.touches[index];
             let (def, is_blocked) = (self.root.body.def(user), matches!(verdict, Verdict::Blocked(_)));
             let (result, keeps) = if let Kind::Write { result, keeps } = kind { (result, keeps) } else { (None, true) };
             // It makes a buffer of its own, or else the branches within it say what they need.
@@ -301,10 +305,11 @@ impl Liveness<'_> {
             let reach = heir.map_or(index, |heir| self.reaches[heir].max(index));
             for class in self.reached_by(value) {
                 let is_alone = !is_blocked && self.tallies[class].count == 1 && position.is_some();
-                let is_final = verdict == Verdict::Free && def != bufferization::MaterializeInDestination::DEF;
                 let need = match is_alone {
-                    true if is_insertion(def) => Need::Outside(index),
-                    true if !keeps && is_final => Need::Room(index),
+                    true if is_insertion(def) || def == bufferization::MaterializeInDestination::DEF => {
+                        Need::Outside(index)
+                    }
+                    true if !keeps && verdict == Verdict::Free => Need::Room(index),
                     _ => Need::Elements(user),
                 };
                 self.keep_until(class, op, need);
