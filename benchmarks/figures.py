@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from inputs import INPUTS, KERNEL_PASSES, input_file
+from inputs import INPUTS, KERNEL_PASSES, TENSOR_OP_COUNTS, input_file, passes_for
 from tools import PROJECT, WORK, Pipeline, peak_memory, race, race_on_one_core, run, upstream
 
 THEIR_IR, OUR_IR = WORK / "upstream.ll", WORK / "rappel.ll"
@@ -18,6 +18,7 @@ KERNEL_SIZES = {
     "reduction": (200, 10_000),
     "strided-copy": (200, 20_000),
 }
+USUAL_INPUTS = [name for name in INPUTS if name not in TENSOR_OP_COUNTS]
 
 # A column's heading, and its cell.
 Row = dict[str, str]
@@ -69,13 +70,13 @@ def time_and_memory(sides: list[Pipeline], runs: int) -> Row:
 
 
 def compile_row(rappel: Path, name: str, runs: int) -> Row:
-    row = time_and_memory(compilers(rappel, input_file(name), INPUTS[name].passes), runs)
+    row = time_and_memory(compilers(rappel, input_file(name), passes_for(name)), runs)
     return row | {"fewer instructions": f"{instructions(THEIR_IR) / instructions(OUR_IR):.2f}x"}
 
 
 def objects_row(rappel: Path, name: str, runs: int) -> Row:
     source = input_file(name)
-    to_ir, _ = compilers(rappel, source, INPUTS[name].passes)
+    to_ir, _ = compilers(rappel, source, passes_for(name))
     llc = [upstream("llc"), "-O0", "-filetype=obj", "-relocation-model=pic"]
     theirs: Pipeline = [*to_ir, [*llc, THEIR_IR, "-o", WORK / "upstream.o"]]
     ours: Pipeline = [[rappel, "compile", "--backend=rappel", source, "-o", WORK / "rappel.o"]]
@@ -98,13 +99,20 @@ def threads_row(rappel: Path, name: str, runs: int) -> Row:
     }
 
 
+def growth_row(rappel: Path, name: str, runs: int) -> Row:
+    pipeline: Pipeline = [[rappel, "compile", input_file(name), "-o", OUR_IR]]
+    peak, (time,) = peak_memory(pipeline), race([pipeline], runs)
+    each = f"{time.wall / TENSOR_OP_COUNTS[name] * 1e6:.2f} µs" if name in TENSOR_OP_COUNTS else ""
+    return {"rappel": duration(time.wall), "for each op": each, "rappel MiB": f"{peak:.0f}"}
+
+
 def opt_row(rappel: Path, name: str, runs: int) -> Row:
     files: list[str | Path] = [input_file(name), "-o", WORK / "printed.mlir"]
     return time_and_memory([[[upstream("mlir-opt"), *files]], [[rappel, "opt", *files]]], runs)
 
 
 def llvm_row(rappel: Path, name: str, runs: int) -> Row:
-    write_both_irs(rappel, input_file(name), INPUTS[name].passes)
+    write_both_irs(rappel, input_file(name), passes_for(name))
     row: Row = {}
     for tool, flags in {"clang": ["-O0", "-c", "-w"], "opt": ["-O2"]}.items():
         command = [upstream(tool), *flags]
@@ -130,15 +138,16 @@ def kernel_row(rappel: Path, name: str, runs: int) -> Row:
 
 
 FIGURES = {
-    "compile": Figure("`rappel compile` beside upstream's fastest pipeline (wall time)", compile_row, list(INPUTS)),
-    "objects": Figure("the same, on to an object file: `llc -O0` beside Rappel's back end", objects_row, list(INPUTS)),
+    "compile": Figure("`rappel compile` beside upstream's fastest pipeline (wall time)", compile_row, USUAL_INPUTS),
+    "objects": Figure("the same, on to an object file: `llc -O0` beside Rappel's back end", objects_row, USUAL_INPUTS),
     "threads": Figure(
         "`rappel compile` on one thread and two (wall time)", threads_row, ["bench-kernels", "bench-scalar"]
     ),
+    "growth": Figure("`rappel compile` alone, on tensors (wall time)", growth_row, list(TENSOR_OP_COUNTS)),
     "opt": Figure(
         "`rappel opt` beside `mlir-opt`, with no pass (wall time)", opt_row, ["bench-kernels", "cpp-json-O2"]
     ),
-    "llvm": Figure("`clang -O0 -c` and `opt -O2` on both outputs (CPU time)", llvm_row, list(INPUTS)),
+    "llvm": Figure("`clang -O0 -c` and `opt -O2` on both outputs (CPU time)", llvm_row, USUAL_INPUTS),
     "kernels": Figure(
         "small kernels, built from both outputs with `clang -O2` (CPU time)",
         kernel_row,

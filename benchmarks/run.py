@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from figures import FIGURES, Figure
+from inputs import is_model
 from tools import PACKAGES, PROJECT, WORK, find, run, upstream
 
 # `tiny` is over in a moment, so its median needs more samples.
@@ -21,13 +22,14 @@ def main() -> None:
         epilog=f"figures:\n{figures}\nIt needs these Debian packages: {PACKAGES}\nIts files go in {WORK}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("names", metavar="NAME", nargs="*", help="measure only these inputs or kernels")
+    parser.add_argument("names", metavar="NAME", nargs="*", help="measure only these inputs, kernels or .mlir files")
     parser.add_argument("--figure", choices=FIGURES, default="compile", help="what to measure (default: compile)")
     parser.add_argument("--runs", metavar="N", type=int, default=3, help="how often to time each command (default: 3)")
     parser.add_argument("--rappel", metavar="PATH", help="the binary to measure (default: make a release build)")
     options = parser.parse_intermixed_args()
     figure = FIGURES[options.figure]
-    if unknown := [name for name in options.names if name not in figure.names]:
+    takes_files = options.figure != "kernels"
+    if unknown := [name for name in options.names if name not in figure.names and not (takes_files and is_model(name))]:
         parser.error(f"nothing is called {unknown[0]}; there are: {' '.join(figure.names)}")
     if options.runs < 1:
         parser.error("--runs must be at least 1")
@@ -53,7 +55,7 @@ def print_table(figure: Figure, rappel: Path, names: list[str], runs: int) -> No
         if number == 0:
             print_line("input", row, widths)
             print_line("-" * 18, ["-" * (width - 1) + ":" for width in widths], widths)
-        print_line(name, row.values(), widths)
+        print_line(Path(name).name, row.values(), widths)
 
 
 def print_line(name: str, cells: Iterable[str], widths: list[int]) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tools import INSTALL, WORK, find, run, upstream
 
-from . import models, scalar, unrolled
+from . import models, scalar, tensors, unrolled
 from .text import Optimiser
 
 HERE = Path(__file__).resolve().parent
@@ -24,6 +24,10 @@ class Input(NamedTuple):
 
 def tiny(_folder: Path) -> str:
     return "func.func @add(%a: i32, %b: i32) -> i32 {\n  %sum = arith.addi %a, %b : i32\n  return %sum : i32\n}\n"
+
+
+def tensor_ops(count: int, _folder: Path) -> str:
+    return tensors.function(count)
 
 
 def generated(generate: Callable[[Optimiser], str], folder: Path) -> str:
@@ -66,6 +70,18 @@ LOOPS = "expand-strided-metadata,lower-affine"
 TO_CF = "convert-scf-to-cf{allow-pattern-rollback=false}"
 TO_LLVM = "convert-to-llvm{allow-pattern-rollback=false}"
 KERNEL_PASSES = passes(f"{LOOPS},convert-vector-to-llvm,{TO_CF}", f"{TO_LLVM},reconcile-unrealized-casts")
+BUFFERIZE = (
+    "one-shot-bufferize{bufferize-function-boundaries function-boundary-type-conversion=identity-layout-map"
+    " allow-return-allocs-from-loops}"
+)
+FROM_BUFFERS = f"convert-bufferization-to-memref,convert-linalg-to-loops,{LOOPS},convert-vector-to-scf,{TO_CF}"
+TENSOR_PASSES = passes(
+    "convert-elementwise-to-linalg",
+    f"{BUFFERIZE},buffer-deallocation-pipeline,func.func({FROM_BUFFERS},convert-math-to-llvm),convert-math-to-libm,"
+    f"{TO_LLVM},reconcile-unrealized-casts",
+)
+# Upstream takes quadratic time for these, so only the figure `growth` has them by default.
+TENSOR_OP_COUNTS = {"tensor-ops-10k": 10_000, "tensor-ops-100k": 100_000}
 
 INPUTS = {
     "tiny": Input(tiny, ["--convert-to-llvm"]),
@@ -77,10 +93,21 @@ INPUTS = {
     # Upstream makes invalid IR of DWARF 5's static data members.
     "cpp-json-O0g": Input(partial(cpp, ["-O0", "-g", "-gdwarf-4"]), []),
     "rust-words": Input(rust, []),
-}
+} | {name: Input(partial(tensor_ops, count), TENSOR_PASSES) for name, count in TENSOR_OP_COUNTS.items()}
+
+
+def is_model(name: str) -> bool:
+    """A name may be the path of a file of tensors and linalg."""
+    return name.endswith(".mlir") and Path(name).is_file()
+
+
+def passes_for(name: str) -> list[str]:
+    return TENSOR_PASSES if is_model(name) else INPUTS[name].passes
 
 
 def input_file(name: str) -> Path:
+    if is_model(name):
+        return Path(name).absolute()
     path = WORK / "inputs" / f"{name}.mlir"
     if not path.exists():
         print(f"making {path}", file=sys.stderr)

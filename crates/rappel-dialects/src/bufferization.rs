@@ -75,7 +75,8 @@ ops! {
         operands { tensor: AnyTensor }
         attrs { read_only: Unit }
         results { result: AnyMemRef }
-        effects [Read(tensor)]
+        // It may give a copy, so two of them are not one buffer.
+        effects [Read(tensor), Allocate]
         aliases { result: ViewOf(tensor) }
         format "$tensor (`read_only` $read_only^)? attr-dict `:` type($tensor) `to` type($result)"
         verify keeps_shape_and_element

@@ -181,10 +181,7 @@ impl<'a> TypeTable<'a> {
                 return self.struct_of(&[Type::INDEX, self.pointer], true);
             }
             TypeKind::Tensor { .. } | TypeKind::UnrankedTensor(_) => {
-                bail!(
-                    "`{}` has no lowering: bufferize the file first, so that it has memrefs for its tensors",
-                    ctx.show(ty)
-                )
+                bail!("`{}` has no buffer here, and so no lowering; a memref can take its place", ctx.show(ty))
             }
             _ if llvm::is_compatible(ctx, ty) => ty,
             _ => bail!("the type `{}` has no lowering to LLVM", ctx.show(ty)),

@@ -58,7 +58,7 @@ impl Nest<'_> {
 
 pub(crate) fn lower_forall(cx: &mut Lowering, op: scf::Forall) -> Result<Outcome> {
     if !op.outputs.is_empty() || cx.op().terminator_of(op.body).is_some_and(|last| last.children().next().is_some()) {
-        return cx.refuse("shared outputs are tensors, which have no lowering: bufferize the file first");
+        return cx.refuse("shared outputs are tensors, which only `compile` and `--one-shot-bufferize` give buffers");
     } else if op.static_steps.iter().any(|&step| step <= 0 && step != DYNAMIC) {
         return cx.refuse("the step must be positive");
     }

@@ -56,6 +56,15 @@ pub static PASSES: &[Pass] = &[
     })
     .under("func.func")
     .with_options(&[&MOST_BYTES, &MOST_RANK]),
+    Pass::on_functions(
+        "optimize-allocation-liveness",
+        "Moves each free to just after its buffer's last use",
+        |cx, body| {
+            placement::free_early(&mut Rewriter::new(cx.ctx, body));
+            Ok(())
+        },
+    )
+    .under("func.func"),
     results::DROP_EQUIVALENT,
     results::TO_OUT_PARAMS,
 ];

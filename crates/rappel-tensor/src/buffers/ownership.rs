@@ -45,6 +45,8 @@ fn expand_realloc(rw: &mut Rewriter) -> Result<()> {
     let Some(op) = rw.op().get::<memref::Realloc>().filter(|_| !is_manual(rw.op())) else { return Ok(()) };
     let (ctx, ty) = (rw.ctx, rw.result_type());
     let new = rw.emit_as(memref::Alloc { sizes: op.size.as_slice(), symbols: &[], alignment: op.alignment }, ty)?;
+    let flat =
+        MemRefType { shape: &[DYNAMIC], element: ty.element_or_self(ctx), layout: None, space: ty.memory_space(ctx) };
     let index = rw.int(Type::INDEX, 0);
     let [old_size, new_size] = [op.source, new].map(|source| rw.emit(memref::Dim { source, index }));
     let sizes = &[rw.integer(IntOp::MinU, old_size?, new_size?)?];
@@ -52,7 +54,7 @@ fn expand_realloc(rw: &mut Rewriter) -> Result<()> {
         let (static_offsets, static_sizes, static_strides) = (&[0], &[DYNAMIC], &[1]);
         let start =
             memref::ReinterpretCast { source, sizes, static_offsets, static_sizes, static_strides, ..default() };
-        rw.emit_as(start, ty.with_shape(ctx, &[DYNAMIC]))
+        rw.emit_as(start, flat.intern(ctx))
     });
     rw.effect(memref::Copy { source: source?, target: target? })?;
     rw.replace(&[new]);

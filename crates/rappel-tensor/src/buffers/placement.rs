@@ -1,11 +1,11 @@
-//! Moving allocations: out of loops, out of branches, and onto the stack.
+//! Moving allocations: out of loops, out of branches, and onto the stack, and moving frees.
 
 use rappel_core::prelude::*;
 use rappel_dialects::{memref, tensor};
 use rappel_passes::Rewriter;
 
-use super::classes::{Classes, EXPOSED, FREED, KEPT, MERGED, PASSED, RETURNED};
-use super::is_manual;
+use super::classes::{Classes, EXPOSED, FREED, KEPT, MERGED, NEW, PASSED, RETURNED};
+use super::{is_manual, memrefs_among};
 
 /// Moves a buffer that no turn hands to the next before the serial loops around it, and its free after them.
 pub fn hoist_from_loops(rw: &mut Rewriter) {
@@ -83,6 +83,30 @@ pub fn promote_to_stack(rw: &mut Rewriter, most_bytes: u32, most_rank: u32) {
         free.inspect(|&free| rw.erase(free));
         rw.take(id).replace_with(memref::Alloca { sizes: &sizes, symbols: &[], alignment });
     }
+}
+
+/// Moves each free of a new buffer up its block, to the last op that makes or uses one of its aliases.
+pub fn free_early(rw: &mut Rewriter) {
+    let (classes, mut moves) = (Classes::of(rw), Vec::new());
+    let (mut last_uses, mut ops) = (HashMap::<(Block, Value), Op>::new(), Vec::new());
+    rw.body().walk(Body::ROOT, &mut |op| ops.push(rw.at(op)));
+    for op in ops {
+        if let (Some(memref::Dealloc { memref }), Some(block)) = (op.get(), op.body.block_of(op.id))
+            && classes.comes_from(memref, NEW)
+            && !classes.has(memref, KEPT | EXPOSED)
+        {
+            moves.extend(last_uses.get(&(block, classes.head(memref))).map(|&last| (op.id, last)));
+        }
+        for memref in memrefs_among(rw, op.operands().iter().copied().chain(op.body.results(op.id))) {
+            for outer in std::iter::successors(Some(op), |inner| inner.parent()) {
+                let Some(block) = op.body.block_of(outer.id) else { break };
+                if last_uses.insert((block, classes.head(memref)), outer.id) == Some(outer.id) {
+                    break;
+                }
+            }
+        }
+    }
+    moves.into_iter().for_each(|(free, last)| rw.after(last).move_here(free));
 }
 
 fn bytes_of(ctx: &Context, element: Type) -> Option<u64> {

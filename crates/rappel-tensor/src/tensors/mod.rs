@@ -2,7 +2,6 @@
 
 mod folds;
 mod globals;
-mod pad;
 
 use rappel_dialects::tensor;
 use rappel_passes::Rewriter;
@@ -17,7 +16,7 @@ pub static PASSES: &[Pass] = &[
         "Turns tensor.pad into a fill and tensor.insert_slice",
         |cx, body| {
             let mut rw = Rewriter::new(cx.ctx, body);
-            rw.all::<tensor::Pad>().into_iter().try_for_each(|op| pad::decompose(rw.take(op)))
+            rw.all::<tensor::Pad>().into_iter().try_for_each(|op| crate::bufferize::expand_op(&mut rw, op).map(drop))
         },
     ),
     Pass::on_functions(

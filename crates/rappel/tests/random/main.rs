@@ -10,6 +10,7 @@ mod memrefs;
 mod pass_lists;
 mod scalars;
 mod slots;
+mod tensors;
 mod transfers;
 mod types;
 mod vectors;
@@ -122,11 +123,16 @@ fn ways(seed: u64) -> Vec<String> {
     ways
 }
 
-/// What a command prints for an input, or else its complaint.
+/// What a command prints for an input, or else its complaint. `␣` is a space within a word.
 fn filter(command: &str, input: &str) -> Result<String, String> {
     let (words, mut command) = ([PATIENCE].into_iter().chain(command.split_whitespace()), Command::new("timeout"));
-    let mut child =
-        command.args(words).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut child = command
+        .args(words.map(|word| word.replace('␣', " ")))
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
     // Each tool reads all of its input before it writes.
     child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
     let output = child.wait_with_output().unwrap();

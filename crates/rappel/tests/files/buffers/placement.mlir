@@ -1,6 +1,24 @@
 // RUN: rappel opt %s --buffer-loop-hoisting | FileCheck %s --check-prefix=LOOP
 // RUN: rappel opt %s --buffer-hoisting | FileCheck %s --check-prefix=BRANCH
 // RUN: rappel opt %s --promote-buffers-to-stack=max-alloc-size-in-bytes=8 | FileCheck %s --check-prefix=STACK
+// RUN: rappel opt %s --optimize-allocation-liveness | FileCheck %s --check-prefix=EARLY
+
+// EARLY-LABEL: @early
+// EARLY: scf.if
+// EARLY-NEXT: memref.load
+// EARLY-NEXT: }
+// EARLY-NEXT: memref.dealloc
+// EARLY-NEXT: vector.print
+func.func @early(%c: i1, %other: memref<i8>) {
+  %a = memref.alloc() : memref<i8>
+  %either = arith.select %c, %a, %other : memref<i8>
+  scf.if %c {
+    %x = memref.load %either[] : memref<i8>
+  }
+  vector.print %c : i1
+  memref.dealloc %a : memref<i8>
+  return
+}
 
 // LOOP-LABEL: @loops
 // LOOP-NEXT: memref.alloc() : memref<1xi32>

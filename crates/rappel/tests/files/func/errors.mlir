@@ -20,8 +20,8 @@ func.func @f(%x: i8) -> i1 {
 
 // -----
 
-// expected-error @+1 {{bufferize the file}}
-func.func private @f(tensor<1xf32>)
+// expected-error @+1 {{has no lowering}}
+func.func private @f(tuple<tensor<1xf32>>)
 
 // -----
 

@@ -3,8 +3,8 @@
 // CHECK-LABEL: @pads
 // CHECK: %[[FILLED:.*]] = linalg.fill ins(%arg1
 // CHECK: tensor.insert_slice %arg0 into %[[FILLED]][%arg1] [%dim] [1]
-// CHECK: tensor.generate
-// CHECK: tensor.insert_slice %arg0 into %generated[1]
+// CHECK: %[[COUNTED:.*]] = linalg.generic
+// CHECK: tensor.insert_slice %arg0 into %[[COUNTED]][1]
 func.func @pads(%t: tensor<?xindex>, %n: index) -> (tensor<?xindex>, tensor<?xindex>) {
   %a = tensor.pad %t low[%n] high[2] { ^at(%i: index): tensor.yield %n : index } : tensor<?xindex> to tensor<?xindex>
   %b = tensor.pad %t low[1] high[0] { ^at(%i: index): tensor.yield %i : index } : tensor<?xindex> to tensor<?xindex>

@@ -1,0 +1,93 @@
+//! Random tensor programs must print what an interpreter prints that copies every tensor, and free each buffer once.
+
+mod control;
+mod ops;
+mod writer;
+
+use std::env;
+
+use rayon::prelude::*;
+
+use self::writer::Program;
+use crate::{PROGRAMS_IN_A_FILE, filter, keep, rappel, seeds};
+
+const HEAP: &str = include_str!("heap.mlir");
+
+const BOUNDARIES: &str = "--one-shot-bufferize=bufferize-function-boundaries␣allow-return-allocs-from-loops";
+
+#[test]
+fn random_tensor_programs_agree_with_copying_and_free_each_buffer_once() {
+    let seeds: Vec<_> = seeds().collect();
+    let faults_of_each = |seeds: &[u64]| {
+        let Some(shared) = fault(seeds, seeds[0]) else { return Vec::new() };
+        let faults: Vec<_> = seeds.iter().filter_map(|&seed| fault(&[seed], seeds[0])).collect();
+        if faults.is_empty() { vec![shared] } else { faults }
+    };
+    let faults: Vec<_> = seeds.par_chunks(PROGRAMS_IN_A_FILE).flat_map_iter(faults_of_each).collect();
+    assert!(faults.is_empty(), "{} programs disagree:\n{}", faults.len(), faults.join("\n"));
+}
+
+/// Runs the programs as one file, in each way that the `first` seed of their batch picks. A file that goes wrong is kept.
+fn fault(seeds: &[u64], first: u64) -> Option<String> {
+    let programs: Vec<_> = seeds.iter().map(|&seed| Program::generate(seed)).collect();
+    let expected: String =
+        programs.iter().flat_map(|program| &program.prints).chain(&[0]).map(|n| format!("{n}\n")).collect();
+    let functions: String = programs.iter().map(|program| &*program.text).collect();
+    let calls: String = programs.iter().map(|program| format!("  call @{}() : () -> ()\n", program.entry)).collect();
+    let text = format!(
+        "{functions}func.func @main() {{\n{calls}  %faults = llvm.call @heap_faults() : () -> i64\n  \
+         vector.print %faults : i64\n  return\n}}\n{HEAP}"
+    );
+    ways(first).into_iter().find_map(|way| {
+        let complaint = match way.split(" | ").try_fold(text.clone(), |input, command| pass_through(command, &input)) {
+            Ok(printed) => {
+                let (line, (found, wanted)) =
+                    printed.lines().chain([""]).zip(expected.lines()).enumerate().find(|(_, (a, b))| a != b)?;
+                format!("line {} of {} is {found}, not {wanted}", line + 1, expected.lines().count())
+            }
+            Err(complaint) => complaint,
+        };
+        Some(format!("{}: `{way}`: {complaint}", keep(&format!("tensors-{}-{}", seeds[0], seeds.len()), &text)))
+    })
+}
+
+/// The command `watch` makes lowered code call the heap of [`HEAP`].
+fn pass_through(command: &str, input: &str) -> Result<String, String> {
+    let watch = |text: String, name| text.replace(&format!("call @{name}("), &format!("call @watched_{name}("));
+    match command {
+        "watch" => Ok(["malloc", "aligned_alloc", "calloc", "free"].into_iter().fold(input.into(), watch)),
+        _ => filter(command, input),
+    }
+}
+
+/// `WAYS` may give others, with `;` between them.
+fn ways(seed: u64) -> Vec<String> {
+    if let Ok(ways) = env::var("WAYS") {
+        return ways.split(';').map(String::from).collect();
+    }
+    let (rappel, opt) = (rappel(), format!("{} opt", rappel()));
+    let run_with =
+        |flags| format!("{rappel} compile - --emit mlir {flags} | watch | {rappel} run - --cpu generic {flags}");
+    let run = run_with("");
+    let turn = seed as usize / PROGRAMS_IN_A_FILE;
+    let flags = ["-O2", "--runtime-checks"][turn % 2];
+    let before =
+        ["--canonicalize --cse", "--inline --sccp --loop-invariant-code-motion --cse --convert-tensor-to-linalg"]
+            [turn % 2];
+    let layout = ["", "␣function-boundary-type-conversion=identity-layout-map"][turn % 2];
+    let between = [
+        "",
+        "--buffer-hoisting --buffer-loop-hoisting",
+        "--drop-equivalent-buffer-results --promote-buffers-to-stack=max-alloc-size-in-bytes=32",
+    ][turn % 3];
+    let freeing = [
+        "--buffer-deallocation-pipeline --optimize-allocation-liveness",
+        "--ownership-based-buffer-deallocation --buffer-deallocation-simplification --bufferization-lower-deallocations",
+    ][turn / 2 % 2];
+    vec![
+        run.clone(),
+        run_with(flags),
+        format!("{opt} {before} | {run}"),
+        format!("{opt} --convert-elementwise-to-linalg {BOUNDARIES}{layout} {between} {freeing} | {run}"),
+    ]
+}
