@@ -35,8 +35,7 @@ pub static PASSES: &[Pass] = &[
     }),
     Pass::on_functions("affine-scalrep", "Reuses what was loaded or stored, and removes dead stores", |cx, body| {
         cx.state::<Folds>().map(|folds| memory::replace_with_scalars(cx.ctx, body, &folds.memory))
-    })
-    .under("func.func"),
+    }),
     Pass::on_functions("loop-invariant-code-motion", "Moves what is the same in each turn out of loops", |cx, body| {
         crate::hoist_loop_invariants(cx.ctx, body);
         Ok(())
@@ -44,7 +43,6 @@ pub static PASSES: &[Pass] = &[
     Pass::on_functions("affine-loop-normalize", "Makes affine loops count from zero, by one", |cx, body| {
         crate::normalize_affine_loops(cx.ctx, body, cx.option(&PROMOTE_SINGLE_ITER)?)
     })
-    .under("func.func")
     .with_options(&[&PROMOTE_SINGLE_ITER]),
 ];
 

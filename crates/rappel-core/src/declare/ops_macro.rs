@@ -46,11 +46,16 @@
 /// | `effects` | each [`Effect`](crate::declare::Effect), on the memory of an operand or result, or on any | it may do anything |
 /// | `speculatable` | it always ends and cannot trap, so it may run where it did not before | it stays under its conditions |
 /// | `aliases` | [how](crate::declare::Aliasing) a result shares memory with an operand | a result may refer to anything |
-/// | `flow` | [how often](crate::declare::Runs) its regions run, and which values are [handed on](crate::declare::Passage) | nothing moves into them or out |
+/// | `flow` | [how often](crate::declare::Runs) its regions run, and which values are handed on | nothing moves into them or out |
 /// | `callee` | the attribute or operand that gives the function that it calls, and the arguments | it is no call |
 ///
 /// The [traits](crate::declare::Trait) `Pure`, `Droppable` and `RecursiveEffects` are short for common effects. The
 /// function after `unless` or `if` is a `fn(OpRef, First) -> bool`.
+///
+/// In `flow`, `a | b -> c | d` says that each value of `c` and of `d` is the one in the same place of `a` or of `b`. On the
+/// left a region stands for the last operands of its terminators, and on the right for its last arguments, so a loop's
+/// counter comes first. Their types are checked, unless the op has a `verify_regions`, which must then do that. In the same
+/// way a call is checked against its callee's `function_type`, unless it has a `verify_symbols`.
 ///
 /// `parse` is a `fn(&mut Parser, &mut OpState) -> Result<()>`. `print` is a `fn(&mut Printer, First)` and a check is a
 /// `fn(&Verifier, First) -> Result<()>`; both may take any struct of the declaration, or `()`.

@@ -162,10 +162,14 @@ impl OpState {
     /// Gives the op the one result that its declaration implies.
     #[inline]
     pub fn infer_result(&mut self, ctx: &Context, body: &Body) -> Result<()> {
-        self.check_operands(body)?;
-        let is_inferred = self.infer_results(ctx, body) && self.results.len() == 1;
-        ensure!(is_inferred, "{} does not imply one result type: give its types", self.def.name);
-        Ok(())
+        self.check_operands(body).map_err(|error| error.at(self.loc))?;
+        if self.infer_results(ctx, body) && self.results.len() == 1 { Ok(()) } else { Err(self.not_one_result()) }
+    }
+
+    #[cold]
+    fn not_one_result(&self) -> Error {
+        let advice = if self.def.results.is_empty() { "it has none, so use `effect`" } else { "give its types" };
+        Error::new(format_args!("{} does not imply one result type: {advice}", self.def.name)).at(self.loc)
     }
 
     /// Checks an op that is about to go into `body`, and names the field that is at fault. What is left to verify

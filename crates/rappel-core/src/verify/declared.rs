@@ -1,6 +1,6 @@
 //! The checks that follow from an op's declaration.
 
-use super::Verifier;
+use super::{Verifier, check_count};
 use crate::declare::constraints::{Derivation, Source, TypeRule};
 use crate::declare::{Arity, Trait, TypeGroup};
 use crate::diagnostic::{Error, Result};
@@ -129,13 +129,7 @@ impl Verifier<'_> {
             Source::Operand(index) => parts.operand_group(index).iter().map(|&value| self.ty(value)).collect(),
             Source::Result(index) | Source::Attr(index) => self.op.result_group(index).into(),
         };
-        ensure!(
-            types.len() == sources.len(),
-            "`{}` must be {} values, but there are {}",
-            group.name,
-            sources.len(),
-            types.len()
-        );
+        check_count(format_args!("`{}`", group.name), types.len(), sources.len())?;
         let mut pairs = types.into_iter().zip(sources.into_iter().map(|ty| derivation.apply(self.ctx, ty)));
         pairs
             .find(|&(found, wanted)| Some(found) != wanted)
@@ -145,19 +139,20 @@ impl Verifier<'_> {
     #[cold]
     fn mismatch(&self, group: &TypeGroup, found: Type, wanted: Option<Type>) -> Error {
         let def = self.op.def();
-        let reason = match group.rule {
+        let wanted = wanted.map(|ty| format!("`{}`", self.show(ty)));
+        let rule = match group.rule {
             TypeRule::Derived(derivation, source) => {
                 let name = match source {
                     Source::Operand(index) => def.operands[index].name,
                     Source::Result(index) => def.results[index].name,
                     Source::Attr(index) => def.attrs[index].name,
                 };
-                format!("{} of `{name}`", if let Derivation::By(what, _) = derivation { what } else { "the type" })
+                let what = if let Derivation::By(what, _) = derivation { what } else { "the type" };
+                format!("{what} of `{name}`{}", wanted.map(|ty| format!(" ({ty})")).unwrap_or_default())
             }
-            _ => "the type".into(),
+            _ => format!("the type {}", wanted.unwrap_or_default()),
         };
-        let wanted = wanted.map(|ty| format!(" (`{}`)", self.show(ty))).unwrap_or_default();
-        Error::new(format_args!("`{}` must have {reason}{wanted}, but it is `{}`", group.name, self.show(found)))
+        Error::new(format_args!("`{}` must have {rule}, but it is `{}`", group.name, self.show(found)))
     }
 
     #[inline]

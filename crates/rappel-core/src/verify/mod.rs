@@ -2,6 +2,7 @@
 
 mod declared;
 mod functions;
+mod meaning;
 mod structure;
 mod walk;
 
@@ -109,7 +110,7 @@ impl<'a> Verifier<'a> {
 
     /// Checks that the values have just these types. `what` is a plural, such as "the arguments".
     pub fn check_types(&self, what: impl std::fmt::Display, values: &[Value], wanted: &[Type]) -> Result<()> {
-        ensure!(values.len() == wanted.len(), "{what} must be {} values, but there are {}", wanted.len(), values.len());
+        check_count(&what, values.len(), wanted.len())?;
         for (index, (&value, &ty)) in values.iter().zip(wanted).enumerate() {
             ensure!(
                 self.ty(value) == ty,
@@ -120,4 +121,11 @@ impl<'a> Verifier<'a> {
         }
         Ok(())
     }
+}
+
+#[inline]
+fn check_count(what: impl std::fmt::Display, found: usize, wanted: usize) -> Result<()> {
+    let (noun, verb) = (if wanted == 1 { "value" } else { "values" }, if found == 1 { "is" } else { "are" });
+    ensure!(found == wanted, "{what} must be {wanted} {noun}, but there {verb} {found}");
+    Ok(())
 }

@@ -78,11 +78,15 @@ impl Walker {
         }
         cx.check_declaration().map_err(blame)?;
         def.verify.map_or(Ok(()), |verify| verify(cx)).map_err(blame)?;
-        if let (Some(verify), None) = (def.verify_symbols, &self.symbol_error) {
-            self.symbol_error = verify(cx).map_err(blame).err();
+        if (def.verify_symbols.is_some() || def.meaning.callee.is_some()) && self.symbol_error.is_none() {
+            let outcome = def.verify_symbols.map_or_else(|| cx.check_callee(), |verify| verify(cx));
+            self.symbol_error = outcome.map_err(blame).err();
         }
         if !op.regions().is_empty() {
             self.regions(cx, module).map_err(blame)?;
+            if def.verify_regions.is_none() {
+                return cx.check_flow().map_err(blame);
+            }
         }
         def.verify_regions.map_or(Ok(()), |verify| verify(cx)).map_err(blame)
     }

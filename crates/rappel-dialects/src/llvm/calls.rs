@@ -71,6 +71,7 @@ ops! {
         callee callee(arguments)
         syntax (syntax::parse_invoke, syntax::print_invoke)
         verify check_invoke
+        verify_symbols allows_any_callee
     }
 
     /// Calls an intrinsic of LLVM by its name.
@@ -219,6 +220,11 @@ fn check_invoke(cx: &Verifier, op: Invoke) -> Result<()> {
     let is_pad = cx.body.first_op(op.unwind_dest).is_some_and(|first| cx.op.at(first).is::<LandingPad>());
     ensure!(is_pad, "the block after `unwind` must start with `llvm.landingpad`");
     check_bundles(op.bundle_operands, op.bundle_sizes, op.bundle_tags)
+}
+
+/// MLIR does not look up the callee of an `llvm.invoke`.
+fn allows_any_callee(_: &Verifier, (): ()) -> Result<()> {
+    Ok(())
 }
 
 fn check_intrinsic(cx: &Verifier, op: CallIntrinsic) -> Result<()> {

@@ -37,6 +37,15 @@ impl Lowering<'_> {
     ) -> Result<Values> {
         let types: Types = [&lower].into_iter().chain(inits).map(|&value| self.ty(value)).collect();
         let (step, upper) = (self.as_type(step, types[0])?, self.as_type(upper, types[0])?);
+        let mut body = |cx: &mut Self, counter, carried: &[Value]| -> Result<Values> {
+            let (next, wanted) = (body(cx, counter, carried)?, carried.len());
+            ensure!(
+                next.len() == wanted,
+                "a turn of a loop gives {} values for the {wanted} that it carries",
+                next.len()
+            );
+            Ok(next)
+        };
         if !self.can_branch() {
             let body = self.new_region(scf::For::DEF, &types, |cx, arguments| {
                 let next = body(cx, arguments[0], &arguments[1..])?;

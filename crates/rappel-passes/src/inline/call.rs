@@ -9,7 +9,7 @@ use super::llvm;
 use super::locations::Locations;
 use super::stack::{self, Slots};
 use crate::program::{Signature, callee_name, signature};
-use crate::{Folded, Rewriter};
+use crate::{Folded, Folds, Rewriter};
 
 /// A function whose body may take the place of a call, with what it needs of that place.
 pub struct Inlinable<'a> {
@@ -28,7 +28,7 @@ pub struct Inlinable<'a> {
 
 impl<'a> Inlinable<'a> {
     /// Looks over a function of `module`, in any body, in linear time. Gives `None` if no call of it can be inlined.
-    pub fn of(module: &'a Module, function: OpRef<'a>) -> Option<Self> {
+    pub fn of(module: &'a Module, folds: &Folds, function: OpRef<'a>) -> Option<Self> {
         let &[region] = function.regions() else { return None };
         function.body.entry(region)?;
         (function.has(Trait::Isolated) && function.attr("no_inline").is_none() && llvm::allows_callee(function))
@@ -40,7 +40,7 @@ impl<'a> Inlinable<'a> {
             depth: 0,
             has_unknown_regions: false,
             callees: Vec::new(),
-            slots: Slots::of(function)?,
+            slots: Slots::of(&folds.memory, function)?,
             affine: default(),
             environment: llvm::environment(function),
             locations: Locations::new(module, function),

@@ -123,7 +123,7 @@ fn inline_all(program: &mut Program, settings: &Settings) {
         // A function of the level in hand can be named only from within its own cycle.
         let body = finished[index].get().filter(|_| !ranks[index].is_recursive)?;
         let describe = || {
-            let callee = Inlinable::of(shared.module, body.op(ctx, function.op))?;
+            let callee = Inlinable::of(shared.module, settings.folds, body.op(ctx, function.op))?;
             let is_modest = callee.size() <= SMALL.max(GROWTH * function.links.size);
             (is_modest && !callee.callees.iter().any(|name| pinning.contains(name))).then_some(callee)
         };

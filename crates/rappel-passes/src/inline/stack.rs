@@ -4,6 +4,7 @@ use rappel_core::prelude::*;
 use rappel_dialects::{build, llvm};
 
 use crate::Rewriter;
+use crate::memory::MemoryOps;
 
 /// What a function puts on the stack until it returns.
 #[derive(Default)]
@@ -14,12 +15,12 @@ pub(super) struct Slots {
 
 impl Slots {
     /// `None` unless each has a known size, and is made at most once in a call.
-    pub fn of(function: OpRef) -> Option<Self> {
+    pub fn of(table: &MemoryOps, function: OpRef) -> Option<Self> {
         let mut slots = Self::default();
-        slots.gather(function, true).map(|()| slots)
+        slots.gather(table, function, true).map(|()| slots)
     }
 
-    fn gather(&mut self, holder: OpRef, runs_once: bool) -> Option<()> {
+    fn gather(&mut self, table: &MemoryOps, holder: OpRef, runs_once: bool) -> Option<()> {
         for op in holder.children() {
             let runs_once = runs_once && op.body.previous_block(op.body.block_of(op.id)?).is_none();
             if op.own_effects().has(Effect::AllocateOnStack) {
@@ -27,10 +28,10 @@ impl Slots {
                     |&value: &Value| op.definition_of(value).is_some_and(|op| op.has(Trait::ConstantLike));
                 let is_plain = op.own_effects().only(Effect::AllocateOnStack) && op.regions().is_empty();
                 (runs_once && is_plain && op.operands().iter().all(is_constant)).then_some(())?;
-                self.bytes = self.bytes.checked_add(slot_bytes(op)?)?;
+                self.bytes = self.bytes.checked_add(slot_bytes(table, op)?)?;
                 self.values.push(op.result(0));
             } else if !op.regions().is_empty() && !op.has(Trait::AllocationScope) {
-                self.gather(op, runs_once && matches!(op.runs(), Some(Runs::Once | Runs::Maybe)))?;
+                self.gather(table, op, runs_once && matches!(op.runs(), Some(Runs::Once | Runs::Maybe)))?;
             }
         }
         Some(())
@@ -38,13 +39,14 @@ impl Slots {
 }
 
 /// About how much of the stack an op takes.
-fn slot_bytes(op: OpRef) -> Option<u64> {
+fn slot_bytes(table: &MemoryOps, op: OpRef) -> Option<u64> {
     let (ctx, &[ty]) = (op.ctx, op.result_types()) else { return None };
     let number = |value| u64::try_from(op.definition_of(value)?.constant_value()?.as_int(ctx)?).ok();
     let bytes = match op.get::<llvm::Alloca>() {
         Some(slot) => {
             bytes_of(ctx, slot.element, &mut 1024)?.checked_mul(number(slot.count).filter(|_| !slot.inalloca)?)
         }
+        None if !ty.is_memref(ctx) => bytes_of(ctx, table.contents(op)?, &mut 1024),
         None => {
             let memref = ty.as_memref(ctx).filter(|memref| memref.layout.is_none())?;
             let mut sizes = op.operands().iter().map(|&size| build::known_int(ctx, op.body, size));

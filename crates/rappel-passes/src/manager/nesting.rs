@@ -18,6 +18,20 @@ pub fn may_be_module(ctx: &Context, anchor: &str) -> bool {
     ctx.op_def(anchor.as_bytes()).is_none_or(|def| def.traits.has(Trait::SymbolTable))
 }
 
+/// Refuses a pass whose declaration nests it in `own` where no such op can be, so that it would never run.
+pub fn check_own_anchor(ctx: &Context, pass: &str, own: &str, outer: Option<&String>) -> Result<()> {
+    let Some(def) = ctx.op_def(own.as_bytes()) else {
+        let is_known = ctx.dialects().iter().any(|dialect| own.split('.').next() == Some(dialect.name));
+        ensure!(!is_known, "the pass `{pass}` is for `{own}`, but there is no such op");
+        return Ok(());
+    };
+    ensure!(def.traits.has(Trait::Isolated), "the pass `{pass}` is for `{own}`, which lacks the trait `Isolated`");
+    match outer.filter(|outer| def.traits.has(Trait::Symbol) && !may_be_module(ctx, outer)) {
+        Some(outer) => bail!("the pass `{pass}` is for `{own}`, and cannot be nested in `{outer}`"),
+        None => Ok(()),
+    }
+}
+
 /// Calls `run` on each module at the end of the anchors, or on the module around the items that they end in.
 pub fn run_on_modules(
     cx: &PassContext,

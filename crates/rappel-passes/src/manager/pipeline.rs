@@ -161,6 +161,7 @@ impl Step {
         let (pass, is_outermost, mut anchors) = (known.find(name)?, anchors.is_empty(), anchors.to_vec());
         if let Some(own) = pass.anchor {
             anchors.pop_if(|last| last == own || last == "any");
+            nesting::check_own_anchor(ctx, name, own, anchors.last())?;
             anchors.push(own.into());
         }
         let around_the_module = match pass.work {

@@ -98,6 +98,11 @@ impl MemoryOps {
         self.roles.insert(def, Role::Watch);
     }
 
+    /// The type of all that a slot holds.
+    pub(crate) fn contents(&self, slot: OpRef) -> Option<Type> {
+        if let Role::Slot(kind) = self.role(slot)? { (kind.contents)(slot) } else { None }
+    }
+
     fn role(&self, op: OpRef) -> Option<&Role> {
         self.roles.get(op.def())
     }

@@ -187,7 +187,7 @@ impl<'a> Build<'a> for Rewriter<'a> {
     }
 
     fn build_state(&mut self, state: &mut OpState) -> Result<Values> {
-        state.check(self.ctx, self.body)?;
+        state.check(self.ctx, self.body).map_err(|error| error.at(state.loc))?;
         let op = self.insert(state);
         Ok(self.body.results(op).collect())
     }

@@ -4,9 +4,11 @@ mod diagnostics;
 mod dialect;
 mod hooks;
 mod lowering;
+mod meaning;
 mod memory;
 mod passes;
 mod rewriting;
+mod tape;
 mod tensors;
 
 use rappel::dialects::{arith, builtin, cf, func};

@@ -33,7 +33,7 @@ func.func @f(%m: memref<4xf32>) {
 // -----
 
 func.func @f() {
-  // expected-error @+1 {{must be 1 values}}
+  // expected-error @+1 {{must be 1 value,}}
   %0 = memref.alloca_scope -> i32 {}
   return
 }
