@@ -62,10 +62,10 @@ pub enum Initializer {
     Bytes(Bytes),
 }
 
-/// Large data, which [`Module::bytes`](crate::Module::bytes) gives.
+/// Large data, which `Module::bytes` gives.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Bytes {
-    /// Data that stays where it is, such as in the input, and is [lent](crate::Module::lend) under this key.
+    /// Data that stays where it is, such as in the input, and is lent under this key.
     Lent(u32),
     /// Copies of a pattern.
     #[allow(missing_docs)]

@@ -135,12 +135,12 @@ impl<'a> From<&'a str> for Metadata<'a> {
 }
 
 impl Node {
-    /// The node that the [`Module`](crate::Module) has a number for at `key`.
+    /// The node that the module has a number for at `key`.
     pub fn keyed(key: u32) -> Self {
         Handle::Keyed(key).into()
     }
 
-    /// The node that [`Sink::node`](crate::Sink::node) gets under this number.
+    /// The node that `Sink::node` gets under this number.
     pub fn numbered(number: NonZeroU32) -> Self {
         Handle::Numbered(number.get()).into()
     }

@@ -103,8 +103,8 @@ pub mod ir {
 /// Declaring a dialect's ops, types and attributes, and checking them.
 pub mod declare {
     pub use rappel_core::declare::{
-        Aliasing, Codec, Declared, Dialect, Effect, Effects, Enumeration, OpDef, OpTable, Record, RecordDef, Runs,
-        Trait, TypeGroup, View, constraints, fields,
+        Aliasing, Arity, Codec, Declared, Dialect, Effect, Effects, Enumeration, OpDef, OpTable, Record, RecordDef,
+        Runs, Trait, TypeGroup, View, constraints, fields,
     };
     pub use rappel_core::verify::Verifier;
     pub use rappel_core::{attributes, checked_attrs, enums, field_types, flags, ops, types};
@@ -113,7 +113,7 @@ pub mod declare {
 /// Building ops, in the same way with a [`Builder`], a [`Rewriter`](rewrite::Rewriter) or a [`Lowering`](lower::Lowering).
 pub mod build {
     pub use rappel_core::build::{Build, Point, Turn};
-    pub use rappel_core::integer::IntOp;
+    pub use rappel_core::integer::{IntOp, Simplified};
 }
 
 /// Changing a body in place, in folds, passes and steps of the `prepare` stage.
@@ -132,8 +132,8 @@ pub mod syntax {
 pub mod dialects {
     pub use rappel_core::builtin;
     pub use rappel_dialects::{
-        affine, arith, bufferization, cf, complex, dlti, func, gpu, index, llvm, math, memref, ml_program, nvvm, omp,
-        scf, tensor, ub, vector,
+        affine, arith, bufferization, cf, complex, dlti, func, gpu, index, index_list, linalg, llvm, math, memref,
+        ml_program, nvvm, omp, scf, tensor, ub, vector,
     };
 }
 

@@ -30,7 +30,7 @@ pub enum Callee {
     Indirect,
 }
 
-/// A [`Passage`] of one op. It has *lanes*: in each, every target is one of the sources, unchanged.
+/// An item of one op's `flow`. It has *lanes*: in each, every target is one of the sources, unchanged.
 #[derive(Clone, Default, Debug)]
 pub struct Channel {
     /// The number of lanes.

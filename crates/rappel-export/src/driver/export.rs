@@ -166,7 +166,7 @@ impl<'a> Export<'a> {
     }
 
     /// The module's op of this name, if it has one. In a pipeline that lowers on the way, that is the op before
-    /// lowering, unless it has a [substitute](Exporter::substitute), and a function has no body there.
+    /// lowering, unless it has a substitute, and a function has no body there.
     pub fn lookup(&self, name: Name) -> Option<OpRef<'a>> {
         self.exporter.substitutes.get(&name).copied().or_else(|| self.exporter.symbols.get(name))
     }

@@ -24,7 +24,7 @@ pub type Folded = Option<()>;
 
 type Fold = Box<dyn Fn(&mut Rewriter, Parts) -> Folded + Send + Sync>;
 
-/// What [`canonicalize`](crate::canonicalize) tries on each kind of op, in the order added.
+/// What `--canonicalize` tries on each kind of op, in the order added.
 #[derive(Default)]
 pub struct Folds {
     by_kind: OpTable<Vec<Fold>>,

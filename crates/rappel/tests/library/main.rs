@@ -225,3 +225,13 @@ fn an_error_in_built_code_has_the_place_that_it_was_given() {
     assert_eq!(error.position(), Some((7, 3)));
     assert!(error.to_string().starts_with("mine.toy:7:3: error: "), "{error}");
 }
+
+#[test]
+fn every_dialect_has_its_structs() {
+    let (library, compiler) = (include_str!("../../src/lib.rs"), Compiler::new());
+    let (_, exported) = library.split_once("pub mod dialects").unwrap();
+    let words: Vec<_> = exported.split_once("};").unwrap().0.split([' ', ',', ':', ';']).collect();
+    for dialect in compiler.context().dialects() {
+        assert!(words.contains(&dialect.name), "`rappel::dialects` lacks `{}`", dialect.name);
+    }
+}
