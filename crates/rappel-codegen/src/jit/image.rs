@@ -16,8 +16,10 @@ use crate::module::object::{Binding, Fixup, FixupKind, Home, Kind, Named, Object
 
 /// `jmp [rip + …]`
 const JUMP: [u8; 2] = [0xFF, 0x25];
-/// `xor esi, esi` and `lea rdx, [rip + …]`, which turn the arguments of `atexit` into those of `__cxa_atexit`.
-const NAME_OWNER: [u8; 5] = [0x31, 0xF6, 0x48, 0x8D, 0x15];
+/// `lea rdx, [rip + …]`, which gives `__cxa_atexit` its last argument.
+const NAME_OWNER: [u8; 3] = [0x48, 0x8D, 0x15];
+/// `xor esi, esi` and then the same, for a caller that gives only the first.
+const CLEAR_AND_NAME_OWNER: [u8; 5] = [0x31, 0xF6, 0x48, 0x8D, 0x15];
 const WORD: usize = 8;
 
 /// A module in memory, which lacks only the symbols that it does not define.
@@ -139,12 +141,12 @@ impl Image {
             (None, _, b"__tls_get_addr") => [thread_local::address as *const () as usize; 2],
             // The C library keeps each exit handler with its owner, which for this module is its first address.
             (None, _, b"__dso_handle") => {
-                (route.place, *has_exit_handlers) = (0, true);
+                route.place = 0;
                 [base; 2]
             }
-            (None, _, b"__cxa_atexit") => [__cxa_atexit as *const () as usize; 2],
-            (None, _, b"atexit") => {
-                (jump, *has_exit_handlers) = (put_instruction(memory, stub, &NAME_OWNER, 0), true);
+            (None, _, name @ (b"atexit" | b"__cxa_atexit")) => {
+                let head = if name == b"atexit" { &CLEAR_AND_NAME_OWNER[..] } else { &NAME_OWNER };
+                (jump, *has_exit_handlers) = (put_instruction(memory, stub, head, 0), true);
                 [base + stub, __cxa_atexit as *const () as usize]
             }
             (None, role, name) => {

@@ -1,5 +1,6 @@
 //! The library's front door.
 
+mod backend;
 mod diagnostics;
 mod dialect;
 mod hooks;
