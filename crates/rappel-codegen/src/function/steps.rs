@@ -130,6 +130,8 @@ pub enum Op {
     StackPointer,
     SetStackPointer,
     Breakpoint,
+    CycleCounter,
+    ThreadPointer,
     /// `calls[number]`
     Call,
     /// Starts the block `Label(number)`. Its phis follow.
@@ -365,6 +367,7 @@ impl Op {
         self.ends_block()
             || matches!(self, VolatileLoad { .. } | Store { .. } | Atomic { .. } | Fence | NativeEffect(_) | Allocate)
             || matches!(self, StackPointer | SetStackPointer | Breakpoint | Call | Label)
+            || matches!(self, CycleCounter | ThreadPointer)
     }
 }
 

@@ -6,15 +6,17 @@ mod control;
 mod convention;
 mod encode;
 mod floats;
+mod formats;
 mod frame;
 mod integers;
 mod intrinsics;
+mod math;
 mod moves;
 mod native;
 mod select;
 mod variadic;
 
-use rappel_llvm::{Context, Function, Intrinsic, Refusal, Symbol, Type};
+use rappel_llvm::{Context, Function, Intrinsic, Operation, Refusal, Symbol, Type};
 
 use crate::Code;
 use crate::function::live::Liveness;
@@ -115,7 +117,14 @@ impl Machine for Features {
         variadic::next(s, list, ty)
     }
 
+    fn operate(&self, s: &mut Splitter, operation: Operation, ty: Type, operands: &[Val]) -> Result<Option<Val>> {
+        formats::operate(*self, s, operation, ty, operands)
+    }
+
     fn intrinsic(&self, s: &mut Splitter, which: Intrinsic, ty: Type, arguments: &[Val]) -> Result<Option<Val>> {
+        if let Some(result) = math::intrinsic(*self, s, which, ty, arguments)? {
+            return Ok(Some(result));
+        }
         intrinsics::of_the_machine(s, which, ty, arguments)
     }
 }

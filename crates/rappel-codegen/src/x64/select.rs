@@ -3,7 +3,7 @@
 //! The flags never live from one step to the next.
 
 use super::encode::{Assembler, Memory, Rm};
-use super::{RAX, RBP, RSP};
+use super::{RAX, RBP, RDX, RSP};
 use crate::function::live::Origin;
 use crate::function::registers::{Allocator, Source};
 use crate::function::steps::{Address, AtomicOp, Op, Part, Place, Reg, Step};
@@ -66,6 +66,18 @@ impl Selector<'_> {
             Op::Atomic { op, bytes } => self.atomic(op, bytes, [a, b, c]),
             Op::Fence => self.asm.raw(&[0x0F, 0xAE, 0xF0]),
             Op::Breakpoint => self.asm.raw(&[0xCC]),
+            Op::CycleCounter => {
+                self.claim(RAX.bit() | RDX.bit());
+                // rdtsc; shl rdx, 32; or rax, rdx
+                self.asm.raw(&[0x0F, 0x31, 0x48, 0xC1, 0xE2, 32, 0x48, 0x09, 0xD0]);
+                self.define(RAX);
+            }
+            Op::ThreadPointer => {
+                self.claim(RAX.bit());
+                // mov rax, fs:[0]
+                self.asm.raw(&[0x64, 0x48, 0x8B, 0x04, 0x25, 0, 0, 0, 0]);
+                self.define(RAX);
+            }
             Op::Arrives => self.define(Reg(step.number as u8)),
             Op::StackParameter => self.lives[self.position as usize].slot = step.number,
             Op::Allocate | Op::StackPointer | Op::SetStackPointer => self.stack(step),

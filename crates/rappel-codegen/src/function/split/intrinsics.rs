@@ -64,7 +64,12 @@ impl Splitter<'_> {
             Stacksave => self.push(Op::StackPointer, Class::I64, 0, []),
             Stackrestore => self.push(Op::SetStackPointer, Class::I64, 0, [arguments[0].part()]),
             Debugtrap => self.push(Op::Breakpoint, Class::I64, 0, []),
+            Readcyclecounter => self.push(Op::CycleCounter, Class::I64, 0, []),
+            ThreadPointer => self.push(Op::ThreadPointer, Class::I64, 0, []),
             _ => {
+                if let Some(result) = self.number_intrinsic(which, ty, arguments)? {
+                    return Ok(result);
+                }
                 let name = format!("llvm.{}", which.keyword());
                 return arguments
                     .first()

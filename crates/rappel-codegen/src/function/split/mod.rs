@@ -4,13 +4,18 @@
 //! of simpler ones. Nothing here knows of registers, and a step that turns out not to be needed costs no code.
 
 mod atomics;
+mod bits;
 mod calls;
 mod constants;
 mod control;
+mod formats;
 mod intrinsics;
+mod math;
 mod memory;
+mod numbers;
 mod scalars;
 mod shapes;
+mod wide;
 
 use std::ops::{Deref, DerefMut, Range};
 
@@ -57,6 +62,9 @@ pub trait Machine {
     fn thread_local(&self, s: &mut Splitter, variable: Symbol) -> Part;
 
     fn next_variadic(&self, s: &mut Splitter, list: Part, ty: Type) -> Result<Val>;
+
+    /// What it has instructions for, among the operations on floats other than `float` and `double`.
+    fn operate(&self, s: &mut Splitter, operation: Operation, ty: Type, operands: &[Val]) -> Result<Option<Val>>;
 
     /// `None` leaves it to the general way.
     fn intrinsic(&self, s: &mut Splitter, which: Intrinsic, ty: Type, arguments: &[Val]) -> Result<Option<Val>>;
@@ -292,6 +300,10 @@ impl Splitter<'_> {
                 self.scalar(operation, from, to, ty, operands)
             }
             (Operation::Cast(CastOp::Bitcast), ..) => self.reinterpret(ty, operands[0]),
+            (_, Kind::Int(_) | Kind::Wide(_), Kind::Int(_) | Kind::Wide(_)) => {
+                self.wide_integer(operation, ty, operands)
+            }
+            _ if from.is_number() && to.is_number() => self.rare_float(operation, ty, operands),
             _ => self.refuse(operation.name(), if from.is_scalar() { ty } else { operands[0].ty }),
         }
     }
