@@ -68,7 +68,7 @@ pub(super) fn address(position: Position) -> Address {
 }
 
 pub(super) fn unwritable(error: gimli::write::Error) -> Refusal {
-    lacks(format_args!("what this module needs of DWARF ({error})"))
+    lacks(format_args!("the DWARF of this module ({error})"))
 }
 
 /// A section that gimli writes.

@@ -24,22 +24,6 @@ use self::data::{Data, Sum};
 use self::exceptions::ExceptionTable;
 use crate::{EntryType, FunctionCompiler, Image, Processor, Relocation, UnwindStep, elf};
 
-/// Attributes that ask for code which the back end does not make.
-const UNSUPPORTED_ATTRIBUTES: [&str; 12] = [
-    "ssp",
-    "sspstrong",
-    "sspreq",
-    "safestack",
-    "shadowcallstack",
-    "speculative_load_hardening",
-    "fn_ret_thunk_extern",
-    "split-stack",
-    "instrument-function-entry",
-    "instrument-function-exit",
-    "instrument-function-entry-inlined",
-    "patchable-function-entry",
-];
-
 /// How a module is compiled.
 #[derive(Clone)]
 pub struct Settings {
@@ -146,11 +130,6 @@ impl CodeSink {
         if !is_defined {
             return Ok(Content::Elsewhere);
         }
-        for name in function.attributes.items(llvm).iter().map(|attribute| attribute.name(llvm)) {
-            if let Some(name) = UNSUPPORTED_ATTRIBUTES.iter().find(|known| known.as_bytes() == name) {
-                return Err(lacks(format_args!("the attribute `{name}`")));
-            }
-        }
         let (code, start) = (self.compiler.compile(llvm, function)?, self.part.bytes.len());
         self.part.bytes.extend_from_slice(&code.bytes);
         let takes_arguments = match function.parameters[..] {
@@ -183,7 +162,7 @@ impl CodeSink {
         if (!is_defined || (!is_local && loader.is_none()))
             && types.any(|ty| processor.passes_differently(widest_vector(llvm, ty)))
         {
-            return Err(lacks("registers as wide as this function's vectors"));
+            return Err(lacks("a function whose vectors other code passes in wider registers"));
         }
         let blocks = function.blocks().filter(|_| described_by(&function.header).is_some());
         let mut instructions = blocks.flat_map(|block| function.instructions(block));
@@ -286,7 +265,7 @@ impl Header {
 
 /// The refusal of a whole item.
 pub(crate) fn lacks(what: impl std::fmt::Display) -> Refusal {
-    Refusal { instruction: None, reason: format!("Rappel's back end does not support {what}") }
+    Refusal { instruction: None, reason: format!("Rappel's own back end cannot compile {what}") }
 }
 
 fn described_by(header: &GlobalHeader) -> Option<Node> {

@@ -2,6 +2,7 @@
 //!
 //! `rbp` is the frame pointer, and `r11` is free for any one step or move to use. All other registers are handed out.
 
+mod assembly;
 mod control;
 mod convention;
 mod encode;
@@ -16,7 +17,7 @@ mod native;
 mod select;
 mod variadic;
 
-use rappel_llvm::{Context, Function, Intrinsic, Operation, Refusal, Symbol, Type};
+use rappel_llvm::{Context, Function, InlineAsm, Intrinsic, Operation, Refusal, Symbol, Type, Value};
 
 use crate::Code;
 use crate::function::live::Liveness;
@@ -106,6 +107,10 @@ impl Machine for Features {
 
     fn exception(&self, s: &mut Splitter) -> [Part; 2] {
         [RAX, RDX].map(|register| s.arrives(Class::I64, register))
+    }
+
+    fn assembly(&self, s: &mut Splitter, assembly: &InlineAsm, ty: Type, arguments: &[Value]) -> Option<Val> {
+        assembly::single_instruction(s, assembly, ty, arguments)
     }
 
     fn thread_local(&self, s: &mut Splitter, variable: Symbol) -> Part {

@@ -12,7 +12,7 @@ use crate::function::steps::{Label, Part};
 use crate::function::{Result, unsupported};
 
 /// The attributes of a function that ask for code which is not made here.
-const REFUSED_ATTRIBUTES: [&str; 17] = [
+const REFUSED_ATTRIBUTES: [&str; 19] = [
     "naked",
     "ssp",
     "sspstrong",
@@ -25,6 +25,8 @@ const REFUSED_ATTRIBUTES: [&str; 17] = [
     "split-stack",
     "fentry-call",
     "patchable-function-entry",
+    "instrument-function-entry",
+    "instrument-function-exit",
     "instrument-function-entry-inlined",
     "instrument-function-exit-inlined",
     "no_caller_saved_registers",
@@ -149,7 +151,7 @@ impl Splitter<'_> {
                     Target::Symbol(symbol)
                 }
             },
-            (_, Some(ConstantKind::InlineAsm(assembly))) => return self.empty_assembly(assembly, ty, &call),
+            (_, Some(ConstantKind::InlineAsm(assembly))) => return self.assembly(assembly, ty, &call),
             (callee, _) => Target::Pointer(self.value(callee)?.part()),
         };
         check_convention(call.site.convention)?;
@@ -203,14 +205,16 @@ impl Splitter<'_> {
     }
 
     /// Assembly with no instructions only hides values from an optimiser. An output is the input that is tied to it.
-    fn empty_assembly(&mut self, assembly: &InlineAsm, ty: Type, call: &CallRef) -> Result<Val> {
+    fn assembly(&mut self, assembly: &InlineAsm, ty: Type, call: &CallRef) -> Result<Val> {
         let constraints = self.llvm.bytes(assembly.constraints).split(|&byte| byte == b',');
         let is_argument = |text: &&[u8]| !text.starts_with(b"~") && (!text.starts_with(b"=") || text.contains(&b'*'));
         let tied = constraints.filter(is_argument).zip(call.arguments).find(|(text, _)| *text == b"0");
         match tied {
-            _ if !self.llvm.bytes(assembly.text).trim_ascii().is_empty() || call.destinations.is_some() => {
-                unsupported("inline assembly")
-            }
+            _ if call.destinations.is_some() => unsupported("an `invoke` of inline assembly"),
+            _ if !self.llvm.bytes(assembly.text).trim_ascii().is_empty() => self
+                .machine
+                .assembly(self, assembly, ty, call.arguments)
+                .map_or_else(|| unsupported("this inline assembly"), Ok),
             _ if ty == Type::VOID => Ok(Val::VOID),
             Some((_, &input)) if input.ty() == ty => self.value(input),
             _ => unsupported("inline assembly"),

@@ -20,7 +20,9 @@ mod wide;
 use std::ops::{Deref, DerefMut, Range};
 
 use hashbrown::HashMap;
-use rappel_llvm::{Block, CastOp, Context, Function, InstRef, Intrinsic, Operation, Refusal, Symbol, Type, Value};
+use rappel_llvm::{
+    Block, CastOp, Context, Function, InlineAsm, InstRef, Intrinsic, Operation, Refusal, Symbol, Type, Value,
+};
 use smallvec::SmallVec;
 
 pub use calls::{Extension, Invocation, Passing, Tail, Target};
@@ -58,6 +60,9 @@ pub trait Machine {
 
     /// At the start of a landing pad: the exception and the number of its type.
     fn exception(&self, s: &mut Splitter) -> [Part; 2];
+
+    /// `None` unless the target knows what the assembly does. `ty` is the result's.
+    fn assembly(&self, s: &mut Splitter, assembly: &InlineAsm, ty: Type, arguments: &[Value]) -> Option<Val>;
 
     fn thread_local(&self, s: &mut Splitter, variable: Symbol) -> Part;
 

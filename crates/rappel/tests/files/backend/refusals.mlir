@@ -2,12 +2,12 @@
 // RUN: rappel compile %s --backend rappel --split-input-file --verify-diagnostics -o %t.o
 // RUN: rappel compile %s --backend auto --split-input-file -o %t.o
 
-// expected-error @+1 {{does not support assembly in a module}}
+// expected-error @+1 {{cannot compile assembly in a module}}
 module attributes {llvm.module_asm = [".globl mark", "mark:"]} {}
 
 // -----
 
-// expected-error @+1 {{does not support the attribute `sspreq`}}
+// expected-error @+1 {{the attribute `sspreq`}}
 llvm.func @guarded() attributes {passthrough = ["sspreq"]} {
   llvm.return
 }

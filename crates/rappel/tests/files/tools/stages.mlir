@@ -17,7 +17,7 @@
 // FAILED: error:
 // RUN: not rappel compile %s --mlir-print-ir-after=cse 2>&1 | FileCheck %s --check-prefix=UNKNOWN
 // UNKNOWN: parse, prepare, lower
-// RUN: rappel compile %s --mlir-timing -o %t.o 2>&1 | FileCheck %s --check-prefix=TIMING
+// RUN: rappel compile %s --mlir-timing --backend llvm -o %t.o 2>&1 | FileCheck %s --check-prefix=TIMING
 // TIMING: % parse
 // TIMING: % verify
 // TIMING: % lower
