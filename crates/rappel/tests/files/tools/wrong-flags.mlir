@@ -5,9 +5,9 @@
 // FLAG: '--canonicalize'
 // RUN: not rappel opt %t '--pass-pipeline=builtin.module(lower-afine)' 2>&1 | FileCheck %s --check-prefix=PASS
 // PASS: error: there is no pass `lower-afine`; did you mean `lower-affine`?
-// RUN: not rappel opt %t -one-shot-bufferize=bufferize-function-boundaries 2>&1 | FileCheck %s --check-prefix=LACKING
-// RUN: not rappel opt %t '--pass-pipeline=builtin.module(one-shot-bufferize)' 2>&1 | FileCheck %s --check-prefix=LACKING
-// LACKING: MLIR's pass `one-shot-bufferize` is not supported; the file can go through
+// RUN: not rappel opt %t -affine-loop-tile=tile-size=4 2>&1 | FileCheck %s --check-prefix=LACKING
+// RUN: not rappel opt %t '--pass-pipeline=builtin.module(affine-loop-tile)' 2>&1 | FileCheck %s --check-prefix=LACKING
+// LACKING: MLIR's pass `affine-loop-tile` is not supported; the file can go through
 // RUN: not rappel opt %t --convert-memref-to-llvm 2>&1 | FileCheck %s --check-prefix=RENAMED
 // RENAMED: `convert-memref-to-llvm` is a pass of an older MLIR; use `finalize-memref-to-llvm`
 // RUN: not rappel translate %t --import-llvm 2>&1 | FileCheck %s --check-prefix=THEIRS

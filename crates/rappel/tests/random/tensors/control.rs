@@ -1,5 +1,9 @@
 //! Loops, branches and calls that carry tensors.
 
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use super::matrices::GLOBAL;
 use super::writer::{Body, Id, Kind, Machine, Writer, names};
 
 impl Writer {
@@ -111,8 +115,13 @@ impl Writer {
         let (like, (name, bit)) = (self.pick_some(), self.condition());
         let kinds = self.kinds_of(&like);
         let results = self.fresh(&kinds);
-        self.line(format!("{} = scf.if %{name} -> ({}) {{", names(&results), self.types(&results)));
-        let sides = ["} else {", "}"].map(|end| {
+        let (names, types) = (names(&results), self.types(&results));
+        let (start, middle) = match self.rng.u8(..4) {
+            0 => (format!("scf.index_switch %{bit} -> {types} case 1"), "} default {"),
+            _ => (format!("scf.if %{name} -> ({types})"), "} else {"),
+        };
+        self.line(format!("{names} = {start} {{"));
+        let sides = [middle, "}"].map(|end| {
             let side = self.body_giving(&[], &kinds, false, "scf.yield");
             self.line(end);
             side
@@ -154,10 +163,42 @@ impl Writer {
         self.run_once(body, Vec::new(), results)
     }
 
+    /// Calls the function in hand again, with its last argument less one, unless that is 0.
+    pub fn recursion(&mut self, name: &str, parameters: &[Id], kinds: &[Kind], itself: Rc<OnceCell<Body>>) {
+        let (&fuel, tensors) = parameters.split_last().unwrap();
+        let (mut arguments, otherwise) = (self.pick_each(&self.kinds_of(tensors)), self.pick_each(kinds));
+        let ([zero, one], goes_on) = ([0, 1].map(|number| self.constant(number)), self.label());
+        arguments.push(self.op(Kind::Number, format!("arith.subi %{fuel}, %{one} : index"), move |v| {
+            vec![v[fuel][0].wrapping_sub(1)]
+        }));
+        let (inner, results, types) = (self.fresh(kinds), self.fresh(kinds), self.types(&otherwise));
+        self.line(format!("%{goes_on} = arith.cmpi ne, %{fuel}, %{zero} : index"));
+        self.line(format!("{} = scf.if %{goes_on} -> ({types}) {{", names(&results)));
+        self.line(format!(
+            "  {} = func.call @{name}({}) : ({}) -> ({types})",
+            names(&inner),
+            names(&arguments),
+            self.types(&arguments)
+        ));
+        self.line(format!("  scf.yield {} }} else {{ scf.yield {} }}", self.typed(&inner), self.typed(&otherwise)));
+        self.in_scope.extend(&results);
+        self.step(move |machine| {
+            let (mut own, mut values) = (machine.values.clone(), machine.read(&otherwise));
+            if own[fuel][0] > 0 {
+                values = machine.run(itself.get().unwrap(), machine.read(&arguments));
+                own.swap_with_slice(&mut machine.values);
+                machine.values[GLOBAL] = own.swap_remove(GLOBAL);
+            }
+            machine.write(&results, values);
+        });
+    }
+
     fn call(&mut self) -> Vec<Id> {
         let (name, body) = self.functions[self.rng.usize(..self.functions.len())].clone();
-        let (arguments, results) =
+        let (mut arguments, results) =
             (self.pick_each(&self.kinds_of(&body.arguments)), self.fresh(&self.kinds_of(&body.given)));
+        arguments.pop();
+        arguments.push(self.below(3));
         let (inputs, outputs) = (self.types(&arguments), self.types(&results));
         self.line(format!(
             "{} = func.call @{name}({}) : ({inputs}) -> ({outputs})",

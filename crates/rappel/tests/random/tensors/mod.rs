@@ -1,6 +1,7 @@
 //! Random tensor programs must print what an interpreter prints that copies every tensor, and free each buffer once.
 
 mod control;
+mod matrices;
 mod ops;
 mod writer;
 
@@ -71,9 +72,10 @@ fn ways(seed: u64) -> Vec<String> {
     let run = run_with("");
     let turn = seed as usize / PROGRAMS_IN_A_FILE;
     let flags = ["-O2", "--runtime-checks"][turn % 2];
-    let before =
-        ["--canonicalize --cse", "--inline --sccp --loop-invariant-code-motion --cse --convert-tensor-to-linalg"]
-            [turn % 2];
+    let before = [
+        "--canonicalize --cse",
+        "--inline --sccp --loop-invariant-code-motion --cse --convert-tensor-to-linalg --mlprogram-pipeline-globals",
+    ][turn % 2];
     let layout = ["", "␣function-boundary-type-conversion=identity-layout-map"][turn % 2];
     let between = [
         "",

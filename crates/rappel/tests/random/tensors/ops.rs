@@ -83,7 +83,7 @@ impl Writer {
     pub fn compute(&mut self) {
         let kind = self.any_kind();
         let (source, length) = (self.pick(kind), kind.length());
-        match self.rng.u8(..16) {
+        match self.rng.u8(..19) {
             0..=2 => _ = self.insert(source),
             3 => {
                 let at = self.below(length);
@@ -115,7 +115,8 @@ impl Writer {
             }
             12 | 13 => _ = self.generic(source),
             14 => self.transpose(),
-            _ => self.widen(),
+            15 => self.widen(),
+            _ => self.compute_rarely(),
         }
     }
 

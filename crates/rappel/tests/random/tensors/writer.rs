@@ -1,8 +1,11 @@
 //! Writes a program's text, and beside each op a step that does what the op means.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use fastrand::Rng;
+
+use super::matrices::GLOBAL;
 
 /// A value, by its number.
 pub type Id = usize;
@@ -83,6 +86,8 @@ pub struct Writer {
     pub in_scope: Vec<Id>,
     pub steps: Vec<Step>,
     pub functions: Vec<(String, Body)>,
+    /// The name of the program's global.
+    pub global: String,
     pub depth: usize,
     /// Whether the region in hand may have several blocks.
     pub may_branch: bool,
@@ -98,7 +103,8 @@ impl Program {
         let mut writer = Writer {
             rng: Rng::with_seed(seed),
             text: String::new(),
-            kinds: Vec::new(),
+            kinds: vec![Kind::of(4)],
+            global: format!("global{seed}"),
             in_scope: Vec::new(),
             steps: Vec::new(),
             functions: Vec::new(),
@@ -107,10 +113,13 @@ impl Program {
             is_parallel: false,
             width: 2 + seed as usize % 5,
         };
+        let (name, kind) = (&writer.global, writer.kinds[GLOBAL]);
+        writer.line(format!("ml_program.global private mutable @{name}(dense<[1, 2, 3, 4]> : {kind}) : {kind}"));
         let callees = writer.rng.usize(..=writer.width / 2);
         (0..=callees).for_each(|index| writer.function(format!("f{seed}_{index}"), index == callees));
         let (entry, body) = writer.functions.pop().unwrap();
         let mut machine = Machine { values: vec![Vec::new(); writer.kinds.len()], prints: Vec::new() };
+        machine.values[GLOBAL] = vec![1, 2, 3, 4];
         machine.run(&body, Vec::new());
         Self { text: writer.text, entry, prints: machine.prints }
     }
@@ -236,7 +245,11 @@ impl Writer {
             (self.fresh(&inputs), results.iter().map(Kind::to_string).collect::<Vec<_>>().join(", "));
         let visibility = if self.rng.bool() { "private " } else { "" };
         self.line(format!("func.func {visibility}@{name}({}) -> ({types}) {{", self.declared(&arguments)));
+        let itself = Rc::new(OnceCell::new());
         let body = self.body(&arguments, true, |writer| {
+            if !is_entry && writer.rng.u8(..3) == 0 {
+                writer.recursion(&name, &arguments, &results, itself.clone());
+            }
             for id in writer.in_scope.clone() {
                 if writer.kinds[id] != Kind::Number && writer.rng.u8(..4) < if is_entry { 2 } else { 1 } {
                     writer.show(id);
@@ -247,6 +260,6 @@ impl Writer {
             given
         });
         self.line("}");
-        self.functions.push((name, body));
+        self.functions.push((name, itself.get_or_init(|| body).clone()));
     }
 }
