@@ -6,6 +6,8 @@ mod assembly;
 mod control;
 mod convention;
 mod encode;
+#[cfg(test)]
+mod encode_tests;
 mod floats;
 mod formats;
 mod frame;
