@@ -249,7 +249,7 @@ impl Steps {
     }
 
     /// Adds `index * size`, where the index has 64 bits.
-    pub fn indexed(&mut self, mut address: Address, mut index: Part, size: u64) -> Address {
+    pub fn indexed(&mut self, mut address: Address, mut index: Part, mut size: u64) -> Address {
         if let Some(index) = self.known(index) {
             return self.offset(address, index.wrapping_mul(size as i64));
         }
@@ -258,6 +258,12 @@ impl Steps {
         {
             let term = if op == IntOp::Add { term } else { term.wrapping_neg() };
             (address, index) = (self.offset(address, term.wrapping_mul(size as i64)), step.operands[0]);
+        }
+        if let Some(step) = self.nearby_maker(index).filter(|step| step.class == Class::I64)
+            && let (Op::Int(IntOp::Shl), Some(count @ 1..=3)) = (step.op, self.known(step.operands[1]))
+            && size <= 8 >> count
+        {
+            (index, size) = (step.operands[0], size << count);
         }
         if address.index != Part::ZERO {
             address.base = self.pointer(Address { offset: 0, ..address });

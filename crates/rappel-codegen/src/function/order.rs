@@ -3,7 +3,11 @@
 //! It is reverse postorder, but for the blocks of each loop being together. Even in a tangle of branches a block
 //! follows its ancestors in the search, so it follows its dominators and at least one predecessor.
 
+use std::ops::Range;
+
 use rappel_llvm::{Block, Function};
+
+use super::steps::within;
 
 const NONE: u32 = u32::MAX;
 
@@ -20,6 +24,8 @@ pub struct Order {
     postorder: Vec<u32>,
     visits: Vec<Visit>,
     work: Vec<u32>,
+    /// By block: the place among `blocks` of an innermost loop that only this block leads into.
+    loops_after: Vec<Range<u32>>,
 }
 
 struct Node {
@@ -32,6 +38,9 @@ struct Node {
     merged: u32,
     first_member: u32,
     next_member: u32,
+    is_header: bool,
+    /// Of the header of an innermost loop with one way in: where that comes from, and the number of blocks.
+    plain_loop: Option<(u32, u32)>,
 }
 
 enum Visit {
@@ -42,10 +51,12 @@ enum Visit {
 impl Order {
     pub fn find(&mut self, function: &Function) {
         self.blocks.clear();
+        self.loops_after.clear();
         if function.block_count() == 1 {
             return self.blocks.push(Block::default());
         }
         if self.search(function) {
+            self.loops_after.resize(function.block_count(), 0..0);
             self.find_loops();
         }
         for &node in &self.postorder[..self.postorder.len() - 1] {
@@ -55,9 +66,18 @@ impl Order {
         self.work.push(0);
         while let Some(node) = self.work.pop() {
             let node = &self.nodes[node as usize];
+            if let Some((from, count)) = node.plain_loop {
+                let start = self.blocks.len() as u32;
+                self.loops_after[self.nodes[from as usize].block.index()] = start..start + count;
+            }
             self.blocks.push(node.block);
             self.work.extend([node.next_member, node.first_member].into_iter().filter(|&next| next != NONE));
         }
+    }
+
+    /// The blocks of an innermost loop that only this block leads into, if there is one.
+    pub fn loop_after(&self, block: Block) -> &[Block] {
+        self.loops_after.get(block.index()).map_or(&[], |place| within(&self.blocks, place))
     }
 
     /// Tells whether there is a loop.
@@ -87,6 +107,8 @@ impl Order {
                             merged: count,
                             first_member: NONE,
                             next_member: NONE,
+                            is_header: false,
+                            plain_loop: None,
                         });
                         self.visits.push(Visit::Leave(count));
                         // The last successor is searched first, so the first one is laid out first.
@@ -106,12 +128,19 @@ impl Order {
     fn find_loops(&mut self) {
         for header in (1..self.nodes.len() as u32).rev() {
             let descendants = header..=self.nodes[header as usize].last_descendant;
+            let (mut is_header, mut is_innermost, mut size, mut ways_in, mut way_in) = (false, true, 0, 0, NONE);
             self.work.push(header);
             while let Some(node) = self.work.pop() {
                 let mut edge = self.nodes[node as usize].first_edge;
+                (size, is_innermost) = (size + 1, is_innermost && !self.nodes[node as usize].is_header);
                 while let Some(&(from, next)) = self.edges.get(edge as usize) {
                     edge = next;
-                    let member = if descendants.contains(&from) { self.outermost(from) } else { header };
+                    if !descendants.contains(&from) {
+                        (ways_in, way_in) = (ways_in + 1, from);
+                        continue;
+                    }
+                    is_header = true;
+                    let member = self.outermost(from);
                     if member != header {
                         let node = &mut self.nodes[member as usize];
                         (node.header, node.merged) = (header, header);
@@ -119,6 +148,9 @@ impl Order {
                     }
                 }
             }
+            let node = &mut self.nodes[header as usize];
+            node.is_header = is_header;
+            node.plain_loop = (is_header && is_innermost && ways_in == 1).then_some((way_in, size));
         }
     }
 

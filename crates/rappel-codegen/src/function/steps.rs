@@ -200,6 +200,9 @@ pub enum AtomicOp {
     Add,
     /// Stores `c` if it finds `b`.
     CompareExchange,
+    /// Of 16 bytes. At address `b` are those to expect, which become those found, and then the new ones. Gives 1 if
+    /// it has stored them, else 0.
+    CompareExchangePair,
 }
 
 /// A test of two operands of one class.

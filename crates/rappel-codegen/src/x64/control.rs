@@ -87,8 +87,7 @@ impl Selector<'_> {
 
     pub(super) fn flag(&mut self, condition: Condition, a: Part, b: Part) {
         let (code, to) = (self.test(condition, a, b), self.result());
-        self.asm.integer(0x0F90 | u16::from(code.0), 1, Reg(0), Rm::Reg(to));
-        self.asm.load(1, to, Rm::Reg(to));
+        self.asm.set_if(code, to);
     }
 
     pub(super) fn choose(&mut self, condition: Condition, class: Class, [a, b, if_set, if_clear]: [Part; 4]) {
@@ -134,7 +133,11 @@ impl Selector<'_> {
         let (code, far, near) = if is_flipped { (!code, first + 1, first) } else { (code, first, first + 1) };
         let far = &self.steps.edges[far];
         let (is_back, moves) = (is_back(far.target), self.plan_edge(far));
-        if is_back && !moves.is_empty() {
+        if is_back && !moves.is_empty() && self.are_harmless(moves.clone(), &self.steps.edges[near]) {
+            self.make_moves(moves.clone());
+            self.buffers.moves.truncate(moves.start);
+            self.asm.jump(Some(code), far.target);
+        } else if is_back && !moves.is_empty() {
             // A loop's moves stay within it, so that a round takes one jump.
             let rest = self.asm.new_label();
             self.asm.jump(Some(!code), rest);

@@ -341,6 +341,12 @@ impl Assembler {
         }
     }
 
+    /// To 1 if the condition holds, else to 0.
+    pub fn set_if(&mut self, condition: Cc, to: Reg) {
+        self.integer(0x0F90 | u16::from(condition.0), 1, Reg(0), Rm::Reg(to));
+        self.load(1, to, Rm::Reg(to));
+    }
+
     /// An instruction whose last byte holds the register.
     pub fn in_opcode<const N: usize>(&mut self, opcode: &[u8; N], is_wide: bool, register: Reg) {
         self.rex(is_wide, false, Reg(0), Rm::Reg(register));

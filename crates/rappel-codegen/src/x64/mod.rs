@@ -19,7 +19,7 @@ mod native;
 mod select;
 mod variadic;
 
-use rappel_llvm::{Context, Function, InlineAsm, Intrinsic, Operation, Refusal, Symbol, Type, Value};
+use rappel_llvm::{Attribute, Context, Function, InlineAsm, Intrinsic, Operation, Refusal, Symbol, Type, Value};
 
 use crate::Code;
 use crate::function::live::Liveness;
@@ -118,6 +118,13 @@ impl Machine for Features {
     fn thread_local(&self, s: &mut Splitter, variable: Symbol) -> Part {
         s.call(Op::Call, Callee::ThreadLocal(variable), &[], None);
         s.arrives(Class::I64, RAX)
+    }
+
+    /// A program whose functions ask for `cmpxchg16b` is not linked with `libatomic`.
+    fn exchanges_pairs(&self, s: &Splitter) -> bool {
+        let asks = |features| s.llvm.bytes(features).split(|&byte| byte == b',').any(|feature| feature == b"+cx16");
+        let features = s.function.attributes.get(s.llvm, "target-features");
+        self.v2 || matches!(features, Some(Attribute::String(_, features)) if asks(features))
     }
 
     fn next_variadic(&self, s: &mut Splitter, list: Part, ty: Type) -> Result<Val> {

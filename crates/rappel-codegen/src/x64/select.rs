@@ -2,8 +2,8 @@
 //!
 //! The flags never live from one step to the next.
 
-use super::encode::{Assembler, Memory, Rm};
-use super::{RAX, RBP, RDX, RSP};
+use super::encode::{Assembler, Cc, Memory, Rm};
+use super::{RAX, RBP, RBX, RCX, RDX, RSP};
 use crate::function::live::Origin;
 use crate::function::registers::{Allocator, Source};
 use crate::function::steps::{Address, AtomicOp, Op, Part, Place, Reg, Step};
@@ -99,6 +99,17 @@ impl Selector<'_> {
 
     fn atomic(&mut self, op: AtomicOp, bytes: u8, [pointer, b, c]: [Part; 3]) {
         const LOCK: [u8; 1] = [0xF0];
+        if op == AtomicOp::CompareExchangePair {
+            self.claim(RAX.bit() | RDX.bit() | RBX.bit() | RCX.bit());
+            let memory = self.memory(Address::at(pointer));
+            let words = [0, 8, 16, 24].map(|offset| self.memory(Address { offset, ..Address::at(b) }));
+            [RAX, RDX, RBX, RCX].into_iter().zip(words).for_each(|(to, from)| self.asm.load(8, to, from));
+            self.asm.raw(&LOCK);
+            self.asm.integer(0x0FC7, 8, Reg(1), memory);
+            [RAX, RDX].into_iter().zip(words).for_each(|(from, to)| self.asm.store(8, to, from));
+            self.asm.set_if(Cc::EQUAL, RAX);
+            return self.define(RAX);
+        }
         if op == AtomicOp::CompareExchange {
             self.claim(RAX.bit());
             self.copy_to(RAX, b);

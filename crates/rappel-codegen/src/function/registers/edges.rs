@@ -191,6 +191,18 @@ impl<M: Mover> Allocator<'_, M> {
         }
     }
 
+    /// Whether planned moves keep the flags, and do no harm if the block is left along the `other` edge after all.
+    pub fn are_harmless(&self, moves: Range<usize>, other: &Edge) -> bool {
+        let passed = within(&self.steps.passed, &other.arguments).iter().filter_map(|&part| self.register_of(part));
+        let is_needed = |&register: &Reg| self.lives[self.holder(register).0 as usize].end > self.position;
+        let needed =
+            passed.chain(members(self.occupied).filter(is_needed)).fold(0, |set, register| set | register.bit());
+        self.buffers.moves[moves].iter().all(|planned| match (planned.to, planned.from) {
+            (Place::Reg(to), Source::Place(_)) => to.bit() & needed == 0,
+            _ => false,
+        })
+    }
+
     /// Makes planned moves as if all at once. Those to slots come first, in their order.
     pub fn make_moves(&mut self, range: Range<usize>) {
         let (asm, steps, moves) = (&mut *self.asm, self.steps, &self.buffers.moves[range]);

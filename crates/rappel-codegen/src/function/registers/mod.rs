@@ -258,6 +258,7 @@ impl<'a, M: Mover> Allocator<'a, M> {
     /// Empties certain registers for the step's own use. This comes before any operand is read.
     pub fn claim(&mut self, registers: Set) {
         self.locked |= registers;
+        self.touched |= registers;
         for register in members(registers & self.occupied) {
             let part = self.holder(register);
             let Life { class, origin, end, .. } = self.lives[part.0 as usize];

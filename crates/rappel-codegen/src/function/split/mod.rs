@@ -9,6 +9,7 @@ mod calls;
 mod constants;
 mod control;
 mod formats;
+mod hoisting;
 mod intrinsics;
 mod math;
 mod memory;
@@ -34,7 +35,7 @@ use super::{Result, Unsupported, unsupported};
 use crate::Clause;
 
 /// The most parts that all of a function's values may list.
-const MOST_LISTED_PARTS: usize = 1 << 27;
+const MOST_LISTED_PARTS: usize = 1 << 26;
 
 /// A value as its parts. See [`Kind`] for which those are.
 #[derive(Clone, Copy, Debug)]
@@ -65,6 +66,9 @@ pub trait Machine {
     fn assembly(&self, s: &mut Splitter, assembly: &InlineAsm, ty: Type, arguments: &[Value]) -> Option<Val>;
 
     fn thread_local(&self, s: &mut Splitter, variable: Symbol) -> Part;
+
+    /// Whether it has [`AtomicOp::CompareExchangePair`](super::steps::AtomicOp).
+    fn exchanges_pairs(&self, s: &Splitter) -> bool;
 
     fn next_variadic(&self, s: &mut Splitter, list: Part, ty: Type) -> Result<Val>;
 
@@ -113,6 +117,7 @@ pub struct Tables {
     /// Where abnormal blocks find the values of their phis.
     phi_areas: HashMap<Block, Part>,
     tagged: HashMap<u32, Block>,
+    hoisted: hoisting::Hoisted,
 }
 
 pub struct Splitter<'a> {
@@ -191,7 +196,7 @@ pub fn split(
         scratch: (Part::ZERO, 0),
     };
     order.blocks.iter().for_each(|&block| s.survey(block));
-    order.blocks.iter().try_for_each(|&block| s.split_block(block))?;
+    order.blocks.iter().try_for_each(|&block| s.split_block(block, &order))?;
     let end = s.new_label();
     s.start(end);
     s.tables.order = order;
@@ -221,18 +226,22 @@ impl Tables {
         forget(&mut self.aggregates);
         forget(&mut self.phi_areas);
         forget(&mut self.tagged);
+        self.hoisted.reset();
         self.tagged.extend(function.blocks().filter_map(|block| Some((function.tag(block)?, block))));
     }
 }
 
 impl Splitter<'_> {
-    fn split_block(&mut self, block: Block) -> std::result::Result<(), Refusal> {
+    fn split_block(&mut self, block: Block, order: &Order) -> std::result::Result<(), Refusal> {
         let function = self.function;
         self.start_block(block).map_err(|what| what.at(None))?;
         let mut instructions = function.instructions(block).peekable();
         while let Some(instruction) = instructions.next() {
-            if matches!(instruction.operation(), Operation::Record(_)) {
-                continue;
+            match instruction.operation() {
+                Operation::Record(_) => continue,
+                Operation::Br => self.hoist(order.loop_after(block))?,
+                _ if instruction.result().is_some_and(|result| self.is_at_hand(result)) => continue,
+                _ => {}
             }
             if let Some(location) = instruction.location()
                 && self.locations.last().is_none_or(|last| last.1 != location)
@@ -265,6 +274,9 @@ impl Splitter<'_> {
             Operation::CmpXchg(access, _) => self.compare_exchange(ty, operands, access),
             Operation::Fence(ordering, scope) => Ok(self.fence(ordering, scope)),
             Operation::LandingPad { is_cleanup } => self.landing_pad(ty, is_cleanup, operands),
+            Operation::GetElementPtr(_) if let Some(rest) = self.rest_of_address(instruction.result())? => {
+                self.operate(operation, ty, &rest)
+            }
             Operation::VaArg => {
                 let list = self.value(operands[0])?.part();
                 self.machine.next_variadic(self, list, ty)
