@@ -11,7 +11,7 @@ use rappel_passes::Rewriter;
 use super::buffers::number_of;
 use super::signatures::refuse_sparse;
 use super::slices::extracts_for;
-use super::{Scope, globals};
+use super::{Scope, globals, thrift};
 use crate::linalg;
 
 /// A constant of more elements, all equal, is filled in when the program runs.
@@ -27,7 +27,11 @@ pub fn run(scope: &Scope, rw: &mut Rewriter, root: Op) -> Result<()> {
     let (ctx, mut ops) = (rw.ctx, Vec::new());
     let blocks = rw.body().regions(root).iter().flat_map(|&region| rw.body().blocks(region));
     blocks.for_each(|block| rw.body().walk(block, &mut |op| ops.push(op)));
-    let mut state = globals::State::of(rw, &ops);
+    let (mut state, has_loans) = (globals::State::of(rw, &ops), thrift::has_loans(scope, rw, root, &ops));
+    if scope.options.owns_buffers {
+        ops.iter().for_each(|&op| state_shape(rw, op));
+        thrift::drop_unused(rw, &ops, has_loans);
+    }
     for op in ops {
         if !rw.is_alive(op) {
             continue;
@@ -38,12 +42,27 @@ pub fn run(scope: &Scope, rw: &mut Rewriter, root: Op) -> Result<()> {
                 let region = rw.body().regions(op)[index];
                 split_edges(rw.take(op), region)?;
             }
+            if scope.options.owns_buffers && !has_loans {
+                thrift::reuse_input(rw, op);
+            }
             if scope.covers(rw.body().def(op)) { expand(scope, rw.take(op), &mut state) } else { Ok(()) }
         };
         expand().map_err(|error| rw.at(op).blame(error))?;
     }
     state.finish(rw);
     Ok(())
+}
+
+/// A reshape to a static shape needs no tensor to be worked out for that.
+fn state_shape(rw: &mut Rewriter, op: Op) {
+    let (ctx, reshape) = (rw.ctx, rw.at(op));
+    let Some(&ty) = reshape.result_types().first().filter(|_| reshape.is::<tensor::Reshape>()) else { return };
+    if let Some(shape) = ty.shape(ctx).filter(|shape| !shape.is_empty() && !shape.contains(&DYNAMIC)) {
+        let sizes = shape.iter().map(|&size| ctx.int(Type::INDEX, size));
+        let value = ctx.dense_of(ctx.tensor_type(&[shape.len() as i64], Type::INDEX), sizes);
+        let shape = rw.take(op).constant(value);
+        rw.set_operand(op, 1, shape);
+    }
 }
 
 fn expand(scope: &Scope, rw: &mut Rewriter, state: &mut globals::State) -> Result<()> {

@@ -16,6 +16,7 @@ mod rewrites;
 mod scope;
 mod signatures;
 mod slices;
+mod thrift;
 
 use std::sync::{Mutex, PoisonError};
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rappel_core::prelude::*;
 use rappel_dialects::index_list::{Mixed, entries, split};
-use rappel_dialects::shapes::{Slice, groups};
+use rappel_dialects::shapes::{Slice, groups, times};
 use rappel_dialects::{bufferization, memref, scf, tensor};
 
 use super::Buffers;
@@ -147,13 +147,13 @@ fn expand_shape(b: &mut Buffers, op: Parts) -> Result<Values> {
         _ => Mixed::Static(known),
     };
     let mut sizes: SmallVec<[Mixed; 6]> = entries(static_output_shape, output_shape).zip(shape).map(size).collect();
-    // A dimension that only gains others of size 1 keeps its size.
+    // A size that follows from the source's is taken from there, as MLIR's lowering does. The view then stays in bounds.
     for (dim, group) in groups(op.ctx, reassociation).enumerate() {
-        let mut wide = group.filter(|&inner| shape[inner] != 1);
-        if let (Some(only), None) = (wide.next(), wide.next())
-            && shape[only] == DYNAMIC
-        {
-            sizes[only] = Mixed::Dynamic(b.size(source, dim)?);
+        let mut unknown = group.clone().filter(|&inner| shape[inner] == DYNAMIC);
+        let others = shape[group].iter().copied().filter(|&size| size != DYNAMIC).fold(1, times);
+        if let (Some(only), None, 1..) = (unknown.next(), unknown.next(), others) {
+            let (whole, others) = (b.size(source, dim)?, b.rw.int(Type::INDEX, others));
+            sizes[only] = Mixed::Dynamic(b.rw.integer(IntOp::DivU, whole, others)?);
         }
     }
     let (static_output_shape, output_shape) = &split(sizes);

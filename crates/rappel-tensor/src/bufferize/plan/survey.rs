@@ -408,12 +408,18 @@ impl<'a> Survey<'a> {
                     self.view(view, value, layout::view_type(op.parts(), source, self.rw.ty(view)));
                 }
                 Err(_) if aliases.is_empty() && writes.contains(&value) => self.write(op.id, at, value, None, true),
+                _ if !is_needed && needed.is_some() && self.is_only_a_shape(value) => {}
                 _ if needed.is_some() && !is_needed || self.is_undisturbed(op, position) => {
                     self.touch(op.id, at, value, Kind::Glance);
                 }
                 _ => self.touch(op.id, at, value, Kind::Read),
             }
         }
+    }
+
+    /// Whether an input that the op does not read can do without a buffer. MLIR's loops would load from it.
+    fn is_only_a_shape(&self, value: Value) -> bool {
+        self.scope.options.owns_buffers && self.plan.origin_of(value) == Origin::Undefined
     }
 
     /// Whether the op gives the right result even if this input shares its buffer with a destination.

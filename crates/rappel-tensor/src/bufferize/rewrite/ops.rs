@@ -2,7 +2,7 @@
 
 use rappel_core::prelude::*;
 use rappel_dialects::shapes::Slice;
-use rappel_dialects::{arith, bufferization, scf, tensor};
+use rappel_dialects::{arith, bufferization, scf, tensor, ub};
 
 use super::{Hold, Place, View, Walk, Window};
 use crate::bufferize::layout;
@@ -16,6 +16,13 @@ impl Walk<'_, '_> {
             return self.expose(op);
         } else if old.def == bufferization::ToTensor::DEF {
             return self.adopt(op);
+        }
+        if let Some(shape) = self.only_a_shape(op) {
+            let memref = self.b.rw.emit_as(ub::Poison::default(), plan.layout_of(shape))?;
+            self.b.drop_if_unused(memref);
+            self.bind_buffer(shape, memref, Hold::Shared);
+            self.b.rw.erase(op);
+            return Ok(());
         }
         let mut state = old.clone();
         state
@@ -72,6 +79,13 @@ impl Walk<'_, '_> {
         }
         self.b.rw.erase(op);
         Ok(())
+    }
+
+    /// The result of a `tensor.empty`, if its type tells all that is needed of it, as for a pooling's window.
+    fn only_a_shape(&self, op: Op) -> Option<Value> {
+        let op = Some(self.b.rw.at(op)).filter(|op| op.is::<tensor::Empty>() && op.operands().is_empty())?;
+        let class = self.plan.class_from(op.result(0)).filter(|_| self.scope.options.owns_buffers)?;
+        (!self.plan.classes[class].is_touched).then(|| op.result(0))
     }
 
     fn is_update(&self, result: Value) -> bool {

@@ -29,5 +29,7 @@ func.func @wraps() {
   ^bb0(%i: index):
     tensor.yield %x : i32
   } : tensor<4xi32> to tensor<?xi32>
+  %y = tensor.extract %padded[%most] : tensor<?xi32>
+  vector.print %y : i32
   return
 }
