@@ -5,6 +5,7 @@ use std::ops::Range;
 use rappel_core::prelude::*;
 use rappel_dialects::bufferization;
 
+use super::graph::{Ending, Graph};
 use super::{ClassId, Kind, Origin, Plan, Role, Touch, Verdict, blocks_in_order, is_choice};
 use crate::bufferize::slices::{extracts_for, is_insertion};
 
@@ -179,9 +180,6 @@ impl Liveness<'_> {
     fn graph(&mut self, blocks: &[Block]) {
         let body = self.root.body;
         let places: HashMap<Block, usize> = blocks.iter().copied().zip(0..).collect();
-        let successors = |place: usize| body.block_successors(blocks[place]).iter().map(|next| places[next]);
-        let mut predecessors = vec![SmallVec::<[usize; 2]>::new(); blocks.len()];
-        (0..blocks.len()).for_each(|place| successors(place).for_each(|next| predecessors[next].push(place)));
         let home = |plan: &Plan, class: ClassId| places.get(&body.defining_block(plan.classes[class].first)?).copied();
 
         let mut uses = Vec::new();
@@ -195,23 +193,13 @@ impl Liveness<'_> {
         }
         uses.sort_by_key(|&(class, ..)| class);
 
-        let (mut is_live_in, mut endings) = (vec![ClassId::MAX; blocks.len()], vec![Vec::new(); blocks.len()]);
+        let (mut graph, mut endings) = (Graph::new(body, blocks, &places), vec![Vec::new(); blocks.len()]);
         for uses in uses.chunk_by(|a, b| a.0 == b.0) {
             let (class, _, reader) = uses[0];
-            let start = home(self.plan, class).unwrap_or(0);
-            let (mut reached, mut pending) = (vec![start], uses.iter().map(|&(_, place, _)| place).collect::<Vec<_>>());
-            while let Some(place) = pending.pop() {
-                if place != start && std::mem::replace(&mut is_live_in[place], class) != class {
-                    reached.push(place);
-                    pending.extend(&predecessors[place]);
-                }
-            }
-            for place in reached {
-                if successors(place).any(|next| is_live_in[next] == class) {
-                    let exits = successors(place).filter(|&next| is_live_in[next] != class);
-                    exits.for_each(|next| self.die_on_entry(blocks[next], class));
-                } else {
-                    endings[place].push((class, reader));
+            for ending in graph.endings(home(self.plan, class).unwrap_or(0), uses.iter().map(|used| used.1).collect()) {
+                match ending {
+                    Ending::Within(place) => endings[place].push((class, reader)),
+                    Ending::Before(place) => self.die_on_entry(blocks[place], class),
                 }
             }
             self.needs[class] = Need::Elements(reader);

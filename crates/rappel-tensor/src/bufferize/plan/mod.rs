@@ -8,6 +8,7 @@
 //! Each of the four walks takes time linear in the function, for a given depth of nesting.
 
 mod chains;
+mod graph;
 mod liveness;
 mod merges;
 mod survey;

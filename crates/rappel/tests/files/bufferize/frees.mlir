@@ -67,6 +67,31 @@ func.func @on_the_edge_that_leaves_its_loop(%flag: i1) {
   return
 }
 
+// CHECK-LABEL: @past_blocks_and_an_early_return
+// CHECK: %[[T:.*]] = call @make
+// CHECK-NOT: memref.dealloc
+// CHECK: call @other
+// CHECK-NOT: memref.dealloc
+// CHECK: cf.cond_br
+// CHECK: memref.dealloc %[[T]]
+// CHECK-NEXT: return
+// CHECK: call @use
+// CHECK-NEXT: memref.dealloc %[[T]]
+func.func @past_blocks_and_an_early_return(%flag: i1) {
+  %t = call @make() : () -> !t
+  cf.br ^one
+^one:
+  cf.cond_br %flag, ^one, ^two
+^two:
+  call @other() : () -> ()
+  cf.cond_br %flag, ^early, ^last
+^early:
+  return
+^last:
+  call @use(%t) : (!t) -> ()
+  return
+}
+
 // CHECK-LABEL: @the_dense_copy_of_an_argument
 // CHECK: call @use(%[[DENSE:.*]]) :
 // CHECK-NEXT: scf.if

@@ -118,5 +118,6 @@ func.func @main() {
   %clone = bufferization.clone %buffer : memref<4xi32> to memref<4xi32>
   %copied = memref.load %clone[%c1] : memref<4xi32>
   vector.print %copied : i32
+  memref.dealloc %clone : memref<4xi32>
   return
 }
