@@ -446,7 +446,9 @@ fn split_edges(rw: &mut Rewriter, region: Region) -> Result<()> {
     let (ctx, mut pending) = (rw.ctx, Vec::from_iter(rw.body().entry(region)));
     let mut reached = HashSet::new();
     while let Some(block) = pending.pop() {
-        pending.extend(reached.insert(block).then(|| rw.body().block_successors(block)).unwrap_or_default());
+        if reached.insert(block) {
+            pending.extend(rw.body().block_successors(block));
+        }
     }
     let (blocks, idle): (Vec<_>, Vec<_>) = rw.body().blocks(region).partition(|block| reached.contains(block));
     idle.into_iter().for_each(|block| rw.erase_block(block));

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rappel_core::prelude::*;
 use rappel_dialects::linalg::{self, Structured};
-use rappel_dialects::{arith, bufferization, build, cf, func, memref, scf, tensor, vector};
+use rappel_dialects::{arith, bufferization, build, cf, func, memref, omp, scf, tensor, vector};
 use rappel_passes::Rewriter;
 
 use super::{Class, Entry, Kind, Link, Member, Merge, MergeId, Origin, Plan, Role, Touch, blocks_in_order};
@@ -183,7 +183,19 @@ impl<'a> Survey<'a> {
             self.exposed.split_off(outer).into_iter().for_each(|memref| self.touch(op.id, None, memref, Kind::Glance));
         }
         self.plan.entries[op.id.index()] = Entry { role, touches: start..self.plan.touches.len() as u32 };
-        if role == Role::Insertions { Ok(()) } else { self.regions(op) }
+        if role != Role::Insertions {
+            self.regions(op)?;
+        }
+        if op.is::<omp::Task>() {
+            let mut classes =
+                self.plan.touches[start as usize..].iter().filter_map(|touch| self.plan.class_of(touch.value));
+            if classes.any(|class| self.plan.classes[class].depth <= self.depth) {
+                return Err(
+                    op.error("a task cannot use a tensor from outside it, whose buffer may be gone when it runs")
+                );
+            }
+        }
+        Ok(())
     }
 
     fn role(&mut self, op: OpRef) -> Result<Role> {
