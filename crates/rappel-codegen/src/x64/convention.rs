@@ -1,10 +1,11 @@
 //! The System V convention, for LLVM's types and as LLVM has it: aggregates are taken apart, and each piece goes in the
 //! next register of its kind or on the stack. The front end has already applied C's rules for structs.
 
-use rappel_llvm::Type;
+use rappel_llvm::{CastOp, Operation, Type};
 use smallvec::SmallVec;
 
 use super::native::{Form, Native};
+use super::vectors::passing::{Passed, passed};
 use super::{R10, RAX, RCX, RDI, RDX, RSI, XMM0, frame, variadic};
 use crate::function::split::{Extension, Incoming, Invocation, Kind, Parts, Passing, Splitter, Tail, Target, Val};
 use crate::function::steps::{Address, Callee, Class, Op, Part, Place, Reg};
@@ -48,6 +49,8 @@ struct Assigner {
     vectors: u32,
     stack: u64,
     alignment: u64,
+    /// A variadic function takes the widest vectors on the stack.
+    is_variadic: bool,
     homes: Homes,
 }
 
@@ -70,6 +73,11 @@ fn add_pieces(s: &mut Splitter, ty: Type, pieces: &mut Pieces) -> Result<()> {
         Kind::Short(_) => pieces.push(Piece::Vector(Class::F32)),
         Kind::Extended => pieces.extend([Piece::Extended, Piece::Exponent]),
         Kind::Quad => pieces.push(Piece::Quad),
+        Kind::Vector => match passed(s, ty)? {
+            Passed::Whole(shape) => pieces.extend((0..shape.part_count()).map(|_| Piece::Vector(shape.class))),
+            Passed::Widened(wider) => add_pieces(s, wider, pieces)?,
+            Passed::Lanes => (0..s.lane_count(ty)).try_for_each(|_| add_pieces(s, ty.lane(s.llvm), pieces))?,
+        },
         Kind::Aggregate => s.for_each_member(ty, |s, member, _| add_pieces(s, member, pieces))?,
     }
     Ok(())
@@ -90,6 +98,11 @@ fn pack(s: &mut Splitter, value: Val, extension: Extension, parts: &mut Parts) -
             parts[last] = s.extend(parts[last], bits % 64, Class::I64, extension == Extension::Sign);
         }
         Kind::Short(_) => parts.push(s.transfer(Class::F32, value.part())),
+        Kind::Vector => match passed(s, value.ty)? {
+            Passed::Whole(_) => parts.extend(s.parts(value)),
+            Passed::Widened(wider) => parts.push(s.operate(Operation::Cast(CastOp::SExt), wider, &[value])?.part()),
+            Passed::Lanes => s.lanes(value)?.into_iter().try_for_each(|lane| pack(s, lane, extension, parts))?,
+        },
         Kind::Aggregate => s.for_each_member(value.ty, |s, _, index| {
             let member = s.member(value, index)?;
             pack(s, member, extension, parts)
@@ -105,6 +118,15 @@ fn unpack(s: &mut Splitter, ty: Type, pieces: &mut &[Part]) -> Result<Val> {
         Kind::Short(_) => {
             let piece = pieces.split_off_first().copied().unwrap_or(Part::ZERO);
             Ok(Val::one(ty, s.transfer(Class::I32, piece)))
+        }
+        Kind::Vector if let Passed::Widened(wider) = passed(s, ty)? => {
+            let wider = unpack(s, wider, pieces)?;
+            s.operate(Operation::Cast(CastOp::Trunc), ty, &[wider])
+        }
+        Kind::Vector if let Passed::Lanes = passed(s, ty)? => {
+            let lanes =
+                (0..s.lane_count(ty)).map(|_| unpack(s, ty.lane(s.llvm), pieces)).collect::<Result<Vec<_>>>()?;
+            s.of_lanes(ty, &lanes)
         }
         Kind::Aggregate => {
             let mut parts = Parts::new();
@@ -135,6 +157,7 @@ impl Assigner {
                 self.integers += 1;
                 Home::Reg(INTEGER_ARGUMENTS[self.integers as usize - 1])
             }
+            Piece::Vector(Class::V256) if self.is_variadic => self.on_stack(size, size),
             Piece::Float(_) | Piece::Quad | Piece::Vector(_) if self.vectors < VECTOR_ARGUMENTS => {
                 self.vectors += 1;
                 Home::Reg(Reg(XMM0.0 + self.vectors as u8 - 1))
@@ -193,6 +216,7 @@ fn x87_moves(piece: Piece) -> [Native; 2] {
 
 pub fn enter(s: &mut Splitter) -> Result<()> {
     let (function, mut assigner) = (s.function, Assigner::default());
+    assigner.is_variadic = function.is_variadic;
     s.frame_size = frame::PRESERVED_BYTES;
     let has_hidden = result_homes(s, function.result)?.is_none();
     if has_hidden {
@@ -265,6 +289,7 @@ pub fn leave(s: &mut Splitter, result: Val) -> Result<()> {
 
 pub fn call(s: &mut Splitter, call: &Invocation) -> Result<Val> {
     let (results, mut assigner, mut parts) = (result_homes(s, call.result)?, Assigner::default(), Parts::new());
+    assigner.is_variadic = call.is_variadic;
     if results.is_none() {
         assigner.add(Piece::Integer);
         let alignment = call.result.alignment(s.llvm).map_or(16, |alignment| alignment.preferred);

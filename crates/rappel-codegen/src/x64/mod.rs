@@ -18,6 +18,7 @@ mod moves;
 mod native;
 mod select;
 mod variadic;
+mod vectors;
 
 use rappel_llvm::{Attribute, Context, Function, InlineAsm, Intrinsic, Operation, Refusal, Symbol, Type, Value};
 

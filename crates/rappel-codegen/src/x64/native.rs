@@ -24,6 +24,10 @@ pub enum Form {
     Fused,
     /// `reg = op(vvvv, rm, c)`, with AVX only.
     Blend,
+    /// `reg` is loaded from address `a` under the mask `b`, with AVX only.
+    MaskedLoad,
+    /// `c` is stored at address `a` under the mask `b`, with AVX only.
+    MaskedStore,
     /// `reg = op rm`, on integers, and never with a VEX prefix.
     Plain,
     /// On the memory at address `a`, with no VEX prefix and no result. The opcode has an extension.
@@ -32,9 +36,9 @@ pub enum Form {
     Bare,
 }
 
-const FORMS: [Form; 9] = {
+const FORMS: [Form; 11] = {
     use Form::*;
-    [Binary, Unary, Outward, Shift, Fused, Blend, Plain, Addressed, Bare]
+    [Binary, Unary, Outward, Shift, Fused, Blend, MaskedLoad, MaskedStore, Plain, Addressed, Bare]
 };
 
 impl Native {
@@ -142,6 +146,12 @@ impl Native {
         steps.effect(Op::NativeEffect(0), self.0 as i32, [pointer]);
     }
 
+    /// Makes a step of the form [`Form::MaskedLoad`] or [`Form::MaskedStore`].
+    pub fn masked(self, steps: &mut Steps, class: Class, address: Address, [mask, stored]: [Part; 2]) -> Part {
+        let pointer = steps.pointer(address);
+        steps.push(Op::NativeEffect(0), class, self.0 as i32, [pointer, mask, stored])
+    }
+
     /// Makes a step that is just these two bytes.
     pub fn bare(steps: &mut Steps, [first, second]: [u8; 2]) {
         steps.effect(Op::NativeEffect(second), Self::new(Form::Bare, first.into()).0 as i32, []);
@@ -186,6 +196,11 @@ impl Selector<'_> {
             Form::Blend => {
                 let (left, mask, rm, to) = (self.register(a), self.register(c), self.operand(b, bytes), self.result());
                 self.asm.vex(op.with_immediate(), to, Some(left), rm, mask.0 << 4);
+            }
+            form @ (Form::MaskedLoad | Form::MaskedStore) => {
+                let (memory, mask) = (self.memory(Address::at(a)), self.read(b));
+                let lanes = if form == Form::MaskedLoad { self.result() } else { self.read(c) };
+                self.asm.vex(op, lanes, Some(mask), memory, 0);
             }
             Form::Addressed => {
                 let memory = self.memory(Address::at(a));

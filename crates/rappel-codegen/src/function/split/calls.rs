@@ -143,7 +143,11 @@ impl Splitter<'_> {
                     return unsupported("an `invoke` of an intrinsic");
                 }
                 Some(Intrinsic::Other) => {
-                    return unsupported(format!("`{}`", String::from_utf8_lossy(llvm.symbol_name(symbol))));
+                    return self.other_intrinsic(
+                        &String::from_utf8_lossy(llvm.symbol_name(symbol)),
+                        ty,
+                        call.arguments,
+                    );
                 }
                 Some(which) => return self.intrinsic_call(which, ty, call.arguments),
                 None => {

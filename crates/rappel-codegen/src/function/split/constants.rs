@@ -37,6 +37,7 @@ impl Splitter<'_> {
                 }
                 _ => return unsupported("the address of another function's block"),
             },
+            (_, Kind::Vector) => return self.vector_constant(value),
             (_, Kind::Aggregate) => {
                 let mut parts = Parts::new();
                 self.for_each_member(ty, |s, member, index| {

@@ -40,6 +40,9 @@ impl Splitter<'_> {
     /// An intrinsic on values of any type. `ty` is the result's.
     pub fn intrinsic(&mut self, which: Intrinsic, ty: Type, arguments: &[Val]) -> Result<Val> {
         use Intrinsic::*;
+        if ty.is_vector(self.llvm) || arguments.iter().any(|argument| argument.ty.is_vector(self.llvm)) {
+            return self.vector_intrinsic(which, ty, arguments);
+        }
         if let Some(result) = self.machine.intrinsic(self, which, ty, arguments)? {
             return Ok(result);
         }

@@ -95,7 +95,10 @@ impl Splitter<'_> {
     /// A `bitcast`, by way of memory if need be.
     pub fn reinterpret(&mut self, ty: Type, value: Val) -> Result<Val> {
         match (self.kind(value.ty)?, self.kind(ty)?) {
-            (from, to) if from == to => Ok(value.as_type(ty)),
+            (Kind::Vector, _) | (_, Kind::Vector) if let Some(result) = self.reinterpret_vector(ty, value)? => {
+                Ok(result)
+            }
+            (from, to) if from == to && to != Kind::Vector => Ok(value.as_type(ty)),
             (Kind::Int(_) | Kind::Short(_), Kind::Int(_) | Kind::Short(_))
             | (Kind::Wide(_) | Kind::Extended, Kind::Wide(_) | Kind::Extended) => Ok(value.as_type(ty)),
             (from, to) if from.is_scalar() && to.is_scalar() => {
@@ -169,6 +172,7 @@ impl Splitter<'_> {
             Kind::Float(class) => self.load(class, class.bytes(), from, is_volatile),
             Kind::Short(_) => self.load_integer(16, from, is_volatile),
             Kind::Quad => self.load(Class::V128, 16, from, is_volatile),
+            Kind::Vector => return self.load_vector(ty, from, is_volatile),
             kind => return self.load_parts(ty, kind, from, is_volatile),
         };
         Ok(Val::one(ty, part))
@@ -217,6 +221,7 @@ impl Splitter<'_> {
             Kind::Float(class) => self.store(class.bytes(), to, value.part()),
             Kind::Short(_) => self.store(2, to, value.part()),
             Kind::Quad => self.store(16, to, value.part()),
+            Kind::Vector => return self.store_vector(to, value),
             kind => return self.store_parts(to, value, kind),
         }
         Ok(())

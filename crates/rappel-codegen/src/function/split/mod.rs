@@ -16,6 +16,7 @@ mod memory;
 mod numbers;
 mod scalars;
 mod shapes;
+mod vectors;
 mod wide;
 
 use std::ops::{Deref, DerefMut, Range};
@@ -28,6 +29,7 @@ use smallvec::SmallVec;
 
 pub use calls::{Extension, Invocation, Passing, Tail, Target};
 pub use shapes::Kind;
+pub use vectors::{Packed, Pick, Simd};
 
 use super::order::Order;
 use super::steps::{Label, Part, Steps, forget};
@@ -50,7 +52,7 @@ pub type Parts = SmallVec<[Part; 8]>;
 pub type Vals = SmallVec<[Val; 4]>;
 
 /// What splitting needs of a target: its calling convention, and whatever it does better than the general way.
-pub trait Machine {
+pub trait Machine: Simd {
     /// Gives the parameters their values, with [`Splitter::set`].
     fn enter(&self, s: &mut Splitter) -> Result<()>;
 
@@ -118,6 +120,7 @@ pub struct Tables {
     phi_areas: HashMap<Block, Part>,
     tagged: HashMap<u32, Block>,
     hoisted: hoisting::Hoisted,
+    origins: vectors::Origins,
 }
 
 pub struct Splitter<'a> {
@@ -227,6 +230,7 @@ impl Tables {
         forget(&mut self.phi_areas);
         forget(&mut self.tagged);
         self.hoisted.reset();
+        self.origins.reset();
         self.tagged.extend(function.blocks().filter_map(|block| Some((function.tag(block)?, block))));
     }
 }
@@ -277,6 +281,7 @@ impl Splitter<'_> {
             Operation::GetElementPtr(_) if let Some(rest) = self.rest_of_address(instruction.result())? => {
                 self.operate(operation, ty, &rest)
             }
+            Operation::ShuffleVector => self.shuffle_instruction(ty, operands),
             Operation::VaArg => {
                 let list = self.value(operands[0])?.part();
                 self.machine.next_variadic(self, list, ty)
@@ -312,6 +317,7 @@ impl Splitter<'_> {
             (Operation::Select, Kind::Int(_), _) => self.choose(operands[0].part(), operands[1], operands[2]),
             (Operation::ExtractValue, ..) => self.extract(ty, operands[0], &operands[1..]),
             (Operation::InsertValue, ..) => self.insert(operands[0], operands[1], &operands[2..]),
+            (_, Kind::Vector, _) | (_, _, Kind::Vector) => self.operate_on_vectors(operation, ty, operands),
             (Operation::GetElementPtr(element), _, Kind::Int(_)) => self.element_pointer(element, operands),
             (_, Kind::Int(_) | Kind::Float(_), Kind::Int(_) | Kind::Float(_)) => {
                 self.scalar(operation, from, to, ty, operands)

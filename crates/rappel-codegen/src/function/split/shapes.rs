@@ -28,6 +28,8 @@ pub enum Kind {
     Extended,
     /// `fp128`, in one `V128`.
     Quad,
+    /// See [`super::vectors`].
+    Vector,
     /// An array or a struct: the parts of its elements or fields, in order.
     Aggregate,
 }
@@ -65,6 +67,12 @@ impl Splitter<'_> {
             TypeKind::Float(kind @ (FloatKind::Half | FloatKind::BFloat)) => Kind::Short(kind),
             TypeKind::Float(FloatKind::X86Fp80) => Kind::Extended,
             TypeKind::Float(FloatKind::Fp128) => Kind::Quad,
+            TypeKind::Vector { count, is_scalable: false, element }
+                if u64::from(count) * u64::from(element.number_width(self.llvm).unwrap_or(64).div_ceil(64))
+                    <= MOST_PARTS =>
+            {
+                self.kind(element).map(|_| Kind::Vector)?
+            }
             TypeKind::Array { .. } | TypeKind::Struct { .. } => Kind::Aggregate,
             _ => return unsupported(format!("a value of type `{}`", ty.show(self.llvm))),
         })
@@ -76,6 +84,7 @@ impl Splitter<'_> {
             Kind::Int(_) | Kind::Float(_) | Kind::Short(_) | Kind::Quad => 1,
             Kind::Wide(bits) => bits.div_ceil(64),
             Kind::Extended => 2,
+            Kind::Vector => self.vector_part_count(ty)?,
             Kind::Aggregate => self.aggregate(ty)?.0,
         })
     }
@@ -96,6 +105,7 @@ impl Splitter<'_> {
             Kind::Short(_) => classes.push(Class::I32),
             Kind::Extended => classes.extend([Class::I64, Class::I32]),
             Kind::Quad => classes.push(Class::V128),
+            Kind::Vector => classes.extend(self.vector_classes(ty)?),
             Kind::Aggregate => self.for_each_member(ty, |s, member, _| s.add_classes(member, classes))?,
         }
         Ok(())

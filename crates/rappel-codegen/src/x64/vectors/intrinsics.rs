@@ -1,0 +1,139 @@
+//! The intrinsics that have instructions on packed vectors.
+
+use rappel_llvm::{BinaryOp, FloatPredicate, IntPredicate, Intrinsic, Operation, Type};
+
+use super::arithmetic::SUBTRACT;
+use super::{AND, OR, Unit, XOR, on_floats, sign_bit};
+use crate::function::Result;
+use crate::function::split::{Kind, Packed, Parts, Val};
+use crate::function::steps::{Address, Part};
+use crate::x64::native::Form;
+
+const MIN: u32 = 0x5D;
+const MAX: u32 = 0x5F;
+
+impl Unit<'_, '_> {
+    /// `shape` is that of the result, or of what is stored.
+    pub(super) fn intrinsic(&mut self, which: Intrinsic, shape: Packed, ty: Type, all: &[Val]) -> Result<Option<Val>> {
+        use Intrinsic::*;
+        let (bytes, has_masked_moves) = (shape.bytes, self.features.v3 && shape.bytes >= 4);
+        match (which, shape.lane, all) {
+            (MaskedLoad, _, &[from, .., mask, rest]) if has_masked_moves && self.s.uniform(mask).is_none() => {
+                let moves = self.masked_moves(shape, from, mask)?.into_iter();
+                let native = self.native(Form::MaskedLoad, 0x66_0F38_2C);
+                let parts: Parts =
+                    moves.map(|(from, mask)| native.masked(self.s, self.class, from, [mask; 2])).collect();
+                let loaded = self.s.whole(ty, &parts)?;
+                match self.s.uniform(rest) {
+                    Some(0) => Ok(Some(loaded)),
+                    _ => self.s.operate(Operation::Select, ty, &[mask, loaded, rest]).map(Some),
+                }
+            }
+            (MaskedStore, _, &[vector, to, .., mask]) if has_masked_moves && self.s.uniform(mask).is_none() => {
+                for ((to, mask), part) in self.masked_moves(shape, to, mask)?.into_iter().zip(self.s.parts(vector)) {
+                    self.native(Form::MaskedStore, 0x66_0F38_2E).masked(self.s, self.class, to, [mask, part]);
+                }
+                Ok(Some(Val::VOID))
+            }
+            (Sqrt | Fabs | Floor | Ceil | Trunc | Rint | Nearbyint | Roundeven, Kind::Float(_), &[a]) => {
+                self.each(ty, [a], |u, [a]| u.float_unary(which, bytes, a))
+            }
+            (Copysign, Kind::Float(_), &[a, b]) => self.each(ty, [a, b], |u, [a, b]| {
+                let (size, sign) = (u.with(AND, a, bytes, !sign_bit(bytes)), u.with(AND, b, bytes, sign_bit(bytes)));
+                Some(u.commuting(OR, size, sign))
+            }),
+            (Minnum | Maxnum | Minimum | Maximum, Kind::Float(_), &[a, b]) => {
+                self.each(ty, [a, b], |u, [a, b]| u.float_extreme(which, bytes, a, b))
+            }
+            (Fma | Fmuladd, Kind::Float(_), &[a, b, c]) if self.features.v3 => {
+                let native = self.native(Form::Fused, 0x66_0F38_98).w(bytes == 8);
+                self.each(ty, [a, b, c], |u, parts| Some(native.on(u.s, u.class, parts)))
+            }
+            (Fmuladd, Kind::Float(_), &[a, b, c]) => self.each(ty, [a, b, c], |u, [a, b, c]| {
+                let product = u.float_binary(BinaryOp::FMul, bytes, a, b)?;
+                u.float_binary(BinaryOp::FAdd, bytes, product, c)
+            }),
+            (Smin | Smax | Umin | Umax, _, &[a, b]) => {
+                self.each(ty, [a, b], |u, [a, b]| Some(u.extreme(which, bytes, a, b)))
+            }
+            (Abs, _, &[a, _]) => self.each(ty, [a], |u, [a]| Some(u.absolute(bytes, a))),
+            (SaddSat | UaddSat | SsubSat | UsubSat, Kind::Int(8 | 16), &[a, b]) => {
+                let start = if matches!(which, SaddSat | SsubSat) { 0x66_0F_E8 } else { 0x66_0F_D8 };
+                let code = start + 4 * u32::from(matches!(which, SaddSat | UaddSat)) + bytes - 1;
+                self.each(ty, [a, b], |u, [a, b]| Some(u.binary(code, a, b)))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// The address and the mask for each register. The lanes that fill up the last one are clear.
+    fn masked_moves(&mut self, shape: Packed, pointer: Val, mask: Val) -> Result<Vec<(Address, Part)>> {
+        let (mask, start) = (self.s.mask_as(mask, shape.bytes)?, self.s.address(pointer.part()));
+        let (mut moves, size) = (Vec::new(), u32::from(self.class.bytes()));
+        for (offset, mut mask) in (0..).step_by(size as usize).zip(self.s.parts(mask)) {
+            if shape.size() - offset < size {
+                let real = self.s.vector(self.class, &[u8::MAX; 32][..(shape.size() - offset) as usize]);
+                mask = self.commuting(AND, mask, real);
+            }
+            moves.push((self.s.offset(start, offset.into()), mask));
+        }
+        Ok(moves)
+    }
+
+    fn float_unary(&mut self, which: Intrinsic, bytes: u32, a: Part) -> Option<Part> {
+        let mode = match which {
+            Intrinsic::Sqrt => return Some(self.unary(on_floats(0x51, bytes), a)),
+            Intrinsic::Fabs => return Some(self.with(AND, a, bytes, !sign_bit(bytes))),
+            Intrinsic::Rint => 4,
+            Intrinsic::Roundeven => 8,
+            Intrinsic::Floor => 9,
+            Intrinsic::Ceil => 10,
+            Intrinsic::Trunc => 11,
+            _ => 12,
+        };
+        self.features.v2.then(|| self.unary_by(0x66_0F3A_08 + u32::from(bytes == 8), a, mode))
+    }
+
+    /// `minps` and `maxps` give their second operand if either is a NaN, and if both are zeros.
+    fn float_extreme(&mut self, which: Intrinsic, bytes: u32, a: Part, b: Part) -> Option<Part> {
+        let is_least = matches!(which, Intrinsic::Minnum | Intrinsic::Minimum);
+        let code = on_floats(if is_least { MIN } else { MAX }, bytes);
+        let or_a = self.binary(code, b, a);
+        if matches!(which, Intrinsic::Minnum | Intrinsic::Maxnum) {
+            let is_nan = self.compare_floats(FloatPredicate::Uno, bytes, a, a);
+            return Some(self.select(is_nan, b, or_a));
+        }
+        let or_b = self.binary(code, a, b);
+        let ordered = self.commuting(if is_least { OR } else { AND }, or_a, or_b);
+        let has_nan = self.compare_floats(FloatPredicate::Uno, bytes, a, b);
+        let nan = self.float_binary(BinaryOp::FAdd, bytes, a, b)?;
+        Some(self.select(has_nan, nan, ordered))
+    }
+
+    fn extreme(&mut self, which: Intrinsic, bytes: u32, a: Part, b: Part) -> Part {
+        let (predicate, codes): (_, [u32; 3]) = match which {
+            Intrinsic::Smin => (IntPredicate::Slt, [0x66_0F38_38, 0x66_0F_EA, 0x66_0F38_39]),
+            Intrinsic::Smax => (IntPredicate::Sgt, [0x66_0F38_3C, 0x66_0F_EE, 0x66_0F38_3D]),
+            Intrinsic::Umin => (IntPredicate::Ult, [0x66_0F_DA, 0x66_0F38_3A, 0x66_0F38_3B]),
+            _ => (IntPredicate::Ugt, [0x66_0F_DE, 0x66_0F38_3E, 0x66_0F38_3F]),
+        };
+        match codes.get(bytes.ilog2() as usize) {
+            // The short codes are those of SSE2.
+            Some(&code) if self.features.v2 || code >> 8 == 0x66_0F => self.commuting(code, a, b),
+            _ => {
+                let is_a = self.compare(predicate, bytes, a, b);
+                self.select(is_a, a, b)
+            }
+        }
+    }
+
+    fn absolute(&mut self, bytes: u32, a: Part) -> Part {
+        if self.features.v2 && bytes < 8 {
+            return self.unary(0x66_0F38_1C + bytes.ilog2(), a);
+        }
+        let zero = self.repeated(bytes, 0);
+        let signs = self.compare(IntPredicate::Slt, bytes, a, zero);
+        let inverted = self.commuting(XOR, a, signs);
+        self.binary(SUBTRACT[bytes.ilog2() as usize], inverted, signs)
+    }
+}
