@@ -6,6 +6,7 @@
 mod operations;
 mod program;
 mod types;
+mod vectors;
 
 use std::ffi::c_void;
 use std::ops::Range;

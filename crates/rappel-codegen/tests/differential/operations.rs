@@ -26,7 +26,7 @@ impl Maker<'_> {
         self.push(Operation::Select, if_set.ty(), &[flag, if_set, if_clear])
     }
 
-    fn without_nan(&mut self, value: Value) -> Value {
+    pub fn without_nan(&mut self, value: Value) -> Value {
         let is_number = self.compare(Operation::FCmp(FloatPredicate::Ord), value, value);
         self.select(is_number, value, self.llvm.zero(value.ty()))
     }
@@ -76,6 +76,7 @@ impl Maker<'_> {
             }
             (_, None, None) => self.member(a),
             (3..7, ..) if ty.is_vector(llvm) => self.across_lanes(a, b),
+            (16..19, ..) if ty.is_vector(llvm) => self.whole_vectors(a, b),
             (7..10, ..) => self.convert(ty),
             (10..12, bits, _) => {
                 let int = Operation::ICmp(self.choice(IntPredicate::ALL));

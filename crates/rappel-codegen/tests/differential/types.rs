@@ -40,6 +40,10 @@ fn number(llvm: &Context, rng: &mut Rng, family: Family) -> Type {
         (..3, Family::Wide) => llvm.integer_type(rng.u32(65..=256)),
         (3..5, Family::Wide) => llvm.integer_type(64 * rng.u32(2..=4)),
         (..5, Family::Floats) => llvm.ty(TypeKind::Float([Half, BFloat, X86Fp80, Fp128][rng.usize(..4)])),
+        (2, Family::Vectors) if rng.bool() => {
+            let kinds = [TypeKind::Float(Half), TypeKind::Float(BFloat), TypeKind::Integer(rng.u32(65..=128))];
+            llvm.ty(kinds[rng.usize(..3)].clone())
+        }
         (0, _) | (1, Family::Scalars | Family::Intrinsics) | (5, Family::Wide) => llvm.integer_type(rng.u32(2..64)),
         (..7, _) => llvm.integer_type(8 << rng.u32(..4)),
         _ => [Type::FLOAT, Type::DOUBLE][rng.usize(..2)],
