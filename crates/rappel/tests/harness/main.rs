@@ -4,8 +4,8 @@
 //! goes on in the next. `RAPPEL_BIN` and `RAPPEL_TEST_FILES` choose another binary and another folder of tests, and
 //! `RAPPEL_TEST_BACKEND` the back end for unoptimised code.
 //!
-//! Each file runs on one thread and on several. It fails if the parser guesses wrong and reads it again, unless it
-//! has a line that starts with `// MISLEADS:`.
+//! Each file runs on one thread with LLVM's back end, and on several with the default one. It fails if the parser guesses
+//! wrong and reads it again, unless it has a line that starts with `// MISLEADS:`.
 
 mod file_check;
 mod pattern;
@@ -56,7 +56,8 @@ fn run_file(binary: &Path, threads: &str, path: &Path) -> Result<(), Failed> {
         return Err("the file has no `// RUN:` line".into());
     }
     let may_retry = text.lines().any(|line| line.starts_with("// MISLEADS:"));
-    let backend = env::var("RAPPEL_TEST_BACKEND").ok();
+    let through_llvm = || (threads == "1" && rappel_exec::has_llvm()).then(|| "llvm".into());
+    let backend = env::var("RAPPEL_TEST_BACKEND").ok().or_else(through_llvm);
     let rappel = &Rappel { binary, threads, backend: backend.as_deref(), may_retry };
     let scratch = tempfile::tempdir()?;
     let paths = [("%s", path), ("%S", path.parent().unwrap()), ("%t", &scratch.path().join("t"))];
