@@ -23,3 +23,9 @@ pub type Result<T> = std::result::Result<T, Unsupported>;
 pub fn unsupported<T>(what: impl Into<Box<str>>) -> Result<T> {
     Err(Unsupported(what.into()))
 }
+
+/// Makes the system hand over the pages for so many items now.
+pub fn touch<T: Clone>(items: &mut Vec<T>, count: usize, filler: T) {
+    items.resize(count, filler);
+    std::hint::black_box(items).clear();
+}

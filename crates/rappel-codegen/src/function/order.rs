@@ -26,6 +26,8 @@ pub struct Order {
     work: Vec<u32>,
     /// By block: the place among `blocks` of an innermost loop that only this block leads into.
     loops_after: Vec<Range<u32>>,
+    /// Some loop has a way in that misses its header, so a cycle may have blocks that are in no loop.
+    is_tangled: bool,
 }
 
 struct Node {
@@ -52,6 +54,7 @@ impl Order {
     pub fn find(&mut self, function: &Function) {
         self.blocks.clear();
         self.loops_after.clear();
+        self.is_tangled = false;
         if function.block_count() == 1 {
             return self.blocks.push(Block::default());
         }
@@ -78,6 +81,12 @@ impl Order {
     /// The blocks of an innermost loop that only this block leads into, if there is one.
     pub fn loop_after(&self, block: Block) -> &[Block] {
         self.loops_after.get(block.index()).map_or(&[], |place| within(&self.blocks, place))
+    }
+
+    /// Whether the block surely runs at most once in a call.
+    pub fn runs_once(&self, block: Block) -> bool {
+        let is_in_loop = |node: &Node| node.is_header || node.header != 0;
+        block == Block::default() || !self.is_tangled && !is_in_loop(&self.nodes[self.numbers[block.index()] as usize])
     }
 
     /// Tells whether there is a loop.
@@ -137,6 +146,7 @@ impl Order {
                     edge = next;
                     if !descendants.contains(&from) {
                         (ways_in, way_in) = (ways_in + 1, from);
+                        self.is_tangled |= node != header;
                         continue;
                     }
                     is_header = true;

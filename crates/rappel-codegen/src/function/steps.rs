@@ -393,6 +393,11 @@ pub fn within<'a, T>(pool: &'a [T], range: &Range<u32>) -> &'a [T] {
 }
 
 impl Steps {
+    pub fn make_room(&mut self, steps: usize) {
+        let filler = Step { op: Op::Trap, class: Class::I64, width: 0, number: 0, operands: [Part::ZERO; 4] };
+        super::touch(&mut self.list, steps, filler);
+    }
+
     /// Starts over, with labels for so many blocks.
     pub fn reset(&mut self, blocks: usize) {
         self.list.clear();

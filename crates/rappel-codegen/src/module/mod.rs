@@ -239,6 +239,10 @@ impl Sink for CodeSink {
         self.part.nodes.extend(lines::Described::of(spec).map(|described| (node, described)));
     }
 
+    fn make_room(&mut self, instructions: usize) {
+        self.compiler.make_room(instructions);
+    }
+
     fn take(&mut self) -> CodePart {
         self.part.bytes.shrink_to_fit();
         std::mem::take(&mut self.part)

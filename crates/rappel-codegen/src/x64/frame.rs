@@ -10,7 +10,7 @@ use super::select::Selector;
 use super::{R11, RBP, RSP};
 use crate::function::registers::{Mover, Set, members};
 use crate::function::split::Tables;
-use crate::function::steps::{Callee, Label, Op, Reg, Step};
+use crate::function::steps::{Callee, Label, Op, Part, Reg, Step};
 use crate::{LandingPad, UnwindStep};
 
 /// The most bytes that a frame may have.
@@ -39,15 +39,23 @@ impl Selector<'_> {
             }
             Op::SetStackPointer => self.copy_to(RSP, step.operands[0]),
             _ => {
-                let (size, alignment) = (self.operand(step.operands[0], 8), self.steps.stack_alignment);
-                self.asm.load(8, R11, Rm::Reg(RSP));
-                self.asm.alu(Alu::Sub, 8, R11, size);
-                self.asm.alu_immediate(Alu::And, 8, Rm::Reg(R11), -(alignment as i32));
-                self.asm.grow_stack_to_r11();
+                self.grow_stack(step.operands[0], self.steps.stack_alignment as i32);
                 let to = self.result();
                 self.asm.lea(8, to, Rm::at(RSP, self.steps.outgoing_size.next_multiple_of(16) as i32));
             }
         }
+    }
+
+    fn grow_stack(&mut self, size: Part, alignment: i32) {
+        if let Some(size @ 0..PAGE) = self.immediate(size, 8).filter(|_| alignment <= PAGE) {
+            self.asm.alu_immediate(Alu::Sub, 8, Rm::Reg(RSP), (size + alignment - 1) & -alignment);
+            return self.asm.touch_stack();
+        }
+        let size = self.operand(size, 8);
+        self.asm.load(8, R11, Rm::Reg(RSP));
+        self.asm.alu(Alu::Sub, 8, R11, size);
+        self.asm.alu_immediate(Alu::And, 8, Rm::Reg(R11), -alignment);
+        self.asm.grow_stack_to_r11();
     }
 
     pub(super) fn finish(mut self, function: &Function, tables: &mut Tables) {
@@ -82,18 +90,22 @@ impl Selector<'_> {
 }
 
 impl Assembler {
+    fn touch_stack(&mut self) {
+        self.integer(0x85, 8, RSP, Rm::at(RSP, 0));
+    }
+
     /// Touches each page on the way.
     fn grow_stack_to_r11(&mut self) {
-        let (touch, again) = (|asm: &mut Self| asm.integer(0x85, 8, RSP, Rm::at(RSP, 0)), self.new_label());
+        let again = self.new_label();
         self.bind(again);
         self.alu_immediate(Alu::Sub, 8, Rm::Reg(RSP), PAGE);
         self.alu(Alu::Cmp, 8, RSP, Rm::Reg(R11));
         self.skip(!Cc::ABOVE, |asm| {
-            touch(asm);
+            asm.touch_stack();
             asm.jump(None, again);
         });
         self.load(8, RSP, Rm::Reg(R11));
-        touch(self);
+        self.touch_stack();
     }
 
     /// Writes it to the start of the code, and moves all offsets past it. Gives its length.

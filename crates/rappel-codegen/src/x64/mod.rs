@@ -23,11 +23,11 @@ mod vectors;
 use rappel_llvm::{Attribute, Context, Function, InlineAsm, Intrinsic, Operation, Refusal, Symbol, Type, Value};
 
 use crate::Code;
-use crate::function::live::Liveness;
+use crate::function::live::{Life, Liveness};
 use crate::function::registers::{Allocator, Buffers};
 use crate::function::split::{self, Invocation, Machine, Splitter, Tables, Val};
 use crate::function::steps::{Callee, Class, Op, Part, Reg, Steps};
-use crate::function::{Result, Unsupported};
+use crate::function::{Result, Unsupported, touch};
 use encode::Assembler;
 
 const RAX: Reg = Reg(0);
@@ -70,6 +70,14 @@ impl FunctionCompiler {
     /// The features that it was made with.
     pub fn features(&self) -> Features {
         self.asm.features
+    }
+
+    /// Gets the memory for a function of about so many instructions.
+    pub fn make_room(&mut self, instructions: usize) {
+        self.steps.make_room(instructions);
+        self.tables.make_room(instructions);
+        touch(&mut self.liveness.lives, instructions, Life::default());
+        touch(&mut self.asm.bytes, 4 * instructions, 0);
     }
 
     /// Compiles a definition. The same function always gives the same bytes.

@@ -122,6 +122,8 @@ impl Maker<'_> {
             "bswap" if !bits.is_multiple_of(16) => a,
             name @ ("ctpop" | "bitreverse" | "bswap") => self.intrinsic(name, &[ty], ty, &[a]),
             name @ ("abs" | "ctlz" | "cttz") => self.intrinsic(name, &[ty], ty, &[a, Value::bool(false)]),
+            // LLVM cannot compile these.
+            "fshl" | "fshr" if bits > 128 && !bits.is_power_of_two() => a,
             name @ ("fshl" | "fshr") => {
                 let (low, count) = (self.choice(&[a, b]), self.pick(ty));
                 self.intrinsic(name, &[ty], ty, &[a, low, count])
@@ -235,7 +237,7 @@ impl Maker<'_> {
     fn through_memory(&mut self, a: Value, b: Value) -> Value {
         let (ty, alignment) = (a.ty(), self.choice(&[1, 16, 128]));
         let (extra, mark) = (self.index(600), self.intrinsic("stacksave", &[Type::PTR], Type::PTR, &[]));
-        let count = self.binary(BinaryOp::Add, extra, Value::i64(2));
+        let count = if self.rng.bool() { self.binary(BinaryOp::Add, extra, Value::i64(2)) } else { Value::i32(2) };
         let array = self.push(Operation::Alloca { element: ty, alignment }, Type::PTR, &[count]);
         let chosen = self.index(2);
         let [second, chosen] =

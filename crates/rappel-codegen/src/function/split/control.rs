@@ -9,7 +9,7 @@ use rappel_llvm::{Block, IntPredicate, Operation, Type, TypeKind, Value};
 use super::{Kind, Pad, Parts, Splitter, Val};
 use crate::Clause;
 use crate::function::arithmetic::zero_extended;
-use crate::function::steps::{Address, Edge, Label, Op};
+use crate::function::steps::{Address, Class, Edge, Label, Op, Part};
 use crate::function::{Result, unsupported};
 
 pub(super) fn label(block: Block) -> Label {
@@ -48,8 +48,14 @@ impl Splitter<'_> {
             return self.start_abnormal_block(block);
         }
         for &phi in self.function.phis(block) {
-            let parts: Parts = self.classes(phi.ty())?.into_iter().map(|class| self.phi(class)).collect();
-            let value = self.whole(phi.ty(), &parts)?;
+            let value = match self.kind(phi.ty())? {
+                Kind::Int(bits) => Val::one(phi.ty(), self.phi(Class::of_integer(bits))),
+                Kind::Float(class) => Val::one(phi.ty(), self.phi(class)),
+                _ => {
+                    let parts: Parts = self.classes(phi.ty())?.into_iter().map(|class| self.phi(class)).collect();
+                    self.whole(phi.ty(), &parts)?
+                }
+            };
             self.set(phi, value);
         }
         Ok(())
@@ -100,8 +106,10 @@ impl Splitter<'_> {
             }
             let start = self.passed.len() as u32;
             for value in values {
-                let parts = self.parts(value);
-                self.passed.extend_from_slice(&parts);
+                match value.count {
+                    1 => self.passed.push(value.part()),
+                    _ => self.steps.passed.extend(self.parts(value)),
+                }
             }
             self.tables.passed[target.index()] = start..self.passed.len() as u32;
         }
@@ -140,12 +148,13 @@ impl Splitter<'_> {
             }
             (Operation::IndirectBr, &[address, ref targets @ ..]) => {
                 let address = self.value(address)?.part();
-                for target in targets.iter().map(|&target| block_of(target)) {
-                    if !self.blocks[target.index()].is_abnormal {
-                        return unsupported("an `indirectbr` to a block that has no tag");
-                    }
-                    self.leave_by(Edge { target: label(target), arguments: 0..0 });
-                }
+                let (tagged, others): (Vec<_>, Vec<_>) = targets
+                    .iter()
+                    .map(|&target| self.edge_to(block_of(target)))
+                    .partition(|edge| self.blocks[edge.target.0 as usize].is_abnormal);
+                // No address leads to the others, but each block needs an edge.
+                others.into_iter().for_each(|edge| self.leave_if(Part::ZERO, edge));
+                tagged.into_iter().for_each(|edge| _ = self.leave_by(edge));
                 self.effect(Op::IndirectJump, 0, [address]);
             }
             (Operation::Ret, _) => {

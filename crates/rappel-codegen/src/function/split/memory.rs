@@ -8,6 +8,8 @@ use crate::function::steps::{Address, Class, IntOp, Op, Part};
 
 /// The most bytes that are copied or filled with no loop and no call.
 pub const LONGEST_UNROLLED: u64 = 128;
+/// The largest `alloca` that gets room in the frame though the function may not come to it.
+const LARGEST_MOVED: u64 = 128;
 
 impl Splitter<'_> {
     pub(super) fn element_pointer(&mut self, element: Type, operands: &[Val]) -> Result<Val> {
@@ -71,8 +73,10 @@ impl Splitter<'_> {
     pub(super) fn alloca(&mut self, ty: Type, element: Type, alignment: u64, count: Value) -> Result<Val> {
         let (size, count) = (self.size_of("alloca", element)?, self.value(count)?);
         let count = self.as_count(count)?;
-        let address = match self.known(count).filter(|_| self.block == Block::default()) {
-            Some(count) => self.reserve(size.saturating_mul(count as u64), alignment),
+        let total = self.known(count).map(|count| size.saturating_mul(count as u64));
+        let is_fixed = |&total: &u64| self.block == Block::default() || self.block_runs_once && total <= LARGEST_MOVED;
+        let address = match total.filter(is_fixed) {
+            Some(total) => self.reserve(total, alignment),
             None => {
                 let size = self.int_with(IntOp::Mul, Class::I64, count, size as i64);
                 let size = self.int_with(IntOp::Add, Class::I64, size, alignment.saturating_sub(16) as i64);

@@ -33,7 +33,7 @@ pub use vectors::{Packed, Pick, Simd};
 
 use super::order::Order;
 use super::steps::{Label, Part, Steps, forget};
-use super::{Result, Unsupported, unsupported};
+use super::{Result, Unsupported, touch, unsupported};
 use crate::Clause;
 
 /// The most parts that all of a function's values may list.
@@ -133,6 +133,7 @@ pub struct Splitter<'a> {
     /// What a block passes to the phis of one target, and its next row.
     rows: Vec<(Block, &'a [Value], u32)>,
     block: Block,
+    block_runs_once: bool,
     exception: [Part; 2],
     scratch: (Part, u64),
 }
@@ -195,6 +196,7 @@ pub fn split(
         tables,
         rows: Vec::new(),
         block: Block::default(),
+        block_runs_once: true,
         exception: [Part::ZERO; 2],
         scratch: (Part::ZERO, 0),
     };
@@ -214,6 +216,10 @@ impl Unsupported {
 }
 
 impl Tables {
+    pub fn make_room(&mut self, instructions: usize) {
+        touch(&mut self.locals, instructions, Val::VOID);
+    }
+
     fn reset(&mut self, function: &Function) {
         self.pads.clear();
         self.type_infos.clear();
@@ -238,6 +244,7 @@ impl Tables {
 impl Splitter<'_> {
     fn split_block(&mut self, block: Block, order: &Order) -> std::result::Result<(), Refusal> {
         let function = self.function;
+        self.block_runs_once = order.runs_once(block);
         self.start_block(block).map_err(|what| what.at(None))?;
         let mut instructions = function.instructions(block).peekable();
         while let Some(instruction) = instructions.next() {

@@ -1,4 +1,4 @@
-// Blocks that are reached by their addresses get their arguments.
+// Blocks that are reached by their addresses get their arguments. One that has no address may be listed too.
 // RUN: rappel run %s --backend rappel | FileCheck %s
 
 // CHECK: 55
@@ -18,7 +18,9 @@ llvm.func @main() {
   %later = llvm.add %round, %one : i64
   %more = llvm.icmp "slt" %round, %ten : i64
   %target = llvm.select %more, %again, %done : i1, !llvm.ptr
-  llvm.indirectbr %target : !llvm.ptr, [^again(%later, %current, %next : i64, i64, i64), ^done(%current : i64)]
+  llvm.indirectbr %target : !llvm.ptr, [^again(%later, %current, %next : i64, i64, i64), ^done(%current : i64), ^never(%next : i64)]
+^never(%unused: i64):
+  llvm.br ^done(%unused : i64)
 ^done(%result: i64):
   llvm.blocktag <id = 2>
   llvm.call @printI64(%result) : (i64) -> ()
