@@ -47,6 +47,8 @@ impl Selector<'_> {
     }
 
     fn grow_stack(&mut self, size: Part, alignment: i32) {
+        // The bottom of the frame may be nearly a page past the last access.
+        self.asm.touch_stack();
         if let Some(size @ 0..PAGE) = self.immediate(size, 8).filter(|_| alignment <= PAGE) {
             self.asm.alu_immediate(Alu::Sub, 8, Rm::Reg(RSP), (size + alignment - 1) & -alignment);
             return self.asm.touch_stack();
