@@ -3,6 +3,7 @@
 //!
 //! `SEEDS=0..5000` picks the programs. Without a libLLVM they are compiled and run, but compared with nothing.
 
+mod edges;
 mod operations;
 mod program;
 mod types;
@@ -48,12 +49,15 @@ fn check(family: Family) {
     if !rappel_codegen::supports(&Triple::host()) {
         return;
     }
-    let seeds = std::env::var("SEEDS").map_or(QUICK_SEEDS, |text| {
-        let (first, end) = text.split_once("..").expect("SEEDS is FIRST..END");
-        first.parse().unwrap()..end.parse().unwrap()
-    });
+    let seeds = range_from("SEEDS").unwrap_or(QUICK_SEEDS);
     let faults: Vec<_> = seeds.filter_map(|seed| fault(family, seed)).take(10).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+fn range_from(variable: &str) -> Option<Range<u64>> {
+    let text = std::env::var(variable).ok()?;
+    let (first, end) = text.split_once("..").expect("a range is FIRST..END");
+    Some(first.parse().unwrap()..end.parse().unwrap())
 }
 
 /// The program is kept if it goes wrong, even by a crash.
@@ -79,7 +83,8 @@ fn processor(seed: u64) -> &'static str {
     }
 }
 
-fn compare(llvm: &Context, functions: &[Function], text: &[u8], cpu: &str) -> Result<(), String> {
+/// The code of this back end, and LLVM's if there is one.
+fn load(llvm: &Context, functions: &[Function], text: &[u8], cpu: &str) -> Result<(Jit, Option<Jit>), String> {
     let options = JitOptions { cpu: Some(cpu.into()), ..JitOptions::default() };
     let (loader, images) = mpsc::channel();
     let settings = Settings { processor: Processor::named(cpu).unwrap(), defers: false, loader: Some(loader) };
@@ -89,6 +94,11 @@ fn compare(llvm: &Context, functions: &[Function], text: &[u8], cpu: &str) -> Re
         Err(Error::NoLlvm(_)) => None,
         module => Some(module.and_then(|module| Jit::new(module, &options)).map_err(|error| error.to_string())?),
     };
+    Ok((ours, theirs))
+}
+
+fn compare(llvm: &Context, functions: &[Function], text: &[u8], cpu: &str) -> Result<(), String> {
+    let (ours, theirs) = load(llvm, functions, text, cpu)?;
     let (count, theirs) = (functions.len(), theirs.as_ref().unwrap_or(&ours));
     let expected = run(count, |_| theirs);
     let alone = (0..count).map(|only| (format!("`f{only}` alone"), 1 << only));

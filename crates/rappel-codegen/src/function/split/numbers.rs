@@ -19,6 +19,7 @@ impl Splitter<'_> {
     /// `None` unless it is one of those that compute with numbers, and is given such.
     pub(super) fn number_intrinsic(&mut self, which: Intrinsic, ty: Type, arguments: &[Val]) -> Result<Option<Val>> {
         match arguments.first().map(|first| self.kind(first.ty)).transpose()? {
+            _ if arguments.iter().any(|argument| argument.ty.is_vector(self.llvm)) => Ok(None),
             Some(Kind::Int(_) | Kind::Wide(_)) => self.integer_intrinsic(which, ty, arguments),
             Some(kind) if kind.is_number() => self.float_intrinsic(which, ty, arguments),
             _ => Ok(None),
