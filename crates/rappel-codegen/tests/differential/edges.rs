@@ -287,7 +287,8 @@ impl Cases<'_> {
         for name in ["minnum", "maxnum"] {
             self.case(name, &[ty; 2], |s, all| {
                 // What they make of a signalling NaN is left open.
-                let (is_nan, quiet) = (Operation::FCmp(FloatPredicate::Uno), types::float(llvm, ty, false, 1 << 20, 1 << 63));
+                let (is_nan, quiet) =
+                    (Operation::FCmp(FloatPredicate::Uno), types::float(llvm, ty, false, 1 << 20, 1 << 63));
                 let operands = [all[0], all[1]].map(|a| s.select(is_nan, [a; 2], quiet, a));
                 s.call(name, &[ty], ty, &operands)
             });
@@ -296,7 +297,12 @@ impl Cases<'_> {
         self.intrinsics("powi ldexp", &[ty, Type::I32], &[ty, Type::I32], ty);
         self.intrinsics("frexp", &[ty, Type::I32], &[ty], llvm.struct_type(&[ty, Type::I32]));
         // LLVM cannot compile those that are left out.
-        self.intrinsics(if kind.bits() > 16 { "sincos modf" } else { "sincos" }, &[ty], &[ty], llvm.struct_type(&[ty; 2]));
+        self.intrinsics(
+            if kind.bits() > 16 { "sincos modf" } else { "sincos" },
+            &[ty],
+            &[ty],
+            llvm.struct_type(&[ty; 2]),
+        );
         if kind.bits() <= 64 {
             self.intrinsics("minimum maximum", &[ty], &[ty; 2], ty);
         }

@@ -172,7 +172,10 @@ impl Maker<'_> {
             [None, Some(_)] if from_bits == to_bits && from_bits != 80 && self.rng.bool() => {
                 self.cast(CastOp::Bitcast, ty, value)
             }
-            [None, Some(_)] => self.cast(if is_signed { CastOp::SIToFP } else { CastOp::UIToFP }, ty, value),
+            [None, Some(_)] => {
+                let value = crate::edges::without_llvm_faults(&mut self.function, llvm, value, to, is_signed);
+                self.cast(if is_signed { CastOp::SIToFP } else { CastOp::UIToFP }, ty, value)
+            }
             [Some(_), None] => {
                 let limit = |is_negative| {
                     let exponent = (to_bits - u32::from(is_signed)) as i32;

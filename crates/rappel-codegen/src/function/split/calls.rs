@@ -142,6 +142,10 @@ impl Splitter<'_> {
                 Some(_) if call.destinations.is_some() => {
                     return unsupported("an `invoke` of an intrinsic");
                 }
+                Some(Intrinsic::Other) if let Some(op) = self.constrained_cast(symbol, call.arguments) => {
+                    let operand = self.value(call.arguments[0])?;
+                    return self.cast_to(op, ty, operand);
+                }
                 Some(Intrinsic::Other) => {
                     return self.other_intrinsic(
                         &String::from_utf8_lossy(llvm.symbol_name(symbol)),

@@ -4,7 +4,7 @@
 //! runtime. Only what libgcc has had since GCC 12 is called, which is nothing for `bfloat` or past 128 bits.
 
 use rappel_llvm::BinaryOp::{self, Add, And, LShr, Or, Shl, Sub, Xor};
-use rappel_llvm::{CastOp, FloatKind, FloatPredicate, IntPredicate, Intrinsic, Operation, Type};
+use rappel_llvm::{CastOp, FloatKind, FloatPredicate, IntPredicate, Intrinsic, Operation, Symbol, Type, Value};
 
 use super::{Kind, Splitter, Val};
 use crate::function::Result;
@@ -75,6 +75,16 @@ impl Splitter<'_> {
             (Operation::FCmp(predicate), Kind::Quad) => Ok(Val::one(ty, self.compare_quads(predicate, operands)?)),
             _ => self.refuse(operation.name(), a.ty),
         }
+    }
+
+    /// The plain conversion that a constrained one is, if its exceptions do not count. The mode that it names only says
+    /// what the processor's is, which those of up to 128 bits follow.
+    pub(super) fn constrained_cast(&self, intrinsic: Symbol, arguments: &[Value]) -> Option<CastOp> {
+        let llvm = self.llvm;
+        let name = str::from_utf8(llvm.symbol_name(intrinsic)).ok()?.strip_prefix("llvm.experimental.constrained.")?;
+        let [operand, .., Value::MetadataString(exceptions)] = *arguments else { return None };
+        let is_plain = llvm.bytes(exceptions) == b"fpexcept.ignore" && self.width_of(operand.ty().lane(llvm)) <= 128;
+        CastOp::from_keyword(name.split('.').next()?).filter(|_| is_plain)
     }
 
     /// Calls the C library's function for the type of the first argument.

@@ -55,6 +55,10 @@ llvm.func @third(%mode: i32) {
   %third = llvm.fdiv %one, %three : f64
   %bits = llvm.bitcast %third : f64 to i64
   llvm.call @show(%bits) : (i64) -> ()
+  %odd = llvm.mlir.constant(0x1000001 : i32) : i32
+  %single = llvm.intr.experimental.constrained.sitofp %odd dynamic ignore : i32 to f32
+  %whole = llvm.fptosi %single : f32 to i64
+  llvm.call @show(%whole) : (i64) -> ()
   llvm.return
 }
 
@@ -73,8 +77,10 @@ llvm.func @main() -> i32 {
 
   // CHECK-NEXT: {{^}}2{{$}}
   // CHECK-NEXT: 3fd5555555555556
+  // CHECK-NEXT: 1000002
   // CHECK-NEXT: {{^}}1{{$}}
   // CHECK-NEXT: 3fd5555555555555
+  // CHECK-NEXT: 1000000
   %upward = llvm.mlir.constant(2 : i32) : i32
   %nearest = llvm.mlir.constant(1 : i32) : i32
   llvm.call @third(%upward) : (i32) -> ()
