@@ -110,12 +110,13 @@ fn sample(llvm: &Context, rng: &mut Rng, ty: Type) -> Slot {
 }
 
 /// Shortens an integer of over 128 bits, which LLVM converts wrongly if it overflows, or has its top bit and no sign.
+/// It also rounds twice on the way to `x86_fp80`.
 pub fn without_llvm_faults(function: &mut Function, llvm: &Context, a: Value, float: Type, is_signed: bool) -> Value {
     let bits = a.ty().integer_width(llvm).unwrap_or(0);
     if bits <= 128 {
         return a;
     }
-    let most = [15, 127, 127, 1023, 16383, 16383][float.float_kind(llvm).unwrap() as usize];
+    let most = [15, 127, 127, 1023, 113, 16383][float.float_kind(llvm).unwrap() as usize];
     let count = llvm.int(a.ty(), bits.saturating_sub(most).max(1).into());
     let op = if is_signed { BinaryOp::AShr } else { BinaryOp::LShr };
     function.push(Operation::Binary(op), Flags::NONE, a.ty(), &[a, count])
