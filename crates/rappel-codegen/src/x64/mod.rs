@@ -2,6 +2,9 @@
 //!
 //! `rbp` is the frame pointer, and `r11` is free for any one step or move to use. All other registers are handed out.
 
+// Opcodes are grouped as manuals have them: prefix, map and opcode.
+#![allow(clippy::unusual_byte_groupings, clippy::mistyped_literal_suffixes)]
+
 mod assembly;
 mod control;
 mod convention;
