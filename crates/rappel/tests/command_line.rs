@@ -112,10 +112,10 @@ fn colour_follows_the_flag_and_the_environment() {
 }
 
 #[test]
-fn only_running_and_code_generation_need_llvm() {
+fn only_llvms_own_back_end_needs_llvm() {
     let folder = Folder::with(HALF);
     printed(folder.rappel("compile in.mlir").env("RAPPEL_LIBLLVM", "/absent"));
-    for words in ["run in.mlir", "compile in.mlir -o out.o"] {
+    for words in ["run in.mlir --backend llvm", "compile in.mlir -o out.s"] {
         assert!(complaint(folder.rappel(words).env("RAPPEL_LIBLLVM", "/absent")).contains("apt install libllvm22"));
     }
 }
