@@ -238,6 +238,9 @@ impl Maker<'_> {
 
     /// One of two values, from an array that is allocated where it is used.
     fn through_memory(&mut self, a: Value, b: Value) -> Value {
+        if self.family == Family::Vectors {
+            return self.through_fixed_room(a, b);
+        }
         let (ty, alignment) = (a.ty(), self.choice(&[1, 16, 128]));
         let (extra, mark) = (self.index(600), self.intrinsic("stacksave", &[Type::PTR], Type::PTR, &[]));
         let count = if self.rng.bool() { self.binary(BinaryOp::Add, extra, Value::i64(2)) } else { Value::i32(2) };

@@ -29,6 +29,8 @@ pub struct Maker<'a> {
     pub values: Vec<Value>,
     /// Bytes that are all set.
     pub buffer: Value,
+    /// For two values of any type.
+    pub room: Value,
     sum: Value,
     earlier: Vec<Signature>,
 }
@@ -37,7 +39,8 @@ pub fn generate(llvm: &Context, family: Family, seed: u64) -> Vec<Function> {
     let mut rng = Rng::with_seed(seed);
     let (palette, count, nothing) = (types::palette(llvm, &mut rng, family), rng.usize(1..5), Value::i64(0));
     let (function, values, earlier) = Default::default();
-    let mut maker = Maker { llvm, rng, family, palette, function, values, buffer: nothing, sum: nothing, earlier };
+    let mut maker =
+        Maker { llvm, rng, family, palette, function, values, buffer: nothing, room: nothing, sum: nothing, earlier };
     (0..count).map(|index| maker.make_function(index + 1 == count)).collect()
 }
 
@@ -165,6 +168,11 @@ impl Maker<'_> {
     fn start_entry(&mut self) {
         let (size, alignment) = (Value::i64(BUFFER_BYTES + self.choice(&[0, 0, 9000])), self.choice(&[16, 16, 64]));
         self.buffer = self.push(Operation::Alloca { element: Type::I8, alignment }, Type::PTR, &[size]);
+        if self.family == Family::Vectors {
+            let largest = self.palette.iter().filter_map(|ty| ty.size(self.llvm)).max().unwrap() as i64;
+            self.room =
+                self.push(Operation::Alloca { element: Type::I16, alignment }, Type::PTR, &[Value::i64(largest)]);
+        }
         let byte = self.cast(CastOp::Trunc, Type::I8, self.sum);
         let arguments = [self.buffer, byte, Value::i64(BUFFER_BYTES), Value::bool(false)];
         self.intrinsic("memset", &[Type::PTR, Type::I64], Type::VOID, &arguments);
