@@ -12,8 +12,8 @@ use crate::x64::native::Form;
 // For lanes of 1, 2, 4 and 8 bytes.
 const ADD: [u32; 4] = [0x66_0F_FC, 0x66_0F_FD, 0x66_0F_FE, 0x66_0F_D4];
 pub(super) const SUBTRACT: [u32; 4] = [0x66_0F_F8, 0x66_0F_F9, 0x66_0F_FA, 0x66_0F_FB];
-const EQUAL: [u32; 4] = [0x66_0F_74, 0x66_0F_75, 0x66_0F_76, 0x66_0F38_29];
-const GREATER: [u32; 4] = [0x66_0F_64, 0x66_0F_65, 0x66_0F_66, 0x66_0F38_37];
+const EQUAL: [u32; 4] = [0x66_0F_74, 0x66_0F_75, 0x66_0F_76, 0x66_0F_38_29];
+const GREATER: [u32; 4] = [0x66_0F_64, 0x66_0F_65, 0x66_0F_66, 0x66_0F_38_37];
 /// The whole products of the low halves of lanes of 8 bytes.
 const PMULUDQ: u32 = 0x66_0F_F4;
 
@@ -108,7 +108,7 @@ impl Unit<'_, '_> {
             (LShr, Some(count)) => self.shift(Shift::Right, bytes, a, count),
             (AShr, Some(count)) => self.shift(Shift::Signed, bytes, a, count),
             (Shl | LShr | AShr, None) if self.features.v3 && bytes >= 4 => {
-                let code = 0x66_0F38_45 + u32::from(op == AShr) + 2 * u32::from(op == Shl);
+                let code = 0x66_0F_38_45 + u32::from(op == AShr) + 2 * u32::from(op == Shl);
                 self.native(Form::Binary, code).w(bytes == 8).on(self.s, self.class, [a, b])
             }
             _ => return None,
@@ -118,7 +118,7 @@ impl Unit<'_, '_> {
     fn multiply(&mut self, bytes: u32, a: Part, b: Part) -> Part {
         match bytes {
             2 => return self.commuting(0x66_0F_D5, a, b),
-            4 if self.features.v2 => return self.commuting(0x66_0F38_40, a, b),
+            4 if self.features.v2 => return self.commuting(0x66_0F_38_40, a, b),
             _ => {}
         }
         let [high_a, high_b] = [a, b].map(|part| self.shift(Shift::Right, 8, part, 32));

@@ -56,10 +56,10 @@ impl Unit<'_, '_> {
                 u.shift(Shift::Left, 4, words, 16)
             }),
             (FPExt, Short(FloatKind::Half), Float(F32)) if self.features.v3 => {
-                self.widen(shapes, ty, a, |u, low| u.doubling(0x66_0F38_13, low))
+                self.widen(shapes, ty, a, |u, low| u.doubling(0x66_0F_38_13, low))
             }
             (FPTrunc, Float(F32), Short(FloatKind::Half)) if self.features.v3 => {
-                self.halving(Native::new(Form::Outward, 0x66_0F3A_1D).with_immediate(), shapes, ty, a)
+                self.halving(Native::new(Form::Outward, 0x66_0F_3A_1D).with_immediate(), shapes, ty, a)
             }
             _ => Ok(None),
         }
@@ -119,7 +119,7 @@ impl Unit<'_, '_> {
         let (first, last) = (from.bytes.ilog2(), to.bytes.ilog2());
         if self.features.v2 {
             let pmov =
-                if is_signed { 0x66_0F38_20 } else { 0x66_0F38_30 } + [0, 3, 5][first as usize] + last - first - 1;
+                if is_signed { 0x66_0F_38_20 } else { 0x66_0F_38_30 } + [0, 3, 5][first as usize] + last - first - 1;
             let read = (to.lanes_per_part() * from.bytes) as u8;
             return self.native(Form::Unary, pmov).reading(read).on(self.s, self.class, [low]);
         }

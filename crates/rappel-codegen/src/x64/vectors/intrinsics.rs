@@ -20,7 +20,7 @@ impl Unit<'_, '_> {
         match (which, shape.lane, all) {
             (MaskedLoad, _, &[from, .., mask, rest]) if has_masked_moves && self.s.uniform(mask).is_none() => {
                 let moves = self.masked_moves(shape, from, mask)?.into_iter();
-                let native = self.native(Form::MaskedLoad, 0x66_0F38_2C);
+                let native = self.native(Form::MaskedLoad, 0x66_0F_38_2C);
                 let parts: Parts =
                     moves.map(|(from, mask)| native.masked(self.s, self.class, from, [mask; 2])).collect();
                 let loaded = self.s.whole(ty, &parts)?;
@@ -31,7 +31,7 @@ impl Unit<'_, '_> {
             }
             (MaskedStore, _, &[vector, to, .., mask]) if has_masked_moves && self.s.uniform(mask).is_none() => {
                 for ((to, mask), part) in self.masked_moves(shape, to, mask)?.into_iter().zip(self.s.parts(vector)) {
-                    self.native(Form::MaskedStore, 0x66_0F38_2E).masked(self.s, self.class, to, [mask, part]);
+                    self.native(Form::MaskedStore, 0x66_0F_38_2E).masked(self.s, self.class, to, [mask, part]);
                 }
                 Ok(Some(Val::VOID))
             }
@@ -46,7 +46,7 @@ impl Unit<'_, '_> {
                 self.each(ty, [a, b], |u, [a, b]| u.float_extreme(which, bytes, a, b))
             }
             (Fma | Fmuladd, Kind::Float(_), &[a, b, c]) if self.features.v3 => {
-                let native = self.native(Form::Fused, 0x66_0F38_98).w(bytes == 8);
+                let native = self.native(Form::Fused, 0x66_0F_38_98).w(bytes == 8);
                 self.each(ty, [a, b, c], |u, parts| Some(native.on(u.s, u.class, parts)))
             }
             (Fmuladd, Kind::Float(_), &[a, b, c]) => self.each(ty, [a, b, c], |u, [a, b, c]| {
@@ -91,7 +91,7 @@ impl Unit<'_, '_> {
             Intrinsic::Trunc => 11,
             _ => 12,
         };
-        self.features.v2.then(|| self.unary_by(0x66_0F3A_08 + u32::from(bytes == 8), a, mode))
+        self.features.v2.then(|| self.unary_by(0x66_0F_3A_08 + u32::from(bytes == 8), a, mode))
     }
 
     /// `minps` and `maxps` give their second operand if either is a NaN, and if both are zeros.
@@ -112,10 +112,10 @@ impl Unit<'_, '_> {
 
     fn extreme(&mut self, which: Intrinsic, bytes: u32, a: Part, b: Part) -> Part {
         let (predicate, codes): (_, [u32; 3]) = match which {
-            Intrinsic::Smin => (IntPredicate::Slt, [0x66_0F38_38, 0x66_0F_EA, 0x66_0F38_39]),
-            Intrinsic::Smax => (IntPredicate::Sgt, [0x66_0F38_3C, 0x66_0F_EE, 0x66_0F38_3D]),
-            Intrinsic::Umin => (IntPredicate::Ult, [0x66_0F_DA, 0x66_0F38_3A, 0x66_0F38_3B]),
-            _ => (IntPredicate::Ugt, [0x66_0F_DE, 0x66_0F38_3E, 0x66_0F38_3F]),
+            Intrinsic::Smin => (IntPredicate::Slt, [0x66_0F_38_38, 0x66_0F_EA, 0x66_0F_38_39]),
+            Intrinsic::Smax => (IntPredicate::Sgt, [0x66_0F_38_3C, 0x66_0F_EE, 0x66_0F_38_3D]),
+            Intrinsic::Umin => (IntPredicate::Ult, [0x66_0F_DA, 0x66_0F_38_3A, 0x66_0F_38_3B]),
+            _ => (IntPredicate::Ugt, [0x66_0F_DE, 0x66_0F_38_3E, 0x66_0F_38_3F]),
         };
         match codes.get(bytes.ilog2() as usize) {
             // The short codes are those of SSE2.
@@ -129,7 +129,7 @@ impl Unit<'_, '_> {
 
     fn absolute(&mut self, bytes: u32, a: Part) -> Part {
         if self.features.v2 && bytes < 8 {
-            return self.unary(0x66_0F38_1C + bytes.ilog2(), a);
+            return self.unary(0x66_0F_38_1C + bytes.ilog2(), a);
         }
         let zero = self.repeated(bytes, 0);
         let signs = self.compare(IntPredicate::Slt, bytes, a, zero);

@@ -11,7 +11,7 @@ use crate::x64::moves::MOVD_IN;
 use crate::x64::native::{Form, Native};
 
 const MOVAPS: Native = Native::new(Form::Unary, 0x0F_28).reading(NO_MEMORY);
-const PSHUFB: u32 = 0x66_0F38_00;
+const PSHUFB: u32 = 0x66_0F_38_00;
 
 /// Picks of four bytes at a time, which count in such words.
 type Words = SmallVec<[Pick; 8]>;
@@ -43,11 +43,11 @@ fn moves(picks: &[Pick]) -> impl Iterator<Item = (u8, u8)> {
 
 impl Unit<'_, '_> {
     pub(super) fn upper_half(&mut self, part: Part) -> Part {
-        Native::new(Form::Outward, 0x66_0F3A_19).wide(true).by(self.s, Class::V128, [part], 1)
+        Native::new(Form::Outward, 0x66_0F_3A_19).wide(true).by(self.s, Class::V128, [part], 1)
     }
 
     pub(super) fn of_halves(&mut self, low: Part, high: Part) -> Part {
-        Native::new(Form::Binary, 0x66_0F3A_18).wide(true).reading(16).by(self.s, Class::V256, [low, high], 1)
+        Native::new(Form::Binary, 0x66_0F_3A_18).wide(true).reading(16).by(self.s, Class::V256, [low, high], 1)
     }
 
     /// Moves the bytes of a `V128` down, or up by a negative distance.
@@ -74,7 +74,7 @@ impl Unit<'_, '_> {
             let word = self.s.narrowed(word, 16);
             return self.s.shift(IntOp::LShr, Class::I32, word, u32::from(offset % 2 * 8));
         }
-        let (pshufd, words) = (Native::new(Form::Unary, PSHUFD), offset / 4 | 3 << 2);
+        let (pshufd, words) = (Native::new(Form::Unary, PSHUFD), (offset / 4) | (3 << 2));
         match shape.lane {
             Kind::Float(class) if offset == 0 => MOVAPS.on(self.s, class, [half]),
             Kind::Float(class) => pshufd.by(self.s, class, [half], words),
@@ -94,7 +94,7 @@ impl Unit<'_, '_> {
     fn splat(&mut self, shape: Packed, lane: Part) -> Part {
         let (mut lane, size) = (self.first_lane(shape, lane), shape.bytes.ilog2() as usize);
         if self.features.v3 {
-            let broadcast = self.native(Form::Unary, 0x66_0F38_00 | [0x78, 0x79, 0x18, 0x59][size]);
+            let broadcast = self.native(Form::Unary, 0x66_0F_38_00 | [0x78, 0x79, 0x18, 0x59][size]);
             return broadcast.reading(shape.bytes as u8).on(self.s, self.class, [lane]);
         }
         for &code in &INTERLEAVE[size.min(2)..2] {
@@ -128,7 +128,7 @@ impl Unit<'_, '_> {
 
     pub(super) fn replace(&mut self, shape: Packed, part: Part, index: u32, lane: Part) -> Part {
         if !self.is_wide() && !shape.is_float() && (shape.bytes == 2 || self.features.v2) {
-            let pinsr = [0x66_0F3A_20, 0x66_0F_C4, 0x66_0F3A_22, 0x66_0F3A_22][shape.bytes.ilog2() as usize];
+            let pinsr = [0x66_0F_3A_20, 0x66_0F_C4, 0x66_0F_3A_22, 0x66_0F_3A_22][shape.bytes.ilog2() as usize];
             let pinsr = Native::new(Form::Binary, pinsr).w(shape.bytes == 8).reading(shape.bytes as u8);
             return pinsr.by(self.s, self.class, [part, lane], index as u8);
         }
@@ -141,7 +141,7 @@ impl Unit<'_, '_> {
         let words = (0..8).map(|word| bytes >> (4 * word) & 15);
         if self.features.v2 && words.clone().all(|word| word == 0 || word == 15) {
             let words = words.rfold(0, |bits, word| bits << 1 | word as u8 & 1);
-            return self.binary_by(0x66_0F3A_0C, if_clear, if_set, words);
+            return self.binary_by(0x66_0F_3A_0C, if_clear, if_set, words);
         }
         let mask: [u8; 32] = std::array::from_fn(|index| (bytes >> index & 1) as u8 * u8::MAX);
         let mask = self.s.vector(self.class, &mask);
@@ -172,7 +172,7 @@ impl Unit<'_, '_> {
     }
 
     fn swapped_halves(&mut self, part: Part) -> Part {
-        if self.is_wide() { self.binary_by(0x66_0F3A_06, part, part, 1) } else { self.upper_half(part) }
+        if self.is_wide() { self.binary_by(0x66_0F_3A_06, part, part, 1) } else { self.upper_half(part) }
     }
 
     /// `shufps` and the `unpck`s, which take two sources and do the same in each half.
@@ -203,7 +203,7 @@ impl Unit<'_, '_> {
             (_, Some(words)) => {
                 let indices = words.iter().flat_map(|word| [word.map_or(0, |word| word.1), 0, 0, 0]);
                 let indices = self.s.vector(self.class, &indices.collect::<SmallVec<[u8; 32]>>());
-                self.binary(0x66_0F38_16, indices, part)
+                self.binary(0x66_0F_38_16, indices, part)
             }
             (Some(distance), None) if !self.is_wide() => self.slide(part, distance),
             _ if self.features.v2 => {

@@ -106,7 +106,7 @@ impl<'a> Unit<'_, 'a> {
             (_, true) => self.commuting(AND, mask, if_set),
             (true, _) => self.binary(AND_NOT, mask, if_clear),
             _ if self.features.v3 => {
-                self.native(Form::Blend, 0x66_0F3A_4C).on(self.s, self.class, [if_clear, if_set, mask])
+                self.native(Form::Blend, 0x66_0F_3A_4C).on(self.s, self.class, [if_clear, if_set, mask])
             }
             _ => {
                 let (set, clear) = (self.commuting(AND, mask, if_set), self.binary(AND_NOT, mask, if_clear));
