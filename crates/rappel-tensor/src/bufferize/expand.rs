@@ -5,7 +5,7 @@ use rappel_core::prelude::*;
 use rappel_dialects::index_list::{Mixed, entries, split};
 use rappel_dialects::linalg::{Index, shape_of};
 use rappel_dialects::shapes::plus;
-use rappel_dialects::{arith, bufferization, cf, scf, tensor, ub, vector};
+use rappel_dialects::{arith, bufferization, cf, memref, omp, scf, tensor, ub, vector};
 use rappel_passes::Rewriter;
 
 use super::buffers::number_of;
@@ -74,6 +74,9 @@ fn expand(scope: &Scope, rw: &mut Rewriter, state: &mut globals::State) -> Resul
     if def == bufferization::DeallocTensor::DEF && owns_buffers {
         rw.erase(id);
         return Ok(());
+    }
+    if def == omp::Task::DEF && owns_buffers {
+        return give_to_task(scope, rw, id);
     }
     let Some(&ty) = op.result_types().first().filter(|ty| ty.is_tensor(ctx)) else { return Ok(()) };
     if linalg::is_decomposed(op) {
@@ -435,6 +438,41 @@ fn keep_rounds_apart(rw: &mut Rewriter, op: Op) {
             !is_insertion(rw, user) && !insertions.iter().any(|&insertion| extracts_for(rw.at(user.0), insertion))
         });
     }
+}
+
+/// A task may run after its maker has changed or freed a tensor, so it gets a buffer of its own for each, and frees it.
+fn give_to_task(scope: &Scope, rw: &mut Rewriter, task: Op) -> Result<()> {
+    let (ctx, body, region) = (rw.ctx, rw.body(), rw.body().regions(task)[0]);
+    let Some(entry) = body.entry(region) else { return Ok(()) };
+    let (mut inside, mut uses) = (body.blocks(region).collect::<HashSet<_>>(), Vec::new());
+    for block in body.blocks(region) {
+        body.walk(block, &mut |op| {
+            inside.extend(body.regions(op).iter().flat_map(|&region| body.blocks(region)));
+            let operands = body.operands(op).iter().copied().enumerate();
+            uses.extend(
+                operands.filter(|&(_, value)| body.ty(value).is_tensor(ctx)).map(|(at, value)| (op, at, value)),
+            );
+        });
+    }
+    let is_global = |value| rw.definition::<arith::Constant>(value).is_some() && number_of(rw, value).is_none();
+    uses.retain(|&(.., value)| body.defining_block(value).is_some_and(|at| !inside.contains(&at)) && !is_global(value));
+    let lasts = body.blocks(region).filter_map(|block| body.last_op(block));
+    let ends: Vec<Op> = lasts.filter(|&last| body.successors(last).is_empty()).collect();
+    let mut given = HashMap::<Value, Value>::new();
+    for (user, position, tensor) in uses {
+        if let Some(&own) = given.get(&tensor) {
+            rw.set_operand(user, position, own);
+        } else {
+            let (ty, exposure) = (rw.ty(tensor), bufferization::ToBuffer { tensor, read_only: false });
+            let buffer = rw.take(task).emit_as(exposure, scope.options.buffer_type(ctx, ty))?;
+            let own =
+                rw.at_start(entry).emit_as(bufferization::ToTensor { buffer, restrict: true, writable: true }, ty)?;
+            ends.iter().try_for_each(|&end| rw.before(end).effect(memref::Dealloc { memref: buffer }))?;
+            given.insert(tensor, own);
+            rw.set_operand(user, position, own);
+        }
+    }
+    Ok(())
 }
 
 /// Removes the blocks that nothing leads to. Where a branch has a choice, each edge then is the only one into its block

@@ -115,6 +115,9 @@ impl<'a> Scope<'a> {
             (.., Origin::Fixed) if maker.is_some() => "it is a constant, or in a buffer that may not be written",
             (.., Origin::Fixed) if is_write => "it is an argument that is not marked `bufferization.writable`",
             (.., Origin::Fixed) => "it is an argument, and this needs a buffer of its own",
+            (_, Verdict::Free | Verdict::OnLoan, _) if is_write && is_writable => {
+                "its layout may give several elements one place"
+            }
             (_, Verdict::Blocked(reader), _) if reader != op.id => {
                 note = Some((reader, "this reads it"));
                 "it is read later"

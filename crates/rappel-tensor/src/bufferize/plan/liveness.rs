@@ -292,7 +292,9 @@ impl Liveness<'_> {
             let heir = result.filter(|_| !is_blocked).and_then(|result| self.plan.class_of(result));
             let reach = heir.map_or(index, |heir| self.reaches[heir].max(index));
             for class in self.reached_by(value) {
-                let is_alone = !is_blocked && self.tallies[class].count == 1 && position.is_some();
+                // The verdict says nothing of a lender, which may be needed later.
+                let is_free = !is_blocked && self.plan.class_of(value) == Some(class);
+                let is_alone = is_free && self.tallies[class].count == 1 && position.is_some();
                 let need = match is_alone {
                     true if is_insertion(def) || def == bufferization::MaterializeInDestination::DEF => {
                         Need::Outside(index)

@@ -247,7 +247,7 @@ impl Plan {
         merge.outer_depth.is_some_and(|depth| self.classes[class].depth <= depth)
     }
 
-    fn lenders_of(&self, value: Value) -> &[ClassId] {
+    pub fn lenders_of(&self, value: Value) -> &[ClassId] {
         self.merge_of(value).map_or(&[], |merge| &self.merges[merge].lenders)
     }
 }

@@ -186,7 +186,8 @@ impl<'a> Survey<'a> {
         if role != Role::Insertions {
             self.regions(op)?;
         }
-        if op.is::<omp::Task>() {
+        // Where buffers are freed here, a task has been given its own.
+        if op.is::<omp::Task>() && !self.scope.options.owns_buffers {
             let mut classes =
                 self.plan.touches[start as usize..].iter().filter_map(|touch| self.plan.class_of(touch.value));
             if classes.any(|class| self.plan.classes[class].depth <= self.depth) {

@@ -1,7 +1,7 @@
 //! A function's arguments and results, and its calls.
 
 use rappel_core::prelude::*;
-use rappel_dialects::{arith, memref, scf};
+use rappel_dialects::{arith, cf, func, memref, scf};
 use rappel_passes::Rewriter;
 
 use super::{Hold, Walk, Window};
@@ -18,6 +18,7 @@ pub(super) struct Function {
     gathers_arguments: bool,
     pub always_copies: bool,
     gathered: Vec<Gathered>,
+    pub returns: Vec<Op>,
 }
 
 /// An argument that is copied on entry, unless it is dense.
@@ -50,7 +51,7 @@ impl Walk<'_, '_> {
             let arguments = Values::from_slice(function.body.region_arguments(function.regions()[0]));
             arguments.into_iter().zip(&signature.inputs).for_each(|(argument, &ty)| self.b.rw.set_type(argument, ty));
         }
-        Function { op, signature, gathers_arguments, always_copies, gathered: Vec::new() }
+        Function { op, signature, gathers_arguments, always_copies, ..default() }
     }
 
     pub(super) fn enter(&mut self, argument: Value) -> Result<()> {
@@ -108,8 +109,22 @@ impl Walk<'_, '_> {
         rw.emit(arith::CmpI { predicate: arith::CmpIPredicate::Ne, lhs: differences, rhs: zero })
     }
 
-    /// For just before a `func.return`.
+    /// Frees the copies of arguments. Several returns first become one, so that this is spelled once.
     pub(super) fn leave(&mut self) -> Result<()> {
+        let (rw, Function { returns, gathered, .. }) = (&mut *self.b.rw, &self.function);
+        let Some(&last) = returns.last().filter(|_| !gathered.is_empty()) else { return Ok(()) };
+        rw.take(last);
+        if returns.len() > 1 {
+            let types: Types = rw.op().operand_types().collect();
+            let dest = rw.block_after(rw.block(), &types);
+            let values = &Values::from_slice(rw.body().arguments(dest));
+            rw.at_end(dest).effect(func::Return { values })?;
+            for &op in returns {
+                let values = &Values::from_slice(rw.body().operands(op));
+                rw.take(op).replace_with(cf::Br { values, dest });
+            }
+            rw.take(rw.body().last_op(dest).unwrap_or_default());
+        }
         for &Gathered { argument, dense, is_copy, is_writable } in &self.function.gathered {
             when(self.b.rw, is_copy, &mut |rw| {
                 if is_writable {

@@ -67,6 +67,8 @@ struct Walk<'r, 'a> {
     temporaries: Vec<Value>,
     /// The tensors that remain.
     foreign: HashSet<Value>,
+    /// The memrefs in which several elements may have one address, so that none may be written.
+    repeating: HashSet<Value>,
     function: functions::Function,
     scratch: Vec<bool>,
 }
@@ -86,11 +88,13 @@ pub fn run(scope: &Scope, plan: &Plan, rw: &mut Rewriter, root: Op) -> Result<Ve
         fillings: default(),
         temporaries: default(),
         foreign: default(),
+        repeating: default(),
         function: default(),
         scratch: default(),
     };
     walk.function = walk.begin(root);
     walk.regions(root)?;
+    walk.leave()?;
     Ok(walk.b.finish())
 }
 
@@ -150,11 +154,12 @@ impl Walk<'_, '_> {
         let (role, has_regions, has_deaths) =
             (plan.role(op), !body.regions(op).is_empty(), plan.dying_at(op).next().is_some());
         let is_return = body.def(op) == func::Return::DEF && self.function.is(body.parent_op(op));
-        if role == Role::Plain && !has_regions && !has_deaths && !is_return {
+        self.function.returns.extend(is_return.then_some(op));
+        if role == Role::Plain && !has_regions && !has_deaths {
             return Ok(());
         }
         let is_terminator = body.def(op).traits.has(Trait::Terminator);
-        let is_sound = !is_terminator || !has_regions || !has_deaths || role == Role::Insertions;
+        let is_sound = !is_terminator || !has_deaths || role == Role::Insertions || !self.needs_dying_within(op);
         ensure!(is_sound, "its regions cannot be the last to use a tensor");
         let (next, outer) = (if is_terminator { Some(op) } else { body.next_op(op) }, self.temporaries.len());
         self.b.rw.take(op);
@@ -174,8 +179,20 @@ impl Walk<'_, '_> {
             None => self.b.rw.at_end(block),
         };
         self.temporaries.split_off(outer).into_iter().try_for_each(|buffer| self.b.free(buffer, None))?;
-        plan.dying_at(op).try_for_each(|class| if self.takers[class] == op { Ok(()) } else { self.release(class) })?;
-        if is_return { self.leave() } else { Ok(()) }
+        plan.dying_at(op).try_for_each(|class| if self.takers[class] == op { Ok(()) } else { self.release(class) })
+    }
+
+    /// Whether the op's regions use a buffer that dies with it.
+    fn needs_dying_within(&self, op: Op) -> bool {
+        let (plan, body, mut reached) = (self.plan, self.b.rw.body(), HashSet::new());
+        for block in body.regions(op).iter().flat_map(|&region| body.blocks(region)) {
+            body.walk(block, &mut |inner| {
+                for touch in plan.touches_of(inner) {
+                    reached.extend(plan.lenders_of(touch.value).iter().copied().chain(plan.class_of(touch.value)));
+                }
+            });
+        }
+        plan.dying_at(op).any(|class| reached.contains(&class))
     }
 
     fn release(&mut self, class: ClassId) -> Result<()> {
@@ -200,7 +217,8 @@ impl Walk<'_, '_> {
         };
         let is_strided =
             self.ty(view.memref).as_memref(self.ctx).is_none_or(|memref| memref.strides(self.ctx).is_some());
-        if !matches!(place.hold, Hold::Owned | Hold::Lent) || !is_strided || self.function.always_copies {
+        let is_writable = matches!(place.hold, Hold::Owned | Hold::Lent) && !self.repeating.contains(&view.memref);
+        if !is_writable || !is_strided || self.function.always_copies {
             return None;
         }
         match touch.verdict {

@@ -7,7 +7,7 @@ use rappel_dialects::{arith, bufferization, scf, tensor, ub};
 use super::{Hold, Place, View, Walk, Window};
 use crate::bufferize::layout;
 use crate::bufferize::plan::{Kind, Origin, Touch};
-use crate::bufferize::slices::are_same;
+use crate::bufferize::slices::{are_same, may_repeat};
 
 impl Walk<'_, '_> {
     pub(super) fn declared(&mut self, op: Op) -> Result<()> {
@@ -70,6 +70,12 @@ impl Walk<'_, '_> {
                         Some(_) => Window::Whole,
                         None => self.view(old.operands[position]).window,
                     };
+                    let source = self.view(old.operands[position]).memref;
+                    if plan.class_from(result).is_none() && self.repeating.contains(&source)
+                        || may_repeat(self.b.rw.at(op))
+                    {
+                        self.repeating.insert(value);
+                    }
                     self.views[result.index()] = View { memref: value, window };
                 }
                 None if !plan.is_tensor(result) => self.b.rw.replace_uses(result, value),

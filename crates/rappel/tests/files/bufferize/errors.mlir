@@ -31,15 +31,3 @@ func.func @f(%t: tensor<?xf32>, %x: f32) -> tensor<?xf32> {
 
 // expected-error @+1 {{--sparsi}}
 func.func private @f(tensor<8xf32, #sparse_tensor.encoding<{map = (i) -> (i : compressed)}>>)
-
-// -----
-
-func.func @f(%t: tensor<f32>) {
-  // expected-error @+1 {{a task cannot use a tensor from outside it}}
-  omp.task {
-    %x = tensor.extract %t[] : tensor<f32>
-    vector.print %x : f32
-    omp.terminator
-  }
-  return
-}

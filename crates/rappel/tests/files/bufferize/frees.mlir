@@ -100,3 +100,17 @@ func.func @the_dense_copy_of_an_argument(%t: !t) {
   call @use(%t) : (!t) -> ()
   return
 }
+
+// CHECK-LABEL: @once_for_all_returns
+// CHECK: memref.dealloc
+// CHECK-NOT: memref.dealloc
+// CHECK: return
+// CHECK-NOT: memref.dealloc
+func.func @once_for_all_returns(%flag: i1, %t: !t, %at: index, %other: f32) -> f32 {
+  cf.cond_br %flag, ^read, ^skip
+^read:
+  %x = tensor.extract %t[%at] : !t
+  return %x : f32
+^skip:
+  return %other : f32
+}
