@@ -4,6 +4,7 @@ use iced_x86::{Decoder, DecoderOptions, Instruction, OpKind, Register};
 
 use super::encode::{Alu, Assembler, Cc, Memory, Rm};
 use super::floats::scalar;
+use super::instructions::{INSTRUCTIONS, has_immediate};
 use super::moves::{MOVD_IN, MOVD_OUT};
 use super::native::{Form, Native};
 use super::{Features, RSP};
@@ -200,5 +201,16 @@ fn vector_instructions() {
             &[reg(vector, 16), show(rm, 8)],
         );
         check(v3, |asm| asm.vector(MOVD_OUT, vector, None, rm, 0), name("vmovd"), &[show(rm, 4), reg(vector, 16)]);
+    }
+}
+
+#[test]
+fn named_instructions() {
+    for (form, &(name, code)) in INSTRUCTIONS.iter().flat_map(|&(form, table)| table.iter().map(move |row| (form, row)))
+    {
+        let (op, mut asm) = (Native::new(form, code), Assembler::new(Features { v2: true, v3: true }));
+        asm.vector(if has_immediate(name) { op.with_immediate() } else { op }, Reg(16), None, Rm::Reg(Reg(17)), 1);
+        let instruction = Decoder::new(64, &asm.bytes, DecoderOptions::NONE).decode();
+        assert_eq!((format!("{:?}", instruction.mnemonic()), instruction.len()), (format!("V{name}"), asm.bytes.len()));
     }
 }

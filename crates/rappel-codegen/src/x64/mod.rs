@@ -14,6 +14,7 @@ mod encode_tests;
 mod floats;
 mod formats;
 mod frame;
+mod instructions;
 mod integers;
 mod intrinsics;
 mod math;
@@ -125,6 +126,10 @@ impl Machine for Features {
 
     fn assembly(&self, s: &mut Splitter, assembly: &InlineAsm, ty: Type, arguments: &[Value]) -> Option<Val> {
         assembly::single_instruction(s, assembly, ty, arguments)
+    }
+
+    fn own_intrinsic(&self, s: &mut Splitter, name: &str, ty: Type, arguments: &[Value]) -> Result<Option<Val>> {
+        name.strip_prefix("llvm.x86.").map_or(Ok(None), |name| instructions::named(s, *self, name, ty, arguments))
     }
 
     fn thread_local(&self, s: &mut Splitter, variable: Symbol) -> Part {

@@ -67,6 +67,9 @@ pub trait Machine: Simd {
     /// `None` unless the target knows what the assembly does. `ty` is the result's.
     fn assembly(&self, s: &mut Splitter, assembly: &InlineAsm, ty: Type, arguments: &[Value]) -> Option<Val>;
 
+    /// One that only this target has, by its whole name. `None` if it is unknown.
+    fn own_intrinsic(&self, s: &mut Splitter, name: &str, ty: Type, arguments: &[Value]) -> Result<Option<Val>>;
+
     fn thread_local(&self, s: &mut Splitter, variable: Symbol) -> Part;
 
     /// Whether it has [`AtomicOp::CompareExchangePair`](super::steps::AtomicOp).

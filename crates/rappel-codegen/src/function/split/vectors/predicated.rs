@@ -23,7 +23,7 @@ impl Splitter<'_> {
                 let all = self.values(all)?;
                 self.predicated(&operation, ty, &all)?
             }
-            None => None,
+            None => self.machine.own_intrinsic(self, name, ty, all)?,
         };
         result.map_or_else(|| unsupported(format!("`{name}`")), Ok)
     }
