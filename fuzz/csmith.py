@@ -1,5 +1,5 @@
 #!/usr/bin/env -S python3 -B
-"""Compiles random C programs with Rappel's back end, by way of clang and MLIR's importer, and compares what they print."""
+"""Compiles random C programs with Rappel's back end, by way of clang and MLIR's importer, and checks their output."""
 
 import argparse
 import shutil
