@@ -21,8 +21,10 @@ pub fn palette(llvm: &Context, rng: &mut Rng, family: Family) -> Vec<Type> {
         types.push(number(llvm, rng, family));
     }
     if family == Family::Vectors {
-        let count = if rng.bool() { 1 << rng.u32(1..6) } else { rng.u32(1..14) };
-        let lanes = [Type::I1].into_iter().chain(types.split_off(2));
+        let count: u32 = if rng.bool() { 1 << rng.u32(1..6) } else { rng.u32(1..14) };
+        // LLVM stores a `<12 x i20>` bit by bit, but loads its lanes from two bytes apart.
+        let is_safe = |lane: &Type| count.is_power_of_two() || lane.number_width(llvm).unwrap().is_multiple_of(8);
+        let lanes = [Type::I1].into_iter().chain(types.split_off(2).into_iter().filter(is_safe));
         types.extend(
             lanes.flat_map(|element| [element, llvm.ty(TypeKind::Vector { count, is_scalable: false, element })]),
         );

@@ -71,20 +71,8 @@ impl Maker<'_> {
         self.push(Operation::ShuffleVector, self.vector(length, a.ty().lane(self.llvm)), &[a, b, mask])
     }
 
-    /// LLVM stores a `<12 x i20>` bit by bit, but loads its lanes from two bytes apart.
-    fn is_loaded_wrongly(&self, ty: Type) -> bool {
-        let (llvm, count) = (self.llvm, ty.part_count(self.llvm).unwrap_or(0));
-        match ty.lane(llvm).integer_width(llvm) {
-            Some(bits) => ty.is_vector(llvm) && !count.is_power_of_two() && bits > 1 && !bits.is_multiple_of(8),
-            None => (0..count).any(|index| self.is_loaded_wrongly(ty.part(llvm, index).unwrap())),
-        }
-    }
-
     /// One of two values. After a dynamic `alloca` LLVM would misalign the vectors that it passes on the stack.
     pub fn through_fixed_room(&mut self, a: Value, b: Value) -> Value {
-        if self.is_loaded_wrongly(a.ty()) {
-            return a;
-        }
         let (ty, chosen) = (a.ty(), self.index(2));
         let [second, chosen] =
             [Value::i32(1), chosen].map(|at| self.push(Operation::GetElementPtr(ty), Type::PTR, &[self.room, at]));
