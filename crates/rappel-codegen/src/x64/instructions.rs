@@ -46,7 +46,8 @@ pub fn has_immediate(mnemonic: &str) -> bool {
 /// `name` is what follows `llvm.x86.`. What a program names it gets, whatever the processor, unless that needs AVX.
 pub fn named(s: &mut Splitter, features: Features, name: &str, ty: Type, all: &[Value]) -> Result<Option<Val>> {
     let Some((family, rest)) = name.split_once('.') else { return Ok(None) };
-    if !family.starts_with("ss") && !(features.v3 && matches!(family, "avx" | "avx2")) {
+    let is_known = family.starts_with("ss") || features.v3 && matches!(family, "avx" | "avx2");
+    if !is_known {
         return Ok(None);
     }
     let mnemonic = rest.trim_end_matches(".128").trim_end_matches(".256").replace('.', "");
