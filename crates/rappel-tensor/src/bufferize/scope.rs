@@ -2,6 +2,7 @@
 
 use std::sync::PoisonError;
 
+use rappel_core::limits;
 use rappel_core::prelude::*;
 use rappel_dialects::{bufferization, func, ml_program};
 
@@ -54,6 +55,27 @@ impl<'a> Scope<'a> {
     /// Whether each result must be a buffer of its own. Under `opt`, one that nothing calls may give any.
     pub fn gives_own_results(&self, function: OpRef) -> bool {
         self.shared.usage.as_ref().is_none_or(|usage| usage.is_referenced(function))
+    }
+
+    /// Whether the op is a call whose memref result may be one that it is given. A function that is only declared gives
+    /// buffers of its own, as MLIR's convention has it.
+    pub fn may_return_argument(&self, call: OpRef, result: usize) -> bool {
+        let Some((callee, _)) = call.callee() else { return false };
+        let Callee::Symbol(name) = callee else { return true };
+        let Some(function) = self.symbols.resolve(name).and_then(|stub| self.symbols.whole(stub).ok()) else {
+            return true;
+        };
+        // The callee is not verified yet, so its views may form a cycle.
+        let is_new = |&given: &Value| {
+            let views = std::iter::successors(Some(given), |&view| function.definition_of(view)?.viewed_by(view));
+            let maker = views.take(limits::NESTING as usize).last().and_then(|root| function.definition_of(root));
+            maker.is_some_and(|maker| {
+                maker.own_effects().only(Effect::Allocate | Effect::Read) && maker.may(Effect::Allocate)
+            })
+        };
+        let blocks = function.regions().iter().flat_map(|&region| function.body.blocks(region));
+        let exits = blocks.filter_map(|block| function.body.last_op(block)).map(|last| function.at(last));
+        exits.filter(|last| last.is_exit()).any(|exit| !exit.operands().get(result).is_some_and(is_new))
     }
 
     pub fn callee(&self, call: OpRef) -> Option<Target<'a>> {

@@ -475,8 +475,13 @@ impl<'a> Survey<'a> {
 
     /// Whether the memref, or a view of it, is freed or goes where its uses cannot be followed.
     fn escapes(&self, memref: Value) -> bool {
-        let mut views = vec![memref];
-        while let Some(view) = views.pop() {
+        let (body, mut views, mut seen) = (self.rw.body(), vec![(memref, false)], HashSet::new());
+        // The buffer lasts to the end of its block, but liveness does not see what comes back from a call.
+        let is_in_block = |user: OpRef| {
+            let mut outwards = std::iter::successors(Some(user), |op| op.parent());
+            outwards.any(|op| body.block_of(op.id) == body.defining_block(memref))
+        };
+        while let Some((view, is_returned)) = views.pop() {
             for (user, position) in self.rw.users(view).map(|(user, position)| (self.rw.at(user), position)) {
                 let is_freed = user.accesses().any(|access| access.effect == Effect::Free && access.on == Some(view));
                 let is_picked = user.aliases().any(|(_, how, _)| how == Aliasing::MayBe);
@@ -484,9 +489,17 @@ impl<'a> Survey<'a> {
                 if is_freed || is_picked || is_handed_on || user.is::<memref::Store>() && position == 0 {
                     return true;
                 }
-                views.extend(
-                    user.aliases().filter(|alias| alias.2 == position && !self.is_tensor(alias.0)).map(|alias| alias.0),
-                );
+                if is_returned && !is_in_block(user) {
+                    return true;
+                }
+                let aliases = user.aliases().filter(|alias| alias.2 == position && !self.is_tensor(alias.0));
+                views.extend(aliases.map(|alias| (alias.0, is_returned)));
+                let returned = body.results(user.id).enumerate().filter(|&(index, result)| {
+                    body.ty(result).is_memref(user.ctx)
+                        && self.scope.may_return_argument(user, index)
+                        && seen.insert(result)
+                });
+                views.extend(returned.map(|(_, result)| (result, true)));
             }
         }
         false
