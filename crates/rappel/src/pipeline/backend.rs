@@ -13,9 +13,6 @@ use rappel_lower::Patterns;
 use super::compile::{Options, Stages, with_module, with_source};
 use crate::Compiler;
 
-/// Whether [`Backend::Auto`] takes Rappel's own back end for unoptimised code, even though libLLVM is at hand.
-const PREFERS_OWN: bool = false;
-
 /// What turns LLVM IR into machine code.
 #[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
 #[non_exhaustive]
@@ -121,8 +118,7 @@ fn make(stages: &Stages, module: &Module, order: Order, out: &mut dyn Write) -> 
     if options.backend == Backend::Rappel {
         return own(false).0;
     }
-    if PREFERS_OWN
-        && !order.is_optimised
+    if !order.is_optimised
         && let (made, false) = own(true)
     {
         return made;
