@@ -157,8 +157,10 @@ mod tests {
     use super::IntOp::*;
     use super::*;
 
+    type OnBytes = fn(i8, i8) -> Option<i8>;
+
     /// Each operation beside Rust's own, for 8 bits.
-    const BYTES: [(IntOp, fn(i8, i8) -> Option<i8>); 20] = [
+    const BYTES: [(IntOp, OnBytes); 20] = [
         (Add, |a, b| Some(a.wrapping_add(b))),
         (Sub, |a, b| Some(a.wrapping_sub(b))),
         (Mul, |a, b| Some(a.wrapping_mul(b))),
