@@ -12,7 +12,11 @@ const REASONS: [(&OpDef, &str); 2] = [
 #[test]
 fn every_source_op_has_a_lowering_or_a_reason() {
     let (patterns, exported) = (rappel_lower::patterns(), ["gpu", "llvm", "nvvm", "omp"]);
-    let sources = rappel_dialects::ALL.iter().filter(|dialect| !exported.contains(&dialect.name));
+    // The `prepare` stage rewrites these, so lowering never sees them.
+    let prepared = ["bufferization", "linalg", "ml_program", "tensor"];
+    let sources = rappel_dialects::ALL
+        .iter()
+        .filter(|dialect| !exported.contains(&dialect.name) && !prepared.contains(&dialect.name));
     let is_explained = |def: &OpDef| REASONS.iter().any(|(explained, _)| explained.name == def.name);
     let ops = sources.flat_map(|dialect| dialect.op_defs());
     let missing: Vec<_> = ops.filter(|&def| !patterns.covers(def) && !is_explained(def)).map(|def| def.name).collect();

@@ -34,8 +34,9 @@ func.func @rarities(%m: memref<?xf32>, %n: index, %v: vector<4xf32>) -> memref<?
 fn all_passes() -> Vec<String> {
     let help = filter(&format!("{} opt -h", rappel()), "").unwrap();
     let flags = help.lines().filter_map(|line| line.trim().split_once("[=<OPTIONS>]")).map(|(flag, _)| flag);
-    // Debug scopes are made from places in the file, which differ from one process to the next.
-    let flags = flags.filter(|flag| !flag.contains("debug-info") && !flag.contains("graph"));
+    // Debug scopes and the messages of checks are made from places in the file, which differ from one process to the next.
+    let flags =
+        flags.filter(|flag| !["debug-info", "graph", "runtime-verification"].iter().any(|word| flag.contains(word)));
     flags.chain(WITH_OPTIONS.split_whitespace()).map(String::from).collect()
 }
 

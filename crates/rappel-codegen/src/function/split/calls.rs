@@ -12,7 +12,7 @@ use crate::function::steps::{Label, Part};
 use crate::function::{Result, unsupported};
 
 /// The attributes of a function that ask for code which is not made here.
-const REFUSED_ATTRIBUTES: [&str; 19] = [
+const REFUSED_ATTRIBUTES: [&str; 22] = [
     "naked",
     "ssp",
     "sspstrong",
@@ -32,6 +32,9 @@ const REFUSED_ATTRIBUTES: [&str; 19] = [
     "no_caller_saved_registers",
     "zero-call-used-regs",
     "use-soft-float",
+    "noimplicitfloat",
+    "alignstack",
+    "stackrealign",
 ];
 
 /// Only their declarations say so, which a function's compiler does not see.

@@ -14,6 +14,13 @@ llvm.func @guarded() attributes {passthrough = ["sspreq"]} {
 
 // -----
 
+// expected-error @+1 {{the attribute `stackrealign`}}
+llvm.func @realigned() attributes {passthrough = ["stackrealign"]} {
+  llvm.return
+}
+
+// -----
+
 llvm.func @pauses() {
   // expected-error @+1 {{assembly}}
   llvm.inline_asm has_side_effects "cpuid", "" : () -> ()
