@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::num::NonZeroU32;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::affine::ExprEntry;
@@ -19,6 +19,7 @@ pub struct Context {
     pub(super) types: Interner<TypeEntry>,
     pub(super) attrs: Interner<AttrKind<'static>>,
     pub(super) exprs: Interner<ExprEntry>,
+    pub(super) has_tensors: AtomicBool,
     distinct_count: AtomicU32,
     resources: boxcar::Vec<(Name, OnceLock<Vec<u8>>)>,
     resource_keys: Mutex<HashMap<(u32, Name), Resource>>,
@@ -48,6 +49,7 @@ impl Default for Context {
             types: Interner::default(),
             attrs: Interner::default(),
             exprs: Interner::default(),
+            has_tensors: AtomicBool::new(false),
             distinct_count: AtomicU32::new(0),
             resources: boxcar::Vec::new(),
             resource_keys: Mutex::default(),

@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU32;
 use std::sync::OnceLock;
+use std::sync::atomic::Ordering;
 
 use smallvec::SmallVec;
 
@@ -125,11 +126,20 @@ impl Context {
                 memref.space = memref.space.filter(is_not_zero);
             }
             TypeKind::UnrankedMemRef { space, .. } => *space = space.filter(is_not_zero),
+            TypeKind::Tensor { .. } | TypeKind::UnrankedTensor(_) if !self.has_tensors() => {
+                self.has_tensors.store(true, Ordering::Relaxed)
+            }
             _ => {}
         }
         let store =
             |kind: TypeKind, arena: &mut Arena| TypeEntry { kind: kind.stored(arena), contents: OnceLock::new() };
         Type(handle(self.types.intern(hash_of(kind), kind, |kind, entry| *kind == entry.kind, store) + 1))
+    }
+
+    /// Whether any tensor type has been made. Until then, there is no need to look for one.
+    #[inline]
+    pub fn has_tensors(&self) -> bool {
+        self.has_tensors.load(Ordering::Relaxed)
     }
 
     /// The signless integer type.

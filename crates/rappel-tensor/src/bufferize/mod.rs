@@ -206,7 +206,7 @@ fn has_tensors(ctx: &Context, body: &Body) -> bool {
         ty.index() > Type::F128.index() && has_tensor(ctx, ty)
     };
     body.ops(Body::ROOT).any(|item| is_of_ml_program(item) || takes_tensors(item))
-        || (0..body.value_count()).any(is_tensor)
+        || ctx.has_tensors() && (0..body.value_count()).any(is_tensor)
 }
 
 /// Adds the steps that leave no tensor, and no op of `bufferization` or `ml_program`.
