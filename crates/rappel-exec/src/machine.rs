@@ -66,6 +66,15 @@ pub(crate) struct Masks {
     are_asked_for: bool,
 }
 
+impl TryFrom<u8> for Level {
+    type Error = Error;
+
+    fn try_from(number: u8) -> Result<Self> {
+        let level = [Self::O0, Self::O1, Self::O2, Self::O3].get(usize::from(number)).copied();
+        level.ok_or_else(|| Error::Other(format!("the level of optimisation is from 0 to 3, not {number}")))
+    }
+}
+
 impl Masks {
     pub fn in_text(text: &[u8]) -> Self {
         const CPU: &[u8] = b"\"target-cpu\"=";

@@ -61,6 +61,7 @@ pub use diagnostic::{Diagnostic, Note, Place};
 pub use pipeline::{Backend, Options};
 pub use program::{Argument, Element, Number, Output, Program, Tensor};
 pub use rappel_core::text::PrintOptions;
+pub use rappel_exec::{Level, has_llvm};
 pub use rappel_legacy::Version as MlirVersion;
 pub use rappel_passes::manager::{Pass, PassContext, PassOption};
 

@@ -20,7 +20,7 @@ use super::target::{Target, load_llvm};
 use super::usage::NO_BYTECODE;
 use crate::Compiler;
 use crate::c_header;
-use crate::pipeline::{self, Backend, Device, Made, Nested, Options, Order, Stage};
+use crate::pipeline::{self, Backend, Device, Made, Nested, Options, Stage};
 
 const LINKING: &str = "A program that prints, or copies between strided memrefs, calls a small runtime. Link it with \
 librappel_rt.a, which `cargo build --release -p rappel-runtime-libs` makes in Rappel's source tree, or with MLIR's \
@@ -124,7 +124,6 @@ impl Compile {
             None if emit == Emit::Llvm => Purpose::Text,
             None => Purpose::Description,
         };
-        let (module, target_triple) = (self.module.clone(), self.target.triple.clone());
         let backend = match self.target.effort.backend() {
             chosen if emit == Emit::Obj => chosen,
             Backend::Rappel => {
@@ -132,7 +131,8 @@ impl Compile {
             }
             _ => Backend::Llvm,
         };
-        let options = Options { module, target_triple, purpose, backend, ..self.abi.options() };
+        let options =
+            Options { module: self.module.clone(), purpose, backend, ..self.target.added_to(self.abi.options()) };
         self.target.check(format.is_some() && backend == Backend::Llvm)?;
         let marker = if emit == Emit::Mlir { SPLIT_MARKER } else { "" };
         self.input.process(self.era.apply_to(compiler).ignoring_foreign_attributes(), |compiler, source| {
@@ -161,7 +161,7 @@ impl Compile {
         format: Format,
         out: &mut dyn Write,
     ) -> Outcome {
-        let made = compile_for_device(compiler, source, options, self.target.order(), out);
+        let made = compile_for_device(compiler, source, options, out);
         let (Made::Ir(ir), device) = made.map_err(Failure::within(compiler, source))? else { return Ok(()) };
         load_llvm()?;
         let module = Module::parse(&ir)?;
@@ -209,14 +209,13 @@ fn compile_for_device(
     compiler: &Compiler,
     source: &Arc<Source>,
     options: &Options,
-    order: Order,
     out: &mut dyn Write,
 ) -> Result<(Made, Option<Device>)> {
     let Some(name) = &options.module else {
-        return pipeline::compile_code(compiler, source, options, order, out).map(|made| (made, None));
+        return pipeline::compile_code(compiler, source, options, out).map(|compiled| (compiled.made, None));
     };
     let ctx = compiler.context();
     let nested = Nested::find(ctx, &pipeline::read_any(compiler, source)?, name, options)?;
-    pipeline::compile_module_code(compiler, &nested.module, &nested.options, order, out)
-        .map(|made| (made, nested.device))
+    pipeline::compile_module_code(compiler, &nested.module, &nested.options, out)
+        .map(|compiled| (compiled.made, nested.device))
 }

@@ -15,7 +15,7 @@ use super::failure::{Failure, Outcome};
 use super::process;
 use super::session::Input;
 use super::target::{Effort, checked_machine, load_llvm};
-use crate::pipeline::Made;
+use crate::pipeline::{Compiled, Made};
 use crate::{Compiler, Options, pipeline};
 
 /// The libraries that scripts name from MLIR's own folder. Whatever a program needs of them is found without a path.
@@ -65,15 +65,13 @@ impl Run {
             checked_machine(rappel_exec::Target { cpu: Some(cpu), ..rappel_exec::Target::default() })?;
         }
         self.input.process(self.era.apply_to(compiler).ignoring_foreign_attributes(), |compiler, source| {
-            let options = Options { purpose: Purpose::Execution, backend: self.effort.backend(), ..self.abi.options() };
-            let made = pipeline::compile_code(
-                compiler,
-                source,
-                &options,
-                self.effort.order(self.cpu.as_deref()),
-                &mut io::sink(),
-            );
-            let made = made.map_err(Failure::within(compiler, source))?;
+            let options = Options {
+                purpose: Purpose::Execution,
+                cpu: self.cpu.clone(),
+                ..self.effort.added_to(self.abi.options())
+            };
+            let compiled = pipeline::compile_code(compiler, source, &options, &mut io::sink());
+            let Compiled { made, index_width } = compiled.map_err(Failure::within(compiler, source))?;
             if let Made::Ir(_) = made {
                 load_llvm()?;
             }
@@ -85,10 +83,9 @@ impl Run {
                 || self.shared_libs.iter().any(|library| !is_mlirs(library));
             process::check_output_at_exit();
             let shared_libraries = self.shared_libs.iter().filter(|path| !is_built_in(path)).cloned().collect();
-            let (level, cpu) = (self.effort.level(), self.cpu.clone());
             let jit = Jit::new(
                 module,
-                &JitOptions { level, cpu, shared_libraries, symbols: process::symbols(), ..options.jit() },
+                &JitOptions { shared_libraries, symbols: process::symbols(), ..options.jit(index_width) },
             )?;
             let arguments =
                 [source.name().as_bytes()].into_iter().chain(self.arguments.iter().map(|word| word.as_bytes()));

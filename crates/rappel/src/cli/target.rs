@@ -12,7 +12,7 @@ use rappel_llvm::Triple;
 
 use super::failure::{Failure, Outcome};
 use super::{accidents, report};
-use crate::pipeline::{Backend, Device, Order};
+use crate::pipeline::{Backend, Device, Options};
 
 #[derive(Args)]
 #[command(next_help_heading = "Code generation")]
@@ -57,8 +57,9 @@ impl Effort {
         }
     }
 
-    pub fn order<'a>(&self, cpu: Option<&'a str>) -> Order<'a> {
-        Order { is_optimised: self.level() != Level::O0, cpu, on_no_llvm: Some(note_no_llvm) }
+    pub fn added_to(&self, options: Options) -> Options {
+        let level = self.level.map(|_| self.level());
+        Options { level, backend: self.backend(), on_no_llvm: Some(note_no_llvm), ..options }
     }
 
     /// Whether it is for LLVM to say if there is such a processor. If not, Rappel's back end knows it or will say.
@@ -83,8 +84,8 @@ fn note_no_llvm() {
 }
 
 impl Target {
-    pub fn order(&self) -> Order<'_> {
-        self.effort.order(self.cpu.as_deref())
+    pub fn added_to(&self, options: Options) -> Options {
+        Options { target_triple: self.triple.clone(), cpu: self.cpu.clone(), ..self.effort.added_to(options) }
     }
 
     /// Whether the flags ask for a change that only LLVM can make to LLVM IR.

@@ -27,14 +27,11 @@ pub enum Backend {
     Llvm,
 }
 
-/// What machine code is asked for. The [purpose](Purpose) says whether as an object file or in this process.
-#[derive(Clone, Copy, Default)]
-pub struct Order<'a> {
-    pub is_optimised: bool,
-    /// `None` is the baseline for an object file, and this machine's in this process.
-    pub cpu: Option<&'a str>,
-    /// Is told if the code is not optimised because there is no libLLVM.
-    pub on_no_llvm: Option<fn()>,
+/// A module's code. The [purpose](Purpose) says whether it is for an object file or for this process.
+pub struct Compiled {
+    pub made: Made,
+    /// As the module has settled it, for the runtime that the code will call.
+    pub index_width: u32,
 }
 
 /// What has become of a module.
@@ -62,10 +59,9 @@ pub fn compile_code(
     compiler: &Compiler,
     source: &Arc<Source>,
     options: &Options,
-    order: Order,
     out: &mut dyn Write,
-) -> Result<Made> {
-    with_source(compiler, source, options, &mut |stages, module| make(stages, module, order, out))
+) -> Result<Compiled> {
+    with_source(compiler, source, options, &mut |stages, module| make(stages, module, out))
 }
 
 /// As [`compile_code`], for a module that is in memory.
@@ -73,24 +69,22 @@ pub fn compile_module_code(
     compiler: &Compiler,
     module: &Module,
     options: &Options,
-    order: Order,
     out: &mut dyn Write,
-) -> Result<Made> {
-    with_module(compiler, module, options, &mut |stages, module| make(stages, module, order, out))
+) -> Result<Compiled> {
+    with_module(compiler, module, options, &mut |stages, module| make(stages, module, out))
 }
 
 /// As [`compile_code`], for a module that [`lower`](super::lower) gave.
-pub fn export_code(
-    compiler: &Compiler,
-    lowered: &Module,
-    options: &Options,
-    order: Order,
-    out: &mut dyn Write,
-) -> Result<Made> {
-    make(&Stages::without_lowering(compiler, &Patterns::default(), options), lowered, order, out)
+pub fn export_code(compiler: &Compiler, lowered: &Module, options: &Options, out: &mut dyn Write) -> Result<Compiled> {
+    make(&Stages::without_lowering(compiler, &Patterns::default(), options), lowered, out)
 }
 
-fn make(stages: &Stages, module: &Module, order: Order, out: &mut dyn Write) -> Result<Made> {
+pub(crate) fn make(stages: &Stages, module: &Module, out: &mut dyn Write) -> Result<Compiled> {
+    let made = with_a_back_end(stages, module, out)?;
+    Ok(Compiled { made, index_width: stages.options.lowering(module.root(stages.ctx))?.index_width })
+}
+
+fn with_a_back_end(stages: &Stages, module: &Module, out: &mut dyn Write) -> Result<Made> {
     let (options, has_llvm) = (stages.options, rappel_exec::has_llvm);
     let through_llvm = || {
         let mut ir = Vec::new();
@@ -98,7 +92,7 @@ fn make(stages: &Stages, module: &Module, order: Order, out: &mut dyn Write) -> 
     };
     // What is wrong with the module's target is told in its turn, among the other errors.
     let Ok(lowering) = options.lowering(module.root(stages.ctx)) else { return through_llvm() };
-    let processor = match (options.backend, own_processor(&lowering.target.triple, order, options.purpose)) {
+    let processor = match (options.backend, own_processor(&lowering.target.triple, options)) {
         (Backend::Llvm, _) => return through_llvm(),
         (Backend::Auto, Err(_)) => return through_llvm(),
         (_, processor) => processor?,
@@ -118,7 +112,7 @@ fn make(stages: &Stages, module: &Module, order: Order, out: &mut dyn Write) -> 
     if options.backend == Backend::Rappel {
         return own(false).0;
     }
-    if !order.is_optimised
+    if !options.is_optimised()
         && let (made, false) = own(true)
     {
         return made;
@@ -129,13 +123,13 @@ fn make(stages: &Stages, module: &Module, order: Order, out: &mut dyn Write) -> 
     match own(false) {
         (Err(error), true) => Err(error.note(Loc::UNKNOWN, "LLVM would compile this, but there is no libLLVM 22")),
         (made, _) => {
-            made.inspect(|_| order.on_no_llvm.into_iter().filter(|_| order.is_optimised).for_each(|tell| tell()))
+            made.inspect(|_| options.on_no_llvm.into_iter().filter(|_| options.is_optimised()).for_each(|tell| tell()))
         }
     }
 }
 
-fn own_processor(triple: &Triple, order: Order, purpose: Purpose) -> Result<Processor> {
+fn own_processor(triple: &Triple, options: &Options) -> Result<Processor> {
     ensure!(rappel_codegen::supports(triple), "Rappel's back end makes code for x86-64 Linux, not for {triple}");
-    let name = order.cpu.unwrap_or(if purpose == Purpose::Execution { "native" } else { "generic" });
+    let name = options.processor().unwrap_or("generic");
     Processor::named(name).ok_or_else(|| Error::new(format_args!("Rappel's back end knows no processor `{name}`")))
 }

@@ -3,14 +3,13 @@
 use std::borrow::Cow;
 use std::io::Write;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
 
 use rappel_core::builtin::ModuleOp;
 use rappel_core::prelude::*;
 use rappel_core::source::Source;
 use rappel_core::verify::verify_top;
 use rappel_dialects::llvm;
-use rappel_exec::JitOptions;
+use rappel_exec::{JitOptions, Level};
 use rappel_export::{Exporter, Hooks, Scratch};
 use rappel_llvm::{Purpose, Sink, TextSink};
 use rappel_lower::{Lowerer, Patterns, Prepare, Requests, TargetChoice};
@@ -32,6 +31,12 @@ pub struct Options {
     pub data_layout: Option<String>,
     /// The target triple, in place of the module's or else this machine's. It gives the data layout too.
     pub target_triple: Option<String>,
+    /// How hard to optimise. `None` is [`Level::O0`], but [`Level::O2`] for [`Compiler::jit`], and for a GPU module
+    /// what its target says.
+    pub level: Option<Level>,
+    /// The processor, such as `skylake` or `native`. `None` is the target's baseline, but this machine's for code that
+    /// runs in this process.
+    pub cpu: Option<String>,
     /// What makes the machine code.
     pub backend: Backend,
     /// Pass every memref as a bare pointer.
@@ -49,8 +54,8 @@ pub struct Options {
     /// Is told of each copy that a tensor needs, in the order of the source.
     pub on_remark: Option<fn(&Diagnostic)>,
     pub(crate) purpose: Purpose,
-    /// Is given the width of `index` once the module has settled it, for the runtime that the code will call.
-    pub(crate) settled_index_width: Arc<AtomicU32>,
+    /// Is told if the code is not optimised because there is no libLLVM.
+    pub(crate) on_no_llvm: Option<fn()>,
     /// Is told of the first nested `builtin.module` that holds something, since the LLVM IR lacks it, and how many follow.
     pub(crate) on_left_out: Option<fn(&Source, Loc, usize)>,
     pub(crate) watch: Option<Arc<Watch>>,
@@ -69,13 +74,22 @@ impl Options {
         let Self { index_width, purpose, bare_pointers, c_interface, .. } = *self;
         let (triple, data_layout) = (self.target_triple.as_deref(), self.data_layout.as_deref());
         let settled = TargetChoice { triple, data_layout, index_width, purpose }.settle(module)?;
-        self.settled_index_width.store(settled.index_width, Ordering::Relaxed);
         Ok(rappel_lower::Options { bare_pointers, c_interface, is_complete: true, optimises: true, ..settled })
     }
 
-    /// How to run the module that was last lowered.
-    pub(crate) fn jit(&self) -> JitOptions {
-        JitOptions { index_width: Some(self.settled_index_width.load(Ordering::Relaxed)), ..default() }
+    pub(crate) fn is_optimised(&self) -> bool {
+        self.level > Some(Level::O0)
+    }
+
+    /// The processor that the code is for. `None` is the target's baseline.
+    pub(crate) fn processor(&self) -> Option<&str> {
+        self.cpu.as_deref().or((self.purpose == Purpose::Execution).then_some("native"))
+    }
+
+    /// How to run what was compiled with these options.
+    pub(crate) fn jit(&self, index_width: u32) -> JitOptions {
+        let (level, cpu) = (self.level.unwrap_or_default(), self.cpu.clone());
+        JitOptions { level, cpu, index_width: Some(index_width), ..default() }
     }
 
     fn patterns<'a>(&self, compiler: &'a Compiler) -> Cow<'a, Patterns> {
@@ -109,7 +123,7 @@ pub fn compile_module(compiler: &Compiler, module: &Module, options: &Options, o
 type Work<'a, T> = dyn FnMut(&Stages, &Module) -> Result<T> + 'a;
 
 /// Calls `work` on the module that the options choose, and again if the file has to be read in another way.
-pub(super) fn with_source<T>(
+pub(crate) fn with_source<T>(
     compiler: &Compiler,
     source: &Arc<Source>,
     options: &Options,
@@ -139,7 +153,7 @@ impl<T> From<Module> for Reading<T> {
 }
 
 /// As [`with_source`], for a module that is in memory.
-pub(super) fn with_module<T>(compiler: &Compiler, module: &Module, options: &Options, work: &mut Work<T>) -> Result<T> {
+pub(crate) fn with_module<T>(compiler: &Compiler, module: &Module, options: &Options, work: &mut Work<T>) -> Result<T> {
     if let Some(name) = &options.module {
         let nested = Nested::find(&compiler.ctx, module, name, options)?;
         return with_module(compiler, &nested.module, &nested.options, work);
@@ -177,7 +191,7 @@ pub fn translate(compiler: &Compiler, source: &Arc<Source>, options: &Options, o
     super::read::stream(stages.ctx, source, |module| stages.export(module, sink, out))
 }
 
-pub(super) struct Stages<'a> {
+pub(crate) struct Stages<'a> {
     pub ctx: &'a Context,
     patterns: &'a Patterns,
     hooks: &'a Hooks,

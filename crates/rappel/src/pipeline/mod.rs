@@ -12,7 +12,7 @@ mod threads;
 mod watch;
 mod worker;
 
-pub use backend::{Backend, Made, Order, compile_code, compile_module_code, export_code};
+pub use backend::{Backend, Compiled, Made, compile_code, compile_module_code, export_code};
 pub use compile::{Options, compile, compile_module, export, lower, translate};
 pub use nested::{Device, Nested};
 pub use prepare::outline;

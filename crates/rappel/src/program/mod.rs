@@ -6,13 +6,13 @@ mod trampolines;
 use std::cell::OnceCell;
 
 use rappel_core::prelude::*;
-use rappel_exec::{Jit, JitOptions, Level};
+use rappel_exec::{Jit, Level};
 use rappel_llvm::Purpose;
 
 use self::arguments::Returned;
 pub use self::arguments::{Argument, Element, Number, Output, Tensor};
 use self::trampolines::Callable;
-use crate::pipeline::{Nested, Order};
+use crate::pipeline::{Compiled, Nested};
 use crate::{Compiler, Diagnostic, Options, pipeline};
 
 /// A module's code in this process, which lives as long as this does.
@@ -26,19 +26,18 @@ pub struct Program {
 
 impl Program {
     pub(crate) fn new(compiler: &Compiler, module: &Module, options: &Options) -> Result<Self, Diagnostic> {
-        let (ctx, order) = (compiler.context(), Order { is_optimised: true, ..default() });
-        let options =
-            &Options { purpose: Purpose::Execution, settled_index_width: Default::default(), ..options.clone() };
-        let (functions, made) = compiler.work_on(&module.source, || {
+        let (ctx, level) = (compiler.context(), options.level.or(Some(Level::O2)));
+        let options = &Options { purpose: Purpose::Execution, level, ..options.clone() };
+        let (functions, Compiled { made, index_width }) = compiler.work_on(&module.source, || {
             let nested = options.module.as_ref().map(|name| Nested::find(ctx, module, name, options)).transpose()?;
             let (module, options) =
                 nested.as_ref().map_or((module, options), |nested| (&nested.module, &nested.options));
             let mut lowered = pipeline::lower(compiler, module, options)?;
             let outline = pipeline::outline(compiler, module, options)?;
             let functions = trampolines::add(ctx, module, outline.as_ref().unwrap_or(module), &mut lowered)?;
-            Ok((functions, pipeline::export_code(compiler, &lowered, options, order, &mut std::io::sink())?))
+            Ok((functions, pipeline::export_code(compiler, &lowered, options, &mut std::io::sink())?))
         })?;
-        let jit_options = JitOptions { level: Level::O2, ..options.jit() };
+        let jit_options = options.jit(index_width);
         let jit = made.into_code().and_then(|code| Jit::new(code, &jit_options)).map_err(Diagnostic::new)?;
         Ok(Self { jit, functions, constructed: OnceCell::new() })
     }
