@@ -21,6 +21,7 @@
 mod api;
 mod baseline;
 mod entry;
+mod fatal;
 mod jit;
 mod library;
 mod machine;
@@ -31,8 +32,9 @@ mod resolver;
 use std::fmt;
 
 pub use entry::{Entry, OWN_ATEXIT, Returned, Scalar};
+pub use fatal::{contained, on_fatal_error};
 pub use jit::{Code, Jit, JitOptions};
-pub use library::{has_llvm, on_fatal_error};
+pub use library::{has_llvm, load_llvm};
 pub use machine::{Format, Level, Machine, Target};
 pub use module::{Module, complaint};
 

@@ -9,7 +9,7 @@ use std::{env, fs};
 
 use libloading::Library;
 
-use crate::api::{Api, Text, copy_text};
+use crate::api::Api;
 use crate::{Error, Result};
 
 const VERSION: c_uint = 22;
@@ -25,25 +25,14 @@ pub fn llvm() -> Result<&'static Api> {
     API.get_or_init(|| find().map_err(Error::NoLlvm)).as_ref().map_err(Error::clone)
 }
 
+/// Loads libLLVM, if that is not done yet.
+pub fn load_llvm() -> Result<()> {
+    llvm().map(drop)
+}
+
 /// Whether there is a libLLVM to use. This loads it.
 pub fn has_llvm() -> bool {
     llvm().is_ok()
-}
-
-/// LLVM meets some faults, such as an operation that the target cannot do, by aborting the process.
-/// The first `handler` given is called instead.
-pub fn on_fatal_error(handler: fn(&str) -> !) -> Result<()> {
-    static HANDLER: OnceLock<fn(&str) -> !> = OnceLock::new();
-    unsafe extern "C" fn call_handler(message: Text) {
-        if let Some(handler) = HANDLER.get() {
-            handler(&unsafe { copy_text(message) });
-        }
-    }
-    let api = llvm()?;
-    if HANDLER.set(handler).is_ok() {
-        unsafe { (api.InstallFatalErrorHandler)(call_handler) };
-    }
-    Ok(())
 }
 
 /// What the dynamic loader said.
@@ -95,6 +84,7 @@ fn load(name: &OsStr) -> Result<Api, String> {
                 initialize();
             }
         }
+        (api.InstallFatalErrorHandler)(crate::fatal::on_fatal);
         Ok(api)
     }
 }

@@ -1,7 +1,7 @@
 //! Memref descriptors, as compiled code lays them out.
 
-use std::fmt::Debug;
-use std::slice;
+use core::fmt::Debug;
+use core::slice;
 
 /// An integer type that `index` may be.
 pub trait Width: Copy + Debug + PartialEq + Into<i64> + 'static {}

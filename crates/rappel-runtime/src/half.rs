@@ -7,6 +7,9 @@
 #[repr(transparent)]
 pub struct Narrow<const FRACTION: u32>(pub u16);
 
+/// The least `f64` whose last bit counts one.
+const WHOLE: f64 = (1u64 << 52) as f64;
+
 pub type F16 = Narrow<10>;
 pub type Bf16 = Narrow<7>;
 
@@ -51,7 +54,8 @@ impl<const FRACTION: u32> Narrow<FRACTION> {
             return Self(sign | Self::INFINITY | 1 << (FRACTION - 1) | payload);
         }
         let exponent = ((bits >> 52) as i32 - 1023).max(Self::LEAST_EXPONENT);
-        let units = (value.abs() / Self::unit(exponent)).round_ties_even() as u32;
+        // The sum has no room for a fraction, so the addition rounds.
+        let units = (value.abs() / Self::unit(exponent) + WHOLE - WHOLE) as u32;
         // The leading bit of `units`, and a carry out of it, add themselves to the exponent's field.
         let magnitude = units.saturating_add(((exponent - Self::LEAST_EXPONENT) as u32) << FRACTION);
         Self(sign | magnitude.min(Self::INFINITY.into()) as u16)

@@ -1,18 +1,19 @@
 //! Allocating, copying and sorting.
 
-use std::ffi::c_void;
-use std::{ptr, slice};
+use core::ffi::c_void;
+use core::{ptr, slice};
 
+use crate::c;
 use crate::descriptor::MemRef;
 
 exported! {
-    fn mlirFree(pointer: *mut c_void) { libc::free(pointer) }
-    fn mlirAlignedFree(pointer: *mut c_void) { libc::free(pointer) }
-    fn _mlir_memref_to_llvm_free(pointer: *mut c_void) { libc::free(pointer) }
+    fn mlirFree(pointer: *mut c_void) { c::free(pointer) }
+    fn mlirAlignedFree(pointer: *mut c_void) { c::free(pointer) }
+    fn _mlir_memref_to_llvm_free(pointer: *mut c_void) { c::free(pointer) }
 }
 
 exported_by_index! {
-    fn mlirAlloc(size: Count) -> *mut c_void { libc::malloc(size as usize) }
+    fn mlirAlloc(size: Count) -> *mut c_void { c::malloc(size as usize) }
     fn mlirAlignedAlloc(alignment: Count, size: Count) -> *mut c_void { aligned_alloc(alignment as usize, size as usize) }
 
     /// What `use-generic-functions` calls in place of C's functions.
@@ -39,11 +40,11 @@ exported_by_index! {
 }
 
 /// Unlike C's, this takes any size and any power of two.
-fn aligned_alloc(alignment: usize, size: usize) -> *mut c_void {
+pub fn aligned_alloc(alignment: usize, size: usize) -> *mut c_void {
     let alignment = alignment.max(size_of::<usize>());
     // SAFETY: it only allocates.
     size.checked_next_multiple_of(alignment)
-        .map_or(ptr::null_mut(), |size| unsafe { libc::aligned_alloc(alignment, size) })
+        .map_or(ptr::null_mut(), |size| unsafe { c::aligned_alloc(alignment, size) })
 }
 
 /// # Safety

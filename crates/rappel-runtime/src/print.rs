@@ -1,8 +1,11 @@
 //! Printing scalars, and the punctuation of `vector.print`.
 
-use std::ffi::{CStr, c_char};
-use std::io::Write;
+use alloc::format;
+use alloc::string::ToString;
+use alloc::vec::Vec;
+use core::ffi::{CStr, c_char};
 
+use crate::c;
 use crate::half::{Bf16, F16, Narrow};
 
 exported! {
@@ -36,16 +39,13 @@ fn print(value: impl Show) {
 }
 
 pub fn to_stdout(text: &[u8]) {
-    unsafe extern "C" {
-        #[cfg_attr(target_vendor = "apple", link_name = "__stdoutp")]
-        static mut stdout: *mut libc::FILE;
-    }
     // SAFETY: the pointer and the length are those of a slice. One call is one write if the stream has no buffer.
-    unsafe { libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout) };
+    unsafe { c::fwrite(text.as_ptr().cast(), 1, text.len(), c::stdout) };
 }
 
 pub fn to_stderr(text: &[u8]) {
-    let _ = std::io::stderr().write_all(text);
+    // SAFETY: the pointer and the length are those of a slice.
+    unsafe { c::fwrite(text.as_ptr().cast(), 1, text.len(), c::stderr) };
 }
 
 macro_rules! shown_in_decimal {
@@ -71,7 +71,7 @@ impl Show for f64 {
     fn show(self, out: &mut Vec<u8>) {
         let mut text = [0u8; 32];
         // SAFETY: the format takes one double, and the size is the buffer's.
-        let length = unsafe { libc::snprintf(text.as_mut_ptr().cast(), text.len(), c"%g".as_ptr(), self) };
+        let length = unsafe { c::snprintf(text.as_mut_ptr().cast(), text.len(), c"%g".as_ptr(), self) };
         out.extend(&text[..length as usize]);
     }
 }

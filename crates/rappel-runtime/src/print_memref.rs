@@ -1,5 +1,9 @@
 //! Printing a memref's descriptor and its elements.
 
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
 use crate::descriptor::{MemRef, Ranked, Width};
 use crate::half::{Bf16, F16};
 use crate::print::{Complex, Show, to_stdout};

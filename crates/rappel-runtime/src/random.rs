@@ -1,24 +1,26 @@
 //! Random numbers. A seed gives the sequence that it gives with MLIR's runtime on Linux.
 
-use rand_mt::Mt;
+use alloc::boxed::Box;
+use alloc::vec::Vec;
 
 use crate::descriptor::MemRef;
+use crate::twister::Twister;
 
 /// How many values one draw can have.
 const SPAN: u64 = 1 << 32;
 
 exported! {
-    fn rtdrand(generator: Box<Mt>) { drop(generator) }
+    fn rtdrand(generator: Box<Twister>) { drop(generator) }
     /// Only the low 32 bits of the seed count.
-    fn rtsrand(seed: u64) -> Box<Mt> { Box::new(Mt::new(seed as u32)) }
+    fn rtsrand(seed: u64) -> Box<Twister> { Box::new(Twister::new(seed as u32)) }
 }
 
 exported_by_index! {
     /// The result may be `most` itself.
-    fn rtrand(generator: &mut Mt, most: Count) -> u64 { up_to(generator, most.into()) }
+    fn rtrand(generator: &mut Twister, most: Count) -> u64 { up_to(generator, most.into()) }
 
     /// Fills the memref with a permutation of its indices.
-    fn _mlir_ciface_shuffle(memref: *const Ranked<u64>, generator: &mut Mt) {
+    fn _mlir_ciface_shuffle(memref: *const Ranked<u64>, generator: &mut Twister) {
         let memref = MemRef::ranked(1, memref);
         for (index, value) in (0..).zip(permutation(generator, memref.sizes[0] as u64)) {
             memref.row(index).first().write(value);
@@ -26,14 +28,14 @@ exported_by_index! {
     }
 }
 
-fn up_to(generator: &mut Mt, most: u64) -> u64 {
+fn up_to(generator: &mut Twister, most: u64) -> u64 {
     loop {
         let drawn = if most < SPAN {
             // Lemire's method: scale, and reject the few draws that would make some results likelier.
-            let product = u64::from(generator.next_u32()) * (most + 1);
+            let product = u64::from(generator.draw()) * (most + 1);
             (product % SPAN >= SPAN % (most + 1)).then_some(product / SPAN)
         } else {
-            Some(up_to(generator, most / SPAN) * SPAN + u64::from(generator.next_u32())).filter(|&wide| wide <= most)
+            Some(up_to(generator, most / SPAN) * SPAN + u64::from(generator.draw())).filter(|&wide| wide <= most)
         };
         if let Some(drawn) = drawn {
             return drawn;
@@ -42,7 +44,7 @@ fn up_to(generator: &mut Mt, most: u64) -> u64 {
 }
 
 /// Fisher and Yates's shuffle. Where one draw has room for two choices, it makes both.
-fn permutation(generator: &mut Mt, size: u64) -> Vec<u64> {
+fn permutation(generator: &mut Twister, size: u64) -> Vec<u64> {
     let (mut values, mut next) = (Vec::from_iter(0..size), 1);
     while next < size {
         let is_pair = size < 1 << 16 && (size - next).is_multiple_of(2);

@@ -1,6 +1,8 @@
 //! Clocks.
 
-use std::time::{Duration, UNIX_EPOCH};
+use core::time::Duration;
+
+use crate::c;
 
 exported! {
     fn rtclock() -> f64 { now().as_secs_f64() }
@@ -9,5 +11,7 @@ exported! {
 }
 
 fn now() -> Duration {
-    UNIX_EPOCH.elapsed().unwrap_or_default()
+    let mut time = c::Timespec::default();
+    c::clock_gettime(c::CLOCK_REALTIME, &mut time);
+    Duration::new(time.seconds as u64, time.nanoseconds as u32)
 }

@@ -1,5 +1,8 @@
 //! Comparing a memref with the one that a test expects.
 
+use alloc::format;
+use alloc::vec::Vec;
+
 use crate::descriptor::{MemRef, Ranked, Unranked, Width};
 use crate::half::{Bf16, F16};
 use crate::print::{Complex, Show, to_stderr};

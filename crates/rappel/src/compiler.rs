@@ -1,5 +1,7 @@
 //! The library's front door.
 
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
 
@@ -15,6 +17,8 @@ use rappel_tensor::bufferize::Rewrites;
 use rayon::ThreadPool;
 
 use crate::cli::Identity;
+use crate::files::input;
+use crate::pipeline::Given;
 use crate::{Diagnostic, MlirVersion, Options, Pass, Program, pipeline};
 
 /// The dialects, patterns, hooks and passes in use, and the context that their types and attributes live in.
@@ -34,6 +38,9 @@ pub struct Compiler {
     pub(crate) identity: Option<Identity>,
     /// What the user has given the passes.
     pub(crate) state: Vec<Box<State>>,
+    pub(crate) drops_transform_script: bool,
+    /// 0 is one for each core.
+    pub(crate) thread_count: usize,
     threads: OnceLock<Result<ThreadPool, Diagnostic>>,
 }
 
@@ -119,6 +126,8 @@ impl Compiler {
             add_folds: vec![rappel_tensor::register_folds],
             identity: None,
             state: Vec::new(),
+            drops_transform_script: false,
+            thread_count: 0,
             threads: OnceLock::new(),
         }
     }
@@ -179,9 +188,24 @@ impl Compiler {
         self.ctx.allow_foreign_attributes = old.allow_foreign_attributes;
     }
 
-    /// Lets through the attributes of unknown dialects that front ends leave behind.
-    pub(crate) fn ignoring_foreign_attributes(mut self) -> Self {
+    /// Lets through the attributes of unknown dialects that front ends leave behind, as the commands `compile` and `run` do.
+    #[must_use]
+    pub fn allow_foreign_attributes(mut self) -> Self {
         self.ctx.allow_foreign_attributes = true;
+        self
+    }
+
+    /// Leaves the ops of the `transform` dialect out of the texts that are read.
+    #[must_use]
+    pub fn drop_transform_script(mut self) -> Self {
+        self.drops_transform_script = true;
+        self
+    }
+
+    /// How many threads compile. The default, 0, is one for each core. The output is the same on any number.
+    #[must_use]
+    pub fn threads(mut self, count: usize) -> Self {
+        (self.thread_count, self.threads) = (count, OnceLock::new());
         self
     }
 
@@ -200,7 +224,15 @@ impl Compiler {
 
     /// Runs the whole `rappel` command line, on this process's arguments.
     pub fn main(self) -> ExitCode {
-        crate::cli::main(self)
+        self.main_with(std::env::args_os()).into()
+    }
+
+    /// As [`Compiler::main`], on these words, of which the first is the program's name. It gives the exit status.
+    ///
+    /// This takes over the process, so it is the last thing that one does: it sets the handlers of signals and panics,
+    /// frees little, and for `run` exits by itself.
+    pub fn main_with(self, words: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
+        crate::cli::main(self, words.into_iter().map(Into::into).collect())
     }
 
     /// An empty module, for a [`Builder`](crate::Builder) to fill.
@@ -230,8 +262,22 @@ impl Compiler {
 
     /// Parses and verifies MLIR, also in the syntax of an older release. All its ops are in [`Module::top`]. `name` is for errors.
     pub fn parse(&self, name: &str, text: impl Into<Vec<u8>>) -> Result<Module, Diagnostic> {
-        let source = Arc::new(Source::new(name, text.into()));
+        self.parse_source(Arc::new(Source::new(name, text.into())))
+    }
+
+    /// As [`Compiler::parse`], for a file.
+    pub fn parse_file(&self, path: impl AsRef<Path>) -> Result<Module, Diagnostic> {
+        self.parse_source(input::read(path.as_ref())?)
+    }
+
+    fn parse_source(&self, source: Arc<Source>) -> Result<Module, Diagnostic> {
+        let source = self.as_read(source);
         self.work_on(&source, || self.attached(pipeline::read_any(self, &source)?))
+    }
+
+    /// The file without what this compiler leaves out.
+    pub(crate) fn as_read(&self, source: Arc<Source>) -> Arc<Source> {
+        if self.drops_transform_script { Arc::new(pipeline::without_script(&source)) } else { source }
     }
 
     /// Checks a module that was built or edited. The other methods do this by themselves.
@@ -275,11 +321,12 @@ impl Compiler {
         pipeline.run(&self.ctx, &state, module, observer)
     }
 
-    /// Lowers the module, and gives its LLVM IR.
+    /// Lowers the module, and gives its LLVM IR, which libLLVM has no part in. [`Compiler::emit`] gives the other outputs.
     pub fn compile(&self, module: &Module, options: &Options) -> Result<String, Diagnostic> {
         let mut ir = Vec::new();
         let compile = || {
-            check_structure(&self.ctx, module).and_then(|()| pipeline::compile_module(self, module, options, &mut ir))
+            check_structure(&self.ctx, module)
+                .and_then(|()| pipeline::compile(self, Given::Module(module), options, &mut ir))
         };
         self.work_on(&module.source, compile).map(|()| text_of(ir))
     }
@@ -299,26 +346,34 @@ impl Compiler {
         })
     }
 
+    pub(crate) fn check_structure(&self, module: &Module) -> Result<(), Diagnostic> {
+        self.work_on(&module.source, || check_structure(&self.ctx, module))
+    }
+
     fn attached(&self, mut module: Module) -> Result<Module> {
         module.attach_all(&self.ctx).map(|()| module)
     }
 
-    /// Runs `work` on threads whose stacks suit the deepest input.
+    /// As [`Compiler::on_threads`], for work whose errors are in `source`.
     pub(crate) fn work_on<T: Send>(
         &self,
         source: &Source,
         work: impl FnOnce() -> Result<T> + Send,
     ) -> Result<T, Diagnostic> {
+        self.on_threads(|| work().map_err(Diagnostic::within(&self.ctx, source)))
+    }
+
+    /// Runs `work` on threads whose stacks suit the deepest input.
+    pub(crate) fn on_threads<T: Send>(
+        &self,
+        work: impl FnOnce() -> Result<T, Diagnostic> + Send,
+    ) -> Result<T, Diagnostic> {
         // The fuzzer makes a compiler for each input, and threads for each would take most of its time.
         if cfg!(fuzzing) {
-            return work().map_err(Diagnostic::within(&self.ctx, source));
+            return work();
         }
-        self.threads
-            .get_or_init(|| pipeline::start_threads(0))
-            .as_ref()
-            .map_err(Diagnostic::clone)?
-            .install(work)
-            .map_err(Diagnostic::within(&self.ctx, source))
+        let threads = self.threads.get_or_init(|| pipeline::start_threads(self.thread_count));
+        threads.as_ref().map_err(Diagnostic::clone)?.install(work)
     }
 }
 

@@ -23,6 +23,8 @@
 //! # Ok::<(), rappel::Diagnostic>(())
 //! ```
 //!
+//! [`Compiler::emit`] makes all that the `rappel` command does, up to a linked program. `docs/library.md` shows how.
+//!
 //! A dialect of your own is declared with the macros of the [`prelude`], lowered by [`lower`] patterns, exported by
 //! [`export`] hooks, and registered as an [`Extension`]. `docs/tutorial.md` goes through one.
 //!
@@ -51,6 +53,8 @@ mod compiler;
 mod diagnostic;
 #[cfg(test)]
 mod docs;
+mod emit;
+mod files;
 mod pipeline;
 mod program;
 mod reference;
@@ -58,6 +62,7 @@ mod reference;
 pub use builder::Builder;
 pub use compiler::{Compiler, Extension};
 pub use diagnostic::{Diagnostic, Note, Place};
+pub use emit::{Emit, Input, runtime_library};
 pub use pipeline::{Backend, Options};
 pub use program::{Argument, Element, Number, Output, Program, Tensor};
 pub use rappel_core::text::PrintOptions;

@@ -230,16 +230,59 @@ fn the_names_of_standard_output_write_where_it_stands() {
 }
 
 #[test]
-fn the_names_of_linked_files_are_refused() {
+fn the_names_of_files_that_it_does_not_make_are_refused() {
     let folder = Folder::with(HALF);
-    for name in ["x.so", "libx.so.1.2", "x.dylib", "X.DLL", "libx.a", "a.out", "x.wasm", "x.so --emit obj"] {
+    for name in ["x.dylib", "X.DLL", "libx.a", "x.wasm", "x.so --emit obj", "libx.so.1.2 --emit exe"] {
         assert!(
-            complaint(&mut folder.rappel(&format!("compile in.mlir -o {name}"))).contains("needs linking"),
+            complaint(&mut folder.rappel(&format!("compile in.mlir -o {name}"))).contains("is the name of"),
             "{name}"
         );
     }
     assert_eq!(folder.names(), ["in.mlir"]);
     printed(&mut folder.rappel("compile in.mlir -o x.so.ll"));
+}
+
+#[test]
+fn a_plain_file_with_no_extension_becomes_a_program() {
+    let folder = Folder::with(HALF);
+    for old in ["old", "linked"] {
+        fs::write(folder.path(old), "text").unwrap();
+    }
+    fs::hard_link(folder.path("linked"), folder.path("twin")).unwrap();
+    for name in ["new", "old", "linked", "a.out"] {
+        printed(folder.rappel(&format!("compile in.mlir -o {name}")).env("TMPDIR", folder.path("")));
+        assert_eq!(printed(&mut Command::new(folder.path(name))), "5.000000e-01\n");
+    }
+    assert_eq!(folder.names(), ["a.out", "in.mlir", "linked", "new", "old", "twin"]);
+    printed(folder.rappel("compile in.mlir -o /dev/null").env("CC", "/absent"));
+    printed(&mut folder.rappel("compile in.mlir --emit llvm -o text"));
+    assert!(folder.read("text").contains("define float @main"));
+}
+
+#[test]
+fn a_program_ends_as_it_does_under_run() {
+    let mains = [
+        "func.func @main(%count: i32, %words: !llvm.ptr) -> i32 { return %count : i32 }",
+        "func.func @main(%count: i32, %words: !llvm.ptr) {\nvector.print %count : i32\nreturn }",
+        "func.func private @main() -> index {\n%x = index.constant -5\nreturn %x : index }",
+        "llvm.func @main() -> f64 {\n%x = llvm.mlir.constant(2.5) : f64\nllvm.return %x : f64 }",
+        "llvm.func @main() { llvm.return }",
+    ];
+    for main in mains {
+        let (folder, words) = (Folder::with(main), if main.contains("%count") { &["a", "b"][..] } else { &[] });
+        printed(&mut folder.rappel("compile in.mlir -o program"));
+        let linked = Command::new(folder.path("program")).args(words).output().unwrap();
+        assert_eq!(linked, folder.rappel("run in.mlir --").args(words).output().unwrap(), "{main}");
+    }
+}
+
+#[test]
+fn a_signal_during_the_link_leaves_no_file() {
+    let folder = Folder::with(HALF);
+    fs::write(folder.path("cc"), "kill $PPID").unwrap();
+    let mut command = folder.rappel("compile in.mlir -o program");
+    let status = command.env("CC", "sh cc").env("TMPDIR", folder.path("")).status().unwrap();
+    assert_eq!((status.signal(), folder.names()), (Some(libc::SIGTERM), vec!["cc".into(), "in.mlir".into()]));
 }
 
 #[test]

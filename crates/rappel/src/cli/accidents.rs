@@ -1,27 +1,29 @@
 //! Sudden ends: a signal, an input that shrinks while it is mapped, a panic. None leaves a temporary file.
 
-use std::ffi::{CString, c_char, c_int};
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
-use std::sync::atomic::{AtomicPtr, Ordering};
+use std::ffi::c_int;
+use std::panic;
 use std::sync::{Arc, Mutex};
-use std::{panic, ptr};
 
 use libc::{SIG_DFL, SIG_IGN, SIGABRT, SIGBUS, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ, sighandler_t};
 use rappel_core::ir::{Loc, Module};
 use rappel_core::source::Source;
 
 use super::Identity;
+use super::failure::Failure;
 use super::report::log;
 use crate::Note;
+use crate::files::temporaries;
 
 const PANIC_STATUS: c_int = 101;
 
-/// Null, or a C string that is never freed.
-static TEMPORARY: AtomicPtr<c_char> = AtomicPtr::new(ptr::null_mut());
 static SOURCE: Mutex<Option<Arc<Source>>> = Mutex::new(None);
 
 pub fn prepare() {
+    temporaries::start_keeping();
+    rappel_exec::on_fatal_error(|error| {
+        Failure::new(error).report();
+        exit_now(1)
+    });
     for signal in [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGABRT] {
         // What the parent chose to ignore, as `nohup` does, stays ignored.
         if handle(signal, on_interrupt as extern "C" fn(c_int) as sighandler_t) == SIG_IGN {
@@ -39,11 +41,6 @@ pub fn prepare() {
     }));
 }
 
-pub fn remove_on_exit(temporary: &Path) {
-    let path = CString::new(temporary.as_os_str().as_bytes()).map_or(ptr::null_mut(), CString::into_raw);
-    TEMPORARY.store(path, Ordering::SeqCst);
-}
-
 /// Says which text a crash report quotes.
 pub fn working_on(source: &Arc<Source>) {
     if let Ok(mut current) = SOURCE.lock() {
@@ -52,7 +49,7 @@ pub fn working_on(source: &Arc<Source>) {
 }
 
 pub fn exit_now(status: c_int) -> ! {
-    remove_temporary();
+    temporaries::remove_all();
     // SAFETY: it has no preconditions.
     unsafe { libc::_exit(status) }
 }
@@ -73,16 +70,8 @@ fn handle(signal: c_int, handler: sighandler_t) -> sighandler_t {
     unsafe { libc::signal(signal, handler) }
 }
 
-fn remove_temporary() {
-    let path = TEMPORARY.load(Ordering::SeqCst);
-    if !path.is_null() {
-        // SAFETY: see `TEMPORARY`.
-        unsafe { libc::unlink(path) };
-    }
-}
-
 extern "C" fn on_interrupt(signal: c_int) {
-    remove_temporary();
+    temporaries::remove_all();
     handle(signal, SIG_DFL);
     // SAFETY: it has no preconditions.
     unsafe { libc::raise(signal) };

@@ -14,7 +14,7 @@ pub enum Failure {
     /// Faults in the input.
     Input(Diagnostic),
     /// A fault with no place in the input, such as a wrong flag or a full disk.
-    Other(String),
+    Other(Diagnostic),
     /// The reader of the output has gone, and needs no message.
     ClosedPipe,
     /// One for each file or part that failed.
@@ -23,7 +23,7 @@ pub enum Failure {
 
 impl Failure {
     pub fn new(message: impl Display) -> Self {
-        Self::Other(message.to_string())
+        Self::Other(Diagnostic::new(message))
     }
 
     /// Succeeds if there are no failures.
@@ -37,18 +37,25 @@ impl Failure {
 
     pub fn report(&self) {
         match self {
-            Self::Input(errors) => report::errors(errors),
-            Self::Other(message) => report::errors(&Diagnostic::new(message)),
+            Self::Input(errors) | Self::Other(errors) => report::errors(errors),
             Self::ClosedPipe => {}
             Self::Several(failures) => failures.iter().for_each(Self::report),
         }
     }
 }
 
+impl From<Diagnostic> for Failure {
+    fn from(error: Diagnostic) -> Self {
+        if error.place().is_some() { Self::Input(error) } else { Self::Other(error) }
+    }
+}
+
 impl From<rappel_exec::Error> for Failure {
     fn from(error: rappel_exec::Error) -> Self {
         match error {
-            rappel_exec::Error::Unresolved(_) => Self::Other(format!("{error}; name the library with --shared-libs")),
+            rappel_exec::Error::Unresolved(_) => {
+                Self::new(format_args!("{error}; name the library with --shared-libs"))
+            }
             _ => Self::new(error),
         }
     }

@@ -51,6 +51,14 @@ fn is_choice_of(commands: [&Command; 2], flag: &str, word: &OsStr) -> bool {
     named.any(|arg| arg.get_possible_values().iter().any(|value| !value.is_hide_set() && word == value.get_name()))
 }
 
+/// Whether this is such as `-lm` or `-Lfolder`, and not a long flag with one dash, such as `-line-tables`.
+fn is_linkers(command: &Command, word: &str, name: &str) -> bool {
+    let starts_word = |arg: &clap::Arg| {
+        ['l', 'L'].iter().any(|&short| arg.get_short() == Some(short) && word[1..].starts_with(short))
+    };
+    command.get_arguments().any(starts_word) && command.get_arguments().all(|arg| arg.get_long() != Some(name))
+}
+
 /// Any flag may have one dash or two, and a switch may be given `true` or `false`. One that is off is dropped.
 fn respell(command: &Command, word: &str) -> Option<String> {
     let flag = word.strip_prefix("--").unwrap_or(&word[1..]);
@@ -59,6 +67,7 @@ fn respell(command: &Command, word: &str) -> Option<String> {
     match bool::from_text(value).ok().filter(|_| command.get_arguments().any(is_switch)) {
         Some(is_on) => is_on.then(|| format!("--{name}")),
         None if name.len() == 1 || name.len() == 2 && name.starts_with('O') => Some(format!("-{flag}")),
+        None if is_linkers(command, word, name) => Some(word.into()),
         None => Some(format!("--{flag}")),
     }
 }

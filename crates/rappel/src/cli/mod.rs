@@ -7,7 +7,6 @@ mod era;
 mod expectations;
 mod failure;
 mod identity;
-mod input;
 mod invocation;
 mod opt;
 mod output;
@@ -16,17 +15,17 @@ mod printing;
 mod process;
 mod report;
 mod run;
+mod runtime;
 mod session;
 mod stages;
 mod target;
 mod timing;
-mod transform_script;
 mod translate;
 mod upgrade;
 mod usage;
 mod watching;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use clap_complete::Shell;
@@ -34,6 +33,7 @@ use rappel_core::ir::Context;
 
 use self::failure::{Failure, Outcome};
 pub use self::identity::Identity;
+pub use self::usage::NO_BYTECODE;
 use crate::{Compiler, reference};
 
 /// Compiles MLIR to LLVM IR, and runs it.
@@ -50,7 +50,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Compile MLIR to LLVM IR, an object file or a C header
+    /// Compile MLIR to LLVM IR, an object file, a program, a shared library or a C header
     Compile(compile::Compile),
     /// Compile MLIR in memory and call its `main`
     Run(run::Run),
@@ -60,6 +60,8 @@ enum Command {
     Translate(translate::Translate),
     /// Rewrite a file of an older MLIR as MLIR 22
     Upgrade(upgrade::Upgrade),
+    /// Write the runtime as a static library, for a link of your own
+    Runtime(runtime::Runtime),
     /// Print the reference of an op, of a dialect, or of all
     Ops {
         /// Such as arith.addi or memref
@@ -69,12 +71,13 @@ enum Command {
     Completions { shell: Shell },
 }
 
-pub fn main(compiler: Compiler) -> ExitCode {
+/// Gives the exit status.
+pub fn main(compiler: Compiler, words: Vec<OsString>) -> u8 {
     compiler.identity.inspect(|identity| identity.adopt());
     accidents::prepare();
     pass_flags::offer(&compiler.passes);
     let command = Cli::command();
-    let words = invocation::normalize(&command, std::env::args_os());
+    let words = invocation::normalize(&command, words.into_iter());
     let cli = match command.try_get_matches_from(words).and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli,
         Err(error) => return usage::explain(&error),
@@ -91,11 +94,12 @@ pub fn main(compiler: Compiler) -> ExitCode {
         Command::Opt(opt) => opt.execute(compiler),
         Command::Translate(translate) => translate.execute(compiler),
         Command::Upgrade(upgrade) => upgrade.execute(compiler),
+        Command::Runtime(runtime) => runtime.execute(),
         Command::Ops { name } => print_reference(compiler.context(), name.as_deref()),
         Command::Completions { shell } => print_completions(*shell),
     };
     let has_failed = outcome.inspect_err(Failure::report).is_err() || report::has_lost_text();
-    if has_failed { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+    has_failed.into()
 }
 
 /// Left alone, glibc comes to copy large vectors that it could remap, and grows each thread's heap a page at a time.

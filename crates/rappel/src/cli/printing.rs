@@ -27,14 +27,17 @@ impl Printing {
         Self { mlir_print_op_generic: true, ..self }
     }
 
-    pub fn print(&self, ctx: &Context, module: &Module) -> Vec<u8> {
-        let options = PrintOptions {
+    pub fn options(&self) -> PrintOptions {
+        PrintOptions {
             generic: self.mlir_print_op_generic,
             locations: self.mlir_print_debuginfo,
             local_scope: self.mlir_print_local_scope,
             elide_elements_above: self.mlir_elide_elementsattrs_if_larger,
-        };
-        let mut text = print_module(ctx, module, options);
+        }
+    }
+
+    pub fn print(&self, ctx: &Context, module: &Module) -> Vec<u8> {
+        let mut text = print_module(ctx, module, self.options());
         text.push(b'\n');
         text
     }

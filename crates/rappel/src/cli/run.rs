@@ -14,8 +14,8 @@ use super::era::Era;
 use super::failure::{Failure, Outcome};
 use super::process;
 use super::session::Input;
-use super::target::{Effort, checked_machine, load_llvm};
-use crate::pipeline::{Compiled, Made};
+use super::target::Effort;
+use crate::pipeline::Compiled;
 use crate::{Compiler, Options, pipeline};
 
 /// The libraries that scripts name from MLIR's own folder. Whatever a program needs of them is found without a path.
@@ -61,20 +61,12 @@ enum ResultType {
 impl Run {
     /// Returns only if the program cannot be started.
     pub fn execute(&self, compiler: Compiler) -> Outcome {
-        if let Some(cpu) = self.cpu.as_ref().filter(|cpu| self.effort.asks_llvm_about(cpu)) {
-            checked_machine(rappel_exec::Target { cpu: Some(cpu), ..rappel_exec::Target::default() })?;
-        }
-        self.input.process(self.era.apply_to(compiler).ignoring_foreign_attributes(), |compiler, source| {
-            let options = Options {
-                purpose: Purpose::Execution,
-                cpu: self.cpu.clone(),
-                ..self.effort.added_to(self.abi.options())
-            };
+        let options =
+            Options { purpose: Purpose::Execution, cpu: self.cpu.clone(), ..self.effort.added_to(self.abi.options()) };
+        pipeline::check_processor(&options)?;
+        self.input.process(self.era.apply_to(compiler).allow_foreign_attributes(), |compiler, source| {
             let compiled = pipeline::compile_code(compiler, source, &options, &mut io::sink());
             let Compiled { made, index_width } = compiled.map_err(Failure::within(compiler, source))?;
-            if let Made::Ir(_) = made {
-                load_llvm()?;
-            }
             let mut module = made.into_code()?;
             let entry = module.entry(&self.entry)?;
             self.check(&entry)?;

@@ -9,7 +9,9 @@ use rappel_core::source::Source;
 
 use super::expectations::{self, Strictness};
 use super::failure::{Failure, Outcome};
-use super::{accidents, input, output};
+use super::{accidents, output};
+use crate::files::input;
+use crate::files::output::Nature;
 use crate::{Compiler, Diagnostic, pipeline};
 
 pub const SPLIT_MARKER: &str = "// -----";
@@ -61,14 +63,13 @@ impl Input {
         mut compiler: Compiler,
         work: impl FnOnce(&mut Compiler, &Arc<Source>) -> Outcome<T> + Send,
     ) -> Outcome<T> {
-        let mut source = input::read(&self.path)?;
-        if self.drop_transform_script {
-            accidents::working_on(&source);
-            source = Arc::new(super::transform_script::without_script(&source));
-        }
+        let source = input::of_command(&self.path)?;
+        accidents::working_on(&source);
+        compiler.drops_transform_script |= self.drop_transform_script;
+        let source = compiler.as_read(source);
         accidents::working_on(&source);
         let is_serial = self.mlir_disable_threading || source.text().len() < PARALLEL_SIZE;
-        let threads = self.threads.map_or(usize::from(is_serial), usize::from);
+        let threads = self.threads.map_or(if is_serial { 1 } else { compiler.thread_count }, usize::from);
         let pool = start_threads(threads)?;
         compiler.ctx.allow_unregistered |= self.allow_unregistered_dialect;
         let outcome = pool.install(|| work(&mut compiler, &source));
@@ -80,7 +81,7 @@ impl Input {
 
 /// Threads whose stacks suit the deepest input. A `count` of 0 means one for each core.
 pub fn start_threads(count: usize) -> Outcome<rayon::ThreadPool> {
-    pipeline::start_threads(count).map_err(|error| Failure::new(error.message()))
+    Ok(pipeline::start_threads(count)?)
 }
 
 impl Output {
@@ -92,8 +93,20 @@ impl Output {
         marker: &str,
         convert: impl Fn(&Compiler, &Arc<Source>, &mut dyn Write) -> Outcome,
     ) -> Outcome {
+        self.fill_as(Nature::Derived, compiler, source, marker, convert)
+    }
+
+    /// As [`Output::fill`], for output that may be a program.
+    pub fn fill_as(
+        &self,
+        nature: Nature,
+        compiler: &mut Compiler,
+        source: &Arc<Source>,
+        marker: &str,
+        convert: impl Fn(&Compiler, &Arc<Source>, &mut dyn Write) -> Outcome,
+    ) -> Outcome {
         let marker = self.output_split_marker.as_deref().unwrap_or(marker);
-        output::write_with(&self.path, |out| {
+        output::write_with(&self.path, nature, |out| {
             let mut errors = Vec::new();
             for (index, part) in self.parts(source).iter().enumerate() {
                 accidents::working_on(part);

@@ -6,7 +6,8 @@ use clap::Args;
 
 use super::era::Era;
 use super::failure::{Failure, Outcome};
-use super::{accidents, input, output, session};
+use super::{accidents, output, session};
+use crate::files::input;
 use crate::{Compiler, pipeline};
 
 #[derive(Args)]
@@ -45,7 +46,7 @@ impl Upgrade {
     }
 
     fn upgrade(&self, compiler: &Compiler, path: &Path) -> Outcome {
-        let (ctx, source) = (compiler.context(), input::read(path)?);
+        let (ctx, source) = (compiler.context(), input::of_command(path)?);
         accidents::working_on(&source);
         let stated = self.era.mlir_version;
         let upgraded = match rappel_legacy::upgrade(ctx, &source, stated) {

@@ -1,7 +1,6 @@
 //! What is said about a command line that cannot be parsed.
 
 use std::io::{IsTerminal, stdout};
-use std::process::ExitCode;
 
 use clap::error::{ContextKind, ErrorKind};
 
@@ -19,8 +18,8 @@ const LACKING: &str = "dump-object-file dump-pass-pipeline import-llvm irdl-file
     mlir-print-stacktrace-on-diagnostic mlir-print-unique-ssa-ids mlir-print-value-users mlir-timing-display \
     mlir-to-cpp mlir-use-nameloc-as-prefix no-implicit-module object-filename run-reproducer verify-roundtrip";
 
-/// Prints the help, the version, or what is wrong.
-pub fn explain(error: &clap::Error) -> ExitCode {
+/// Prints the help, the version, or what is wrong, and gives the exit status.
+pub fn explain(error: &clap::Error) -> u8 {
     let outcome = match better_message(error) {
         Some(message) => Err(Failure::new(message)),
         None if error.use_stderr() || stdout().is_terminal() => {
@@ -28,11 +27,7 @@ pub fn explain(error: &clap::Error) -> ExitCode {
         }
         None => output::write("-".as_ref(), error.to_string().as_bytes()),
     };
-    if outcome.inspect_err(Failure::report).is_err() || error.use_stderr() {
-        ExitCode::FAILURE
-    } else {
-        ExitCode::SUCCESS
-    }
+    (outcome.inspect_err(Failure::report).is_err() || error.use_stderr()).into()
 }
 
 /// For a word that MLIR's own tools know.

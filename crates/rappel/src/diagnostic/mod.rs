@@ -128,6 +128,16 @@ impl Diagnostic {
         self.0.headline.place.as_ref().map(|place| (place.line, place.column))
     }
 
+    /// The file and the position together.
+    pub fn place(&self) -> Option<&Place> {
+        self.0.headline.place.as_ref()
+    }
+
+    /// The line of MLIR at that place and a line with a caret, or nothing.
+    pub fn excerpt(&self) -> &str {
+        &self.0.headline.excerpt
+    }
+
     /// The location of the op at fault as MLIR spells it, such as `loc("model.py":12:7)`. A long one is cut short.
     pub fn location(&self) -> Option<&str> {
         self.0.location.as_deref()

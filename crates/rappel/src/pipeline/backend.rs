@@ -1,6 +1,7 @@
 //! Which back end makes a module's machine code.
 
 use std::io::Write;
+use std::str::FromStr;
 use std::sync::{Arc, mpsc};
 
 use rappel_codegen::{CodeSink, Image, Processor, Settings};
@@ -10,8 +11,9 @@ use rappel_exec::Code;
 use rappel_llvm::{Purpose, TextSink, Triple};
 use rappel_lower::Patterns;
 
-use super::compile::{Options, Stages, with_module, with_source};
-use crate::Compiler;
+use super::Options;
+use super::compile::{Stages, with_source};
+use crate::{Compiler, Diagnostic};
 
 /// What turns LLVM IR into machine code.
 #[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
@@ -25,6 +27,20 @@ pub enum Backend {
     Rappel,
     /// libLLVM.
     Llvm,
+}
+
+/// From the names that `--backend` takes.
+impl FromStr for Backend {
+    type Err = Diagnostic;
+
+    fn from_str(name: &str) -> Result<Self, Diagnostic> {
+        match name {
+            "auto" => Ok(Self::Auto),
+            "rappel" => Ok(Self::Rappel),
+            "llvm" => Ok(Self::Llvm),
+            _ => Err(Diagnostic::new(format_args!("the back end is `auto`, `rappel` or `llvm`, not `{name}`"))),
+        }
+    }
 }
 
 /// A module's code. The [purpose](Purpose) says whether it is for an object file or for this process.
@@ -64,22 +80,13 @@ pub fn compile_code(
     with_source(compiler, source, options, &mut |stages, module| make(stages, module, out))
 }
 
-/// As [`compile_code`], for a module that is in memory.
-pub fn compile_module_code(
-    compiler: &Compiler,
-    module: &Module,
-    options: &Options,
-    out: &mut dyn Write,
-) -> Result<Compiled> {
-    with_module(compiler, module, options, &mut |stages, module| make(stages, module, out))
-}
-
 /// As [`compile_code`], for a module that [`lower`](super::lower) gave.
 pub fn export_code(compiler: &Compiler, lowered: &Module, options: &Options, out: &mut dyn Write) -> Result<Compiled> {
     make(&Stages::without_lowering(compiler, &Patterns::default(), options), lowered, out)
 }
 
-pub(crate) fn make(stages: &Stages, module: &Module, out: &mut dyn Write) -> Result<Compiled> {
+/// Takes a module, which is not verified yet, to machine code, or as far as libLLVM is needed for that.
+pub fn make(stages: &Stages, module: &Module, out: &mut dyn Write) -> Result<Compiled> {
     let made = with_a_back_end(stages, module, out)?;
     Ok(Compiled { made, index_width: stages.options.lowering(module.root(stages.ctx))?.index_width })
 }
@@ -122,9 +129,11 @@ fn with_a_back_end(stages: &Stages, module: &Module, out: &mut dyn Write) -> Res
     }
     match own(false) {
         (Err(error), true) => Err(error.note(Loc::UNKNOWN, "LLVM would compile this, but there is no libLLVM 22")),
-        (made, _) => {
-            made.inspect(|_| options.on_no_llvm.into_iter().filter(|_| options.is_optimised()).for_each(|tell| tell()))
-        }
+        (made, _) => made.inspect(|_| {
+            if let Some(tell) = options.on_note.filter(|_| options.is_optimised()) {
+                tell("there is no libLLVM 22, so Rappel's own back end makes the code, unoptimised");
+            }
+        }),
     }
 }
 

@@ -1,6 +1,5 @@
 //! From text to LLVM IR. A batch of items goes through every stage while it is in the cache, and is then dropped.
 
-use std::borrow::Cow;
 use std::io::Write;
 use std::sync::Arc;
 
@@ -9,114 +8,44 @@ use rappel_core::prelude::*;
 use rappel_core::source::Source;
 use rappel_core::verify::verify_top;
 use rappel_dialects::llvm;
-use rappel_exec::{JitOptions, Level};
 use rappel_export::{Exporter, Hooks, Scratch};
 use rappel_llvm::{Purpose, Sink, TextSink};
-use rappel_lower::{Lowerer, Patterns, Prepare, Requests, TargetChoice};
+use rappel_lower::{Lowerer, Patterns, Prepare, Requests};
 use rappel_passes::manager::map_bodies;
 
 use super::items::{batches, map_items};
 use super::prepare::Preparer;
 use super::worker::{Leftovers, Worker};
-use super::{Backend, Nested, Stage, Watch};
-use crate::{Compiler, Diagnostic};
+use super::{Nested, Options, Stage};
+use crate::Compiler;
 
-/// How a module is compiled. Start from `Options::default()`, and set the fields.
-#[derive(Clone, Default)]
-#[non_exhaustive]
-pub struct Options {
-    /// The width of `index`, in place of the one that the module or the target gives.
-    pub index_width: Option<u32>,
-    /// LLVM's data layout string, in place of the module's.
-    pub data_layout: Option<String>,
-    /// The target triple, in place of the module's or else this machine's. It gives the data layout too.
-    pub target_triple: Option<String>,
-    /// How hard to optimise. `None` is [`Level::O0`], but [`Level::O2`] for [`Compiler::jit`], and for a GPU module
-    /// what its target says.
-    pub level: Option<Level>,
-    /// The processor, such as `skylake` or `native`. `None` is the target's baseline, but this machine's for code that
-    /// runs in this process.
-    pub cpu: Option<String>,
-    /// What makes the machine code.
-    pub backend: Backend,
-    /// Pass every memref as a bare pointer.
-    pub bare_pointers: bool,
-    /// Give every function a C wrapper.
-    pub c_interface: bool,
-    /// Whether functions that have no debug information get line tables.
-    pub line_tables: bool,
-    /// Run parallel loops on threads.
-    pub openmp: bool,
-    /// Check indices, slices and shapes at run time.
-    pub runtime_checks: bool,
-    /// Compile the nested module of this name, for its `#nvvm.target`, in place of the outer one.
-    pub module: Option<String>,
-    /// Is told of each copy that a tensor needs, in the order of the source.
-    pub on_remark: Option<fn(&Diagnostic)>,
-    pub(crate) purpose: Purpose,
-    /// Is told if the code is not optimised because there is no libLLVM.
-    pub(crate) on_no_llvm: Option<fn()>,
-    /// Is told of the first nested `builtin.module` that holds something, since the LLVM IR lacks it, and how many follow.
-    pub(crate) on_left_out: Option<fn(&Source, Loc, usize)>,
-    pub(crate) watch: Option<Arc<Watch>>,
+/// A file of any age, or a module that is in memory.
+#[derive(Clone, Copy)]
+pub enum Given<'a> {
+    Source(&'a Arc<Source>),
+    Module(&'a Module),
 }
 
-impl Options {
-    /// Calls `tell` if somebody looks on.
-    pub(crate) fn watching(&self, tell: impl FnOnce(&Watch)) {
-        if let Some(watch) = &self.watch {
-            tell(watch);
+impl Given<'_> {
+    pub fn source(&self) -> &Source {
+        match self {
+            Self::Source(source) => source,
+            Self::Module(module) => &module.source,
         }
     }
 
-    /// How the module is lowered. An error has no place.
-    pub(crate) fn lowering(&self, module: OpRef) -> Result<rappel_lower::Options> {
-        let Self { index_width, purpose, bare_pointers, c_interface, .. } = *self;
-        let (triple, data_layout) = (self.target_triple.as_deref(), self.data_layout.as_deref());
-        let settled = TargetChoice { triple, data_layout, index_width, purpose }.settle(module)?;
-        Ok(rappel_lower::Options { bare_pointers, c_interface, is_complete: true, optimises: true, ..settled })
-    }
-
-    pub(crate) fn is_optimised(&self) -> bool {
-        self.level > Some(Level::O0)
-    }
-
-    /// The processor that the code is for. `None` is the target's baseline.
-    pub(crate) fn processor(&self) -> Option<&str> {
-        self.cpu.as_deref().or((self.purpose == Purpose::Execution).then_some("native"))
-    }
-
-    /// How to run what was compiled with these options.
-    pub(crate) fn jit(&self, index_width: u32) -> JitOptions {
-        let (level, cpu) = (self.level.unwrap_or_default(), self.cpu.clone());
-        JitOptions { level, cpu, index_width: Some(index_width), ..default() }
-    }
-
-    fn patterns<'a>(&self, compiler: &'a Compiler) -> Cow<'a, Patterns> {
-        let mut patterns = Cow::Borrowed(&compiler.patterns);
-        if self.openmp {
-            rappel_lower::register_threads(patterns.to_mut(), None);
-        }
-        patterns
-    }
-
-    fn export(&self, lowering: &rappel_lower::Options) -> rappel_export::Options {
-        rappel_export::Options {
-            target: lowering.target.clone(),
-            line_tables: self.line_tables,
-            judge: Some(rappel_exec::complaint),
+    /// Calls `work` on the module that the options choose.
+    pub fn take_through<T>(self, compiler: &Compiler, options: &Options, work: &mut Work<T>) -> Result<T> {
+        match self {
+            Self::Source(source) => with_source(compiler, source, options, work),
+            Self::Module(module) => with_module(compiler, module, options, work),
         }
     }
 }
 
-/// Lowers a file of any age and writes its LLVM IR. Nothing is written unless the file is sound.
-pub fn compile(compiler: &Compiler, source: &Arc<Source>, options: &Options, out: &mut dyn Write) -> Result<()> {
-    with_source(compiler, source, options, &mut |stages, module| stages.export(module, &TextSink::default(), out))
-}
-
-/// As [`compile`], for a module that is in memory.
-pub fn compile_module(compiler: &Compiler, module: &Module, options: &Options, out: &mut dyn Write) -> Result<()> {
-    with_module(compiler, module, options, &mut |stages, module| stages.export(module, &TextSink::default(), out))
+/// Lowers a module and writes its LLVM IR. Nothing is written unless the module is sound.
+pub fn compile(compiler: &Compiler, given: Given, options: &Options, out: &mut dyn Write) -> Result<()> {
+    given.take_through(compiler, options, &mut |stages, module| stages.export(module, &TextSink::default(), out))
 }
 
 /// Takes a module, which is not verified yet, through the stages.

@@ -5,17 +5,23 @@
 mod backend;
 mod compile;
 mod items;
+mod machine;
 mod nested;
+mod options;
 mod prepare;
 mod read;
 mod threads;
+mod transform_script;
 mod watch;
 mod worker;
 
-pub use backend::{Backend, Compiled, Made, compile_code, compile_module_code, export_code};
-pub use compile::{Options, compile, compile_module, export, lower, translate};
+pub use backend::{Backend, Compiled, Made, compile_code, export_code, make};
+pub use compile::{Given, compile, export, lower, translate};
+pub use machine::{check_processor, through_llvm};
 pub use nested::{Device, Nested};
+pub use options::Options;
 pub use prepare::outline;
 pub use read::{Era, read, read_any};
 pub use threads::start_threads;
+pub use transform_script::without_script;
 pub use watch::{Stage, Watch};

@@ -2,6 +2,7 @@
 
 use rappel_core::prelude::*;
 use rappel_dialects::{gpu, nvvm};
+use rappel_exec::Level;
 use rappel_llvm::Triple;
 
 use super::Options;
@@ -12,14 +13,14 @@ pub struct Nested {
     pub module: Module,
     /// Those that were given, completed from the module's target.
     pub options: Options,
-    pub device: Option<Device>,
 }
 
 /// What a module's target asks of LLVM's code generator.
+#[derive(Clone)]
 pub struct Device {
     pub chip: String,
     pub features: Option<String>,
-    pub level: usize,
+    pub level: Level,
 }
 
 impl Nested {
@@ -33,7 +34,7 @@ impl Nested {
             bail!("there is no nested module `{name}`; the file has {others}")
         };
         let options = Options { module: None, ..options.clone() };
-        let mut nested = Self { module: outer.extract(op), options, device: None };
+        let mut nested = Self { module: outer.extract(op), options };
         if op.is::<gpu::ModuleOp>() {
             nested.prepare_for_device(op).map_err(|error| op.blame(error))?;
         } else if TARGET_ATTRIBUTES.iter().all(|name| op.attr(name).is_none()) {
@@ -71,7 +72,8 @@ impl Nested {
         let is_old = target.capability(ctx).is_some_and(|capability| capability < 70);
         let features = target.features.filter(|&text| text != Name::EMPTY).map(|text| text.text(ctx).into_owned());
         let features = features.or_else(|| is_old.then(|| "+ptx60".into()));
-        self.device = Some(Device { chip: target.chip_name(ctx), features, level: target.level as usize });
+        let level = Level::try_from(target.level as u8).map_err(Error::new)?;
+        self.options.device = Some(Device { chip: target.chip_name(ctx), features, level });
         Ok(())
     }
 }

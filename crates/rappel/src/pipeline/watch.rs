@@ -18,16 +18,17 @@ pub enum Stage {
     Export,
     Write,
     Llvm,
+    Link,
 }
 
 impl Stage {
-    pub const ALL: [Self; 7] =
-        [Self::Parse, Self::Verify, Self::Prepare, Self::Lower, Self::Export, Self::Write, Self::Llvm];
+    pub const ALL: [Self; 8] =
+        [Self::Parse, Self::Verify, Self::Prepare, Self::Lower, Self::Export, Self::Write, Self::Llvm, Self::Link];
     /// Those that give MLIR.
     pub const DUMPED: [Self; 3] = [Self::Parse, Self::Prepare, Self::Lower];
 
     pub fn name(self) -> &'static str {
-        ["parse", "verify", "prepare", "lower", "export", "write", "llvm"][self as usize]
+        ["parse", "verify", "prepare", "lower", "export", "write", "llvm", "link"][self as usize]
     }
 }
 

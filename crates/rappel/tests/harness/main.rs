@@ -60,7 +60,8 @@ fn run_file(binary: &Path, threads: &str, path: &Path) -> Result<(), Failed> {
     let backend = env::var("RAPPEL_TEST_BACKEND").ok().or_else(through_llvm);
     let rappel = &Rappel { binary, threads, backend: backend.as_deref(), may_retry };
     let scratch = tempfile::tempdir()?;
-    let paths = [("%s", path), ("%S", path.parent().unwrap()), ("%t", &scratch.path().join("t"))];
+    let paths =
+        [("%s", path), ("%S", path.parent().unwrap()), ("%T", scratch.path()), ("%t", &scratch.path().join("t"))];
     let substitute =
         |word: String| paths.iter().fold(word, |word, (short, path)| word.replace(short, &path.to_string_lossy()));
     for line in lines.join("\n").replace("\\\n", " ").lines() {

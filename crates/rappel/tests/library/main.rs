@@ -7,6 +7,7 @@ mod hooks;
 mod lowering;
 mod meaning;
 mod memory;
+mod outputs;
 mod passes;
 mod rewriting;
 mod tape;

@@ -1,21 +1,25 @@
 //! A file that has no name until it is whole, so that even a kill leaves nothing behind.
 
-use std::fs::{File, Metadata};
+use std::fs::{File, Metadata, Permissions};
 use std::io::{self, ErrorKind, Seek};
 use std::os::fd::AsRawFd;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{AtFlags, CWD, FallocateFlags, RenameFlags, fallocate, linkat, listxattr, renameat_with};
 use rustix::io::Errno;
 use tempfile::TempPath;
 
-use crate::cli::accidents;
+use super::temporaries;
 
-/// What a power cut soon after the writing may cost.
+/// What is written, as far as that matters to its file.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Urgency {
-    CanBeMadeAgain,
+pub enum Nature {
+    /// It can be made again, should a power cut soon after the writing cost it.
+    Derived,
+    /// The same, and whoever may read it may run it.
+    Program,
+    /// It may be the only copy of a user's text.
     OnlyCopy,
 }
 
@@ -23,11 +27,12 @@ pub struct Draft {
     /// An absolute path, and not that of a link.
     target: PathBuf,
     existing: Option<Metadata>,
+    nature: Nature,
 }
 
 impl Draft {
-    pub fn open(target: PathBuf, existing: Option<Metadata>) -> io::Result<(File, Self)> {
-        let draft = Self { target, existing };
+    pub fn open(target: PathBuf, existing: Option<Metadata>, nature: Nature) -> io::Result<(File, Self)> {
+        let draft = Self { target, existing, nature };
         #[cfg(target_os = "linux")]
         if let Ok(file) = draft.options().custom_flags(libc::O_TMPFILE).open(draft.folder()) {
             return Ok((file, draft));
@@ -41,16 +46,16 @@ impl Draft {
     }
 
     /// Makes what has been written to `file` the target.
-    pub fn place(&self, file: &File, urgency: Urgency) -> io::Result<()> {
+    pub fn place(&self, file: &File) -> io::Result<()> {
         let Some(existing) = &self.existing else {
             return link(file, &self.target).or_else(|_| Ok(self.named(file)?.persist(&self.target)?));
         };
         if existing.nlink() > 1 || has_extended_attributes(&self.target) {
-            return self.overwrite(file);
+            return self.overwrite(file, existing);
         }
-        match self.named(file).and_then(|temporary| self.replace(temporary, urgency)) {
+        match self.named(file).and_then(|temporary| self.replace(temporary)) {
             // The folder is not ours to change, the owner not ours to give, or the file is mounted there.
-            Err(error) if is_refusal(&error) => self.overwrite(file),
+            Err(error) if is_refusal(&error) => self.overwrite(file, existing),
             outcome => outcome,
         }
     }
@@ -61,14 +66,20 @@ impl Draft {
 
     fn options(&self) -> std::fs::OpenOptions {
         let mut options = File::options();
-        options.read(true).write(true).mode(if self.existing.is_some() { 0o600 } else { 0o666 });
+        let fresh = if self.nature == Nature::Program { 0o777 } else { 0o666 };
+        options.read(true).write(true).mode(if self.existing.is_some() { 0o600 } else { fresh });
         options
+    }
+
+    fn permissions(&self, existing: &Metadata) -> Permissions {
+        let to_run = if self.nature == Nature::Program { (existing.mode() & 0o444) >> 2 } else { 0 };
+        Permissions::from_mode(existing.mode() | to_run)
     }
 
     /// `file` or a copy of it beside the target, with that one's owner and mode.
     fn named(&self, file: &File) -> io::Result<TempPath> {
         let create = |name: &Path| {
-            accidents::remove_on_exit(name);
+            temporaries::add(name);
             link(file, name).map(|()| None).or_else(|_| self.options().create_new(true).open(name).map(Some))
         };
         let (copy, temporary) =
@@ -77,23 +88,26 @@ impl Draft {
         if let (Some(existing), named) = (&self.existing, copy.as_ref().unwrap_or(file)) {
             // A change of owner clears the set-user-ID bit, so it comes first.
             fchown(named, Some(existing.uid()), Some(existing.gid()))?;
-            named.set_permissions(existing.permissions())?;
+            named.set_permissions(self.permissions(existing))?;
         }
         Ok(temporary)
     }
 
-    fn replace(&self, temporary: TempPath, urgency: Urgency) -> io::Result<()> {
+    fn replace(&self, temporary: TempPath) -> io::Result<()> {
         // Renaming over a file makes ext4 start writing to the disk, which takes up to a tenth of a compilation's time.
         let swap = || renameat_with(CWD, &*temporary, CWD, &self.target, RenameFlags::EXCHANGE).is_ok();
-        if urgency == Urgency::CanBeMadeAgain && swap() { Ok(()) } else { Ok(temporary.persist(&self.target)?) }
+        if self.nature != Nature::OnlyCopy && swap() { Ok(()) } else { Ok(temporary.persist(&self.target)?) }
     }
 
     /// Writes into the target itself, which alone keeps its other names and its access lists.
-    fn overwrite(&self, file: &File) -> io::Result<()> {
+    fn overwrite(&self, file: &File, existing: &Metadata) -> io::Result<()> {
         let (target, length) = (File::options().write(true).open(&self.target)?, file.metadata()?.len());
         // So a full disk shows before the old bytes are touched.
         if let Err(error @ (Errno::NOSPC | Errno::DQUOT)) = fallocate(&target, FallocateFlags::KEEP_SIZE, 0, length) {
             return Err(error.into());
+        }
+        if self.permissions(existing) != existing.permissions() {
+            target.set_permissions(self.permissions(existing))?;
         }
         copy_all(file, &target)?;
         target.set_len(length)

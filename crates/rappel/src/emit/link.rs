@@ -1,0 +1,138 @@
+//! From an object file to a program or a shared library, through the system's `cc`.
+
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use memchr::memmem;
+use rappel_core::limits;
+use rappel_core::prelude::*;
+use rappel_llvm::Triple;
+use regex_lite::Regex;
+
+use super::linkage::Linkage;
+use super::runtime::{self, runtime_library};
+use crate::Options;
+use crate::files::temporaries;
+
+/// The system's libraries that generated code calls: how the names of their functions start, the library's name for
+/// `-l`, and the file that a system has even without the library's package for developers.
+const SYSTEM_LIBRARIES: [(&[&str], &str, &str); 2] =
+    [(&["__kmpc_", "omp_"], "omp", "libomp.so.5"), (&["__atomic_"], "atomic", "libatomic.so.1")];
+
+/// The most lines of the linker's that are passed on.
+const MOST_LINES: usize = 20;
+
+pub fn link(object: Vec<u8>, linkage: &Linkage, options: &Options, out: &mut dyn Write) -> Result<()> {
+    let (cc, is_native) = (Cc::of_environment(), is_native(&linkage.triple));
+    ensure!(
+        is_native || cc.is_chosen,
+        "this system's `cc` does not link for {}; set CC to a compiler that does, or write an object file",
+        linkage.triple
+    );
+    let unwritable = |error| Error::new(format_args!("cannot write a temporary file for the linker: {error}"));
+    let folder = tempfile::Builder::new().prefix("rappel-").tempdir().map_err(unwritable)?;
+    temporaries::add(folder.path());
+    let temporary = |name: &str, bytes: &[u8]| {
+        let path = folder.path().join(name);
+        temporaries::add(&path);
+        fs::write(&path, bytes).map(|()| path).map_err(unwritable)
+    };
+
+    let (mut command, linked) = (cc.command(), temporary("linked", &[])?);
+    command.arg(temporary("module.o", &object)?).arg("-o").arg(&linked).arg("-Wl,--gc-sections");
+    if let Some(start) = &linkage.start {
+        command.arg(temporary("start.c", start.as_bytes())?).arg("-Wl,--wrap=main");
+    }
+    if linkage.is_library {
+        // Its runtime stays its own, since another library in the process may have another width of `index`.
+        command.args(["-shared", &format!("-Wl,--exclude-libs={}", runtime::FILE_NAME)]);
+    }
+    options.library_paths.iter().for_each(|path| _ = command.arg("-L").arg(path));
+    options.libraries.iter().for_each(|name| _ = command.arg("-l").arg(name));
+    if is_native {
+        command.arg(temporary(runtime::FILE_NAME, &runtime_library(linkage.index_width))?);
+    }
+    command.args(["-Wl,--as-needed", "-lm", "-pthread"]);
+    for (prefixes, name, file) in SYSTEM_LIBRARIES {
+        // Each name in an object's table follows a zero. The user's own data may look so too, but then the library is
+        // found to be of no use.
+        if prefixes.iter().any(|prefix| memmem::find(&object, format!("\0{prefix}").as_bytes()).is_some()) {
+            let is_in_paths = options.library_paths.iter().any(|path| path.join(format!("lib{name}.so")).exists());
+            let found = [format!("lib{name}.so"), file.into()].into_iter().find(|file| is_in_paths || cc.finds(file));
+            command.args(found.map(|file| format!("-l:{file}")));
+        }
+    }
+    drop(object);
+
+    let output = command.output().map_err(|error| {
+        Error::new(format_args!("linking needs a C compiler, and `{}` cannot be started: {error}", cc.name()))
+    })?;
+    let said = String::from_utf8_lossy(&output.stderr).replace(&format!("{}/", folder.path().display()), "");
+    let lines = said.lines().filter(|line| !line.trim().is_empty()).take(MOST_LINES);
+    if !output.status.success() {
+        Error::all(undefined(&said, linkage))?;
+        let failure = Error::new(format_args!("`{}` failed to link ({})", cc.name(), output.status));
+        return Err(lines.fold(failure, |failure, line| failure.note(Loc::UNKNOWN, line)));
+    }
+    options.on_note.into_iter().for_each(|tell| lines.clone().for_each(tell));
+    File::open(&linked).and_then(|mut file| io::copy(&mut file, out)).map(drop).map_err(Error::new)
+}
+
+fn is_native(triple: &Triple) -> bool {
+    let essence = |triple: &Triple| (triple.arch, triple.os, triple.is_big_endian, triple.has_part("gnux32"));
+    essence(triple) == essence(&Triple::host())
+}
+
+/// An error for each symbol that GNU's linkers or LLVM's say they lack, at its declaration if it has one.
+fn undefined(said: &str, linkage: &Linkage) -> Vec<Error> {
+    let pattern = Regex::new("(?m)undefined reference to [`'](.+)'$|undefined symbol: (.+)$");
+    let matches = pattern.iter().flat_map(|pattern| pattern.captures_iter(said));
+    let names = matches.filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str()));
+    let mut names: Vec<_> =
+        names.map(|name| (linkage.places.get(name).copied().unwrap_or(Loc::UNKNOWN), name)).collect();
+    names.sort_by_key(|&(loc, name)| (loc.offset(), name));
+    names.dedup_by_key(|&mut (_, name)| name);
+    let complain = |(loc, name): (Loc, &str)| {
+        let system = SYSTEM_LIBRARIES.iter().find(|library| library.0.iter().any(|prefix| name.starts_with(prefix)));
+        let advice = match system {
+            Some((_, library, _)) => format!("install lib{library}, or give its folder with -L"),
+            None => "name its library with -l".into(),
+        };
+        Error::new(format_args!("nothing defines `{name}`; {advice}")).at(loc)
+    };
+    names.into_iter().take(limits::ERRORS + 1).map(complain).collect()
+}
+
+/// The C compiler and its first arguments.
+struct Cc {
+    words: Vec<OsString>,
+    is_chosen: bool,
+}
+
+impl Cc {
+    /// `CC` may hold several words, as it may for `make`.
+    fn of_environment() -> Self {
+        let words: Vec<_> = std::env::var("CC").unwrap_or_default().split_whitespace().map(OsString::from).collect();
+        Self { is_chosen: !words.is_empty(), words: if words.is_empty() { vec!["cc".into()] } else { words } }
+    }
+
+    fn name(&self) -> impl std::fmt::Display {
+        self.words[0].display()
+    }
+
+    fn command(&self) -> Command {
+        let mut command = Command::new(&self.words[0]);
+        // Its messages are read.
+        command.args(&self.words[1..]).env("LC_ALL", "C").stdin(Stdio::null());
+        command
+    }
+
+    /// It answers with the bare name where it has no such file.
+    fn finds(&self, file: &str) -> bool {
+        let answer = self.command().arg(format!("-print-file-name={file}")).output();
+        answer.is_ok_and(|answer| Path::new(String::from_utf8_lossy(&answer.stdout).trim_end()).is_absolute())
+    }
+}

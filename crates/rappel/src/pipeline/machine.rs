@@ -1,0 +1,74 @@
+//! Setting up libLLVM for the machine that the options name.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::os::fd::{AsFd, AsRawFd};
+use std::sync::{Mutex, PoisonError};
+
+use rappel_codegen::Processor;
+use rappel_exec::{Error, Format, Machine, Module, Result, Target, contained};
+
+use super::{Backend, Options};
+
+/// Has libLLVM optimise LLVM IR, and write it in `format`.
+pub fn through_llvm(ir: Vec<u8>, options: &Options, format: Format) -> Result<Vec<u8>> {
+    let options = options.clone();
+    contained(move || {
+        let module = Module::parse(&ir)?;
+        drop(ir);
+        machine(module.triple().as_deref(), &options)?.emit(module, format)
+    })
+}
+
+/// Refuses a processor that LLVM does not know, unless it is for Rappel's back end to say.
+pub fn check_processor(options: &Options) -> Result<()> {
+    let asks_llvm = |cpu: &&str| match options.backend {
+        Backend::Llvm => true,
+        Backend::Auto => Processor::named(cpu).is_none(),
+        Backend::Rappel => false,
+    };
+    if options.cpu.as_deref().filter(asks_llvm).is_none() {
+        return Ok(());
+    }
+    let options = options.clone();
+    contained(move || machine(options.target_triple.as_deref(), &options).map(drop))
+}
+
+/// A GPU module's target fills in what the options leave open.
+fn machine(triple: Option<&str>, options: &Options) -> Result<Machine> {
+    let device = options.device.as_ref();
+    let cpu = options.cpu.as_deref().or(device.map(|device| &*device.chip));
+    let features = device.filter(|_| options.cpu.is_none()).and_then(|device| device.features.as_deref());
+    let level = options.level.or(device.map(|device| device.level)).unwrap_or_default();
+    let target = Target { triple, cpu, features, level };
+    let Some(cpu) = cpu.filter(|&cpu| cpu != "native") else { return Machine::new(target) };
+    rappel_exec::load_llvm()?;
+    // LLVM's C API tells of an unknown processor only by a warning, and goes on.
+    let (machine, warns) =
+        catching_warning(|| Machine::new(target)).map_err(|error| Error::Other(error.to_string()))?;
+    let machine = machine?;
+    if !warns {
+        return Ok(machine);
+    }
+    let features = features.map(|features| format!(" with the features `{features}`")).unwrap_or_default();
+    Err(Error::Other(format!("LLVM knows no processor `{cpu}`{features} for {}", machine.triple())))
+}
+
+/// Whether LLVM warns within `work`. What other threads write to standard error meanwhile is passed on afterwards.
+fn catching_warning<T>(work: impl FnOnce() -> T) -> io::Result<(T, bool)> {
+    static REDIRECTING: Mutex<()> = Mutex::new(());
+    let _alone = REDIRECTING.lock().unwrap_or_else(PoisonError::into_inner);
+    // SAFETY: both descriptors are open, and standard error stays so.
+    let redirect = |file: &File| unsafe { libc::dup2(file.as_raw_fd(), libc::STDERR_FILENO) };
+    let (original, mut capture) = (io::stderr().as_fd().try_clone_to_owned()?.into(), tempfile::tempfile()?);
+    redirect(&capture);
+    let (result, mut text) = (work(), Vec::new());
+    redirect(&original);
+    capture.rewind()?;
+    capture.read_to_end(&mut text)?;
+    let (warnings, others): (Vec<_>, Vec<_>) = text
+        .split_inclusive(|&byte| byte == b'\n')
+        .partition(|line| memchr::memmem::find(line, b"is not a recognized").is_some());
+    _ = io::stderr().write_all(&others.concat());
+    Ok((result, !warnings.is_empty()))
+}
