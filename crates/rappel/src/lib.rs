@@ -171,9 +171,14 @@ pub mod pass {
     pub use rappel_passes::manager::{AnyOption, OptionInfo, OptionValue};
 }
 
+// The crate's `docs` is a link to the manual, which `cargo package` follows.
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/passes.md")]
+#[doc = include_str!("../docs/passes.md")]
 struct PassesPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct LibraryPage;
 
 /// The hooks through which a dialect takes part in export.
 pub mod export {

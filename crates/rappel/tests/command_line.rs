@@ -279,7 +279,8 @@ fn a_program_ends_as_it_does_under_run() {
 #[test]
 fn a_signal_during_the_link_leaves_no_file() {
     let folder = Folder::with(HALF);
-    fs::write(folder.path("cc"), "kill $PPID").unwrap();
+    // This linker goes on until its output has no reader.
+    fs::write(folder.path("cc"), "kill $PPID; while echo; do sleep 0.05; done").unwrap();
     let mut command = folder.rappel("compile in.mlir -o program");
     let status = command.env("CC", "sh cc").env("TMPDIR", folder.path("")).status().unwrap();
     assert_eq!((status.signal(), folder.names()), (Some(libc::SIGTERM), vec!["cc".into(), "in.mlir".into()]));

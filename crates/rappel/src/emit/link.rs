@@ -99,6 +99,9 @@ fn undefined(said: &str, linkage: &Linkage) -> Vec<Error> {
         let system = SYSTEM_LIBRARIES.iter().find(|library| library.0.iter().any(|prefix| name.starts_with(prefix)));
         let advice = match system {
             Some((_, library, _)) => format!("install lib{library}, or give its folder with -L"),
+            None if rappel_runtime::symbols(64).any(|(known, _)| known == name) => {
+                "Rappel's runtime has it only for this machine, and for an `index` of 32 or 64 bits".into()
+            }
             None => "name its library with -l".into(),
         };
         Error::new(format_args!("nothing defines `{name}`; {advice}")).at(loc)

@@ -1,7 +1,7 @@
 //! Runs every `tests/files/**/*.mlir` as its `RUN:` lines say.
 //!
-//! In a `RUN:` line `%s` is the file, `%S` its folder and `%t` a path in an empty folder. A line that ends in `\`
-//! goes on in the next. `RAPPEL_BIN` and `RAPPEL_TEST_FILES` choose another binary and another folder of tests, and
+//! In a `RUN:` line `%s` is the file, `%S` its folder and `%t` a path in the empty folder `%T`. A line that ends
+//! in `\` goes on in the next. `RAPPEL_BIN` and `RAPPEL_TEST_FILES` choose another binary and another folder of tests, and
 //! `RAPPEL_TEST_BACKEND` the back end for unoptimised code.
 //!
 //! Each file runs on one thread with LLVM's back end, and on several with the default one. It fails if the parser guesses

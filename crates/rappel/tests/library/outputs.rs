@@ -76,11 +76,13 @@ fn wrong_options_are_errors() {
 
 #[test]
 fn the_process_outlives_a_fault_that_is_fatal_to_llvm() {
-    let text = r#"llvm.func @f() -> i32 {
-      %x = llvm.call_intrinsic "llvm.nvvm.read.ptx.sreg.tid.x"() : () -> i32
+    let text = r#"llvm.func @f(%a: i32) -> i32 {
+      %x = llvm.call_intrinsic "llvm.x86.sse42.crc32.32.32"(%a, %a) : (i32, i32) -> i32
       llvm.return %x : i32
     }"#;
-    let (compiler, options) = (Compiler::new(), Options::default());
+    // The baseline lacks that instruction.
+    let (compiler, options) =
+        (Compiler::new(), with(|options| options.target_triple = Some("x86_64-linux-gnu".into())));
     let error = compiler.emit(Input::bytes("in", text), Emit::Assembly, &options).unwrap_err();
     assert!(error.message().starts_with("LLVM cannot go on"), "{error}");
     compiler.emit(Input::bytes("in", SQUARE), Emit::Assembly, &options).unwrap();
@@ -94,4 +96,16 @@ fn a_compiler_reads_as_the_commands_flags_say() {
     let compiler = compiler.drop_transform_script();
     compiler.parse("in", text).unwrap();
     compiler.emit(Input::bytes("in", text), Emit::Object, &Options::default()).unwrap();
+}
+
+#[test]
+fn threads_share_a_compiler() {
+    let compiler = Compiler::new().threads(2);
+    let text =
+        |copy: usize| (0..50).map(|n| SQUARE.replace("square", &format!("f{copy}_{n}")) + "\n").collect::<String>();
+    let object = |copy| compiler.emit(Input::bytes("in", text(copy)), Emit::Object, &Options::default()).unwrap();
+    let together = std::thread::scope(|scope| {
+        [0, 1, 2, 3].map(|copy| scope.spawn(move || object(copy))).map(|thread| thread.join().unwrap())
+    });
+    assert!(together == [0, 1, 2, 3].map(object));
 }

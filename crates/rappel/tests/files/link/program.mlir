@@ -11,7 +11,7 @@
 
 // At another width, the runtime's functions would misread a memref.
 // RUN: not rappel compile %s --index-bitwidth 16 -o %t 2>&1 | FileCheck %s --check-prefix=NARROW
-// NARROW: nothing defines `printMemrefI32`
+// NARROW: nothing defines `printMemrefI32`; {{.*}} an `index` of 32 or 64 bits
 
 memref.global @table : memref<2x3xi32> = dense<[[1, 2, 3], [4, 5, 6]]>
 func.func private @printMemrefI32(memref<*xi32>)
