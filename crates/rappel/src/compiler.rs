@@ -280,6 +280,18 @@ impl Compiler {
         if self.drops_transform_script { Arc::new(pipeline::without_script(&source)) } else { source }
     }
 
+    /// Rewrites the text of an older MLIR as MLIR 22, with its comments and its layout. Current text comes back as it is.
+    pub fn upgrade(&self, name: &str, text: impl Into<Vec<u8>>) -> Result<Vec<u8>, Diagnostic> {
+        let source = Arc::new(Source::new(name, text.into()));
+        self.work_on(&source, || Ok(pipeline::upgrade(self, &source)?.unwrap_or_else(|| pipeline::as_saved(&source))))
+    }
+
+    /// The LLVM IR of a file in the llvm dialect, as `mlir-translate` gives it: nothing is lowered, and no target is added.
+    pub fn translate(&self, name: &str, text: impl Into<Vec<u8>>) -> Result<String, Diagnostic> {
+        let (source, mut ir) = (self.as_read(Arc::new(Source::new(name, text.into()))), Vec::new());
+        self.work_on(&source, || pipeline::translate(self, &source, &Options::default(), &mut ir)).map(|()| text_of(ir))
+    }
+
     /// Checks a module that was built or edited. The other methods do this by themselves.
     pub fn verify(&self, module: &Module) -> Result<(), Diagnostic> {
         self.work_on(&module.source, || {

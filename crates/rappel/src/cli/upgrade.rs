@@ -37,6 +37,7 @@ impl Upgrade {
             return Err(Failure::new("several files can be upgraded only with --in-place"));
         }
         compiler.ctx.allow_unregistered |= self.allow_unregistered_dialect;
+        compiler.era.stated = self.era.mlir_version.or(compiler.era.stated);
         let pool = session::start_threads(0)?;
         let upgrade = |path: &PathBuf| {
             compiler.renew_context();
@@ -46,19 +47,12 @@ impl Upgrade {
     }
 
     fn upgrade(&self, compiler: &Compiler, path: &Path) -> Outcome {
-        let (ctx, source) = (compiler.context(), input::of_command(path)?);
+        let source = input::of_command(path)?;
         accidents::working_on(&source);
-        let stated = self.era.mlir_version;
-        let upgraded = match rappel_legacy::upgrade(ctx, &source, stated) {
-            Some(Err(_)) if stated.is_none() && pipeline::read(ctx, &source).is_ok() => Ok(None),
-            Some(upgraded) => upgraded.map(Some),
-            None => pipeline::read(ctx, &source).map(|_| None),
-        };
-        let old = [source.byte_order_mark(), source.text()].concat();
-        match upgraded.map_err(Failure::within(compiler, &source))?.filter(|new| *new != old) {
+        match pipeline::upgrade(compiler, &source).map_err(Failure::within(compiler, &source))? {
             Some(new) if self.in_place => output::write(path, &new),
             None if self.in_place => Ok(()),
-            new => output::write(&self.output, &new.unwrap_or(old)),
+            new => output::write(&self.output, &new.unwrap_or_else(|| pipeline::as_saved(&source))),
         }
     }
 }

@@ -147,7 +147,7 @@ fn lowered(compiler: &Compiler, module: &Module, options: &Options) -> Result<Mo
     }
     options.watching(|watch| watch.made(ctx, Stage::Lower, &lowered));
     // Only export can tell that each op which is left has a place in LLVM IR.
-    let unwatched = Options { on_left_out: None, watch: None, ..options.clone() };
+    let unwatched = Options { on_left_out: None, on_note: None, watch: None, ..options.clone() };
     pipeline::export(compiler, &lowered, &unwatched, &mut std::io::sink())?;
     options.watching(|watch| watch.lap(Stage::Export));
     Ok(lowered)

@@ -200,10 +200,15 @@ impl<'a> Stages<'a> {
     }
 
     fn tell_of_nested_modules(&self, module: &Module, items: &[Op]) {
-        let Some(tell) = self.options.on_left_out else { return };
         let nested = items.iter().map(|&item| module.top.op(self.ctx, item)).filter(|op| op.is::<ModuleOp>());
         let mut nested = nested.filter(|op| op.children().next().is_some());
-        nested.next().inspect(|first| tell(&module.source, first.loc(), nested.count()));
+        match (nested.next(), self.options.on_left_out, self.options.on_note) {
+            (Some(first), Some(tell), _) => tell(&module.source, first.loc(), nested.count()),
+            (Some(_), None, Some(tell)) => {
+                tell("a nested module is left out; the option `module` compiles one by its name")
+            }
+            _ => {}
+        }
     }
 
     /// Lowers the symbols whose regions are exported where they are used, such as `omp.declare_reduction`.

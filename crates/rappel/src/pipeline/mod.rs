@@ -12,6 +12,7 @@ mod prepare;
 mod read;
 mod threads;
 mod transform_script;
+mod upgrade;
 mod watch;
 mod worker;
 
@@ -24,4 +25,5 @@ pub use prepare::outline;
 pub use read::{Era, read, read_any};
 pub use threads::start_threads;
 pub use transform_script::without_script;
+pub use upgrade::{as_saved, upgrade};
 pub use watch::{Stage, Watch};

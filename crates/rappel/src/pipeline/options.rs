@@ -50,7 +50,8 @@ pub struct Options {
     pub library_paths: Vec<PathBuf>,
     /// How [`Emit::Mlir`](crate::Emit::Mlir) is printed.
     pub print: PrintOptions,
-    /// Is told what is no error and has no place: that the code is unoptimised for want of libLLVM, or a linker's warning.
+    /// Is told what is no error: that a nested module is left out, that the code is unoptimised for want of libLLVM, or
+    /// a linker's warning.
     pub on_note: Option<fn(&str)>,
     /// Is told of each copy that a tensor needs, in the order of the source.
     pub on_remark: Option<fn(&Diagnostic)>,

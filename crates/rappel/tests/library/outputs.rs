@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::process::Command;
+use std::sync::Mutex;
 
 use rappel::{Backend, Compiler, Emit, Input, Level, Options};
 
@@ -108,4 +109,23 @@ fn threads_share_a_compiler() {
         [0, 1, 2, 3].map(|copy| scope.spawn(move || object(copy))).map(|thread| thread.join().unwrap())
     });
     assert!(together == [0, 1, 2, 3].map(object));
+}
+
+#[test]
+fn upgrades_and_translates() {
+    let (compiler, new) = (Compiler::new(), b"func.func private @f() // kept");
+    assert_eq!(compiler.upgrade("in", "func @f() // kept").unwrap(), new);
+    assert_eq!(compiler.upgrade("in", new).unwrap(), new);
+    let ir = compiler.translate("in", "llvm.func @f() { llvm.return }").unwrap();
+    assert!(ir.contains("define void @f()") && !ir.contains("target triple"), "{ir}");
+    assert_eq!(compiler.translate("in", SQUARE).unwrap_err().file(), Some("in"));
+}
+
+#[test]
+fn tells_of_a_nested_module_that_is_left_out() {
+    static NOTES: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    let options = with(|options| options.on_note = Some(|note| NOTES.lock().unwrap().push(note.into())));
+    let text = format!("module @inner {{ {SQUARE} }}\n{SQUARE}");
+    Compiler::new().emit(Input::bytes("in", text), Emit::Object, &options).unwrap();
+    assert!(matches!(&NOTES.lock().unwrap()[..], [note] if note.contains("left out")));
 }
