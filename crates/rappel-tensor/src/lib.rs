@@ -6,6 +6,7 @@ pub mod bufferize;
 pub mod buffers;
 mod checks;
 pub mod linalg;
+pub mod polynomials;
 mod tensors;
 
 use rappel_passes::manager::Pass;
