@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from inputs import INPUTS, KERNEL_PASSES, TENSOR_OP_COUNTS, input_file, passes_for
-from tools import PROJECT, WORK, Pipeline, peak_memory, race, race_on_one_core, run, upstream
+from running import MATMULS, matmul_row, model_row
+from tools import PROJECT, WORK, Pipeline, Row, duration, peak_memory, race, race_on_one_core, run, upstream
 
 THEIR_IR, OUR_IR = WORK / "upstream.ll", WORK / "rappel.ll"
 KERNELS = PROJECT / "benchmarks" / "kernels"
@@ -19,9 +20,6 @@ KERNEL_SIZES = {
     "strided-copy": (200, 20_000),
 }
 USUAL_INPUTS = [name for name in INPUTS if name not in TENSOR_OP_COUNTS]
-
-# A column's heading, and its cell.
-Row = dict[str, str]
 
 
 class Figure(NamedTuple):
@@ -44,10 +42,6 @@ def compilers(rappel: Path, source: Path, passes: list[str]) -> list[Pipeline]:
 
 def write_both_irs(rappel: Path, source: Path, passes: list[str]) -> None:
     race(compilers(rappel, source, passes), runs=1)
-
-
-def duration(seconds: float) -> str:
-    return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.1f} ms"
 
 
 def times_faster(theirs: float, ours: float) -> Row:
@@ -154,4 +148,11 @@ FIGURES = {
         list(KERNEL_SIZES),
         list(KERNEL_SIZES),
     ),
+    "matmul": Figure(
+        "matmuls on one thread, beside a loop of independent FMAs and numpy's OpenBLAS",
+        matmul_row,
+        list(MATMULS),
+        list(MATMULS),
+    ),
+    "models": Figure("compiles and runs each NAME.mlir on NAME.inN.npy, and checks NAME.outN.npy", model_row, [], []),
 }

@@ -28,9 +28,11 @@ def main() -> None:
     parser.add_argument("--rappel", metavar="PATH", help="the binary to measure (default: make a release build)")
     options = parser.parse_intermixed_args()
     figure = FIGURES[options.figure]
-    takes_files = options.figure != "kernels"
+    takes_files = options.figure not in ("kernels", "matmul")
     if unknown := [name for name in options.names if name not in figure.names and not (takes_files and is_model(name))]:
         parser.error(f"nothing is called {unknown[0]}; there are: {' '.join(figure.names)}")
+    if not options.names and not figure.default_names:
+        parser.error("name the .mlir files to measure")
     if options.runs < 1:
         parser.error("--runs must be at least 1")
 

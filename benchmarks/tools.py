@@ -19,6 +19,8 @@ INSTALL = f"on Debian or Ubuntu: apt-get install {PACKAGES}"
 Command = Sequence[str | Path]
 # Commands that run one after another, and are measured as one.
 Pipeline = Sequence[Command]
+# A column's heading, and its cell.
+Row = dict[str, str]
 
 
 class Time(NamedTuple):
@@ -26,6 +28,10 @@ class Time(NamedTuple):
 
     wall: float
     cpu: float
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.1f} ms"
 
 
 def find(program: str, advice: str = INSTALL) -> str:
