@@ -79,6 +79,13 @@ functions! {
     GetFirstGlobal(Handle) -> Handle;
     GetNextGlobal(Handle) -> Handle;
     DeleteGlobal(Handle);
+    GetFirstGlobalIFunc(Handle) -> Handle;
+    GetNextGlobalIFunc(Handle) -> Handle;
+    GetGlobalIFuncResolver(Handle) -> Handle;
+    EraseGlobalIFunc(Handle);
+    DeleteFunction(Handle);
+    ReplaceAllUsesWith(Handle, Handle);
+    LinkModules2(Handle, Handle) -> Bool;
     IsDeclaration(Handle) -> Bool;
     IsThreadLocal(Handle) -> Bool;
     IsAFunction(Handle) -> Handle;

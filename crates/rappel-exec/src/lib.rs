@@ -22,6 +22,7 @@ mod api;
 mod baseline;
 mod entry;
 mod fatal;
+mod ifuncs;
 mod jit;
 mod library;
 mod machine;

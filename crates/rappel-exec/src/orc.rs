@@ -22,6 +22,7 @@ impl Orc {
     /// The code is made at the first look-up.
     pub fn new(mut module: Module, options: &JitOptions) -> Result<Self> {
         let api = module.api;
+        module.replace_ifuncs()?;
         let constructors = module.take_structors(c"llvm.global_ctors");
         let mut destructors = module.take_structors(c"llvm.global_dtors");
         if [c"atexit", c"__cxa_atexit"]
