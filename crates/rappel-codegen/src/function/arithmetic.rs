@@ -282,6 +282,16 @@ impl Steps {
         self.narrowed(result, 8 * u32::from(bytes.min(8)))
     }
 
+    /// An integer of 4 or 8 bytes that has only just been loaded, as a load into the other kind of register.
+    pub fn loaded_as_float(&mut self, part: Part, size: u8) -> Option<Part> {
+        const LOOK_BACK: usize = 16;
+        let (step, since) = (self.nearby_maker(part)?, &self.list[part.step()?..]);
+        let Op::Load { scale, bytes: bytes @ (4 | 8) } = step.op else { return None };
+        let is_unchanged = bytes == size && since.len() <= LOOK_BACK && !since.iter().any(|step| step.op.has_effect());
+        let class = if bytes == 4 { Class::F32 } else { Class::F64 };
+        is_unchanged.then(|| self.load(class, bytes, step.address(scale), false))
+    }
+
     /// Stores the low bytes of a part, in the sizes that [`Steps::load`] has.
     #[inline]
     pub fn store(&mut self, bytes: u8, to: Address, part: Part) {

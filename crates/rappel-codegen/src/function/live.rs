@@ -40,7 +40,7 @@ pub enum Origin {
     Unused,
     Computed,
     Constant,
-    /// A load, which is left to its only user.
+    /// A load or an address, which is left to its only user.
     Deferred,
 }
 
@@ -126,13 +126,19 @@ impl Liveness {
             life.class = step.class.kept();
             life.origin = if step.op.is_constant() { Origin::Constant } else { Origin::Computed };
             self.has_wide_vectors |= step.class == Class::V256;
-            let mut used_at = position;
-            if matches!(step.op, Op::Load { .. })
-                && !life.has_many_uses
-                && life.end <= next_effect.min(position + LONGEST_DELAY)
-                && takes_memory(steps.list[life.end as usize].op)
-                && steps.list[life.end as usize].operands.contains(&Part(position))
-            {
+            let (mut used_at, user) = (position, || &steps.list[life.end as usize]);
+            let can_wait = match step.op {
+                Op::Load { .. } => {
+                    life.end <= next_effect.min(position + LONGEST_DELAY)
+                        && takes_memory(user().op)
+                        && user().operands.contains(&Part(position))
+                }
+                Op::Address { .. } => {
+                    life.end < end && matches!(user().op, Op::NativeEffect(_)) && user().operands[0] == Part(position)
+                }
+                _ => false,
+            };
+            if can_wait && !life.has_many_uses {
                 (life.origin, used_at) = (Origin::Deferred, life.end);
             }
             step.operands.iter().for_each(|&operand| self.used(steps, operand, used_at));

@@ -30,6 +30,8 @@ pub(super) struct Merge<'a> {
     selections: HashMap<Str, Selection>,
     groups: HashMap<Str, u32>,
     retained: HashSet<Symbol>,
+    /// The functions that have the convention `coldcc`.
+    cold: HashSet<u32>,
     pointers: HashMap<Symbol, Position>,
 }
 
@@ -75,6 +77,7 @@ pub(super) fn merge<'a>(
         selections: module.comdats.iter().copied().collect(),
         groups: HashMap::new(),
         retained,
+        cold: HashSet::new(),
         pointers: HashMap::new(),
     };
     let (mut functions, mut variables, mut aliases, mut structors) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
@@ -132,6 +135,15 @@ impl<'a> Merge<'a> {
         &self.object.symbols[symbol as usize]
     }
 
+    /// Code from LLVM could call a cold function by its address, and would expect it to keep nearly all registers.
+    pub fn check_address_of(&self, symbol: u32) -> Result<(), Refusal> {
+        if self.cold.contains(&symbol) {
+            let name = self.named(symbol).name.escape_ascii();
+            return Err(lacks(format_args!("the address of `{name}`, which has the convention `coldcc`")));
+        }
+        Ok(())
+    }
+
     fn declare(&mut self, header: &Header) {
         let symbol = self.symbol(header.name);
         let named = &mut self.object.symbols[symbol as usize];
@@ -174,6 +186,7 @@ impl<'a> Merge<'a> {
         let position = self.reserve(identity, item.bytes.len().max(1) as u64, item.alignment);
         self.fill(position, Pattern::Held { buffer, range: item.bytes.clone() }, 1);
         self.settle(symbol, Role::Function(item.entry), Home::At(position), item.instruction_bytes.into());
+        self.cold.extend(item.is_cold.then_some(symbol));
         self.blocks.extend(item.tags.iter().map(|&(offset, tag)| ((symbol, tag), position.after(offset.into()))));
         Ok(Placed { item, symbol, position, buffer })
     }
@@ -303,6 +316,7 @@ impl<'a> Merge<'a> {
                 chain.push((alias, next));
             }
             for (alias, target) in chain.into_iter().rev() {
+                target.map_or(Ok(()), |target| self.check_address_of(target))?;
                 let target = target.map(|target| *self.named(target)).unwrap_or_default();
                 let Some(position) = target.position() else {
                     let name = self.named(alias.symbol).name.escape_ascii();

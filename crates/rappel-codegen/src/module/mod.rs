@@ -22,6 +22,7 @@ use rappel_llvm::{
 
 use self::data::{Data, Sum};
 use self::exceptions::ExceptionTable;
+use crate::function::split::COLD;
 use crate::{EntryType, FunctionCompiler, Image, Processor, Relocation, UnwindStep, elf};
 
 /// How a module is compiled.
@@ -86,6 +87,8 @@ struct Routine {
     instruction_bytes: u32,
     alignment: u64,
     entry: EntryType,
+    /// It has the convention `coldcc`, but keeps only the registers that C does.
+    is_cold: bool,
     relocations: Box<[Relocation]>,
     unwind: Box<[(u32, UnwindStep)]>,
     exceptions: Option<ExceptionTable>,
@@ -142,6 +145,7 @@ impl CodeSink {
             instruction_bytes: code.instruction_bytes,
             alignment: function.header.alignment.unwrap_or(1).max(code.alignment.into()),
             entry: EntryType { takes_arguments, result: function.result },
+            is_cold: function.convention == COLD,
             relocations: code.relocations[..].into(),
             unwind: code.unwind[..].into(),
             exceptions: ExceptionTable::of(llvm, function, code)?,

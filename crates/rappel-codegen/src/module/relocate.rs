@@ -42,6 +42,9 @@ impl Merge<'_> {
             if (named.role == Role::ThreadLocal) != (relocation.kind == RelocationKind::ThreadLocal) {
                 return Err(misused_thread_local(&named));
             }
+            if relocation.kind == RelocationKind::Address {
+                self.check_address_of(symbol)?;
+            }
             let section = named.position().map(|position| &self.object.sections[position.section as usize]);
             let kind = match relocation.kind {
                 RelocationKind::Call => FixupKind::Call,
@@ -131,7 +134,8 @@ impl Merge<'_> {
             Some(block) => Ok((Target::Section(block.section), block.offset as i64)),
             None if self.named(symbol).role == Role::ThreadLocal => Err(misused_thread_local(self.named(symbol))),
             // A block that nothing can reach has no code, and any address will do for it.
-            None => Ok((Target::Symbol(symbol), 0)),
+            None if matches!(place, Place::Block(..)) => Ok((Target::Symbol(symbol), 0)),
+            None => self.check_address_of(symbol).map(|()| (Target::Symbol(symbol), 0)),
         }
     }
 }

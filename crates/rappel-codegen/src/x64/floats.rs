@@ -1,13 +1,36 @@
 //! Steps on single floats.
 
+use rappel_llvm::FloatPredicate;
+
 use super::moves::{MOVD_IN, MOVD_OUT};
 use super::native::{Form, Native};
 use super::select::Selector;
-use crate::function::steps::{Class, FloatOp, Op, Part, Step};
+use crate::function::steps::{Class, Condition, FloatOp, Op, Part, Step, Test};
+
+/// Opcodes that give their second operand unless the first is less, or greater.
+pub const MIN: u32 = 0x5D;
+pub const MAX: u32 = 0x5F;
 
 /// The instruction with this opcode that works on one `float` or one `double`.
 pub fn scalar(form: Form, opcode: u32, class: Class) -> Native {
     Native::new(form, if class == Class::F32 { 0xF3_0F_00 } else { 0xF2_0F_00 } | opcode).reading(class.bytes())
+}
+
+/// The opcode that gives the first of the `chosen` if the first of the `compared` is less, and else the second.
+pub fn as_extreme(compared: [Part; 2], chosen @ [first, second]: [Part; 2]) -> Option<u32> {
+    if compared == chosen { Some(MIN) } else { (compared == [second, first]).then_some(MAX) }
+}
+
+/// The instruction and its operands, for a selection that gives the less or the greater of two floats.
+pub fn extreme(condition: Condition, step: &Step) -> Option<(Native, [Part; 4])> {
+    let [a, b, if_set, if_clear] = step.operands;
+    let compared = match condition.test {
+        Test::Float(FloatPredicate::Olt) if condition.class == step.class => [a, b],
+        Test::Float(FloatPredicate::Ogt) if condition.class == step.class => [b, a],
+        _ => return None,
+    };
+    let opcode = as_extreme(compared, [if_set, if_clear])?;
+    Some((scalar(Form::Binary, opcode, step.class), [if_set, if_clear, Part::ZERO, Part::ZERO]))
 }
 
 impl Selector<'_> {

@@ -2,7 +2,7 @@
 
 use rappel_llvm::{BinaryOp, FloatPredicate, Intrinsic, Type};
 
-use super::floats::scalar;
+use super::floats::{MAX, MIN, scalar};
 use super::native::{Form, Native};
 use super::{Features, formats};
 use crate::function::Result;
@@ -41,9 +41,8 @@ fn on_floats(
         let round = Native::new(Form::Binary, 0x66_0F3A_0A + u32::from(is_double));
         round.reading(class.bytes()).by(s, class, [a, a], mode)
     };
-    // It gives its second operand if they are equal or unordered.
     let is_greater = matches!(which, Maxnum | Maximum | Maximumnum);
-    let extreme = scalar(Form::Binary, if is_greater { 0x5F } else { 0x5D }, class);
+    let extreme = scalar(Form::Binary, if is_greater { MAX } else { MIN }, class);
     let part = match which {
         Sqrt => scalar(Form::Binary, 0x51, class).on(s, class, [a, a]),
         Fma | Fmuladd if features.v3 => {

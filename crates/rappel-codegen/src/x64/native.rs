@@ -140,6 +140,12 @@ impl Native {
         steps.push(Op::Native(immediate), class, self.with_immediate().0 as i32, operands)
     }
 
+    /// The constant and the operands, if [`Native::by`] has made the part with this instruction.
+    pub fn in_making(self, steps: &Steps, part: Part) -> Option<(u8, [Part; 4])> {
+        let step = steps.maker(part).filter(|step| step.number == self.with_immediate().0 as i32)?;
+        if let Op::Native(immediate) = step.op { Some((immediate, step.operands)) } else { None }
+    }
+
     /// Makes a step of the form [`Form::Addressed`].
     pub fn at(self, steps: &mut Steps, address: Address) {
         let pointer = steps.pointer(address);
@@ -198,12 +204,12 @@ impl Selector<'_> {
                 self.asm.vex(op.with_immediate(), to, Some(left), rm, mask.0 << 4);
             }
             form @ (Form::MaskedLoad | Form::MaskedStore) => {
-                let (memory, mask) = (self.memory(Address::at(a)), self.read(b));
+                let (memory, mask) = (self.pointee(a), self.read(b));
                 let lanes = if form == Form::MaskedLoad { self.result() } else { self.read(c) };
                 self.asm.vex(op, lanes, Some(mask), memory, 0);
             }
             Form::Addressed => {
-                let memory = self.memory(Address::at(a));
+                let memory = self.pointee(a);
                 self.asm.legacy(op, op.digit(), memory, immediate);
             }
             Form::Bare => self.asm.raw(&[op.opcode(), immediate]),

@@ -3,7 +3,7 @@
 //! The flags never live from one step to the next.
 
 use super::encode::{Assembler, Cc, Memory, Rm};
-use super::{RAX, RBP, RBX, RCX, RDX, RSP};
+use super::{RAX, RBP, RBX, RCX, RDX, RSP, floats};
 use crate::function::live::Origin;
 use crate::function::registers::{Allocator, Source};
 use crate::function::steps::{Address, AtomicOp, Op, Part, Place, Reg, Step};
@@ -59,6 +59,9 @@ impl Selector<'_> {
                 }
             }
             Op::Compare(condition) => self.flag(condition, a, b),
+            Op::Select(condition) if let Some((extreme, operands)) = floats::extreme(condition, step) => {
+                self.native(extreme, operands, 0);
+            }
             Op::Select(condition) => self.choose(condition, step.class, [a, b, c, d]),
             Op::Float(op) => self.float(op, step),
             Op::ToFloat(_) | Op::ToInt(_) | Op::Resize | Op::Transfer => self.convert(step),
@@ -142,6 +145,14 @@ impl Selector<'_> {
         };
         let index = (address.index != Part::ZERO).then(|| (self.read(address.index), address.scale));
         Rm::Memory(Memory { base, index, offset })
+    }
+
+    /// What a pointer points to, for a step that may have been left its sum.
+    pub(super) fn pointee(&mut self, pointer: Part) -> Rm {
+        match self.life(pointer).filter(|life| life.origin == Origin::Deferred).and(self.steps.maker(pointer)) {
+            Some(step @ &Step { op: Op::Address { scale }, .. }) => self.memory(step.address(scale)),
+            _ => self.memory(Address::at(pointer)),
+        }
     }
 
     /// The address and the size of a load that was left to the current step.

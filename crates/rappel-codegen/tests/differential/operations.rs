@@ -83,7 +83,8 @@ impl Maker<'_> {
                 let float = Operation::FCmp(self.choice(FloatPredicate::ALL));
                 let flag = self.compare(if bits.is_some() { int } else { float }, a, b);
                 let other = self.pick(ty);
-                if self.rng.bool() { flag } else { self.select(flag, a, other) }
+                let (if_set, if_clear) = self.choice(&[(a, other), (a, b), (b, a)]);
+                if self.rng.bool() { flag } else { self.select(flag, if_set, if_clear) }
             }
             (12..15, Some(bits), _) if has_intrinsics => self.integer_intrinsic(bits, a, b),
             (12..15, None, _) if has_intrinsics => self.float_intrinsic(a, b),
@@ -139,8 +140,20 @@ impl Maker<'_> {
     fn float_intrinsic(&mut self, a: Value, b: Value) -> Value {
         let (llvm, ty) = (self.llvm, a.ty());
         let is_common = matches!(ty.lane(llvm), Type::FLOAT | Type::DOUBLE);
-        let names =
-            ["fabs", "copysign", "sqrt", "floor", "ceil", "trunc", "round", "rint", "maximum", "minimum", "fma"];
+        let names = [
+            "fabs",
+            "copysign",
+            "sqrt",
+            "floor",
+            "ceil",
+            "trunc",
+            "round",
+            "rint",
+            "roundeven",
+            "maximum",
+            "minimum",
+            "fma",
+        ];
         match self.choice(&names[..if is_common { names.len() } else { 2 }]) {
             "copysign" => {
                 let sign = self.without_nan(b);

@@ -31,7 +31,9 @@ pub fn palette(llvm: &Context, rng: &mut Rng, family: Family) -> Vec<Type> {
     }
     for _ in 0..rng.usize(..3) {
         let fields: Vec<_> = (0..rng.usize(1..5)).map(|_| types[rng.usize(..types.len())]).collect();
-        types.push(if rng.bool() { llvm.struct_type(&fields) } else { llvm.array_type(rng.u64(1..4), fields[0]) });
+        let is_long = fields[0].part_count(llvm).is_none() && rng.u8(..4) == 0;
+        let length = if is_long { 17 } else { rng.u64(1..4) };
+        types.push(if rng.bool() { llvm.struct_type(&fields) } else { llvm.array_type(length, fields[0]) });
     }
     types
 }

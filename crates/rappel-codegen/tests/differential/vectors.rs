@@ -1,9 +1,9 @@
 //! What only vectors have, beyond single lanes: masks, regular shuffles, and casts between shapes.
 
-use rappel_llvm::{BinaryOp, CastOp, Operation, Type, TypeKind, Value};
+use rappel_llvm::{BinaryOp, CastOp, FloatPredicate, IntPredicate, Operation, Type, TypeKind, Value};
 
 use crate::program::{Maker, access};
-use crate::types::{in_each_lane, shaped_like};
+use crate::types::{constant, in_each_lane, shaped_like};
 
 impl Maker<'_> {
     fn vector(&self, count: u32, element: Type) -> Type {
@@ -14,7 +14,7 @@ impl Maker<'_> {
         let (llvm, ty) = (self.llvm, a.ty());
         let (count, lane) = (ty.part_count(llvm).unwrap() as u32, ty.lane(llvm));
         let (bits, is_integer) = (lane.number_width(llvm).unwrap(), lane.integer_width(llvm).is_some());
-        match self.rng.u8(..8) {
+        match self.rng.u8(..13) {
             0 | 1 if matches!(bits, 8 | 16 | 32 | 64) => self.under_a_mask(a, b),
             2 if is_integer => {
                 let op = self.choice(&[BinaryOp::Shl, BinaryOp::LShr, BinaryOp::AShr]);
@@ -22,7 +22,10 @@ impl Maker<'_> {
                 self.binary(op, a, in_each_lane(llvm, ty, distance))
             }
             3 if is_integer && count * bits <= 512 => {
-                let width = Some(8 << self.rng.u32(..4)).filter(|&width| (count * bits).is_multiple_of(width));
+                // LLVM folds the cast of a constant wrongly unless one width of lanes divides the other.
+                let divides = |width: u32| width.max(bits).is_multiple_of(width.min(bits));
+                let width = Some(8 << self.rng.u32(..4));
+                let width = width.filter(|&width| (count * bits).is_multiple_of(width) && divides(width));
                 let other = width.map(|width| self.vector(count * bits / width, llvm.integer_type(width)));
                 let other = other.unwrap_or(llvm.integer_type(count * bits));
                 let (cast, term) = (self.cast(CastOp::Bitcast, other, a), self.pick(other));
@@ -35,8 +38,54 @@ impl Maker<'_> {
                 let mask = shaped_like(llvm, ty, Type::I1);
                 self.intrinsic("get.active.lane.mask", &[mask, Type::I64], mask, &[base, limit])
             }
+            5 => self.last_round(count),
+            6 | 7 => self.by_comparisons(a, b, is_integer),
+            8 if matches!(bits, 8 | 16 | 32 | 64) => {
+                let loaded = self.push(Operation::Load(access(1)), lane, &[self.buffer]);
+                if self.rng.bool() {
+                    let other = self.pick(Type::I64);
+                    self.push(Operation::Store(access(1)), Type::VOID, &[other, self.buffer]);
+                }
+                self.spread(count, loaded)
+            }
             _ => self.regular_shuffle(count, a, b),
         }
+    }
+
+    fn spread(&mut self, count: u32, lane: Value) -> Value {
+        let ty = self.vector(count, lane.ty());
+        let first = self.push(Operation::InsertElement, ty, &[Value::Poison(ty), lane, Value::i32(0)]);
+        self.push(Operation::ShuffleVector, ty, &[first, first, self.llvm.zero(self.vector(count, Type::I32))])
+    }
+
+    /// The lanes' indices against a bound, which may be far beyond them on either side.
+    fn last_round(&mut self, count: u32) -> Value {
+        let (near, far) = (self.index(i64::from(count) + 2), self.choice(&[0, 0, -2, 1 << 32, i64::MIN, 1 << 31]));
+        let bound = self.binary(BinaryOp::Add, near, Value::i64(far));
+        let indices = (0..count).map(|at| Value::i64(at.into())).collect();
+        let mut both = [self.llvm.aggregate(self.vector(count, Type::I64), indices), self.spread(count, bound)];
+        self.rng.shuffle(&mut both);
+        let predicate = self.choice(IntPredicate::ALL);
+        self.push(Operation::ICmp(predicate), self.vector(count, Type::I1), &both)
+    }
+
+    /// One of the two that are compared, by a mask that may have been combined with another.
+    fn by_comparisons(&mut self, a: Value, b: Value, is_integer: bool) -> Value {
+        use FloatPredicate::*;
+        let (flags, mut both) = (shaped_like(self.llvm, a.ty(), Type::I1), [a, b]);
+        let [mut mask, other] = [(); 2].map(|()| {
+            let float = Operation::FCmp(self.choice(&[Olt, Ogt, Uge, Ule, Ole, Ult]));
+            let int = Operation::ICmp(self.choice(IntPredicate::ALL));
+            self.push(if is_integer { int } else { float }, flags, &both)
+        });
+        if self.rng.bool() {
+            let known = constant(self.llvm, &mut self.rng, flags);
+            let (op, other) =
+                (self.choice(&[BinaryOp::And, BinaryOp::Or, BinaryOp::Xor]), self.choice(&[other, known]));
+            mask = self.binary(op, mask, other);
+        }
+        self.rng.shuffle(&mut both);
+        self.push(Operation::Select, a.ty(), &[mask, both[0], both[1]])
     }
 
     /// Either zero may be the greater, and a signalling NaN may win, so neither is let through.

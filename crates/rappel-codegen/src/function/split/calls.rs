@@ -1,8 +1,8 @@
 //! Calls, up to where the target's convention takes over.
 
 use rappel_llvm::{
-    Attribute, Attributes, CallRef, ConstantKind, Convention, InlineAsm, InstRef, Intrinsic, Linkage, Operation,
-    Symbol, TailCall, Type, Value,
+    Attribute, Attributes, BinaryOp, CallRef, ConstantKind, Convention, Flags, InlineAsm, InstRef, Intrinsic, Linkage,
+    Operation, Symbol, TailCall, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -42,7 +42,7 @@ const RETURNING_TWICE: [&[u8]; 7] =
     [b"setjmp", b"_setjmp", b"sigsetjmp", b"__sigsetjmp", b"vfork", b"getcontext", b"swapcontext"];
 
 const FAST: Convention = Convention(8);
-const COLD: Convention = Convention(9);
+pub const COLD: Convention = Convention(9);
 const SYSTEM_V: Convention = Convention(78);
 
 pub struct Invocation<'a> {
@@ -155,6 +155,13 @@ impl Splitter<'_> {
                         ty,
                         call.arguments,
                     );
+                }
+                Some(which @ (Intrinsic::VectorReduceFadd | Intrinsic::VectorReduceFmul))
+                    if instruction.flags().contains(Flags::REASSOC)
+                        && let [start, vector] = self.values(call.arguments)?[..] =>
+                {
+                    let op = if which == Intrinsic::VectorReduceFadd { BinaryOp::FAdd } else { BinaryOp::FMul };
+                    return self.reduce_in_any_order(op, start, vector);
                 }
                 Some(which) => return self.intrinsic_call(which, ty, call.arguments),
                 None => {

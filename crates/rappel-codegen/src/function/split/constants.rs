@@ -16,10 +16,23 @@ impl Splitter<'_> {
             (Value::Float(_, bits), Kind::Float(class)) => self.bits(class, bits),
             (Value::Float(_, bits), _) => self.integer(bits as i64),
             (Value::Symbol(_, symbol), _) => self.address_of(symbol),
+            (Value::Constant(..), kind @ (Kind::Vector | Kind::Aggregate)) => return self.kept_constant(value, kind),
             (Value::Zero(_) | Value::Undef(_) | Value::Poison(_), _) => return self.zero(ty),
             (_, kind) => return self.large_constant(value, kind),
         };
         Ok(Val::one(ty, part))
+    }
+
+    /// It may be long and have many uses, so it is made once, unless a part of it takes code.
+    fn kept_constant(&mut self, value: Value, kind: Kind) -> Result<Val> {
+        if let Some(&known) = self.tables.constants.get(&value) {
+            return Ok(known);
+        }
+        let made = self.large_constant(value, kind)?;
+        if self.parts(made).iter().all(|&part| self.maker(part).is_none_or(|step| step.op.is_constant())) {
+            self.tables.constants.insert(value, made);
+        }
+        Ok(made)
     }
 
     fn large_constant(&mut self, value: Value, kind: Kind) -> Result<Val> {

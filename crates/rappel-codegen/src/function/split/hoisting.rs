@@ -4,18 +4,26 @@
 //! instructions, the part of an address that stays the same is moved too.
 
 use hashbrown::HashMap;
-use rappel_llvm::{BinaryOp, Block, CastOp, InstRef, Operation, Refusal, Type, Value};
+use rappel_llvm::{BinaryOp, Block, CastOp, Context, InstRef, Operation, Refusal, Type, Value};
 
 use super::{Splitter, Val};
 use crate::function::Result;
-use crate::function::steps::{Part, forget};
+use crate::function::steps::{Address, Class, IntOp, Part, forget};
 
 #[derive(Default)]
 pub(super) struct Hoisted {
-    /// By result: sums and addresses of the loop, as the term that stays the same and the one that does not.
-    terms: HashMap<Value, (Part, Value)>,
+    /// By result: sums and addresses of the loop.
+    terms: HashMap<Value, Terms>,
     /// By base, index and element.
     rows: HashMap<(Part, Part, Type), Part>,
+}
+
+#[derive(Clone, Copy)]
+struct Terms {
+    /// What stays the same in all rounds, but for the constant.
+    fixed: Part,
+    constant: i64,
+    varying: Value,
 }
 
 impl Hoisted {
@@ -25,11 +33,13 @@ impl Hoisted {
 }
 
 /// Whether it is cheap, and harmless even if the loop would not have come to it.
-fn may_move(operation: Operation, operands: &[Value]) -> bool {
+fn may_move(llvm: &Context, operation: Operation, operands: &[Value]) -> bool {
     use BinaryOp::*;
     match operation {
         Operation::Binary(op) => matches!(op, Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr),
-        Operation::Cast(op) => matches!(op, CastOp::Trunc | CastOp::ZExt | CastOp::SExt),
+        Operation::Cast(op) => matches!(op, CastOp::Trunc | CastOp::ZExt | CastOp::SExt | CastOp::Bitcast),
+        // A comparison of scalars is better left beside its user.
+        Operation::ICmp(_) => operands[0].ty().is_vector(llvm),
         Operation::InsertElement => !operands[2].is_local(),
         Operation::GetElementPtr(_) | Operation::ExtractValue | Operation::ShuffleVector => true,
         _ => false,
@@ -46,7 +56,7 @@ impl Splitter<'_> {
         forget(&mut self.tables.hoisted.rows);
         for instruction in blocks.iter().flat_map(|&block| function.instructions(block)) {
             if let Some(result) = instruction.result()
-                && may_move(instruction.operation(), instruction.operands())
+                && may_move(self.llvm, instruction.operation(), instruction.operands())
             {
                 self.hoist_instruction(instruction, result).map_err(|what| what.at(Some(instruction)))?;
             }
@@ -65,20 +75,32 @@ impl Splitter<'_> {
         let terms = match (operation, result.ty(), operands) {
             (Operation::Binary(BinaryOp::Add), Type::I64, &[a, b]) => {
                 let (fixed, varying) = if self.is_at_hand(a) { (a, b) } else { (b, a) };
-                if !fixed.is_local() || !self.is_at_hand(fixed) {
+                if !self.is_at_hand(fixed) {
                     return Ok(());
                 }
-                (self.value(fixed)?.part(), varying)
+                let more = self.value(fixed)?.part();
+                match (self.tables.hoisted.terms.get(&varying).copied(), self.known(more)) {
+                    (None, Some(_)) => return Ok(()),
+                    (None, None) => Terms { fixed: more, constant: 0, varying },
+                    (Some(inner), Some(more)) => Terms { constant: inner.constant.wrapping_add(more), ..inner },
+                    (Some(inner), None) => {
+                        Terms { fixed: self.int(IntOp::Add, Class::I64, inner.fixed, more), ..inner }
+                    }
+                }
             }
             (Operation::GetElementPtr(element), Type::PTR, &[base, index]) if self.is_at_hand(base) => {
-                let Some(&(fixed, varying)) = self.tables.hoisted.terms.get(&index) else { return Ok(()) };
+                let Some(&Terms { fixed, constant, varying }) = self.tables.hoisted.terms.get(&index) else {
+                    return Ok(());
+                };
                 let base = self.value(base)?;
                 let row = match self.tables.hoisted.rows.get(&(base.part(), fixed, element)) {
                     Some(&row) => row,
                     None => self.element_pointer(element, &[base, Val::one(Type::I64, fixed)])?.part(),
                 };
                 self.tables.hoisted.rows.insert((base.part(), fixed, element), row);
-                (row, varying)
+                let bytes = constant.wrapping_mul(self.size_of("getelementptr", element)? as i64);
+                let start = self.offset(Address::at(row), bytes);
+                Terms { fixed: self.pointer(start), constant: 0, varying }
             }
             _ => return Ok(()),
         };
@@ -94,9 +116,10 @@ impl Splitter<'_> {
     /// Of a `getelementptr` that has been moved in part: the operands for the rest.
     #[inline]
     pub(super) fn rest_of_address(&mut self, result: Option<Value>) -> Result<Option<[Val; 2]>> {
-        let Some(&(row, varying)) = result.and_then(|result| self.tables.hoisted.terms.get(&result)) else {
+        let Some(&Terms { fixed, varying, .. }) = result.and_then(|result| self.tables.hoisted.terms.get(&result))
+        else {
             return Ok(None);
         };
-        Ok(Some([Val::one(Type::PTR, row), self.value(varying)?]))
+        Ok(Some([Val::one(Type::PTR, fixed), self.value(varying)?]))
     }
 }

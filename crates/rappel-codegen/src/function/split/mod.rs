@@ -10,6 +10,7 @@ mod constants;
 mod control;
 mod formats;
 mod hoisting;
+mod insertions;
 mod intrinsics;
 mod math;
 mod memory;
@@ -27,7 +28,7 @@ use rappel_llvm::{
 };
 use smallvec::SmallVec;
 
-pub use calls::{Extension, Invocation, Passing, Tail, Target};
+pub use calls::{COLD, Extension, Invocation, Passing, Tail, Target};
 pub use shapes::Kind;
 pub use vectors::{Packed, Pick, Simd};
 
@@ -122,7 +123,10 @@ pub struct Tables {
     /// Where abnormal blocks find the values of their phis.
     phi_areas: HashMap<Block, Part>,
     tagged: HashMap<u32, Block>,
+    /// The vectors and aggregates whose parts are all constants.
+    constants: HashMap<Value, Val>,
     hoisted: hoisting::Hoisted,
+    insertions: insertions::Insertions,
     origins: vectors::Origins,
 }
 
@@ -238,7 +242,9 @@ impl Tables {
         forget(&mut self.aggregates);
         forget(&mut self.phi_areas);
         forget(&mut self.tagged);
+        forget(&mut self.constants);
         self.hoisted.reset();
+        self.insertions.reset();
         self.origins.reset();
         self.tagged.extend(function.blocks().filter_map(|block| Some((function.tag(block)?, block))));
     }
@@ -292,6 +298,11 @@ impl Splitter<'_> {
                 self.operate(operation, ty, &rest)
             }
             Operation::ShuffleVector => self.shuffle_instruction(ty, operands),
+            Operation::InsertValue | Operation::InsertElement | Operation::ExtractValue | Operation::ExtractElement
+                if self.is_large(operands[0]) =>
+            {
+                self.on_large_value(instruction, ty)
+            }
             Operation::VaArg => {
                 let list = self.value(operands[0])?.part();
                 self.machine.next_variadic(self, list, ty)

@@ -143,10 +143,8 @@ impl Splitter<'_> {
     }
 
     pub(super) fn insert(&mut self, aggregate: Val, member: Val, indices: &[Val]) -> Result<Val> {
-        let start = self.first_part(aggregate.ty, indices)? as usize;
-        let (mut parts, new) = (self.parts(aggregate), self.parts(member));
-        parts[start..][..new.len()].copy_from_slice(&new);
-        self.whole(aggregate.ty, &parts)
+        let start = self.first_part(aggregate.ty, indices)?;
+        self.with_parts(aggregate, start, &self.parts(member))
     }
 
     fn first_part(&mut self, ty: Type, indices: &[Val]) -> Result<u32> {

@@ -2,7 +2,7 @@
 
 use rappel_llvm::{BinaryOp, CastOp, FloatPredicate, IntPredicate, Operation, Type};
 
-use super::{AND, OR, PSHUFD, Shift, Unit, XOR, on_floats, sign_bit};
+use super::{AND, CMPPS, OR, PSHUFD, Shift, Unit, XOR, on_floats, sign_bit};
 use crate::function::Result;
 use crate::function::arithmetic::{is_signed, swapped};
 use crate::function::split::{Kind, Packed, Val};
@@ -16,6 +16,11 @@ const EQUAL: [u32; 4] = [0x66_0F_74, 0x66_0F_75, 0x66_0F_76, 0x66_0F_38_29];
 const GREATER: [u32; 4] = [0x66_0F_64, 0x66_0F_65, 0x66_0F_66, 0x66_0F_38_37];
 /// The whole products of the low halves of lanes of 8 bytes.
 const PMULUDQ: u32 = 0x66_0F_F4;
+/// What `cmpps` tests, by its immediate.
+pub(super) const FLOAT_TESTS: [FloatPredicate; 8] = {
+    use FloatPredicate::*;
+    [Oeq, Olt, Ole, Uno, Une, Uge, Ugt, Ord]
+};
 
 impl Unit<'_, '_> {
     /// `shape` is that of the operands.
@@ -167,10 +172,8 @@ impl Unit<'_, '_> {
 
     pub(super) fn compare_floats(&mut self, predicate: FloatPredicate, bytes: u32, a: Part, b: Part) -> Part {
         use FloatPredicate::*;
-        // What `cmpps` tests, by its immediate.
-        const DIRECT: [FloatPredicate; 8] = [Oeq, Olt, Ole, Uno, Une, Uge, Ugt, Ord];
-        if let Some(immediate) = DIRECT.iter().position(|&direct| direct == predicate) {
-            return self.binary_by(on_floats(0xC2, bytes), a, b, immediate as u8);
+        if let Some(immediate) = FLOAT_TESTS.iter().position(|&direct| direct == predicate) {
+            return self.binary_by(on_floats(CMPPS, bytes), a, b, immediate as u8);
         }
         let (code, both) = match predicate {
             Ogt => return self.compare_floats(Olt, bytes, b, a),

@@ -1,16 +1,13 @@
 //! The intrinsics that have instructions on packed vectors.
 
-use rappel_llvm::{BinaryOp, FloatPredicate, IntPredicate, Intrinsic, Operation, Type};
+use rappel_llvm::{BinaryOp, IntPredicate, Intrinsic, Operation, Type};
 
 use super::arithmetic::SUBTRACT;
-use super::{AND, OR, Unit, XOR, on_floats, sign_bit};
+use super::{AND, Unit, XOR};
 use crate::function::Result;
 use crate::function::split::{Kind, Packed, Parts, Val};
 use crate::function::steps::{Address, Part};
 use crate::x64::native::Form;
-
-const MIN: u32 = 0x5D;
-const MAX: u32 = 0x5F;
 
 impl Unit<'_, '_> {
     /// `shape` is that of the result, or of what is stored.
@@ -35,15 +32,14 @@ impl Unit<'_, '_> {
                 }
                 Ok(Some(Val::VOID))
             }
-            (Sqrt | Fabs | Floor | Ceil | Trunc | Rint | Nearbyint | Roundeven, Kind::Float(_), &[a]) => {
+            (Sqrt | Fabs | Floor | Ceil | Trunc | Rint | Nearbyint | Round | Roundeven, Kind::Float(_), &[a]) => {
                 self.each(ty, [a], |u, [a]| u.float_unary(which, bytes, a))
             }
-            (Copysign, Kind::Float(_), &[a, b]) => self.each(ty, [a, b], |u, [a, b]| {
-                let (size, sign) = (u.with(AND, a, bytes, !sign_bit(bytes)), u.with(AND, b, bytes, sign_bit(bytes)));
-                Some(u.commuting(OR, size, sign))
-            }),
+            (Copysign, Kind::Float(_), &[a, b]) => self.each(ty, [a, b], |u, [a, b]| Some(u.with_sign(bytes, a, b))),
             (Minnum | Maxnum | Minimum | Maximum, Kind::Float(_), &[a, b]) => {
-                self.each(ty, [a, b], |u, [a, b]| u.float_extreme(which, bytes, a, b))
+                let (a, b) = if self.s.uniform(a).is_some() { (b, a) } else { (a, b) };
+                let bound = self.s.uniform(b);
+                self.each(ty, [a, b], |u, [a, b]| u.float_extreme(which, bytes, a, b, bound))
             }
             (Fma | Fmuladd, Kind::Float(_), &[a, b, c]) if self.features.v3 => {
                 let native = self.native(Form::Fused, 0x66_0F_38_98).w(bytes == 8);
@@ -51,7 +47,8 @@ impl Unit<'_, '_> {
             }
             (Fmuladd, Kind::Float(_), &[a, b, c]) => self.each(ty, [a, b, c], |u, [a, b, c]| {
                 let product = u.float_binary(BinaryOp::FMul, bytes, a, b)?;
-                u.float_binary(BinaryOp::FAdd, bytes, product, c)
+                // In this order a running sum stays in its register.
+                u.float_binary(BinaryOp::FAdd, bytes, c, product)
             }),
             (Smin | Smax | Umin | Umax, _, &[a, b]) => {
                 self.each(ty, [a, b], |u, [a, b]| Some(u.extreme(which, bytes, a, b)))
@@ -80,36 +77,6 @@ impl Unit<'_, '_> {
         Ok(moves)
     }
 
-    fn float_unary(&mut self, which: Intrinsic, bytes: u32, a: Part) -> Option<Part> {
-        let mode = match which {
-            Intrinsic::Sqrt => return Some(self.unary(on_floats(0x51, bytes), a)),
-            Intrinsic::Fabs => return Some(self.with(AND, a, bytes, !sign_bit(bytes))),
-            Intrinsic::Rint => 4,
-            Intrinsic::Roundeven => 8,
-            Intrinsic::Floor => 9,
-            Intrinsic::Ceil => 10,
-            Intrinsic::Trunc => 11,
-            _ => 12,
-        };
-        self.features.v2.then(|| self.unary_by(0x66_0F_3A_08 + u32::from(bytes == 8), a, mode))
-    }
-
-    /// `minps` and `maxps` give their second operand if either is a NaN, and if both are zeros.
-    fn float_extreme(&mut self, which: Intrinsic, bytes: u32, a: Part, b: Part) -> Option<Part> {
-        let is_least = matches!(which, Intrinsic::Minnum | Intrinsic::Minimum);
-        let code = on_floats(if is_least { MIN } else { MAX }, bytes);
-        let or_a = self.binary(code, b, a);
-        if matches!(which, Intrinsic::Minnum | Intrinsic::Maxnum) {
-            let is_nan = self.compare_floats(FloatPredicate::Uno, bytes, a, a);
-            return Some(self.select(is_nan, b, or_a));
-        }
-        let or_b = self.binary(code, a, b);
-        let ordered = self.commuting(if is_least { OR } else { AND }, or_a, or_b);
-        let has_nan = self.compare_floats(FloatPredicate::Uno, bytes, a, b);
-        let nan = self.float_binary(BinaryOp::FAdd, bytes, a, b)?;
-        Some(self.select(has_nan, nan, ordered))
-    }
-
     fn extreme(&mut self, which: Intrinsic, bytes: u32, a: Part, b: Part) -> Part {
         let (predicate, codes): (_, [u32; 3]) = match which {
             Intrinsic::Smin => (IntPredicate::Slt, [0x66_0F_38_38, 0x66_0F_EA, 0x66_0F_38_39]),
@@ -122,7 +89,7 @@ impl Unit<'_, '_> {
             Some(&code) if self.features.v2 || code >> 8 == 0x66_0F => self.commuting(code, a, b),
             _ => {
                 let is_a = self.compare(predicate, bytes, a, b);
-                self.select(is_a, a, b)
+                self.select(bytes, is_a, a, b)
             }
         }
     }

@@ -16,17 +16,21 @@ const PSHUFB: u32 = 0x66_0F_38_00;
 /// Picks of four bytes at a time, which count in such words.
 type Words = SmallVec<[Pick; 8]>;
 
-/// `None` if the bytes of some word do not stay together.
-fn in_words(picks: &[Pick]) -> Option<Words> {
-    let word = |bytes: &[Pick]| {
-        let mut given = (0..).zip(bytes).filter_map(|(at, &pick)| Some((at, pick?)));
-        let Some((_, (part, byte))) = given.clone().next() else { return Some(None) };
-        given.all(|(at, pick)| pick == (part, byte & !3 | at)).then_some(Some((part, byte / 4)))
+/// The picks of so many at a time. `None` if those of some group do not stay together.
+fn in_groups(picks: &[Pick], size: u8) -> Option<Words> {
+    let group = |members: &[Pick]| {
+        let mut given = (0..).zip(members).filter_map(|(at, &pick)| Some((at, pick?)));
+        let Some((_, (part, from))) = given.clone().next() else { return Some(None) };
+        given.all(|(at, pick)| pick == (part, from / size * size + at)).then_some(Some((part, from / size)))
     };
-    picks.chunks(4).map(word).collect()
+    picks.chunks(size.into()).map(group).collect()
 }
 
-/// The immediate of `pshufd` and `shufps`.
+fn in_words(picks: &[Pick]) -> Option<Words> {
+    in_groups(picks, 4)
+}
+
+/// The immediate of `pshufd`, `shufps` and `vpermpd`.
 fn selector(words: &[Pick]) -> u8 {
     words.iter().rfold(0, |bits, word| bits << 2 | word.map_or(0, |word| word.1 % 4))
 }
@@ -92,7 +96,8 @@ impl Unit<'_, '_> {
     }
 
     fn splat(&mut self, shape: Packed, lane: Part) -> Part {
-        let (mut lane, size) = (self.first_lane(shape, lane), shape.bytes.ilog2() as usize);
+        let loaded = if shape.is_float() { None } else { self.s.loaded_as_float(lane, shape.bytes as u8) };
+        let (mut lane, size) = (loaded.unwrap_or_else(|| self.first_lane(shape, lane)), shape.bytes.ilog2() as usize);
         if self.features.v3 {
             let broadcast = self.native(Form::Unary, 0x66_0F_38_00 | [0x78, 0x79, 0x18, 0x59][size]);
             return broadcast.reading(shape.bytes as u8).on(self.s, self.class, [lane]);
@@ -132,8 +137,30 @@ impl Unit<'_, '_> {
             let pinsr = Native::new(Form::Binary, pinsr).w(shape.bytes == 8).reading(shape.bytes as u8);
             return pinsr.by(self.s, self.class, [part, lane], index as u8);
         }
+        if !self.features.v2 && shape.bytes >= 4 {
+            let lane = self.first_lane(shape, lane);
+            return self.replace_by_shuffles(shape.bytes, part, index, lane);
+        }
         let all = self.splat(shape, lane);
         self.blend(((1 << shape.bytes) - 1) << (index * shape.bytes), all, part)
+    }
+
+    /// SSE2 has no blend. `lane` is in a vector register.
+    fn replace_by_shuffles(&mut self, bytes: u32, part: Part, index: u32, lane: Part) -> Part {
+        if index == 0 {
+            let movs = Native::new(Form::Binary, if bytes == 4 { 0xF3_0F_10 } else { 0xF2_0F_10 });
+            return movs.reading(NO_MEMORY).on(self.s, self.class, [part, lane]);
+        }
+        if bytes == 8 {
+            return self.binary(INTERLEAVE[3], part, lane);
+        }
+        // The lane, and two words further on the other one of its pair.
+        let pair = self.binary_by(SHUFPS, lane, part, (index as u8 ^ 1) << 4);
+        match index {
+            1 => self.binary_by(SHUFPS, pair, part, 0xE2),
+            2 => self.binary_by(SHUFPS, part, pair, 0x84),
+            _ => self.binary_by(SHUFPS, part, pair, 0x24),
+        }
     }
 
     /// `bytes` has a bit for each byte.
@@ -145,13 +172,15 @@ impl Unit<'_, '_> {
         }
         let mask: [u8; 32] = std::array::from_fn(|index| (bytes >> index & 1) as u8 * u8::MAX);
         let mask = self.s.vector(self.class, &mask);
-        self.select(mask, if_set, if_clear)
+        self.select(1, mask, if_set, if_clear)
     }
 
     /// Puts the bytes of each source in their places, and blends those.
     pub(super) fn permute(&mut self, picks: &[Pick]) -> Option<Part> {
         let words = in_words(picks);
-        if let Some(part) = words.as_ref().and_then(|words| self.in_one_step(words)) {
+        if let Some(part) =
+            words.as_ref().and_then(|words| self.in_one_step(words).or_else(|| self.across_halves(words)))
+        {
             return Some(part);
         }
         // Only whole words cross from one half of a register to the other in one step.
@@ -192,6 +221,25 @@ impl Unit<'_, '_> {
         let (a, b) = (source([0, 2])?, source([1, 3])?);
         let start = only(moves(&pattern).map(|(to, from)| from.wrapping_sub(to / 2)))?;
         matches!(start, 0 | 2).then(|| self.binary(0x0F_14 + u32::from(start / 2), a, b))
+    }
+
+    /// What AVX2 has for whole halves, for pairs of words, and for every other lane of two registers.
+    fn across_halves(&mut self, words: &[Pick]) -> Option<Part> {
+        if !self.is_wide() || moves(words).all(|(to, from)| to / 4 == from / 4) {
+            return None;
+        }
+        if let Some(&[low, high]) = in_groups(words, 4).as_deref() {
+            return Some(match (low.or(high)?, high.or(low)?) {
+                ((a, 0), (b, 0)) => self.of_halves(a, b),
+                ((a, low), (b, high)) => self.binary_by(0x66_0F_3A_06, a, b, low | (2 + high) << 4),
+            });
+        }
+        let vpermpd = self.native(Form::Unary, 0x66_0F_3A_01).w(true);
+        if let (Some(source), Some(pairs)) = (only(words.iter().flatten().map(|word| word.0)), in_groups(words, 2)) {
+            return Some(vpermpd.by(self.s, self.class, [source], selector(&pairs)));
+        }
+        let within_halves = self.in_one_step(&[0, 1, 4, 5, 2, 3, 6, 7].map(|index| words[index]))?;
+        Some(vpermpd.by(self.s, self.class, [within_halves], 0xD8))
     }
 
     /// From one source. Unless they move as words, the bytes stay in their half.

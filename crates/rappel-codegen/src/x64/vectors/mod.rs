@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod casts;
+mod floats;
 mod intrinsics;
 mod lanes;
 pub mod passing;
@@ -21,6 +22,7 @@ const AND: u32 = 0x0F_54;
 const AND_NOT: u32 = 0x0F_55;
 const OR: u32 = 0x0F_56;
 const XOR: u32 = 0x0F_57;
+const CMPPS: u32 = 0xC2;
 const SHUFPS: u32 = 0x0F_C6;
 const PSHUFD: u32 = 0x66_0F_70;
 /// `punpckl`, for lanes of 1, 2, 4 and 8 bytes.
@@ -95,18 +97,23 @@ impl<'a> Unit<'_, 'a> {
     }
 
     fn with(&mut self, code: u32, a: Part, bytes: u32, bits: u64) -> Part {
+        if let Some(known) = self.s.known_bytes(a).filter(|_| code == XOR) {
+            let all: [u8; 32] = std::array::from_fn(|index| known[index] ^ bits.to_le_bytes()[index % bytes as usize]);
+            return self.s.vector(self.class, &all[..self.class.bytes().into()]);
+        }
         let constant = self.repeated(bytes, bits);
         self.commuting(code, a, constant)
     }
 
-    /// Each byte of the mask has all bits set or none.
-    fn select(&mut self, mask: Part, if_set: Part, if_clear: Part) -> Part {
+    /// Each lane of the mask has all bits set or none.
+    fn select(&mut self, bytes: u32, mask: Part, if_set: Part, if_clear: Part) -> Part {
         let is_zero = |part| self.s.known_bytes(part) == Some([0; 32]);
         match (is_zero(if_set), is_zero(if_clear)) {
             (_, true) => self.commuting(AND, mask, if_set),
             (true, _) => self.binary(AND_NOT, mask, if_clear),
             _ if self.features.v3 => {
-                self.native(Form::Blend, 0x66_0F_3A_4C).on(self.s, self.class, [if_clear, if_set, mask])
+                let code = if bytes < 4 { 0x66_0F_3A_4C } else { 0x66_0F_3A_4A };
+                self.native(Form::Blend, code).on(self.s, self.class, [if_clear, if_set, mask])
             }
             _ => {
                 let (set, clear) = (self.commuting(AND, mask, if_set), self.binary(AND_NOT, mask, if_clear));
@@ -172,7 +179,9 @@ impl Simd for Features {
             (Operation::Cast(op), &[a]) => self.unit(s, to.class).cast(op, [from, to], ty, a),
             (Operation::Select, &[mask, a, b]) => {
                 let mask = s.mask_as(mask, to.bytes)?;
-                self.unit(s, to.class).each(ty, [mask, a, b], |u, [mask, a, b]| Some(u.select(mask, a, b)))
+                self.unit(s, to.class).each(ty, [mask, a, b], |u, [mask, a, b]| {
+                    u.selected_extreme(to.bytes, mask, a, b).or_else(|| Some(u.select(to.bytes, mask, a, b)))
+                })
             }
             _ => self.unit(s, from.class).operate(operation, from, ty, all),
         }

@@ -120,6 +120,17 @@ impl Splitter<'_> {
         }
     }
 
+    /// `llvm.vector.reduce.fadd` or `fmul` with `reassoc`.
+    pub(in crate::function::split) fn reduce_in_any_order(
+        &mut self,
+        op: BinaryOp,
+        start: Val,
+        vector: Val,
+    ) -> Result<Val> {
+        let rest = self.reduce(Combiner::Binary(op), vector)?;
+        self.apply(op, start, rest)
+    }
+
     /// An argument that is always a constant.
     fn immediate(&self, argument: Val) -> u32 {
         self.known(argument.part()).map_or(0, |number| number.try_into().unwrap_or(u32::MAX))

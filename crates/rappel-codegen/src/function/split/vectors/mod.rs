@@ -5,6 +5,7 @@
 
 mod bits;
 mod intrinsics;
+mod masks;
 mod memory;
 mod predicated;
 mod shuffles;
@@ -255,32 +256,10 @@ impl Splitter<'_> {
         self.of_lanes(self.vector_type(count, lane.ty), &vec![lane; count as usize])
     }
 
-    /// The mask that a packed vector of integers stands for, whose lanes have all bits set or none.
-    pub fn mask_of(&mut self, lanes: Val) -> Result<Val> {
-        let ty = self.vector_type(self.lane_count(lanes.ty), Type::I1);
-        let mask = self.with_lanes_of(lanes, 4)?.as_type(ty);
-        self.tables.origins.masks.insert((ty, mask.first, mask.count), lanes);
-        Ok(mask)
-    }
-
-    /// A packed mask as integers of so many bytes.
-    pub fn mask_as(&mut self, mask: Val, bytes: u32) -> Result<Val> {
-        let count = self.lane_count(mask.ty);
-        match self.tables.origins.masks.get(&(mask.ty, mask.first, mask.count)) {
-            Some(&lanes) if lanes.ty == self.integers_type(count, bytes) => Ok(lanes),
-            _ => self.with_lanes_of(mask.as_type(self.integers_type(count, 4)), bytes),
-        }
-    }
-
-    /// Truncates packed integers, or extends them with their signs.
-    fn with_lanes_of(&mut self, lanes: Val, bytes: u32) -> Result<Val> {
-        let op = if self.width_of(lanes.ty.lane(self.llvm)) < 8 * bytes { CastOp::SExt } else { CastOp::Trunc };
-        self.cast_to(op, self.integers_type(self.lane_count(lanes.ty), bytes), lanes)
-    }
-
     /// An operation whose result or first operand is a vector.
     pub(super) fn operate_on_vectors(&mut self, operation: Operation, ty: Type, operands: &[Val]) -> Result<Val> {
         let folds = match operation {
+            _ if let Some(mask) = self.cheaper_mask(operation, ty, operands)? => return Ok(mask),
             Operation::ExtractElement => return self.extract_element(operands[0], operands[1]),
             Operation::InsertElement => return self.insert_element(operands[0], operands[1], operands[2]),
             Operation::ShuffleVector => return self.shuffle_by(ty, &operands[..2], operands[2]),

@@ -37,13 +37,16 @@ impl Splitter<'_> {
     pub(super) fn insert_element(&mut self, vector: Val, lane: Val, index: Val) -> Result<Val> {
         let index = self.lane_index(vector, index)?;
         let Some(shape) = self.packed(vector.ty) else {
+            if let Some(index) = self.known(index) {
+                return self.with_parts(vector, index as u32 * lane.count, &self.parts(lane));
+            }
             let lanes = (0..).zip(self.lanes(vector)?).map(|(at, other)| self.if_at(index, at, lane, other));
             let lanes = lanes.collect::<Result<Vals>>()?;
             return self.of_lanes(vector.ty, &lanes);
         };
-        let (mut parts, filling) = (self.parts(vector), self.filling(shape, lane.part()));
+        let filling = self.filling(shape, lane.part());
         let Some(index) = self.known(index) else {
-            let [start, to] = self.in_scratch(shape, vector, index);
+            let (mut parts, [start, to]) = (self.parts(vector), self.in_scratch(shape, vector, index));
             self.store(shape.bytes as u8, to, filling);
             for (index, part) in (0..).zip(&mut parts) {
                 let from = self.offset(start, index * i64::from(shape.class.bytes()));
@@ -52,15 +55,16 @@ impl Splitter<'_> {
             return self.whole(vector.ty, &parts);
         };
         let (each, size) = (shape.lanes_per_part(), shape.bytes as usize);
-        let (part, index) = (&mut parts[index as usize / each as usize], index as u32 % each);
-        if let (Some(mut bytes), Some(new)) = (self.known_bytes(*part), self.known_bytes(filling)) {
+        let (place, index) = (index as u32 / each, index as u32 % each);
+        let mut part = self.nth_part(vector, place);
+        if let (Some(mut bytes), Some(new)) = (self.known_bytes(part), self.known_bytes(filling)) {
             bytes[index as usize * size..][..size].copy_from_slice(&new[..size]);
-            *part = self.vector(shape.class, &bytes[..shape.class.bytes().into()]);
+            part = self.vector(shape.class, &bytes[..shape.class.bytes().into()]);
         } else {
-            *part = self.machine.replace_lane(self, shape, *part, index, filling);
-            self.tables.origins.lanes.insert((*part, index, lane.ty), lane.part());
+            part = self.machine.replace_lane(self, shape, part, index, filling);
+            self.tables.origins.lanes.insert((part, index, lane.ty), lane.part());
         }
-        self.whole(vector.ty, &parts)
+        self.with_parts(vector, place, &[part])
     }
 
     fn if_at(&mut self, index: Part, at: i32, lane: Val, otherwise: Val) -> Result<Val> {
