@@ -16,7 +16,7 @@ impl Splitter<'_> {
             (Value::Float(_, bits), Kind::Float(class)) => self.bits(class, bits),
             (Value::Float(_, bits), _) => self.integer(bits as i64),
             (Value::Symbol(_, symbol), _) => self.address_of(symbol),
-            (Value::Constant(..), kind @ (Kind::Vector | Kind::Aggregate)) => return self.kept_constant(value, kind),
+            (_, kind @ (Kind::Vector | Kind::Aggregate)) => return self.kept_constant(value, kind),
             (Value::Zero(_) | Value::Undef(_) | Value::Poison(_), _) => return self.zero(ty),
             (_, kind) => return self.large_constant(value, kind),
         };
@@ -28,7 +28,10 @@ impl Splitter<'_> {
         if let Some(&known) = self.tables.constants.get(&value) {
             return Ok(known);
         }
-        let made = self.large_constant(value, kind)?;
+        let made = match value {
+            Value::Zero(ty) | Value::Undef(ty) | Value::Poison(ty) => self.zero(ty)?,
+            _ => self.large_constant(value, kind)?,
+        };
         if self.parts(made).iter().all(|&part| self.maker(part).is_none_or(|step| step.op.is_constant())) {
             self.tables.constants.insert(value, made);
         }
