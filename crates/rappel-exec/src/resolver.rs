@@ -14,7 +14,7 @@ use crate::{Error, JitOptions, Result};
 
 /// The system's libraries that generated code calls. Each is loaded when a name with one of its prefixes is missing.
 const SYSTEM_LIBRARIES: [(&[&str], &[&str]); 4] = [
-    (&["__kmpc_", "omp_"], &["libomp.so.5", "libomp.so", "libomp.dylib"]),
+    (&["__kmpc_", "kmp_", "omp_"], &["libomp.so.5", "libomp.so", "libomp.dylib"]),
     (&["__atomic_"], &["libatomic.so.1"]),
     (&[""], &["libm.so.6"]),
     (&["__", "_Unwind_"], &["libgcc_s.so.1"]),

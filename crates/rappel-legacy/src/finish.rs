@@ -2,11 +2,10 @@
 
 use rappel_core::prelude::*;
 use rappel_dialects::llvm::{self, GepIndex};
-use rappel_dialects::{func, memref, scf};
+use rappel_dialects::{func, memref, omp, scf};
 
 use crate::era::Version;
-use crate::ops::constant_of;
-use crate::ops::is_gone;
+use crate::ops::{constant_of, expand_reduction, is_gone};
 use crate::reader::Reader;
 
 pub fn finish(reader: &Reader, ctx: &Context, body: &mut Body) -> Result<()> {
@@ -16,6 +15,8 @@ pub fn finish(reader: &Reader, ctx: &Context, body: &mut Body) -> Result<()> {
     ops.iter().for_each(|&op| finisher.drop_cast(op));
     finisher.replace_values();
     finisher.make_llvm_functions(&ops);
+    let recipe = |&op: &Op| Some((finisher.body.op(ctx, op).get::<omp::DeclareReduction>()?.sym_name, op));
+    let recipes = ops.iter().filter_map(recipe).collect();
     for &op in &ops {
         let is_linked = finisher.body.block_of(op).is_some();
         match finisher.body.def(op).name {
@@ -23,6 +24,9 @@ pub fn finish(reader: &Reader, ctx: &Context, body: &mut Body) -> Result<()> {
             "llvm.getelementptr" => finisher.fix_field_indices(op),
             "llvm.intr.lifetime.start" | "llvm.intr.lifetime.end" => finisher.mark_the_slot(op),
             "scf.parallel" => finisher.merge_reductions(op),
+            _ if finisher.body.op(ctx, op).name_bytes() == b"omp.reduction" => {
+                expand_reduction(ctx, finisher.body, op, &recipes)?
+            }
             _ if finisher.body.op(ctx, op).name_bytes() == b"llvm.metadata" => {
                 reader.define_metadata(finisher.body.op(ctx, op))?;
                 finisher.body.unlink(op);

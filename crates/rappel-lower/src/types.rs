@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use rappel_core::limits;
 use rappel_core::prelude::*;
-use rappel_dialects::llvm;
+use rappel_dialects::{llvm, omp};
 
 use crate::{Lowering, Patterns};
 
@@ -184,6 +184,8 @@ impl<'a> TypeTable<'a> {
                 bail!("`{}` has no buffer here, and so no lowering; a memref can take its place", ctx.show(ty))
             }
             _ if llvm::is_compatible(ctx, ty) => ty,
+            // Only `omp` ops take these, and those stay for the exporter.
+            _ if ty.is::<omp::LoopHandle>(ctx) || ty.is::<omp::BoundsHandle>(ctx) => ty,
             _ => bail!("the type `{}` has no lowering to LLVM", ctx.show(ty)),
         };
         Ok(Converted { whole, split: Split::Whole })

@@ -6,7 +6,7 @@ use rappel_core::declare::Codec;
 use rappel_core::prelude::fields::all_items;
 use rappel_core::prelude::*;
 
-use super::{Depend, Hint, Order, OrderModifier, Schedule, ScheduleModifier};
+use super::{Depend, GrainsizeModifier, Hint, NumTasksModifier, Order, OrderModifier, Schedule, ScheduleModifier};
 use crate::llvm;
 use crate::structured::Uses;
 
@@ -198,6 +198,53 @@ pub(super) static SCHEDULE: Directive = Directive {
         op.chunk.map(|chunk| print_typed(p.text(" = "), chunk));
         op.schedule_modifier.map(|modifier| p.text(", ").enumeration(modifier));
         p.text(if op.schedule_simd { ", simd" } else { "" });
+    },
+};
+
+/// `strict, %size: type`, where the modifier is optional. It is `strict` that the third slot then holds.
+fn parse_granularity<'a>(p: &mut Parser<'a>, parsed: &mut Parsed<'a, '_>, slots: &[Slot], strict: Attr) -> Result<()> {
+    if p.eat_keyword("strict") {
+        parsed.set_attr(slots[2], Some(strict));
+        p.expect(",")?;
+    }
+    let mut size = default();
+    parse_typed(p, &mut size).map(|()| set_typed(parsed, slots, &size))
+}
+
+fn print_granularity(p: &mut Printer, slots: &[Slot]) {
+    let size = p.slot_values(slots[0]);
+    p.text(if p.slot_attr(slots[2]).is_some() { "strict, " } else { "" }).values(size).text(": ").types_of(size);
+}
+
+pub(super) static GRAINSIZE: Directive = Directive {
+    name: "Grainsize",
+    parse: |p, parsed, slots| parse_granularity(p, parsed, slots, GrainsizeModifier::Strict.intern(p.ctx)),
+    print: print_granularity,
+};
+
+pub(super) static NUM_TASKS: Directive = Directive {
+    name: "NumTasks",
+    parse: |p, parsed, slots| parse_granularity(p, parsed, slots, NumTasksModifier::Strict.intern(p.ctx)),
+    print: print_granularity,
+};
+
+/// `%least : type to %most : type`, of which only the second part must be there.
+pub(super) static NUM_TEAMS: Directive = Directive {
+    name: "NumTeams",
+    parse: |p, parsed, slots| {
+        let (mut least, mut most) = default();
+        if p.at("%") {
+            parse_typed(p, &mut least)?;
+        }
+        p.expect_keyword("to").and_then(|()| parse_typed(p, &mut most))?;
+        set_typed(parsed, slots, &least);
+        set_typed(parsed, &slots[2..], &most);
+        Ok(())
+    },
+    print: |p, _| {
+        let op = p.op().view::<super::Teams>();
+        op.least_teams.map(|least| print_typed(p, least));
+        op.most_teams.map(|most| print_typed(p.text(" to "), most));
     },
 };
 

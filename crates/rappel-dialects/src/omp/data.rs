@@ -3,7 +3,7 @@
 use rappel_core::prelude::*;
 
 use super::clauses::{PointerLike, check_pairing, items};
-use super::{DataSharing, ReductionModifier, Sharing};
+use super::{DataSharing, ReductionModifier, Sharing, Target};
 use crate::structured::{Arguments, BODY, Uses};
 
 ops! {
@@ -49,22 +49,52 @@ impl Private {
     }
 }
 
+/// In `private_maps`, for a variable that no map describes.
+const NO_MAP: i64 = -1;
+
 /// A clause whose variables the region knows by arguments of its own. They come in this order.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[allow(missing_docs)]
 pub enum Clause {
+    HasDeviceAddress,
+    HostEval,
     InReduction,
+    Map,
     Private,
     Reduction,
     TaskReduction,
+    UseDeviceAddress,
+    UseDevicePointer,
 }
 
 impl Clause {
-    const ALL: [Self; 4] = [Self::InReduction, Self::Private, Self::Reduction, Self::TaskReduction];
+    const ALL: [(Self, &str); 9] = [
+        (Self::HasDeviceAddress, "has_device_addr"),
+        (Self::HostEval, "host_eval"),
+        (Self::InReduction, "in_reduction"),
+        (Self::Map, "map_entries"),
+        (Self::Private, "private"),
+        (Self::Reduction, "reduction"),
+        (Self::TaskReduction, "task_reduction"),
+        (Self::UseDeviceAddress, "use_device_addr"),
+        (Self::UseDevicePointer, "use_device_ptr"),
+    ];
+
+    fn all() -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().map(|(clause, _)| clause)
+    }
+
+    fn is_reduction(self) -> bool {
+        matches!(self, Self::InReduction | Self::Reduction | Self::TaskReduction)
+    }
+
+    fn has_recipes(self) -> bool {
+        self == Self::Private || self.is_reduction()
+    }
 
     /// It is also the name of the operands, and the stem of the attributes.
     pub fn keyword(self) -> &'static str {
-        ["in_reduction", "private", "reduction", "task_reduction"][self as usize]
+        Self::ALL[self as usize].1
     }
 
     fn variables(self, op: OpRef<'_>) -> &[Value] {
@@ -92,7 +122,7 @@ pub struct Binding {
     pub variable: Value,
     /// What stands for it within the region.
     pub argument: Value,
-    /// The symbol of its `omp.private` or `omp.declare_reduction`.
+    /// The symbol of its `omp.private` or `omp.declare_reduction`, or `unit` in a clause that takes neither.
     pub recipe: Attr,
     /// Whether it is marked `byref`.
     pub is_by_reference: bool,
@@ -100,18 +130,20 @@ pub struct Binding {
 
 /// The variables of a clause. There are none if the op does not take the clause.
 pub fn bindings(op: OpRef<'_>, clause: Clause) -> impl Iterator<Item = Binding> + Clone {
-    let before: usize = Clause::ALL[..clause as usize].iter().map(|other| other.variables(op).len()).sum();
+    let before: usize = Clause::all().take(clause as usize).map(|other| other.variables(op).len()).sum();
     let arguments = op.body.region_arguments(op.regions()[0]).iter().skip(before);
     let (recipes, flags) = (items(op.ctx, clause.attr(op, "_syms")), clause.by_reference(op).unwrap_or_default());
-    let all = clause.variables(op).iter().zip(arguments).zip(recipes).enumerate();
-    all.map(|(index, ((&variable, &argument), &recipe))| {
+    let all = clause.variables(op).iter().zip(arguments).enumerate();
+    all.map(|(index, (&variable, &argument))| {
+        let recipe = recipes.get(index).copied().unwrap_or(Attr::UNIT);
         let is_by_reference = flags.get(index).is_some_and(|&flag| flag != 0);
         Binding { variable, argument, recipe, is_by_reference }
     })
 }
 
 /// The clauses that bind arguments, and then the region. The first slot is the region. Each clause has its
-/// variables, their types, their recipes, and its flags; `reduction` also has its modifier.
+/// variables and their types. One with recipes then has those and its flags. Last come the modifier of `reduction`, and
+/// in a target region the maps of `private`.
 pub(super) static BOUND_REGION: Directive = Directive {
     name: "BoundRegion",
     parse: |p, parsed, slots| {
@@ -119,9 +151,9 @@ pub(super) static BOUND_REGION: Directive = Directive {
         for (index, &slot) in slots.iter().enumerate() {
             let Slot::Operands(group) = slot else { continue };
             let keyword = parsed.state.def.operands[group].name;
-            if p.eat_keyword(keyword) {
-                p.enclosed("(", ")", |p| parse_bindings(p, parsed, &slots[index..], keyword, &mut arguments))?;
-                if keyword == "private" && p.eat_keyword("private_barrier") {
+            if let Some(clause) = Clause::all().find(|clause| clause.keyword() == keyword && p.eat_keyword(keyword)) {
+                p.enclosed("(", ")", |p| parse_bindings(p, parsed, &slots[index..], clause, &mut arguments))?;
+                if clause == Clause::Private && p.eat_keyword("private_barrier") {
                     parsed.set_attr(slots[index + 3], Some(Attr::UNIT));
                 }
             }
@@ -129,38 +161,50 @@ pub(super) static BOUND_REGION: Directive = Directive {
         p.bare_region(parsed.state.def, &arguments).map(|region| parsed.add_region(slots[0], region))
     },
     print: |p, slots| {
-        Clause::ALL.into_iter().for_each(|clause| print_bindings(p, clause));
+        Clause::all().for_each(|clause| print_bindings(p, clause));
         p.region(p.slot_regions(slots[0])[0], BODY);
     },
 };
 
-/// `mod: modifier, byref @recipe %variable -> %argument, … : types`
+/// `mod: modifier, byref @recipe %variable -> %argument [map_idx=0], … : types`
 fn parse_bindings<'a>(
     p: &mut Parser<'a>,
     parsed: &mut Parsed<'a, '_>,
     slots: &[Slot],
-    keyword: &str,
+    clause: Clause,
     arguments: &mut Arguments<'a>,
 ) -> Result<()> {
     let (ctx, first) = (p.ctx, arguments.len());
-    if keyword == "reduction" && p.eat_keyword("mod") {
+    if clause == Clause::Reduction && p.eat_keyword("mod") {
         let scope = p.enclosed(":", ",", Parser::enumeration)?;
         parsed.set_attr(slots[4], Some(ReductionModifier { scope }.intern(ctx)));
     }
     let (mut variables, mut recipes, mut flags) = (Uses::new(), Vec::new(), Vec::new());
+    let (has_maps, mut maps) = (clause == Clause::Private && parsed.state.def == Target::DEF, Vec::new());
     p.separated(|p| {
-        flags.push(u8::from(keyword != "private" && p.eat_keyword("byref")));
-        recipes.push(ctx.symbol_ref(p.symbol_name()?));
+        flags.push(u8::from(clause.is_reduction() && p.eat_keyword("byref")));
+        if clause.has_recipes() {
+            recipes.push(ctx.symbol_ref(p.symbol_name()?));
+        }
         variables.push(p.operand()?);
-        p.expect("->").and_then(|()| p.untyped_argument(Type::NONE)).map(|argument| arguments.push(argument))
+        arguments.push(p.expect("->").and_then(|()| p.untyped_argument(Type::NONE))?);
+        let index =
+            |p: &mut Parser| p.expect_keyword("map_idx").and_then(|()| p.expect("=")).and_then(|()| p.integer());
+        maps.push(if has_maps && p.at("[") { p.enclosed("[", "]", index)? } else { NO_MAP });
+        Ok(())
     })?;
     let types = p.expect(":").and_then(|()| p.types())?;
     ensure!(types.len() == variables.len(), "there are {} variables, but {} types", variables.len(), types.len());
     arguments[first..].iter_mut().zip(&types).for_each(|(argument, &ty)| argument.ty = ty);
     parsed.set_uses(slots[0], &variables);
     parsed.set_types(slots[1], &types);
-    parsed.set_attr(slots[2], Some(ctx.array(&recipes)));
-    if keyword != "private" {
+    if clause.has_recipes() {
+        parsed.set_attr(slots[2], Some(ctx.array(&recipes)));
+    }
+    if maps.iter().any(|&index| index != NO_MAP) {
+        parsed.set_attr(slots[4], Some(ctx.i64_array(&maps)));
+    }
+    if clause.is_reduction() {
         parsed.set_attr(slots[3], Some(ctx.attr(AttrKind::DenseArray { element: Type::I1, bytes: &flags })));
     }
     Ok(())
@@ -175,9 +219,15 @@ fn print_bindings(p: &mut Printer, clause: Clause) {
     if let Some(ReductionModifier { scope }) = clause.attr(op, "_mod").and_then(|modifier| modifier.get(op.ctx)) {
         p.text("mod: ").enumeration(scope).text(", ");
     }
-    p.separated(bindings(op, clause), |p, Binding { variable, argument, recipe, is_by_reference }| {
-        p.text(if is_by_reference { "byref " } else { "" }).attr(recipe);
-        p.text(" ").value(variable).text(" -> ").value(argument);
+    let maps = op.get::<Target>().and_then(|target| target.private_maps).filter(|_| clause == Clause::Private);
+    p.separated(bindings(op, clause).enumerate(), |p, (index, binding)| {
+        if clause.has_recipes() {
+            p.text(if binding.is_by_reference { "byref " } else { "" }).attr(binding.recipe).text(" ");
+        }
+        p.value(binding.variable).text(" -> ").value(binding.argument);
+        if let Some(&map) = maps.and_then(|maps| maps.get(index)).filter(|&&map| map != NO_MAP) {
+            p.text(" [map_idx=").int(map).text("]");
+        }
     });
     p.text(" : ").types_of(variables).text(") ");
     p.text(if clause.attr(op, "_needs_barrier").is_some() { "private_barrier " } else { "" });
@@ -186,13 +236,14 @@ fn print_bindings(p: &mut Printer, clause: Clause) {
 /// Checks that the region has an argument for each bound variable, and each of those a recipe.
 pub(super) fn check_bindings(cx: &Verifier) -> Result<()> {
     let mut types = Types::new();
-    for clause in Clause::ALL {
+    for clause in Clause::all() {
         let (keyword, variables) = (clause.keyword(), clause.variables(cx.op));
-        check_pairing(keyword, variables, "symbols", items(cx.ctx, clause.attr(cx.op, "_syms")).len())?;
+        if clause.has_recipes() {
+            check_pairing(keyword, variables, "symbols", items(cx.ctx, clause.attr(cx.op, "_syms")).len())?;
+        }
         let flags = clause.by_reference(cx.op).map_or(variables.len(), <[u8]>::len);
         check_pairing(keyword, variables, "flags", flags)?;
-        let is_distinct =
-            clause == Clause::Private || variables.iter().collect::<HashSet<_>>().len() == variables.len();
+        let is_distinct = !clause.is_reduction() || variables.iter().collect::<HashSet<_>>().len() == variables.len();
         ensure!(is_distinct, "the `{keyword}` clause names a variable twice");
         types.extend(variables.iter().map(|&variable| cx.ty(variable)));
     }
@@ -200,7 +251,7 @@ pub(super) fn check_bindings(cx: &Verifier) -> Result<()> {
 }
 
 pub(super) fn check_recipes(cx: &Verifier, _: ()) -> Result<()> {
-    for clause in Clause::ALL {
+    for clause in Clause::all().filter(|clause| clause.has_recipes()) {
         let wanted = if clause == Clause::Private { Private::DEF } else { DeclareReduction::DEF };
         for Binding { variable, recipe: symbol, .. } in bindings(cx.op, clause) {
             let Some(recipe) = cx.resolve(symbol).filter(|recipe| recipe.def() == wanted) else {

@@ -3,11 +3,14 @@
 use rappel_core::prelude::*;
 
 use super::clauses::{
-    ALIGNED, ALLOCATE, Bools, IntLike, LINEAR, ORDER, PointerLike, SCHEDULE, SymbolRefs, check_pairing,
+    ALIGNED, ALLOCATE, Bools, GRAINSIZE, IntLike, LINEAR, NUM_TASKS, ORDER, PointerLike, SCHEDULE, SymbolRefs,
+    check_pairing,
 };
 use super::data::{BOUND_REGION, check_bindings, check_recipes};
 use super::regions::check_clauses;
-use super::{Order, OrderModifier, ReductionModifier, Schedule, ScheduleModifier};
+use super::{
+    GrainsizeModifier, NumTasksModifier, Order, OrderModifier, Parallel, ReductionModifier, Schedule, ScheduleModifier,
+};
 use crate::structured::{BODY, only_block, parse_counters};
 
 ops! {
@@ -88,6 +91,71 @@ ops! {
         verify_symbols check_recipes
     }
 
+    /// Deals out the rounds of the loop within it to the teams of the league.
+    Distribute<'a> = "omp.distribute" {
+        operands { allocated[*]: Any, allocators[*]: Any, chunk[?]: IntLike, private[*]: Any }
+        attrs {
+            is_static as "dist_schedule_static": Unit,
+            order: Option<Order>,
+            order_mod: Option<OrderModifier>,
+            private_syms: Option<SymbolRefs>,
+            private_needs_barrier: Unit,
+        }
+        regions { body }
+        traits [NoTerminator, SingleBlock]
+        format "oilist(`allocate` `(` custom<Allocate>($allocated, type($allocated), $allocators, type($allocators)) `)`
+                  | `dist_schedule_static` $is_static | `dist_schedule_chunk_size` `(` $chunk `:` type($chunk) `)`
+                  | `order` `(` custom<Order>($order, $order_mod) `)`)
+                custom<BoundRegion>($body, $private, type($private), $private_syms, $private_needs_barrier) attr-dict"
+        directives [ALLOCATE, ORDER, BOUND_REGION]
+        verify check_distribute
+        verify_symbols check_recipes
+    }
+
+    /// Makes tasks of the rounds of the loop within it, and waits for them unless it has `nogroup`.
+    Taskloop<'a> = "omp.taskloop" {
+        operands {
+            allocated[*]: Any,
+            allocators[*]: Any,
+            is_final[?]: I1,
+            grainsize[?]: IntLike,
+            condition[?]: I1,
+            in_reduction[*]: PointerLike,
+            num_tasks[?]: IntLike,
+            priority[?]: AnyInteger,
+            private[*]: Any,
+            reduction[*]: PointerLike,
+        }
+        attrs {
+            grainsize_mod: Option<GrainsizeModifier>,
+            in_reduction_syms: Option<SymbolRefs>,
+            in_reduction_byref: Option<Bools>,
+            mergeable: Unit,
+            nogroup: Unit,
+            num_tasks_mod: Option<NumTasksModifier>,
+            private_syms: Option<SymbolRefs>,
+            private_needs_barrier: Unit,
+            reduction_syms: Option<SymbolRefs>,
+            reduction_byref: Option<Bools>,
+            reduction_mod: Option<Is<ReductionModifier>>,
+            untied: Unit,
+        }
+        regions { body }
+        traits [NoTerminator, SingleBlock, AllocationScope]
+        format "oilist(`allocate` `(` custom<Allocate>($allocated, type($allocated), $allocators, type($allocators)) `)`
+                  | `final` `(` $is_final `)`
+                  | `grainsize` `(` custom<Grainsize>($grainsize, type($grainsize), $grainsize_mod) `)`
+                  | `if` `(` $condition `)` | `mergeable` $mergeable | `nogroup` $nogroup
+                  | `num_tasks` `(` custom<NumTasks>($num_tasks, type($num_tasks), $num_tasks_mod) `)`
+                  | `priority` `(` $priority `:` type($priority) `)` | `untied` $untied)
+                custom<BoundRegion>($body, $in_reduction, type($in_reduction), $in_reduction_syms, $in_reduction_byref,
+                  $private, type($private), $private_syms, $private_needs_barrier,
+                  $reduction, type($reduction), $reduction_syms, $reduction_byref, $reduction_mod) attr-dict"
+        directives [ALLOCATE, GRAINSIZE, NUM_TASKS, BOUND_REGION]
+        verify check_taskloop
+        verify_symbols check_recipes
+    }
+
     /// Loops within one another. The first `collapse` of them count as one for the construct around.
     LoopNest<'a> = "omp.loop_nest" {
         operands { lower[*]: IntLike, upper[*]: SameAs(lower), steps[*]: SameAs(lower) }
@@ -98,10 +166,18 @@ ops! {
         }
         regions { body }
         traits [SameVariadicSize]
-        parents ["omp.wsloop", "omp.simd"]
+        parents ["omp.wsloop", "omp.simd", "omp.distribute", "omp.taskloop"]
         syntax (parse_nest, print_nest)
         verify check_nest
     }
+}
+
+/// The constructs that hold nothing but a loop nest or another of their kind.
+pub const WRAPPERS: [&OpDef; 4] = [Distribute::DEF, Taskloop::DEF, Wsloop::DEF, Simd::DEF];
+
+/// The constructs that wrap a loop nest, from the innermost on.
+pub fn wrappers(nest: OpRef<'_>) -> impl Iterator<Item = OpRef<'_>> {
+    std::iter::successors(nest.parent(), |wrapper| wrapper.parent()).take_while(|op| WRAPPERS.contains(&op.def()))
 }
 
 fn parse_nest(p: &mut Parser, state: &mut OpState) -> Result<()> {
@@ -151,15 +227,17 @@ fn check_nest(cx: &Verifier, op: LoopNest) -> Result<()> {
         types.len()
     );
     ensure!(op.tile_sizes.is_none_or(|sizes| sizes.len() <= types.len()), "there are more tile sizes than loops");
+    ensure!(op.tile_sizes.unwrap_or_default().iter().all(|&size| size > 0), "a tile size must be positive");
     cx.check_types("the region's arguments", cx.body.region_arguments(op.body), &types)
 }
 
-fn check_wrapper(cx: &Verifier, body: Region) -> Result<()> {
+/// `inner` are the constructs that may stand between this one and the loop.
+fn check_wrapper(cx: &Verifier, body: Region, inner: &[&OpDef]) -> Result<()> {
     let block = only_block(cx, body)?;
     let only = cx.body.first_op(block).filter(|&first| cx.body.next_op(first).is_none()).map(|only| cx.op.at(only));
-    let wraps_simd = cx.op.is::<Wsloop>() && only.is_some_and(OpRef::is::<Simd>);
-    ensure!(wraps_simd || only.is_some_and(OpRef::is::<LoopNest>), "the region must hold just the loop");
-    let is_composite = wraps_simd || (cx.op.is::<Simd>() && cx.parent().is_some_and(OpRef::is::<Wsloop>));
+    let wraps_another = only.is_some_and(|only| inner.contains(&only.def()));
+    ensure!(wraps_another || only.is_some_and(OpRef::is::<LoopNest>), "the region must hold just the loop");
+    let is_composite = wraps_another || wrappers(cx.op).next().is_some();
     let is_marked = cx.op.attr("omp.composite").is_some();
     ensure!(is_marked == is_composite, "`omp.composite` must be there just if two constructs wrap one loop");
     Ok(())
@@ -167,8 +245,36 @@ fn check_wrapper(cx: &Verifier, body: Region) -> Result<()> {
 
 fn check_wsloop(cx: &Verifier, op: Wsloop) -> Result<()> {
     ensure!(op.ordered.is_none_or(|depth| depth >= 0), "`ordered` cannot be negative");
-    check_pairing("linear", op.linear, "steps", op.linear_steps.len())?;
-    check_wrapper(cx, op.body)?;
+    check_linear(op.linear, op.linear_steps, op.linear_var_types)?;
+    check_wrapper(cx, op.body, &[Simd::DEF])?;
+    check_clauses(cx, ())
+}
+
+fn check_linear(variables: &[Value], steps: &[Value], types: Option<&[Attr]>) -> Result<()> {
+    check_pairing("linear", variables, "steps", steps.len())?;
+    let count = types.filter(|_| !variables.is_empty()).map_or(variables.len(), <[_]>::len);
+    check_pairing("linear", variables, "`linear_var_types`", count)
+}
+
+fn check_distribute(cx: &Verifier, op: Distribute) -> Result<()> {
+    ensure!(op.is_static || op.chunk.is_none(), "a chunk size needs `dist_schedule_static`");
+    check_wrapper(cx, op.body, &[Wsloop::DEF, Simd::DEF])?;
+    ensure!(
+        !cx.op.children().any(OpRef::is::<Wsloop>) || cx.parent().is_some_and(OpRef::is::<Parallel>),
+        "to wrap an `omp.wsloop`, this op must be directly in an `omp.parallel`"
+    );
+    check_clauses(cx, ())
+}
+
+fn check_taskloop(cx: &Verifier, op: Taskloop) -> Result<()> {
+    ensure!(op.grainsize.and(op.num_tasks).is_none(), "there cannot be both `grainsize` and `num_tasks`");
+    ensure!(!op.nogroup || op.reduction.is_empty(), "there cannot be both `nogroup` and a reduction");
+    let reduced: HashSet<_> = op.reduction.iter().collect();
+    ensure!(
+        !op.in_reduction.iter().any(|variable| reduced.contains(variable)),
+        "a variable cannot be in both `reduction` and `in_reduction`"
+    );
+    check_wrapper(cx, op.body, &[Simd::DEF])?;
     check_clauses(cx, ())
 }
 
@@ -181,7 +287,7 @@ fn check_simd(cx: &Verifier, op: Simd) -> Result<()> {
     ensure!(op.simdlen.zip(op.safelen).is_none_or(|(simd, safe)| simd <= safe), "`simdlen` cannot be above `safelen`");
     ensure!(alignments.iter().all(|bytes| bytes.as_int(cx.ctx) > Some(0)), "an alignment must be a positive integer");
     check_pairing("aligned", op.aligned, "alignments", alignments.len())?;
-    check_pairing("linear", op.linear, "steps", op.linear_steps.len())?;
-    check_wrapper(cx, op.body)?;
+    check_linear(op.linear, op.linear_steps, op.linear_var_types)?;
+    check_wrapper(cx, op.body, &[])?;
     check_bindings(cx)
 }

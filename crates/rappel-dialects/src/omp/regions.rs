@@ -3,10 +3,10 @@
 use rappel_core::prelude::*;
 
 use super::clauses::{
-    ALLOCATE, Bools, COPYPRIVATE, DEPEND, Depends, IntLike, PointerLike, SymbolRefs, check_pairing, items,
+    ALLOCATE, Bools, COPYPRIVATE, DEPEND, Depends, IntLike, NUM_TEAMS, PointerLike, SymbolRefs, check_pairing, items,
 };
 use super::data::{BOUND_REGION, check_bindings, check_recipes};
-use super::{ProcBind, ReductionModifier};
+use super::{Distribute, ProcBind, ReductionModifier, Target};
 use crate::structured::only_block;
 use crate::{func, llvm};
 
@@ -37,7 +37,39 @@ ops! {
                 custom<BoundRegion>($body, $private, type($private), $private_syms, $private_needs_barrier,
                   $reduction, type($reduction), $reduction_syms, $reduction_byref, $reduction_mod) attr-dict"
         directives [ALLOCATE, BOUND_REGION]
-        verify check_clauses
+        verify check_parallel
+        verify_symbols check_recipes
+    }
+
+    /// Runs its region on the first thread of each team of a new league, and waits for them all.
+    Teams<'a> = "omp.teams" {
+        operands {
+            allocated[*]: Any,
+            allocators[*]: Any,
+            condition[?]: I1,
+            least_teams[?]: AnyInteger,
+            most_teams[?]: AnyInteger,
+            private[*]: Any,
+            reduction[*]: PointerLike,
+            thread_limit[?]: AnyInteger,
+        }
+        attrs {
+            private_syms: Option<SymbolRefs>,
+            private_needs_barrier: Unit,
+            reduction_syms: Option<SymbolRefs>,
+            reduction_byref: Option<Bools>,
+            reduction_mod: Option<Is<ReductionModifier>>,
+        }
+        regions { body }
+        traits [AllocationScope]
+        format "oilist(`allocate` `(` custom<Allocate>($allocated, type($allocated), $allocators, type($allocators)) `)`
+                  | `if` `(` $condition `)`
+                  | `num_teams` `(` custom<NumTeams>($least_teams, type($least_teams), $most_teams, type($most_teams)) `)`
+                  | `thread_limit` `(` $thread_limit `:` type($thread_limit) `)`)
+                custom<BoundRegion>($body, $private, type($private), $private_syms, $private_needs_barrier,
+                  $reduction, type($reduction), $reduction_syms, $reduction_byref, $reduction_mod) attr-dict"
+        directives [ALLOCATE, NUM_TEAMS, BOUND_REGION]
+        verify check_teams
         verify_symbols check_recipes
     }
 
@@ -151,6 +183,25 @@ pub(super) fn check_clauses(cx: &Verifier, _: ()) -> Result<()> {
     let parts = cx.op.parts();
     check_pairing("allocate", parts.operand_group(0), "allocators", parts.operand_group(1).len())?;
     check_bindings(cx)
+}
+
+fn check_parallel(cx: &Verifier, _: ()) -> Result<()> {
+    let loops = cx.op.children().filter(|child| child.is::<Distribute>()).count();
+    ensure!(loops <= 1, "there can be only one `omp.distribute` within");
+    let is_marked = cx.op.attr("omp.composite").is_some();
+    ensure!(is_marked == (loops == 1), "`omp.composite` must be there just if an `omp.distribute` is within");
+    check_clauses(cx, ())
+}
+
+fn check_teams(cx: &Verifier, op: Teams) -> Result<()> {
+    let is_outermost = cx.ancestors().all(|outer| outer.def().dialect() != "omp");
+    ensure!(
+        is_outermost || cx.parent().is_some_and(OpRef::is::<Target>),
+        "a league must be directly in an `omp.target`, or within no other construct"
+    );
+    let [least, most] = [op.least_teams, op.most_teams].map(|bound| bound.map(|bound| cx.ty(bound)));
+    ensure!(least.is_none() || least == most, "a lower bound of `num_teams` needs an upper one of the same type");
+    check_clauses(cx, ())
 }
 
 fn check_sections(cx: &Verifier, op: Sections) -> Result<()> {

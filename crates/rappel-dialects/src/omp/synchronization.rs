@@ -4,7 +4,7 @@ use rappel_core::prelude::fields::SymbolName;
 use rappel_core::prelude::*;
 
 use super::clauses::{DEPEND, Depends, IntLike, PointerLike, check_hint, check_pairing, items};
-use super::{Hint, LoopNest, Wsloop};
+use super::{Doacross, Hint, LoopNest, Wsloop, wrappers};
 
 ops! {
     /// Waits until every thread of the team is here, and the team's tasks are done.
@@ -61,6 +61,14 @@ ops! {
         verify_symbols is_declared
     }
 
+    /// Lets the rounds go on that wait for this one, or waits for the rounds that have these counters.
+    Ordered<'a> = "omp.ordered" {
+        operands { counters[*]: Any }
+        attrs { kind as "doacross_depend_type": Option<Is<Doacross>>, depth as "doacross_num_loops": Option<i64> }
+        format "(`depend_type` `` $kind^)? (`depend_vec` `(` $counters^ `:` type($counters) `)`)? attr-dict"
+        verify names_rounds_of_its_loop
+    }
+
     /// Runs its region in the order of the rounds of the loop around it.
     OrderedRegion = "omp.ordered.region" {
         attrs { par_level_simd: Unit }
@@ -86,10 +94,23 @@ fn is_declared(cx: &Verifier, op: Critical) -> Result<()> {
     }
 }
 
+fn ordered_depth(nest: OpRef) -> Option<i64> {
+    wrappers(nest).find_map(OpRef::get::<Wsloop>)?.ordered
+}
+
 /// The loop may also be in a caller.
 fn is_in_ordered_loop(cx: &Verifier, _: ()) -> Result<()> {
-    let wrapper = cx.ancestors().find(|op| op.is::<LoopNest>()).and_then(OpRef::parent);
-    let is_ordered = wrapper.and_then(OpRef::get::<Wsloop>).is_none_or(|wsloop| wsloop.ordered == Some(0));
+    let nest = cx.ancestors().find(|op| op.is::<LoopNest>());
+    let is_shared = |nest: &OpRef| !nest.parent().is_some_and(OpRef::is::<super::Simd>);
+    let is_ordered = nest.filter(is_shared).is_none_or(|nest| ordered_depth(nest) == Some(0));
     ensure!(is_ordered, "the loop around this op must have the clause `ordered(0)`");
+    Ok(())
+}
+
+fn names_rounds_of_its_loop(cx: &Verifier, op: Ordered) -> Result<()> {
+    let Some(depth @ 1..) = cx.ancestors().find(|op| op.is::<LoopNest>()).and_then(ordered_depth) else {
+        bail!("this op must be in a loop whose `ordered` clause has a depth");
+    };
+    ensure!(op.depth == Some(depth), "`doacross_num_loops` must be {depth}, the depth of the loop's `ordered` clause");
     Ok(())
 }

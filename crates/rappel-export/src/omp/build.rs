@@ -18,6 +18,26 @@ pub(super) fn select(cx: &mut Export, condition: Value, yes: Value, no: Value) -
     cx.function.push(Operation::Select, Flags::NONE, yes.ty(), &[condition, yes, no])
 }
 
+/// The lesser of two unsigned numbers.
+pub(super) fn least(cx: &mut Export, lhs: Value, rhs: Value) -> Value {
+    let is_less = compare(cx, IntPredicate::Ult, lhs, rhs);
+    select(cx, is_less, lhs, rhs)
+}
+
+/// A signed number of 64 bits, or one if it is less.
+pub(super) fn at_least_one(cx: &mut Export, number: Value) -> Value {
+    let is_positive = compare(cx, IntPredicate::Sgt, number, Value::i64(0));
+    select(cx, is_positive, number, Value::i64(1))
+}
+
+/// How many parts of `size` it takes to cover `total`. Both are unsigned.
+pub(super) fn ceil_div(cx: &mut Export, total: Value, size: Value) -> Value {
+    let [whole, rest] = [BinaryOp::UDiv, BinaryOp::URem].map(|op| binary(cx, op, total, size));
+    let has_rest = compare(cx, IntPredicate::Ne, rest, cx.llvm.zero(rest.ty()));
+    let more = cast(cx, CastOp::ZExt, has_rest, total.ty());
+    binary(cx, BinaryOp::Add, whole, more)
+}
+
 pub(super) fn cast(cx: &mut Export, op: CastOp, value: Value, ty: Type) -> Value {
     if value.ty() == ty { value } else { cx.function.push(Operation::Cast(op), Flags::NONE, ty, &[value]) }
 }
@@ -160,11 +180,17 @@ pub(super) fn global(cx: &mut Export, name: &[u8], linkage: ll::Linkage, value: 
 
 /// The `ident_t` that most of libomp's functions take first. It names no place in the source.
 pub(super) fn ident(cx: &mut Export) -> Value {
+    ident_with(cx, "rappel.omp.ident", 0)
+}
+
+fn ident_with(cx: &mut Export, name: &str, flags: i32) -> Value {
     const FROM_A_COMPILER: i32 = 2;
-    let place = global(cx, b"rappel.omp.place", ll::Linkage::Private, cx.llvm.byte_string(b";unknown;unknown;0;0;;\0"));
-    let fields = vec![Value::i32(0), Value::i32(FROM_A_COMPILER), Value::i32(0), Value::i32(0), place];
+    const PLACE: &[u8] = b";unknown;unknown;0;0;;\0";
+    let place = global(cx, b"rappel.omp.place", ll::Linkage::Private, cx.llvm.byte_string(PLACE));
+    let mut fields = [0, FROM_A_COMPILER | flags, 0, PLACE.len() as i32 - 1].map(Value::i32).to_vec();
+    fields.push(place);
     let ty = cx.llvm.struct_type(&types_of(&fields));
-    global(cx, b"rappel.omp.ident", ll::Linkage::Private, cx.llvm.aggregate(ty, fields))
+    global(cx, name.as_bytes(), ll::Linkage::Private, cx.llvm.aggregate(ty, fields))
 }
 
 pub(super) fn types_of(values: &[Value]) -> Vec<Type> {
@@ -184,6 +210,12 @@ pub(super) fn as_in_c(cx: &Export, arguments: &[Value]) -> Vec<ll::Attributes> {
     }
     let extended = cx.llvm.attributes(&[ll::Attribute::Flag("signext")]);
     arguments.iter().map(|argument| if argument.ty() == Type::I32 { extended } else { default() }).collect()
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Shared {
+    Loop,
+    Sections,
 }
 
 /// The thread that runs the position, as libomp's functions take it.
@@ -207,7 +239,20 @@ impl Thread {
         self.ask(cx, name, arguments, Type::VOID);
     }
 
+    /// The same thread, for the calls that share out work. The runtime tells its tools what kind that is.
+    pub fn sharing(self, cx: &mut Export, what: Shared) -> Self {
+        let (name, flag) = match what {
+            Shared::Loop => ("rappel.omp.loop", 0x200),
+            Shared::Sections => ("rappel.omp.sections", 0x400),
+        };
+        Self { ident: ident_with(cx, name, flag), ..self }
+    }
+
+    pub fn team_size(self, cx: &mut Export) -> Value {
+        call(cx, "__kmpc_bound_num_threads", &[self.ident], Type::I32)
+    }
+
     pub fn barrier(self, cx: &mut Export) {
-        self.call(cx, "__kmpc_barrier", &[]);
+        super::cancellation::barrier(cx, self, false);
     }
 }

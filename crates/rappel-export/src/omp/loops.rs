@@ -1,18 +1,20 @@
-//! Loops. Their rounds are numbered from zero in 64 bits, and the runtime deals out ranges of those numbers.
+//! The constructs that wrap a loop nest. Each narrows the range of rounds that a thread runs.
 
-use rappel_core::limits::NESTING;
 use rappel_core::prelude::*;
 use rappel_dialects::omp::{self, Schedule, ScheduleModifier};
 
-use super::build::{Thread, binary, branch, compare, inline, load, resize, select, slot, store, when};
+use super::build::{
+    Shared, Thread, at_least_one, binary, branch, call, ceil_div, compare, inline, least, load, resize, slot, store,
+    when,
+};
+use super::cancellation::{barrier, leavable, may_be_left};
+use super::doacross;
+use super::linear::Linear;
+use super::nest::{Loop, Nest, Rounds, Work, loops_of};
 use super::variables::with_variables;
 use crate::Export;
-use crate::ll::BinaryOp::{Add, Mul, Sub, UDiv, URem};
-use crate::ll::{self, Flags, IntPredicate, Operation, Type, Value};
-
-/// The number of the first round, and that of the first one not to run.
-type Rounds = [Value; 2];
-type Work<'w, T> = dyn FnMut(&mut Export, T) -> Result<()> + 'w;
+use crate::ll::BinaryOp::{Add, And, Mul, Sub};
+use crate::ll::{self, IntPredicate, Type, Value};
 
 // libomp's numbers for schedules.
 const STATIC_CHUNKED: i32 = 33;
@@ -21,141 +23,126 @@ const ORDERED: i32 = 32;
 const MONOTONIC: i32 = 1 << 29;
 const NONMONOTONIC: i32 = 1 << 30;
 
+/// The rounds of the task in hand, in an `omp.taskloop`.
+pub(super) struct TaskRounds(pub Rounds);
+
+pub(super) fn nest_within(wrapper: OpRef<'_>) -> OpRef<'_> {
+    let mut within = std::iter::successors(Some(wrapper), |op| op.children().next());
+    within.find(|op| op.is::<omp::LoopNest>()).expect("a verified wrapper holds a nest")
+}
+
 pub(super) fn wsloop(cx: &mut Export) -> Result<()> {
     let (op, thread) = (cx.op.view::<omp::Wsloop>(), Thread::current(cx));
-    ensure!(op.ordered <= Some(0), "the `ordered` clause with a depth is not supported");
     ensure!(op.schedule != Some(Schedule::Distribute), "the schedule `distribute` is not supported");
     with_variables(cx, Some(thread), |cx, arguments| cx.region(op.body, arguments))?;
     if !op.nowait {
-        thread.barrier(cx);
+        barrier(cx, thread, may_be_left(nest_within(cx.op)));
     }
     Ok(())
 }
 
-pub(super) fn simd(cx: &mut Export) -> Result<()> {
+/// `omp.simd` and `omp.distribute`, whose variables no other thread of the team touches.
+pub(super) fn wrapper(cx: &mut Export) -> Result<()> {
     with_variables(cx, None, |cx, arguments| cx.region(cx.op.regions()[0], arguments))
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Loop {
-    lower: Value,
-    step: Value,
-    pub rounds: Value,
-}
-
-impl Loop {
-    pub fn counting(rounds: Value) -> Self {
-        Self { lower: Value::i64(0), step: Value::i64(1), rounds }
-    }
-
-    /// The bounds are signed, and the step may be negative.
-    fn new(cx: &mut Export, [lower, upper, step]: [Value; 3], is_inclusive: bool) -> Self {
-        let (zero, one) = (Value::i64(0), Value::i64(1));
-        let [mut low, mut high, mut stride] = [lower, upper, step].map(|value| resize(cx, value, Type::I64));
-        if !matches!(stride, Value::Int(_, 1..)) {
-            let (goes_down, negated) = (compare(cx, IntPredicate::Slt, stride, zero), binary(cx, Sub, zero, stride));
-            [low, high, stride] =
-                [(high, low), (low, high), (negated, stride)].map(|(down, up)| select(cx, goes_down, down, up));
-        }
-        let runs = compare(cx, if is_inclusive { IntPredicate::Sle } else { IntPredicate::Slt }, low, high);
-        let last = if is_inclusive { high } else { binary(cx, Sub, high, one) };
-        let span = binary(cx, Sub, last, low);
-        let steps = binary(cx, UDiv, span, stride);
-        let rounds = binary(cx, Add, steps, one);
-        Self { lower, step, rounds: select(cx, runs, rounds, zero) }
-    }
-
-    fn counter_in(self, cx: &mut Export, round: Value) -> Value {
-        let round = resize(cx, round, self.step.ty());
-        let distance = binary(cx, Mul, round, self.step);
-        binary(cx, Add, self.lower, distance)
-    }
-
-    /// Gives `work` the counter of each of these rounds.
-    pub fn run(
-        self,
-        cx: &mut Export,
-        [first, end]: Rounds,
-        hints: Option<ll::Node>,
-        work: &mut Work<Value>,
-    ) -> Result<()> {
-        let (inside, after) = (cx.function.new_block([Type::I64, self.step.ty()]), cx.function.new_block([]));
-        let (start, runs) = (self.counter_in(cx, first), compare(cx, IntPredicate::Ult, first, end));
-        branch(cx, runs, (inside, &[first, start]), (after, &[]));
-        cx.function.enter(inside);
-        let [round, counter] = [0, 1].map(|index| cx.function.phis(inside)[index]);
-        work(cx, counter)?;
-        let next = [(round, Value::i64(1), Flags::NUW), (counter, self.step, Flags::NSW)]
-            .map(|(value, step, flags)| cx.function.push(Operation::Binary(Add), flags, value.ty(), &[value, step]));
-        let goes_on = compare(cx, IntPredicate::Ult, next[0], end);
-        branch(cx, goes_on, (inside, &next), (after, &[]));
-        if let Some((hints, latch)) = hints.zip(cx.function.last_inst()) {
-            cx.function.attach(latch, "llvm.loop", hints);
-        }
-        cx.function.enter(after);
-        Ok(())
-    }
 }
 
 /// The constructs around the nest say how it runs.
 pub(super) fn nest(cx: &mut Export) -> Result<()> {
-    let (op, wrapper) = (cx.op.view::<omp::LoopNest>(), cx.op.parent());
-    ensure!(op.tile_sizes.is_none(), "the `tiles` clause is not supported");
-    ensure!(op.lower.len() <= NESTING as usize, "a nest has at most {NESTING} loops");
-    let mut loops = Vec::new();
-    for index in 0..op.lower.len() {
-        let bounds = [op.lower, op.upper, op.steps].map(|values| cx.value(values[index]));
-        ensure!(bounds[0].ty().integer_width(cx.llvm) <= Some(64), "a counter of more than 64 bits is not supported");
-        loops.push(Loop::new(cx, bounds, op.is_inclusive));
+    let (op, here) = (cx.op.view::<omp::LoopNest>(), cx.op);
+    let (loops, linear) = (loops_of(cx, op)?, Linear::all(cx)?);
+    let (mut nest, outer) = Nest::of(cx, op, &loops)?;
+    let hints = omp::wrappers(here).find_map(OpRef::get).and_then(|simd| vector_hints(cx, simd));
+    let team = omp::wrappers(here).find_map(OpRef::get::<omp::Wsloop>).map(|wsloop| (wsloop, Thread::current(cx)));
+    if let Some((_, thread)) = team.filter(|_| !linear.is_empty()) {
+        // Each thread reads the first values before any hands back the last.
+        thread.barrier(cx);
     }
-    let (collapsed, inner) = loops.split_at(op.collapse as usize);
-    let outer = match *collapsed {
-        [only] => only,
-        _ => Loop::counting(collapsed.iter().fold(Value::i64(1), |rounds, next| binary(cx, Mul, rounds, next.rounds))),
+    let run = &mut |cx: &mut Export, rounds| {
+        outer.whole.run(cx, rounds, hints, &mut |cx, round| {
+            linear.iter().for_each(|variable| variable.enter(cx, round.number));
+            nest.run_round(cx, &outer, round.counter, &mut |cx, counters| inline(cx, op.body, &counters).map(drop))?;
+            linear.iter().for_each(|variable| variable.leave(cx));
+            if let Some((_, thread)) = team.filter(|(wsloop, _)| wsloop.ordered == Some(0)) {
+                thread.call(cx, "__kmpc_dispatch_fini_8u", &[]);
+            }
+            Ok(())
+        })?;
+        hand_back(cx, &linear, rounds, outer.whole.rounds)
     };
-    let simd = wrapper.and_then(OpRef::get::<omp::Simd>);
-    let wsloop =
-        if simd.is_some() { wrapper.and_then(OpRef::parent) } else { wrapper }.and_then(OpRef::get::<omp::Wsloop>);
-    let (hints, team) =
-        (simd.and_then(|simd| vector_hints(cx, simd)), wsloop.map(|wsloop| (wsloop, Thread::current(cx))));
-    let run_round = &mut |cx: &mut Export, counter| {
-        let mut counters = if collapsed.len() == 1 { vec![counter] } else { split_round(cx, collapsed, counter) };
-        run_inner(cx, inner, &mut counters, op.body)?;
-        if let Some((_, thread)) = team.filter(|(wsloop, _)| wsloop.ordered.is_some()) {
-            thread.call(cx, "__kmpc_dispatch_fini_8u", &[]);
-        }
+    let run = &mut *until_cancelled(cx, run)?;
+    let run = &mut |cx: &mut Export, rounds| match team {
+        Some((wsloop, thread)) => share(cx, thread, wsloop, rounds, run),
+        None => run(cx, rounds),
+    };
+    let waiting = team.and_then(|(wsloop, thread)| Some((thread, wsloop.ordered.filter(|&depth| depth > 0)?)));
+    waiting.map_or(Ok(()), |(thread, depth)| doacross::start(cx, thread, &loops, depth))?;
+    let outermost = omp::wrappers(here).last().unwrap_or(here);
+    let of_task = cx.state::<TaskRounds>().filter(|_| outermost.is::<omp::Taskloop>()).map(|task| task.0);
+    match outermost.get::<omp::Distribute>() {
+        Some(distribute) => share_among_teams(cx, distribute, outer.whole.rounds, run)?,
+        None => run(cx, of_task.unwrap_or(outer.whole.all()))?,
+    }
+    waiting.inspect(|(thread, _)| thread.call(cx, "__kmpc_doacross_fini", &[]));
+    Ok(())
+}
+
+/// Hands back the linear variables, if the loop's last round is one of these.
+fn hand_back(cx: &mut Export, linear: &[Linear], [first, end]: Rounds, rounds: Value) -> Result<()> {
+    if linear.is_empty() {
+        return Ok(());
+    }
+    let (has_run, is_at_end) = (compare(cx, IntPredicate::Ult, first, end), compare(cx, IntPredicate::Eq, end, rounds));
+    let was_last = binary(cx, And, has_run, is_at_end);
+    when(cx, was_last, |cx| {
+        linear.iter().for_each(|variable| variable.hand_back(cx));
         Ok(())
+    })
+}
+
+/// Makes `run` skip the ranges that come once the nest in hand is cancelled. The thread still has to ask for them all,
+/// since the runtime hangs in a later loop unless each has been taken.
+fn until_cancelled<'w>(cx: &mut Export, run: &'w mut Work<'w, Rounds>) -> Result<Box<Work<'w, Rounds>>> {
+    if !may_be_left(cx.op) {
+        return Ok(Box::new(run));
+    }
+    let goes_on = slot(cx, Type::I32)?;
+    store(cx, Value::i32(1), goes_on);
+    Ok(Box::new(move |cx: &mut Export, rounds| {
+        let flag = load(cx, Type::I32, goes_on);
+        when(cx, flag, |cx| leavable(cx, true, |cx| run(cx, rounds), |cx| store(cx, Value::i32(0), goes_on)))
+    }))
+}
+
+/// Deals out chunks to the teams in turn. libomp's own way is right only on a team's first thread.
+fn share_among_teams(cx: &mut Export, op: omp::Distribute, rounds: Value, run: &mut Work<Rounds>) -> Result<()> {
+    let [team, teams] = ["omp_get_team_num", "omp_get_num_teams"].map(|name| {
+        let number = call(cx, name, &[], Type::I32);
+        resize(cx, number, Type::I64)
+    });
+    let size = match op.chunk {
+        Some(chunk) => resize(cx, cx.value(chunk), Type::I64),
+        None => ceil_div(cx, rounds, teams),
     };
-    let run = &mut |cx: &mut Export, rounds| outer.run(cx, rounds, hints, run_round);
-    match team.map(|(wsloop, thread)| (schedule_number(wsloop), wsloop.chunk, thread)) {
-        None => run(cx, [Value::i64(0), outer.rounds]),
-        Some((STATIC, _, thread)) => share_evenly(cx, thread, outer.rounds, run),
-        Some((schedule, chunk, thread)) => {
-            let chunk = chunk.map_or(Value::i64(1), |chunk| resize(cx, cx.value(chunk), Type::I64));
-            share_in_chunks(cx, thread, [Value::i32(schedule), outer.rounds, chunk], run)
+    let size = at_least_one(cx, size);
+    let chunks = ceil_div(cx, rounds, size);
+    let own = Loop::new(cx, [team, chunks, teams], false);
+    own.run(cx, own.all(), None, &mut |cx, chunk| {
+        let first = binary(cx, Mul, chunk.counter, size);
+        let left = binary(cx, Sub, rounds, first);
+        let count = least(cx, size, left);
+        let end = binary(cx, Add, first, count);
+        run(cx, [first, end])
+    })
+}
+
+fn share(cx: &mut Export, thread: Thread, op: omp::Wsloop, rounds: Rounds, run: &mut Work<Rounds>) -> Result<()> {
+    match schedule_number(op) {
+        STATIC => share_evenly(cx, thread, Shared::Loop, rounds, run),
+        schedule => {
+            let chunk = op.chunk.map_or(Value::i64(1), |chunk| resize(cx, cx.value(chunk), Type::I64));
+            share_in_chunks(cx, thread, [Value::i32(schedule), chunk], rounds, run)
         }
     }
-}
-
-/// The counters of loops that count as one.
-fn split_round(cx: &mut Export, loops: &[Loop], mut round: Value) -> Vec<Value> {
-    let mut counters = Vec::new();
-    for inner in loops[1..].iter().rev() {
-        let own = binary(cx, URem, round, inner.rounds);
-        counters.push(inner.counter_in(cx, own));
-        round = binary(cx, UDiv, round, inner.rounds);
-    }
-    counters.push(loops[0].counter_in(cx, round));
-    counters.reverse();
-    counters
-}
-
-fn run_inner(cx: &mut Export, loops: &[Loop], counters: &mut Vec<Value>, body: Region) -> Result<()> {
-    let [first, rest @ ..] = loops else { return inline(cx, body, counters).map(drop) };
-    first.run(cx, [Value::i64(0), first.rounds], None, &mut |cx, counter| {
-        counters.push(counter);
-        run_inner(cx, rest, counters, body)
-    })
 }
 
 /// Asks LLVM to vectorize. It still proves that it may, so `safelen` is only a width to try.
@@ -181,8 +168,9 @@ fn schedule_number(op: omp::Wsloop) -> i32 {
         _ => STATIC,
     };
     match op.schedule_modifier {
-        _ if op.ordered.is_some() => kind + ORDERED,
+        _ if op.ordered == Some(0) => kind + ORDERED,
         _ if kind <= STATIC => kind,
+        _ if op.ordered.is_some() => kind | MONOTONIC,
         Some(ScheduleModifier::Monotonic) => kind | MONOTONIC,
         _ => kind | NONMONOTONIC,
     }
@@ -199,11 +187,18 @@ fn read_range(cx: &mut Export, slots: [Value; 4]) -> Rounds {
 }
 
 /// Gives each thread one range.
-pub(super) fn share_evenly(cx: &mut Export, thread: Thread, rounds: Value, run: &mut Work<Rounds>) -> Result<()> {
-    when(cx, rounds, |cx| {
+pub(super) fn share_evenly(
+    cx: &mut Export,
+    thread: Thread,
+    what: Shared,
+    [first, end]: Rounds,
+    run: &mut Work<Rounds>,
+) -> Result<()> {
+    let (thread, has_rounds) = (thread.sharing(cx, what), compare(cx, IntPredicate::Ult, first, end));
+    when(cx, has_rounds, |cx| {
         let (slots, one) = (range_slots(cx)?, Value::i64(1));
-        let last = binary(cx, Sub, rounds, one);
-        store(cx, Value::i64(0), slots[1]);
+        let last = binary(cx, Sub, end, one);
+        store(cx, first, slots[1]);
         store(cx, last, slots[2]);
         thread.call(cx, "__kmpc_for_static_init_8u", &[&[Value::i32(STATIC)][..], &slots, &[one, one]].concat());
         let range = read_range(cx, slots);
@@ -217,13 +212,15 @@ pub(super) fn share_evenly(cx: &mut Export, thread: Thread, rounds: Value, run: 
 fn share_in_chunks(
     cx: &mut Export,
     thread: Thread,
-    [schedule, rounds, chunk]: [Value; 3],
+    [schedule, chunk]: [Value; 2],
+    [first, end]: Rounds,
     run: &mut Work<Rounds>,
 ) -> Result<()> {
-    when(cx, rounds, |cx| {
+    let has_rounds = compare(cx, IntPredicate::Ult, first, end);
+    when(cx, has_rounds, |cx| {
         let (slots, one) = (range_slots(cx)?, Value::i64(1));
-        let last = binary(cx, Sub, rounds, one);
-        thread.call(cx, "__kmpc_dispatch_init_8u", &[schedule, Value::i64(0), last, one, chunk]);
+        let last = binary(cx, Sub, end, one);
+        thread.call(cx, "__kmpc_dispatch_init_8u", &[schedule, first, last, one, chunk]);
         let [ask, inside, after] = [(); 3].map(|()| cx.function.new_block([]));
         cx.function.jump(ask, &[]);
         cx.function.enter(ask);

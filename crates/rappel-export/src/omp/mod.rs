@@ -2,10 +2,17 @@
 
 mod atomics;
 mod build;
+mod cancellation;
+mod canonical;
+mod doacross;
+mod linear;
 mod loops;
 mod module;
+mod nest;
 mod outline;
 mod synchronization;
+mod target;
+mod taskloop;
 mod tasks;
 mod teams;
 mod variables;
@@ -13,19 +20,36 @@ mod variables;
 use rappel_core::prelude::*;
 use rappel_dialects::omp;
 
-use crate::{Export, Hooks};
+use crate::{Export, Hooks, ll};
 
 type Hook = fn(&mut Export) -> Result<()>;
 
 pub(crate) fn register(hooks: &mut Hooks) {
     let table: [(_, Hook); _] = [
         (omp::Parallel::DEF, teams::parallel),
+        (omp::Teams::DEF, teams::teams),
         (omp::Sections::DEF, teams::sections),
         (omp::Section::DEF, teams::section),
         (omp::Single::DEF, teams::single),
         (omp::Wsloop::DEF, loops::wsloop),
-        (omp::Simd::DEF, loops::simd),
+        (omp::Simd::DEF, loops::wrapper),
+        (omp::Distribute::DEF, loops::wrapper),
+        (omp::Taskloop::DEF, taskloop::taskloop),
         (omp::LoopNest::DEF, loops::nest),
+        (omp::Ordered::DEF, doacross::ordered),
+        (omp::CanonicalLoop::DEF, canonical::canonical_loop),
+        (omp::Tile::DEF, canonical::tile),
+        (omp::UnrollHeuristic::DEF, |_| Ok(())),
+        (omp::NewCli::DEF, give_handle),
+        (omp::Cancel::DEF, cancellation::cancel),
+        (omp::CancellationPoint::DEF, cancellation::point),
+        (omp::Target::DEF, target::target),
+        (omp::TargetData::DEF, target::data),
+        (omp::TargetEnterData::DEF, target::transfer),
+        (omp::TargetExitData::DEF, target::transfer),
+        (omp::TargetUpdate::DEF, target::transfer),
+        (omp::MapInfo::DEF, target::map_info),
+        (omp::MapBounds::DEF, give_handle),
         (omp::Task::DEF, tasks::task),
         (omp::Taskgroup::DEF, tasks::taskgroup),
         (omp::Taskwait::DEF, tasks::taskwait),
@@ -45,8 +69,8 @@ pub(crate) fn register(hooks: &mut Hooks) {
     for (def, hook) in table {
         hooks.add_for(def, move |cx| check_supported(cx).and_then(|()| hook(cx)));
     }
-    // These are exported where they are used.
-    for def in [omp::Private::DEF, omp::DeclareReduction::DEF, omp::CriticalDeclare::DEF] {
+    // These are exported where they are used, if at all.
+    for def in [omp::Private::DEF, omp::DeclareReduction::DEF, omp::CriticalDeclare::DEF, omp::DeclareMapper::DEF] {
         hooks.add_for(def, |cx| cx.require_module_level());
     }
     hooks.add_for(omp::Terminator::DEF, build::leave_region);
@@ -54,14 +78,15 @@ pub(crate) fn register(hooks: &mut Hooks) {
     hooks.amend("omp", module::amend);
 }
 
+/// For an op whose result only names something, and is nothing at run time.
+fn give_handle(cx: &mut Export) -> Result<()> {
+    cx.set_result(ll::Value::bool(false));
+    Ok(())
+}
+
 /// Each clause that has no export, by the name of its operands.
-const UNSUPPORTED_CLAUSES: [(&str, &str); 5] = [
-    ("allocated", "allocate"),
-    ("linear", "linear"),
-    ("in_reduction", "in_reduction"),
-    ("task_reduction", "task_reduction"),
-    ("event", "detach"),
-];
+const UNSUPPORTED_CLAUSES: [(&str, &str); 3] =
+    [("allocated", "allocate"), ("in_reduction", "in_reduction"), ("task_reduction", "task_reduction")];
 
 fn check_supported(cx: &Export) -> Result<()> {
     for name in ["omp.is_target_device", "omp.is_gpu"] {

@@ -3,6 +3,7 @@
 use rappel_core::prelude::*;
 
 use super::build::{field, load, size_of, store, types_of};
+use super::cancellation::TeamExit;
 use crate::{Export, ll};
 
 /// What a region uses of the function around it, as the fields of a struct. Constants need no field.
@@ -63,7 +64,7 @@ pub(super) fn outline<'a>(
         (cx.function.attributes, cx.function.personality) = (llvm.attributes(&attributes), personality);
         let parameters: Vec<_> = parameters.iter().map(|&ty| cx.function.add_parameter(ty, default())).collect();
         cx.function.new_block([]);
-        fill(cx, &parameters)?;
+        cx.with_state(TeamExit(None), |cx| fill(cx, &parameters))?;
         let zero = (result != ll::Type::VOID).then(|| llvm.zero(result));
         cx.function.push(ll::Operation::Ret, ll::Flags::NONE, ll::Type::VOID, zero.as_slice());
         Ok(llvm.function_address(name))

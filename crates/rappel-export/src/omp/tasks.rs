@@ -7,6 +7,7 @@ use super::build::{
     Thread, address, alignment_of, binary, branch, cast, field, inline, load, resize, select, size_constant, size_of,
     size_type, slot, store,
 };
+use super::cancellation::{leavable, may_be_left, with_ending};
 use super::outline::{Captures, outline};
 use super::variables::{Recipe, with_own_stack};
 use crate::Export;
@@ -15,13 +16,17 @@ use crate::ll::{self, BinaryOp, CastOp, Flags, Operation, Type, Value};
 // Bits of libomp's flags. Every task stays with the thread that starts it, which `untied` allows too.
 const TIED: i32 = 1;
 const FINAL: i32 = 2;
+const HAS_DESTRUCTOR: i32 = 8;
 const HAS_PRIORITY: i32 = 32;
+const DETACHABLE: i32 = 64;
 
 /// The fields of `kmp_task_t`: the task's data, its routine, a part number, a destructor, and the priority.
 const HEADER: [Type; 5] = [Type::PTR, Type::PTR, Type::I32, Type::PTR, Type::PTR];
+const DESTRUCTOR: usize = 3;
+const PRIORITY: usize = 4;
 
 /// The type of a task's data. Its first field holds the captures. Then each private variable has one for its
-/// memory, and one for what stands for it.
+/// memory, and one for what stands for it. Last come the task's own parameters.
 #[derive(Clone, Copy)]
 struct Data(Type);
 
@@ -44,66 +49,132 @@ impl Data {
 }
 
 pub(super) fn task(cx: &mut Export) -> Result<()> {
-    let (op, privates) = (cx.op.view::<omp::Task>(), Recipe::all(cx, Clause::Private)?);
-    let captures = Captures::of(cx, op.body, [])?;
-    let mut fields = vec![captures.ty];
-    for recipe in &privates {
-        fields.extend([recipe.private_type(cx)?, cx.ty(cx.body.ty(recipe.argument()))?]);
-    }
-    let data = Data(cx.llvm.struct_type(&fields));
-    let routine = outline(cx, &[Type::I32, Type::PTR], Type::I32, |cx, parameters| {
-        let (base, mut arguments) = (data.address(cx, parameters[1]), Vec::new());
-        captures.bind(cx, base);
-        for index in (2..fields.len()).step_by(2) {
-            let address = field(cx, data.0, base, 0, index);
-            arguments.push(load(cx, fields[index], address));
-        }
-        inline(cx, op.body, &arguments)?;
-        privates.iter().zip(arguments).try_for_each(|(recipe, private)| recipe.end_private(cx, private))
+    let op: omp::Task = cx.op.view();
+    let tasks = Tasks::new(cx, [], &[], |cx, _, privates| {
+        leavable(cx, may_be_left(cx.op), |cx| inline(cx, op.body, privates).map(drop), |_| {})
     })?;
-    let thread = Thread::current(cx);
-    let task = allocate(cx, thread, op, data, routine)?;
-    let base = data.address(cx, task);
-    captures.store(cx, base);
-    with_own_stack(cx, &privates, |cx| {
-        privates.iter().enumerate().try_for_each(|(index, recipe)| {
-            let [memory, place] = [1, 2].map(|offset| field(cx, data.0, base, 0, 2 * index + offset));
-            recipe.start_private(cx, memory).map(|private| store(cx, private, place))
-        })
-    })?;
-    start(cx, thread, op, task, routine)
+    let (thread, depends) = (Thread::current(cx), dependences(cx, op.depend, op.depend_kinds)?);
+    let condition = op.condition.map(|condition| cx.value(condition));
+    let launch = Launch { is_final: op.is_final, priority: op.priority, event: op.event, condition, depends };
+    tasks.launch(cx, thread, launch, &[])
 }
 
-fn allocate(cx: &mut Export, thread: Thread, op: omp::Task, data: Data, routine: Value) -> Result<Value> {
-    let (header, bits) = (cx.llvm.struct_type(&HEADER), if op.priority.is_some() { TIED | HAS_PRIORITY } else { TIED });
-    let flags = match op.is_final {
-        Some(is_final) => select(cx, cx.value(is_final), Value::i32(bits | FINAL), Value::i32(bits)),
-        None => Value::i32(bits),
-    };
-    let sizes = [size_of(cx, header)?, size_of(cx, data.0)?.saturating_add(data.padding(cx))];
-    let [header_size, data_size] = sizes.map(|size| size_constant(cx, size));
-    let task = thread.ask(cx, "__kmpc_omp_task_alloc", &[flags, header_size, data_size, routine], Type::PTR);
-    if let Some(priority) = op.priority {
-        let (priority, place) =
-            (resize(cx, cx.value(priority), Type::I32), field(cx, header, task, 0, HEADER.len() - 1));
-        store(cx, priority, place);
+/// The clauses that say how a task starts.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Launch {
+    pub is_final: Option<rappel_core::ir::Value>,
+    pub priority: Option<rappel_core::ir::Value>,
+    pub event: Option<rappel_core::ir::Value>,
+    pub condition: Option<Value>,
+    pub depends: Option<[Value; 4]>,
+}
+
+/// What the tasks of the op in hand have in common.
+pub(super) struct Tasks {
+    captures: Captures,
+    data: Data,
+    routine: Value,
+    /// It ends the private variables. The runtime calls it for a task that is cancelled before it starts too.
+    destructor: Option<Value>,
+}
+
+impl Tasks {
+    /// `work` builds the routine, given the task's parameters and its private variables.
+    pub fn new<'a>(
+        cx: &mut Export<'a>,
+        also_captured: impl IntoIterator<Item = rappel_core::ir::Value>,
+        parameters: &[Type],
+        work: impl FnOnce(&mut Export<'a>, &[Value], &[Value]) -> Result<()>,
+    ) -> Result<Self> {
+        let (privates, captures) =
+            (Recipe::all(cx, Clause::Private)?, Captures::of(cx, cx.op.regions()[0], also_captured)?);
+        let mut fields = vec![captures.ty];
+        for recipe in &privates {
+            fields.extend([recipe.private_type(cx)?, cx.ty(cx.body.ty(recipe.argument()))?]);
+        }
+        let first_parameter = fields.len();
+        fields.extend(parameters);
+        let data = Data(cx.llvm.struct_type(&fields));
+        let read = |cx: &mut Export, base: Value, index: usize| {
+            let address = field(cx, data.0, base, 0, index);
+            load(cx, fields[index], address)
+        };
+        let read_privates = |cx: &mut Export, base| {
+            (2..first_parameter).step_by(2).map(|index| read(cx, base, index)).collect::<Vec<_>>()
+        };
+        let routine = outline(cx, &[Type::I32, Type::PTR], Type::I32, |cx, arguments| {
+            let base = data.address(cx, arguments[1]);
+            captures.bind(cx, base);
+            let parameters: Vec<_> = (first_parameter..fields.len()).map(|index| read(cx, base, index)).collect();
+            let own = read_privates(cx, base);
+            work(cx, &parameters, &own)
+        })?;
+        let destructor = privates.iter().any(|recipe| recipe.needs_ending()).then(|| {
+            outline(cx, &[Type::I32, Type::PTR], Type::I32, |cx, arguments| {
+                let base = data.address(cx, arguments[1]);
+                let own = read_privates(cx, base);
+                privates.iter().zip(own).try_for_each(|(recipe, private)| recipe.end_private(cx, private))
+            })
+        });
+        Ok(Self { captures, data, routine, destructor: destructor.transpose()? })
     }
-    Ok(task)
+
+    /// Makes one task, and starts it.
+    pub fn launch(&self, cx: &mut Export, thread: Thread, launch: Launch, parameters: &[Value]) -> Result<()> {
+        let (task, privates) = (self.allocate(cx, thread, launch)?, Recipe::all(cx, Clause::Private)?);
+        let base = self.data.address(cx, task);
+        self.captures.store(cx, base);
+        with_own_stack(cx, &privates, |cx| {
+            privates.iter().enumerate().try_for_each(|(index, recipe)| {
+                let [memory, place] = [1, 2].map(|offset| field(cx, self.data.0, base, 0, 2 * index + offset));
+                recipe.start_private(cx, memory).map(|private| store(cx, private, place))
+            })
+        })?;
+        for (index, &parameter) in (2 * privates.len() + 1..).zip(parameters) {
+            let place = field(cx, self.data.0, base, 0, index);
+            store(cx, parameter, place);
+        }
+        start(cx, thread, launch, task, self.routine);
+        Ok(())
+    }
+
+    fn allocate(&self, cx: &mut Export, thread: Thread, launch: Launch) -> Result<Value> {
+        let priority = launch.priority.map(|priority| resize(cx, cx.value(priority), Type::I32));
+        let given =
+            [self.destructor.map(|_| HAS_DESTRUCTOR), priority.map(|_| HAS_PRIORITY), launch.event.map(|_| DETACHABLE)];
+        let (header, bits) =
+            (cx.llvm.struct_type(&HEADER), given.into_iter().flatten().fold(TIED, |all, bit| all | bit));
+        let flags = match launch.is_final {
+            Some(is_final) => select(cx, cx.value(is_final), Value::i32(bits | FINAL), Value::i32(bits)),
+            None => Value::i32(bits),
+        };
+        let sizes = [size_of(cx, header)?, size_of(cx, self.data.0)?.saturating_add(self.data.padding(cx))];
+        let [header_size, data_size] = sizes.map(|size| size_constant(cx, size));
+        let task = thread.ask(cx, "__kmpc_omp_task_alloc", &[flags, header_size, data_size, self.routine], Type::PTR);
+        for (index, value) in [(DESTRUCTOR, self.destructor), (PRIORITY, priority)] {
+            if let Some(value) = value {
+                let place = field(cx, header, task, 0, index);
+                store(cx, value, place);
+            }
+        }
+        if let Some(handle) = launch.event {
+            let (handle, event) =
+                (address(cx, handle)?, thread.ask(cx, "__kmpc_task_allow_completion_event", &[task], Type::PTR));
+            store(cx, event, handle);
+        }
+        Ok(task)
+    }
 }
 
 /// Hands the task to the runtime or, if its condition is false, runs it here.
-fn start(cx: &mut Export, thread: Thread, op: omp::Task, task: Value, routine: Value) -> Result<()> {
-    let depends = dependences(cx, op.depend, op.depend_kinds)?;
+fn start(cx: &mut Export, thread: Thread, Launch { condition, depends, .. }: Launch, task: Value, routine: Value) {
     let defer = |cx: &mut Export| match depends {
         Some(depends) => _ = thread.ask(cx, "__kmpc_omp_task_with_deps", &[&[task][..], &depends].concat(), Type::I32),
         None => _ = thread.ask(cx, "__kmpc_omp_task", &[task], Type::I32),
     };
-    let Some(condition) = op.condition else {
-        defer(cx);
-        return Ok(());
-    };
+    let Some(condition) = condition else { return defer(cx) };
     let [later, now, after] = [(); 3].map(|()| cx.function.new_block([]));
-    branch(cx, cx.value(condition), (later, &[]), (now, &[]));
+    branch(cx, condition, (later, &[]), (now, &[]));
     cx.function.enter(later);
     defer(cx);
     cx.function.jump(after, &[]);
@@ -116,11 +187,10 @@ fn start(cx: &mut Export, thread: Thread, op: omp::Task, task: Value, routine: V
     thread.call(cx, "__kmpc_omp_task_complete_if0", &[task]);
     cx.function.jump(after, &[]);
     cx.function.enter(after);
-    Ok(())
 }
 
 /// A `depend` clause as the runtime takes it: a count and a list of `kmp_depend_info`, and then an empty list.
-fn dependences(
+pub(super) fn dependences(
     cx: &mut Export,
     variables: &[rappel_core::ir::Value],
     kinds: Option<Attr>,
@@ -148,13 +218,21 @@ fn dependences(
 
 pub(super) fn taskgroup(cx: &mut Export) -> Result<()> {
     let thread = Thread::current(cx);
+    in_group(cx, thread, |cx| inline(cx, cx.op.regions()[0], &[]).map(drop))
+}
+
+pub(super) fn in_group<'a>(
+    cx: &mut Export<'a>,
+    thread: Thread,
+    work: impl FnOnce(&mut Export<'a>) -> Result<()>,
+) -> Result<()> {
     thread.call(cx, "__kmpc_taskgroup", &[]);
-    inline(cx, cx.op.regions()[0], &[]).map(|_| thread.call(cx, "__kmpc_end_taskgroup", &[]))
+    with_ending(cx, work, |cx| thread.call(cx, "__kmpc_end_taskgroup", &[]))
 }
 
 pub(super) fn taskwait(cx: &mut Export) -> Result<()> {
     let (op, thread) = (cx.op.view::<omp::Taskwait>(), Thread::current(cx));
-    ensure!(!op.nowait, "the `nowait` clause is not supported here");
+    // With `nowait` the op is an empty task, which may as well run at once.
     match dependences(cx, op.depend, op.depend_kinds)? {
         Some(depends) => thread.call(cx, "__kmpc_omp_wait_deps", &depends),
         None => _ = thread.ask(cx, "__kmpc_omp_taskwait", &[], Type::I32),

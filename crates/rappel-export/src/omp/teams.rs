@@ -1,10 +1,12 @@
-//! Starting a team, and giving regions to single threads of it.
+//! Starting a team or a league of teams, and giving regions to single threads of a team.
 
 use rappel_core::prelude::*;
 use rappel_dialects::omp::{self, ProcBind};
 
-use super::build::{Thread, address, as_in_c, inline, load, resize, select, size_constant, slot, when};
-use super::loops::{Loop, share_evenly};
+use super::build::{Shared, Thread, address, as_in_c, ident, inline, load, resize, select, size_constant, slot, when};
+use super::cancellation::{barrier, leavable, leavable_team, may_be_left};
+use super::loops::share_evenly;
+use super::nest::{Loop, Round};
 use super::outline::{Captures, outline};
 use super::variables::with_variables;
 use crate::Export;
@@ -12,14 +14,7 @@ use crate::ll::{self, Flags, Operation, Type, Value};
 
 pub(super) fn parallel(cx: &mut Export) -> Result<()> {
     let op: omp::Parallel = cx.op.view();
-    let captures = Captures::of(cx, op.body, op.private.iter().chain(op.reduction).copied())?;
-    let routine = outline(cx, &[Type::PTR; 3], Type::VOID, |cx, parameters| {
-        captures.bind(cx, parameters[2]);
-        let thread = Thread { ident: super::build::ident(cx), id: load(cx, Type::I32, parameters[0]) };
-        with_variables(cx, Some(thread), |cx, arguments| inline(cx, op.body, arguments).map(drop))
-    })?;
-    let (thread, memory) = (Thread::current(cx), slot(cx, captures.ty)?);
-    captures.store(cx, memory);
+    let (thread, task) = microtask(cx, op.private.iter().chain(op.reduction).copied())?;
     if op.num_threads.or(op.condition).is_some() {
         // Asking for no threads leaves the number to the runtime.
         let asked = op.num_threads.map_or(Value::i32(0), |count| resize(cx, cx.value(count), Type::I32));
@@ -34,23 +29,59 @@ pub(super) fn parallel(cx: &mut Export) -> Result<()> {
         };
         thread.call(cx, "__kmpc_push_proc_bind", &[Value::i32(number)]);
     }
+    fork(cx, "__kmpc_fork_call", thread, task);
+    Ok(())
+}
+
+pub(super) fn teams(cx: &mut Export) -> Result<()> {
+    let op: omp::Teams = cx.op.view();
+    let (thread, task) = microtask(cx, op.private.iter().chain(op.reduction).copied())?;
+    if op.most_teams.or(op.thread_limit).or(op.condition).is_some() {
+        // Zero leaves a number to the runtime.
+        let [least, most, threads] = [op.least_teams.or(op.most_teams), op.most_teams, op.thread_limit]
+            .map(|count| count.map_or(Value::i32(0), |count| resize(cx, cx.value(count), Type::I32)));
+        let [least, most] = [least, most]
+            .map(|count| op.condition.map_or(count, |condition| select(cx, cx.value(condition), count, Value::i32(1))));
+        thread.call(cx, "__kmpc_push_num_teams_51", &[least, most, threads]);
+    }
+    fork(cx, "__kmpc_fork_teams", thread, task);
+    Ok(())
+}
+
+/// Makes the function that each thread runs for the op in hand. Gives it with the address of its captures.
+fn microtask(cx: &mut Export, variables: impl Iterator<Item = rappel_core::ir::Value>) -> Result<(Thread, [Value; 2])> {
+    let body = cx.op.regions()[0];
+    let captures = Captures::of(cx, body, variables)?;
+    let routine = outline(cx, &[Type::PTR; 3], Type::VOID, |cx, parameters| {
+        captures.bind(cx, parameters[2]);
+        let thread = Thread { ident: ident(cx), id: load(cx, Type::I32, parameters[0]) };
+        with_variables(cx, Some(thread), |cx, arguments| {
+            leavable_team(cx, thread, |cx| inline(cx, body, arguments).map(drop))
+        })
+    })?;
+    let (thread, memory) = (Thread::current(cx), slot(cx, captures.ty)?);
+    captures.store(cx, memory);
+    Ok((thread, [routine, memory]))
+}
+
+fn fork(cx: &mut Export, function: &str, thread: Thread, [routine, memory]: [Value; 2]) {
     let signature = cx.llvm.function_type(Type::VOID, &[Type::PTR, Type::I32, routine.ty()], true);
-    let fork = cx.declare(cx.llvm.symbol("__kmpc_fork_call"), signature);
+    let callee = cx.declare(cx.llvm.symbol(function), signature);
     let arguments = [thread.ident, Value::i32(1), routine, memory];
     let argument_attributes = &as_in_c(cx, &arguments);
     cx.function.call(ll::Call {
         variadic: Some(signature),
         argument_attributes,
-        ..ll::Call::new(fork, &arguments, Type::VOID)
+        ..ll::Call::new(callee, &arguments, Type::VOID)
     });
-    Ok(())
 }
 
 /// The sections are the rounds of a loop.
 pub(super) fn sections(cx: &mut Export) -> Result<()> {
     let (op, thread) = (cx.op.view::<omp::Sections>(), Thread::current(cx));
     let pieces: Vec<_> = cx.op.children().filter(|child| child.is::<omp::Section>()).map(|child| child.id).collect();
-    let run_one = &mut |cx: &mut Export, number| {
+    let is_cancellable = cx.op.children().any(may_be_left);
+    let run_one = &mut |cx: &mut Export, Round { number, .. }| {
         let (owner, after) = (cx.op, cx.function.new_block([]));
         let blocks: Vec<_> = pieces.iter().map(|_| cx.function.new_block([])).collect();
         let cases = blocks.iter().zip(0..).flat_map(|(&block, case)| [Value::i64(case), Value::Block(block)]);
@@ -68,10 +99,12 @@ pub(super) fn sections(cx: &mut Export) -> Result<()> {
     with_variables(cx, Some(thread), |cx, arguments| {
         cx.body.region_arguments(op.body).iter().zip(arguments).for_each(|(&name, &value)| cx.bind(name, value));
         let all = Loop::counting(Value::i64(pieces.len() as i64));
-        share_evenly(cx, thread, all.rounds, &mut |cx, rounds| all.run(cx, rounds, None, run_one))
+        share_evenly(cx, thread, Shared::Sections, all.all(), &mut |cx, rounds| {
+            leavable(cx, is_cancellable, |cx| all.run(cx, rounds, None, run_one), |_| {})
+        })
     })?;
     if !op.nowait {
-        thread.barrier(cx);
+        barrier(cx, thread, is_cancellable);
     }
     Ok(())
 }

@@ -64,6 +64,10 @@ impl<'a> Recipe<'a> {
         Ok(self.run(cx, recipe.copy, &[original, private])?.filter(|_| !is_address).unwrap_or(private))
     }
 
+    pub fn needs_ending(self) -> bool {
+        self.op.body.entry(self.op.view::<omp::Private>().dealloc).is_some()
+    }
+
     pub fn end_private(self, cx: &mut Export<'a>, private: ll::Value) -> Result<()> {
         self.run(cx, self.op.view::<omp::Private>().dealloc, &[private]).map(drop)
     }
@@ -127,27 +131,41 @@ pub(super) fn with_variables<'a>(
     team: Option<Thread>,
     work: impl FnOnce(&mut Export<'a>, &[ll::Value]) -> Result<()>,
 ) -> Result<()> {
-    let (privates, reductions) = (Recipe::all(cx, Clause::Private)?, Recipe::all(cx, Clause::Reduction)?);
-    with_own_stack(cx, &[&privates[..], &reductions].concat(), |cx| {
-        let mut arguments = Vec::new();
+    let privates = Recipe::all(cx, Clause::Private)?;
+    with_own_stack(cx, &privates, |cx| {
+        let mut own = Vec::new();
         for recipe in &privates {
             let memory = recipe.private_type(cx).and_then(|ty| slot(cx, ty))?;
-            arguments.push(recipe.start_private(cx, memory)?);
+            own.push(recipe.start_private(cx, memory)?);
         }
-        if let Some(thread) = team.filter(|_| cx.op.attr("private_needs_barrier").is_some()) {
+        // The teams of a league cannot wait for one another.
+        let waits = cx.op.attr("private_needs_barrier").is_some() && !cx.op.is::<omp::Teams>();
+        if let Some(thread) = team.filter(|_| waits) {
             thread.barrier(cx);
         }
-        reductions.iter().try_for_each(|recipe| recipe.start_reduction(cx).map(|partial| arguments.push(partial)))?;
-        work(cx, &arguments)?;
-        let mut partials = reductions.iter().zip(&arguments[privates.len()..]);
+        with_reductions(cx, team, |cx, partials| work(cx, &[&own, partials].concat()))?;
+        privates.iter().zip(&own).try_for_each(|(recipe, &private)| recipe.end_private(cx, private))
+    })
+}
+
+/// The part of [`with_variables`] that gives `work` the partial results.
+pub(super) fn with_reductions<'a>(
+    cx: &mut Export<'a>,
+    team: Option<Thread>,
+    work: impl FnOnce(&mut Export<'a>, &[ll::Value]) -> Result<()>,
+) -> Result<()> {
+    let reductions = Recipe::all(cx, Clause::Reduction)?;
+    with_own_stack(cx, &reductions, |cx| {
+        let started = reductions.iter().map(|recipe| recipe.start_reduction(cx)).collect::<Result<Vec<_>>>()?;
+        work(cx, &started)?;
+        let mut partials = reductions.iter().zip(&started);
         let combine =
             |cx: &mut Export<'a>| partials.clone().try_for_each(|(recipe, &partial)| recipe.combine(cx, partial));
         match team.filter(|_| !reductions.is_empty()) {
             Some(thread) => exclusively(cx, thread, b".reduction", omp::Hint::NONE, combine)?,
             None => combine(cx)?,
         }
-        partials.try_for_each(|(recipe, &partial)| recipe.end_reduction(cx, partial))?;
-        privates.iter().zip(&arguments).try_for_each(|(recipe, &private)| recipe.end_private(cx, private))
+        partials.try_for_each(|(recipe, &partial)| recipe.end_reduction(cx, partial))
     })
 }
 

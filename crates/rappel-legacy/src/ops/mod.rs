@@ -4,6 +4,7 @@ mod draft;
 mod linalg;
 mod llvm_syntax;
 mod names;
+mod openmp;
 mod standard_syntax;
 mod tensors;
 mod upgrade;
@@ -14,6 +15,7 @@ use rappel_core::prelude::*;
 use rappel_dialects::{func, llvm, memref};
 
 pub use self::names::is_gone;
+pub use self::openmp::expand_reduction;
 use crate::era::Version;
 use crate::reader::{Reader, further};
 
@@ -74,6 +76,7 @@ impl Reader {
             .or_else(|| standard_syntax::of(name))
             .or_else(|| linalg::syntax_of(name))
             .or_else(|| tensors::syntax_of(name))
+            .or_else(|| openmp::syntax_of(name))
         {
             _ if is_generic => Ok(draft.generic_form().map(|()| true)?),
             Some(syntax) => syntax(&mut draft).map(|last| last.inspect(|&last| self.era.saw(loc, last)).is_some()),

@@ -63,13 +63,14 @@ const STANDARD_OF_2019: [(&str, &str); 5] = [
 ];
 
 /// The ops that MLIR 22 has under no name, and that become others or nothing.
-const GONE: [(&str, Version); 11] = [
+const GONE: [(&str, Version); 12] = [
     ("vector.splat", Version::BEFORE_22),
     ("vector.extractelement", Version::BEFORE_22),
     ("vector.insertelement", Version::BEFORE_22),
     ("vector.matrix_multiply", Version::BEFORE_22),
     ("vector.flat_transpose", Version::BEFORE_22),
     ("gpu.module_end", Version::V19),
+    ("omp.reduction", Version::V19),
     ("llvm.metadata", Version::V15),
     ("llvm.access_group", Version::V15),
     ("llvm.alias_scope_domain", Version::V15),
@@ -94,6 +95,7 @@ pub fn standard(ctx: &Context, name: &str) -> Option<(&'static str, Version)> {
 pub fn renamed(ctx: &Context, name: &str) -> Option<(&'static str, Version)> {
     Some(match name {
         "llvm.intr.experimental.stepvector" => ("llvm.intr.stepvector", Version::V19),
+        "omp.reduction.declare" => ("omp.declare_reduction", Version::V19),
         "llvm.mlir.null" => ("llvm.mlir.zero", Version::V15),
         "arith.maxf" => ("arith.maximumf", Version::V15),
         "arith.minf" => ("arith.minimumf", Version::V15),

@@ -187,7 +187,8 @@ impl<'a> Survey<'a> {
             self.regions(op)?;
         }
         // Where buffers are freed here, a task has been given its own.
-        if op.is::<omp::Task>() && !self.scope.options.owns_buffers {
+        let has_loose_tasks = op.get::<omp::Taskloop>().is_some_and(|taskloop| taskloop.nogroup);
+        if has_loose_tasks || (op.is::<omp::Task>() && !self.scope.options.owns_buffers) {
             let mut classes =
                 self.plan.touches[start as usize..].iter().filter_map(|touch| self.plan.class_of(touch.value));
             if classes.any(|class| self.plan.classes[class].depth <= self.depth) {

@@ -1,8 +1,8 @@
 // RUN: rappel compile %s --split-input-file --verify-diagnostics
 
 func.func @f() {
-  // expected-error @+1 {{omp.target}}
-  omp.target { omp.terminator }
+  // expected-error @+1 {{omp.workshare}}
+  omp.workshare { omp.terminator }
   return
 }
 
@@ -45,4 +45,75 @@ func.func @f() {
 func.func @f() {
   // expected-error @+1 {{must end the region of an OpenMP construct}}
   omp.terminator
+}
+
+// -----
+
+module attributes {omp.target_triples = ["amdgcn-amd-amdhsa"]} {
+  func.func @f() {
+    // expected-error @+1 {{offloading is not supported}}
+    omp.target { omp.terminator }
+    return
+  }
+}
+
+// -----
+
+func.func @f() {
+  omp.parallel {
+    // expected-error @+1 {{must be the loop of an `omp.wsloop`}}
+    omp.cancel cancellation_construct_type(loop)
+    omp.terminator
+  }
+  return
+}
+
+// -----
+
+func.func @f() {
+  omp.parallel {
+    // expected-error @+1 {{within no other construct}}
+    omp.teams { omp.terminator }
+    omp.terminator
+  }
+  return
+}
+
+// -----
+
+func.func @f(%n: i32, %p: !llvm.ptr) {
+  // expected-error @+1 {{needs the type of each variable}}
+  omp.simd linear(%p = %n : !llvm.ptr) {
+    omp.loop_nest (%i) : i32 = (%n) to (%n) step (%n) { omp.yield }
+  }
+  return
+}
+
+// -----
+
+func.func @f(%n: i32) {
+  %outer = omp.new_cli
+  %inner = omp.new_cli
+  omp.canonical_loop(%outer) %i : i32 in range(%n) {
+    omp.canonical_loop(%inner) %j : i32 in range(%i) { omp.terminator }
+    omp.terminator
+  }
+  // expected-error @+1 {{a perfect, rectangular nest}}
+  omp.tile <- (%outer, %inner) sizes(%n, %n : i32, i32)
+  return
+}
+
+// -----
+
+func.func @f(%n: index, %m: memref<?xf32>) {
+  %t = tensor.from_elements %n : tensor<1xindex>
+  // expected-error @+1 {{a task cannot use a tensor from outside it}}
+  omp.taskloop nogroup {
+    omp.loop_nest (%i) : index = (%n) to (%n) step (%n) {
+      %x = tensor.extract %t[%i] : tensor<1xindex>
+      vector.print %x : index
+      omp.yield
+    }
+  }
+  return
 }

@@ -1,0 +1,69 @@
+//! The `linear` clause: variables that grow by a step in each round. The loop's body names the original, and means
+//! a copy.
+
+use rappel_core::prelude::*;
+use rappel_dialects::omp;
+
+use super::build::{address, binary, cast, load, resize, slot, store};
+use crate::Export;
+use crate::ll::{self, BinaryOp, CastOp};
+
+pub(super) struct Linear {
+    name: Value,
+    original: ll::Value,
+    copy: ll::Value,
+    start: ll::Value,
+    step: ll::Value,
+}
+
+impl Linear {
+    /// Reads the first values of the variables of the constructs that wrap the nest in hand.
+    pub fn all(cx: &mut Export) -> Result<Vec<Self>> {
+        let (mut all, mut seen) = (Vec::new(), HashSet::new());
+        for wrapper in omp::wrappers(cx.op) {
+            let (variables, steps, types) = match (wrapper.get::<omp::Wsloop>(), wrapper.get::<omp::Simd>()) {
+                (Some(op), _) => (op.linear, op.linear_steps, op.linear_var_types),
+                (_, Some(op)) => (op.linear, op.linear_steps, op.linear_var_types),
+                _ => continue,
+            };
+            for (index, (&name, &step)) in
+                variables.iter().zip(steps).enumerate().filter(|(_, pair)| seen.insert(*pair.0))
+            {
+                let ty = types.and_then(|types| types.get(index)?.as_type());
+                all.push(Self::new(cx, name, step, ty).map_err(|error| wrapper.blame(error))?);
+            }
+        }
+        Ok(all)
+    }
+
+    fn new(cx: &mut Export, name: Value, step: Value, ty: Option<Type>) -> Result<Self> {
+        let Some(ty) = ty else { bail!("the `linear` clause needs the type of each variable in `linear_var_types`") };
+        let (ty, original) = (cx.ty(ty)?, address(cx, name)?);
+        ensure!(ty.number_width(cx.llvm).is_some(), "a linear variable must hold an integer or a float");
+        ensure!(original.ty() == ll::Type::PTR, "a linear variable must be in the default address space");
+        let step = resize(cx, cx.value(step), ll::Type::I64);
+        Ok(Self { name, original, copy: slot(cx, ty)?, start: load(cx, ty, original), step })
+    }
+
+    /// Gives the copy its value in the round of this number, and makes the variable stand for the copy.
+    pub fn enter(&self, cx: &mut Export, round: ll::Value) {
+        let (ty, distance) = (self.start.ty(), binary(cx, BinaryOp::Mul, round, self.step));
+        let (add, distance) = match ty.integer_width(cx.llvm) {
+            Some(_) => (BinaryOp::Add, resize(cx, distance, ty)),
+            None => (BinaryOp::FAdd, cast(cx, CastOp::SIToFP, distance, ty)),
+        };
+        let value = binary(cx, add, self.start, distance);
+        store(cx, value, self.copy);
+        cx.bind(self.name, self.copy);
+    }
+
+    pub fn leave(&self, cx: &mut Export) {
+        cx.bind(self.name, self.original);
+    }
+
+    /// After the loop's last round.
+    pub fn hand_back(&self, cx: &mut Export) {
+        let last = load(cx, self.start.ty(), self.copy);
+        store(cx, last, self.original);
+    }
+}
