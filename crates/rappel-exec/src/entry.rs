@@ -52,9 +52,22 @@ impl Code {
 
     /// Whether `is_sought` holds for the name of something that the module uses and does not define.
     pub fn imports_any(&self, is_sought: impl Fn(&str) -> bool) -> bool {
+        self.imports().iter().any(|name| is_sought(name))
+    }
+
+    /// The names of the functions and variables that the module does not define. LLVM may add more as it compiles.
+    pub fn imports(&self) -> Vec<String> {
         match self {
-            Self::Llvm(module) => module.declarations().any(|name| is_sought(&name)),
-            Self::Own(image) => image.imports().any(|name| str::from_utf8(name).is_ok_and(&is_sought)),
+            Self::Llvm(module) => module.declarations().collect(),
+            Self::Own(image) => image.imports().map(|name| String::from_utf8_lossy(name).into()).collect(),
+        }
+    }
+
+    /// Lets a function that the module defines be looked up, whatever its linkage.
+    pub fn expose(&mut self, name: &str) {
+        match self {
+            Self::Llvm(module) => _ = c_string(name).map(|name| module.expose_entry(&name)),
+            Self::Own(image) => _ = image.expose(name.as_bytes()),
         }
     }
 
@@ -92,7 +105,8 @@ impl Module {
 
     fn declarations(&self) -> impl Iterator<Item = String> {
         let (api, functions) = (self.api, self.list(self.api.GetFirstFunction, self.api.GetNextFunction));
-        let declared = functions.filter(|&function| unsafe { (api.IsDeclaration)(function) } != 0);
+        let symbols = functions.chain(self.list(api.GetFirstGlobal, api.GetNextGlobal));
+        let declared = symbols.filter(|&function| unsafe { (api.IsDeclaration)(function) } != 0);
         declared
             .map(|function| unsafe { CStr::from_ptr((api.GetValueName2)(function, &mut 0)) }.to_string_lossy().into())
     }

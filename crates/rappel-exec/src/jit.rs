@@ -49,6 +49,11 @@ enum Engine {
     },
 }
 
+// SAFETY: nothing in it changes once it is made, but within ORC, which locks. The addresses are only handed on.
+unsafe impl Send for Jit {}
+// SAFETY: as above.
+unsafe impl Sync for Jit {}
+
 impl From<Module> for Code {
     fn from(module: Module) -> Self {
         Self::Llvm(module)
@@ -96,17 +101,26 @@ impl Jit {
         Ok(())
     }
 
-    /// Runs what the module gave to `atexit`, and its global destructors.
+    /// In place of [`Jit::construct`], for a caller that runs them itself. Each may take `argc`, `argv` and `envp`.
+    ///
+    /// # Safety
+    /// The resolvers of the module's ifuncs, which this runs, must be sound.
+    pub unsafe fn constructors(&self) -> Result<Vec<extern "C" fn()>> {
+        match &self.0 {
+            Engine::Llvm(orc) => orc.constructors(),
+            // SAFETY: the caller vouches for it.
+            Engine::Own { code, .. } => Ok(unsafe { code.constructors() }),
+        }
+    }
+
+    /// Runs what the module gave to `atexit`, but for the handlers that are among its [destructors](Jit::destructors).
     ///
     /// # Safety
     /// The module's code must be sound.
-    pub unsafe fn destruct(&self) -> Result<()> {
-        match &self.0 {
-            Engine::Llvm(orc) => orc.destructors()?.into_iter().for_each(|destructor| destructor()),
-            // SAFETY: the caller vouches for it.
-            Engine::Own { code, .. } => unsafe { code.destruct() },
+    pub unsafe fn run_exit_handlers(&self) {
+        if let Engine::Own { code, .. } = &self.0 {
+            code.run_exit_handlers();
         }
-        Ok(())
     }
 
     /// What is left to call, in this order, once C's `exit` has called its handlers.

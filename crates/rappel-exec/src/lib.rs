@@ -38,6 +38,7 @@ pub use jit::{Code, Jit, JitOptions};
 pub use library::{has_llvm, load_llvm};
 pub use machine::{Format, Level, Machine, Target};
 pub use module::{Module, complaint};
+pub use resolver::{keep_library, system_symbol};
 
 /// With this crate's error by default.
 pub type Result<T, E = Error> = std::result::Result<T, E>;

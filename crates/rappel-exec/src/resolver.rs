@@ -1,5 +1,6 @@
 //! Where the symbols come from that a compiled program uses and does not define.
 
+use std::collections::HashMap;
 use std::ffi::{CStr, c_int, c_void};
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -21,7 +22,7 @@ const SYSTEM_LIBRARIES: [(&[&str], &[&str]); 4] = [
 ];
 
 pub struct Resolver {
-    given: Vec<(String, *const c_void)>,
+    given: HashMap<String, *const c_void>,
     libraries: Vec<Library>,
     index_width: u32,
     /// The character that the platform puts before every C name, or 0.
@@ -31,16 +32,9 @@ pub struct Resolver {
 
 impl Resolver {
     pub fn new(options: &JitOptions, errors: Arc<Errors>) -> Result<Self> {
-        let open = |path: &Path| {
-            // A bare name is first tried as a file here, and only then left to the loader's search.
-            let path = if path.exists() { &Path::new(".").join(path) } else { path };
-            // SAFETY: running the library's code is what the caller asks for.
-            unsafe { Library::open(Some(path), RTLD_LAZY | RTLD_GLOBAL) }
-                .map_err(|error| Error::Other(format!("cannot load a shared library: {}", reason(error))))
-        };
         let libraries = options.shared_libraries.iter().map(|path| open(path)).collect::<Result<_>>()?;
         Ok(Self {
-            given: options.symbols.clone(),
+            given: options.symbols.iter().rev().cloned().collect(),
             libraries,
             index_width: options.index_width.unwrap_or(64),
             prefix: 0,
@@ -49,9 +43,9 @@ impl Resolver {
     }
 
     pub fn address(&self, name: &str) -> Option<*const c_void> {
-        let given = self.given.iter().find(|(known, _)| known == name).map(|&(_, address)| address);
+        let given = self.given.get(name).copied();
         if name == "__cxa_atexit" {
-            // The C library's would call the handlers once the code is gone. ORC has one that `Jit::destruct` serves.
+            // The C library's would call the handlers once the code is gone. ORC has one that `Jit::destructors` serves.
             return given;
         }
         given
@@ -59,9 +53,29 @@ impl Resolver {
             .or_else(|| {
                 rappel_runtime::symbols(self.index_width).find(|&(known, _)| known == name).map(|(_, address)| address)
             })
-            .or_else(|| address_in(&Library::this(), name))
-            .or_else(|| in_system_libraries(name))
+            .or_else(|| system_symbol(name))
     }
+}
+
+fn open(path: &Path) -> Result<Library> {
+    // A bare name is first tried as a file here, and only then left to the loader's search.
+    let path = if path.exists() { &Path::new(".").join(path) } else { path };
+    // SAFETY: running the library's code is what the caller asks for.
+    unsafe { Library::open(Some(path), RTLD_LAZY | RTLD_GLOBAL) }
+        .map_err(|error| Error::Other(format!("cannot load a shared library: {}", reason(error))))
+}
+
+/// Loads a shared library until the process ends.
+///
+/// # Safety
+/// Its constructors must be sound.
+pub unsafe fn keep_library(path: &Path) -> Result<()> {
+    open(path).map(std::mem::forget)
+}
+
+/// A symbol of this process, or of the system's libraries that generated code calls.
+pub fn system_symbol(name: &str) -> Option<*const c_void> {
+    address_in(&Library::this(), name).or_else(|| in_system_libraries(name))
 }
 
 fn address_in(library: &Library, name: &str) -> Option<*const c_void> {

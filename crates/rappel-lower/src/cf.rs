@@ -78,9 +78,13 @@ fn call_library(cx: &mut Lowering, name: &str, arguments: &[Value], usual_result
 }
 
 fn lower_assert(cx: &mut Lowering, op: cf::Assert) -> Result<Outcome> {
-    let text = op.message.bytes(cx.ctx);
+    let (text, loc) = (op.message.bytes(cx.ctx), cx.loc);
     cx.if_else(op.condition, &[], &mut |cx, holds| {
-        if !holds {
+        if let Some(host) = cx.options.host.as_ref().filter(|_| !holds) {
+            let failure = cx.int(Type::I64, host.failure(cx.ctx, loc, text) as i64);
+            cx.call_external(crate::FAILURE, &[failure], None)?;
+            cx.call_external("abort", &[], None)?;
+        } else if !holds {
             let (message, every_stream) = (cx.global_string(text)?, cx.zero(cx.pointer)?);
             call_library(cx, "puts", &[message], None)?;
             // Aborting would lose the message, and all else that is still in a buffer.

@@ -29,6 +29,8 @@ mod types;
 mod ub;
 mod vector;
 
+use std::sync::Arc;
+
 pub use driver::{Lowerer, Lowering, Request, Requests};
 pub use func::FunctionLike;
 pub use func::c_abi::Extension;
@@ -36,6 +38,7 @@ pub use memref::Descriptor;
 pub use omp::register_threads;
 pub use passes::{PASSES, Prepare, convert};
 pub use patterns::{Outcome, Patterns};
+use rappel_core::ir::{Context, Loc};
 use rappel_llvm::Target;
 pub use target::TargetChoice;
 
@@ -68,6 +71,21 @@ pub struct Options {
     /// Fold and share index arithmetic, tell LLVM where it cannot overflow, and drop what is unused. Otherwise each op of the
     /// source can be found in the result.
     pub optimises: bool,
+    /// The program that will load the code and call it, if the code is for just that one.
+    pub host: Option<Arc<dyn Host>>,
+}
+
+/// What a failed `cf.assert` calls where there is a [`Host`], with the `i64` from [`Host::failure`].
+pub const FAILURE: &str = "rappel.fail";
+
+/// A program that compiles code into itself. It is told of failed assertions, and frees the memrefs that it is
+/// returned: so a global's `allocated` pointer is null.
+pub trait Host: Send + Sync {
+    /// A number by which the host will know this assertion.
+    fn failure(&self, ctx: &Context, loc: Loc, message: &[u8]) -> u64;
+
+    /// Whether it has the function under its own name, so that a declaration needs no C wrapper.
+    fn supplies(&self, function: &[u8]) -> bool;
 }
 
 impl Default for Options {
@@ -88,6 +106,7 @@ impl Options {
             reassociate_reductions: false,
             is_complete: false,
             optimises: false,
+            host: None,
         }
     }
 }

@@ -19,7 +19,7 @@ use rayon::ThreadPool;
 use crate::cli::Identity;
 use crate::files::input;
 use crate::pipeline::Given;
-use crate::{Diagnostic, MlirVersion, Options, Pass, Program, pipeline};
+use crate::{Diagnostic, Level, MlirVersion, Options, Pass, Program, Session, pipeline};
 
 /// The dialects, patterns, hooks and passes in use, and the context that their types and attributes live in.
 ///
@@ -180,8 +180,9 @@ impl Compiler {
         self
     }
 
-    /// Forgets every type and attribute, so that the next file may give a struct's name another meaning.
-    pub(crate) fn renew_context(&mut self) {
+    /// Forgets every type and attribute, which frees their memory and lets a struct's name have another meaning. The
+    /// modules, types and attributes that were made before no longer belong to this compiler.
+    pub fn renew_context(&mut self) {
         let old = std::mem::take(&mut self.ctx);
         old.dialects().iter().for_each(|dialect| self.ctx.register(dialect));
         self.ctx.allow_unregistered = old.allow_unregistered;
@@ -343,11 +344,9 @@ impl Compiler {
         self.work_on(&module.source, compile).map(|()| text_of(ir))
     }
 
-    /// Compiles the module into this process. LLVM optimises it, unless [`Options::backend`] chooses Rappel's own
-    /// back end or there is no libLLVM.
+    /// Compiles the module into this process, in a [`Session`] of its own. The level is `-O2` unless the options give one.
     pub fn jit(&self, module: &Module, options: &Options) -> Result<Program, Diagnostic> {
-        self.verify(module)?;
-        Program::new(self, module, options)
+        Session::new().add(self, module, &Options { level: options.level.or(Some(Level::O2)), ..options.clone() })
     }
 
     pub(crate) fn folds(&self) -> &Folds {

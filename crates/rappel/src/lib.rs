@@ -56,19 +56,19 @@ mod docs;
 mod emit;
 mod files;
 mod pipeline;
-mod program;
 mod reference;
+pub mod session;
 
 pub use builder::Builder;
 pub use compiler::{Compiler, Extension};
 pub use diagnostic::{Diagnostic, Note, Place};
 pub use emit::{Emit, Input, runtime_library};
 pub use pipeline::{Backend, Options};
-pub use program::{Argument, Element, Number, Output, Program, Tensor};
 pub use rappel_core::text::PrintOptions;
 pub use rappel_exec::{Level, has_llvm};
 pub use rappel_legacy::Version as MlirVersion;
 pub use rappel_passes::manager::{Pass, PassContext, PassOption};
+pub use session::{Argument, Element, Number, Program, Session};
 
 /// What nearly every file of a dialect, a pass or a front end needs.
 pub mod prelude {

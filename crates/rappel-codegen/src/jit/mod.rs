@@ -92,44 +92,52 @@ impl Loaded {
     pub unsafe fn construct(&self) {
         type Constructor = extern "C" fn(c_int, *const *const c_char, *const *const c_char);
         static NO_ARGUMENTS: usize = 0;
+        // SAFETY: this is the type that the system's loader gives them.
+        unsafe {
+            for function in self.constructors() {
+                mem::transmute::<extern "C" fn(), Constructor>(function)(
+                    0,
+                    ptr::from_ref(&NO_ARGUMENTS).cast(),
+                    environ,
+                );
+            }
+        }
+    }
+
+    /// Runs the resolvers of the module's ifuncs, and gives its constructors in the order in which they run.
+    ///
+    /// # Safety
+    /// As for [`Loaded::construct`].
+    pub unsafe fn constructors(&self) -> Vec<extern "C" fn()> {
         let Contents { memory, ifuncs, constructors, .. } = &self.contents;
-        // SAFETY: these are the types that the system's loader gives them, and the words are in writable pages.
+        // SAFETY: this is the type that the system's loader gives them, and the words are in writable pages.
         unsafe {
             for &(resolver, word) in ifuncs {
                 let chosen = mem::transmute::<usize, extern "C" fn() -> usize>(memory.address(resolver))();
                 ptr::write(memory.address(word) as *mut usize, chosen);
             }
-            for function in self.functions(constructors) {
-                mem::transmute::<usize, Constructor>(function)(0, ptr::from_ref(&NO_ARGUMENTS).cast(), environ);
-            }
         }
+        self.functions(constructors)
     }
 
     /// The module's destructors, in the order in which they run.
     pub fn destructors(&self) -> Vec<extern "C" fn()> {
-        // SAFETY: destructors have this type.
-        let typed = |function| unsafe { mem::transmute::<usize, extern "C" fn()>(function) };
-        self.functions(&self.contents.destructors).map(typed).collect()
+        self.functions(&self.contents.destructors)
     }
 
-    /// Runs what the module gave to `atexit`, and then its destructors.
-    ///
-    /// # Safety
-    /// The module's code must be sound.
-    pub unsafe fn destruct(&self) {
-        self.run_exit_handlers();
-        self.destructors().into_iter().for_each(|destructor| destructor());
-    }
-
-    fn run_exit_handlers(&self) {
+    /// Runs what the module gave to `atexit`.
+    pub fn run_exit_handlers(&self) {
         if self.contents.has_exit_handlers {
             // SAFETY: only code that somebody has vouched for can have left a handler under this module's address.
             unsafe { __cxa_finalize(self.contents.memory.address(0) as *mut c_void) };
         }
     }
 
-    fn functions(&self, words: &[usize]) -> impl Iterator<Item = usize> {
-        words.iter().map(|&word| self.contents.memory.word(word)).filter(|&function| function != 0)
+    fn functions(&self, words: &[usize]) -> Vec<extern "C" fn()> {
+        // SAFETY: each word is null or the address of a function.
+        let typed =
+            |&word| unsafe { mem::transmute::<usize, Option<extern "C" fn()>>(self.contents.memory.word(word)) };
+        words.iter().filter_map(typed).collect()
     }
 
     /// Appends the module's functions to the file in which `perf` looks for the names of this process's own code.

@@ -70,8 +70,11 @@ impl Lowering<'_> {
         ensure!(reads_nothing.is_none_or(|attr| attr == Attr::UNIT), "`llvm.readnone` takes no value");
         let asks_for_wrapper = function.attr(ctx, "llvm.emit_c_interface").is_some();
         ensure!(!(asks_for_wrapper && convention.is_variadic), "a variadic function cannot have a C wrapper");
-        let has_wrapper =
-            (asks_for_wrapper || self.options.c_interface) && !convention.is_bare && !convention.is_variadic;
+        let is_supplied = || self.options.host.as_ref().is_some_and(|host| host.supplies(function.name.bytes(ctx)));
+        let has_wrapper = (asks_for_wrapper || self.options.c_interface)
+            && !convention.is_bare
+            && !convention.is_variadic
+            && (is_defined || !is_supplied());
 
         let res_attrs = if is_defined {
             c_abi::for_results(self, function.results, function.res_attrs)

@@ -36,7 +36,8 @@ fn lower_get_global(cx: &mut Lowering, op: memref::GetGlobal) -> Result<Outcome>
     let (start, padding) = (cx.shared(llvm::AddressOf { symbol: op.name }, pointer)?, cx.index(padding));
     let (aligned, sizes) =
         (cx.offset_address(start, padding, memref.element, NoWrap::NONE)?, mixed(cx, memref.shape, &[]));
-    replace_with_buffer(cx, [start, aligned], sizes)
+    let allocated = if cx.options.host.is_some() { cx.zero(pointer)? } else { start };
+    replace_with_buffer(cx, [allocated, aligned], sizes)
 }
 
 fn lower_global(cx: &mut Lowering, op: memref::Global) -> Result<Outcome> {

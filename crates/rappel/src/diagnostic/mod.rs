@@ -3,6 +3,7 @@
 mod origins;
 
 use std::fmt;
+use std::sync::Arc;
 
 use rappel_core::diagnostic::Error;
 use rappel_core::ir::{Context, Loc};
@@ -21,6 +22,7 @@ struct Details {
     origin: Option<Place>,
     notes: Vec<Note>,
     later: Vec<Diagnostic>,
+    cause: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
 /// A remark that goes with a [`Diagnostic`].
@@ -92,7 +94,7 @@ impl Diagnostic {
         }
         let origin = origins(error.loc()).into_iter().find_map(|note| note.place);
         let location = error.loc().spelled.map(|location| ctx.show(location).to_string());
-        Self(Box::new(Details { headline, location, origin, notes, later: Vec::new() }))
+        Self(Box::new(Details { headline, location, origin, notes, ..Details::default() }))
     }
 
     /// Puts each error that has no place at the start of `source`.
@@ -106,6 +108,23 @@ impl Diagnostic {
     pub(crate) fn about(&self, subject: &str) -> Self {
         let headline = Note { message: format!("{subject}: {}", self.message()), ..self.0.headline.clone() };
         Self(Box::new(Details { headline, notes: self.0.notes.clone(), ..Details::default() }))
+    }
+
+    /// Another error at the same place.
+    pub(crate) fn reworded(&self, message: impl fmt::Display) -> Self {
+        let mut other = self.clone();
+        other.0.headline.message = message.to_string();
+        other
+    }
+
+    /// This error at the place of another.
+    pub(crate) fn placed_as(self, other: &Self) -> Self {
+        Self(Box::new(Details { cause: self.0.cause, ..*other.reworded(self.0.headline.message).0 }))
+    }
+
+    pub(crate) fn caused_by(mut self, cause: Box<dyn std::error::Error + Send + Sync>) -> Self {
+        self.0.cause = Some(cause.into());
+        self
     }
 
     /// The error and then its notes, each with its severity.
@@ -212,4 +231,13 @@ impl fmt::Debug for Diagnostic {
     }
 }
 
-impl std::error::Error for Diagnostic {}
+/// Its source is the error of the host function that has ended a call, if one has.
+impl std::error::Error for Diagnostic {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        self.0.cause.as_deref().map(|cause| cause as _)
+    }
+}
+
+/// Nothing in it changes once it is made.
+impl std::panic::UnwindSafe for Diagnostic {}
+impl std::panic::RefUnwindSafe for Diagnostic {}

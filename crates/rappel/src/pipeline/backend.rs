@@ -9,7 +9,6 @@ use rappel_core::prelude::*;
 use rappel_core::source::Source;
 use rappel_exec::Code;
 use rappel_llvm::{Purpose, TextSink, Triple};
-use rappel_lower::Patterns;
 
 use super::Options;
 use super::compile::{Stages, with_source};
@@ -78,11 +77,6 @@ pub fn compile_code(
     out: &mut dyn Write,
 ) -> Result<Compiled> {
     with_source(compiler, source, options, &mut |stages, module| make(stages, module, out))
-}
-
-/// As [`compile_code`], for a module that [`lower`](super::lower) gave.
-pub fn export_code(compiler: &Compiler, lowered: &Module, options: &Options, out: &mut dyn Write) -> Result<Compiled> {
-    make(&Stages::without_lowering(compiler, &Patterns::default(), options), lowered, out)
 }
 
 /// Takes a module, which is not verified yet, to machine code, or as far as libLLVM is needed for that.

@@ -16,7 +16,8 @@ mod upgrade;
 mod watch;
 mod worker;
 
-pub use backend::{Backend, Compiled, Made, compile_code, export_code, make};
+pub use backend::{Backend, Compiled, Made, compile_code, make};
+pub(crate) use compile::Stages;
 pub use compile::{Given, compile, export, lower, translate};
 pub use machine::{check_processor, through_llvm};
 pub use nested::{Device, Nested};

@@ -61,6 +61,8 @@ pub struct Options {
     /// Is told of the first nested `builtin.module` that holds something, since the LLVM IR lacks it, and how many follow.
     pub(crate) on_left_out: Option<fn(&Source, Loc, usize)>,
     pub(crate) watch: Option<Arc<Watch>>,
+    /// The session that the code is for.
+    pub(crate) host: Option<Arc<crate::session::Hosting>>,
 }
 
 impl Options {
@@ -76,7 +78,8 @@ impl Options {
         let Self { index_width, purpose, bare_pointers, c_interface, .. } = *self;
         let (triple, data_layout) = (self.target_triple.as_deref(), self.data_layout.as_deref());
         let settled = TargetChoice { triple, data_layout, index_width, purpose }.settle(module)?;
-        Ok(rappel_lower::Options { bare_pointers, c_interface, is_complete: true, optimises: true, ..settled })
+        let host = self.host.clone().map(|host| host as _);
+        Ok(rappel_lower::Options { bare_pointers, c_interface, host, is_complete: true, optimises: true, ..settled })
     }
 
     pub(crate) fn is_optimised(&self) -> bool {

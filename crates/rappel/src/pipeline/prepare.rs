@@ -37,6 +37,7 @@ impl Prepare for Preparer<'_> {
     }
 
     fn prepare(&self, module: &Module, symbols: &Symbols, body: &mut Body) -> Result<()> {
+        self.options.host.iter().for_each(|host| host.look_at(&self.compiler.ctx, body));
         if self.options.runtime_checks {
             rappel_tensor::add_runtime_checks(&self.compiler.ctx, &module.source, body, true)?;
         }

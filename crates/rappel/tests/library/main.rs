@@ -10,6 +10,7 @@ mod memory;
 mod outputs;
 mod passes;
 mod rewriting;
+mod session;
 mod tape;
 mod tensors;
 
@@ -127,7 +128,7 @@ fn arguments_are_checked_against_the_function() {
     assert_fails(call(&program, "scale", &mut [Argument::memref(&mut [0; 2], &[1, 2]), wide]), "#1 must be a `i32`");
     assert_fails(call(&program, "scale", &mut []), "expected 2 arguments");
     assert_fails(call(&program, "absent", &mut []), "there is no function `@absent`");
-    assert_fails(call(&program, "pointer", &mut [two()]), "takes numbers and memrefs");
+    assert_fails(call(&program, "pointer", &mut [two()]), "#0 must be a `!llvm.ptr`");
 }
 
 #[test]

@@ -3,7 +3,8 @@
 use rappel::dialects::memref;
 use rappel::prelude::*;
 use rappel::rewrite::Rewrites;
-use rappel::{Argument, Compiler, Extension, Number, Options, Output};
+use rappel::session::Output;
+use rappel::{Argument, Compiler, Extension, Number, Options};
 
 use super::{assert_fails, call, jit};
 
@@ -18,11 +19,15 @@ const DOUBLE: &str = "func.func @double(%t: tensor<?x2xi32>) -> (index, tensor<?
 fn a_function_takes_and_gives_tensors() {
     let (program, mut data) = (jit(DOUBLE, &Options::default()), [1, 2, 3, 4]);
     // SAFETY: the function stays within its tensors.
-    let outputs = unsafe { program.evaluate("double", &mut [Argument::memref(&mut data, &[2, 2])]) }.unwrap();
-    let [Output::Number(Number::Index(2)), Output::Tensor(sum)] = &outputs[..] else { panic!("{outputs:?}") };
-    assert_eq!((sum.shape(), sum.to_vec::<i32>(), sum.to_vec::<f32>()), (&[2, 2][..], Some(vec![2, 4, 6, 8]), None));
+    let outputs =
+        unsafe { program.function("double") }.unwrap().call(&mut [Argument::memref(&mut data, &[2, 2])]).unwrap();
+    let [Output::Number(Number::Index(2)), Output::Buffer(sum)] = &outputs[..] else { panic!("{outputs:?}") };
+    assert_eq!(
+        (sum.shape(), sum.as_slice::<i32>(), sum.as_slice::<f32>()),
+        (&[2, 2][..], Some(&[2, 4, 6, 8][..]), None)
+    );
     assert_eq!(data, [1, 2, 3, 4]);
-    assert_fails(call(&program, "double", &mut [Argument::memref(&mut data, &[2, 2])]), "Program::evaluate");
+    assert_fails(call(&program, "double", &mut [Argument::memref(&mut data, &[2, 2])]), "Program::function");
 }
 
 static DIALECT: Dialect = Dialect { name: "box", ops: &[OPS], ..Dialect::EMPTY };
