@@ -8,6 +8,9 @@ use crate::limits;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
+/// The first bytes of MLIR's bytecode.
+pub const BYTECODE_MAGIC: &[u8] = b"ML\xEFR";
+
 /// A file's name and bytes.
 pub struct Source {
     name: String,
@@ -55,7 +58,7 @@ impl Source {
     }
 
     /// Counts bytes that a parser has finished with, and calls [`Source::release`] a dozen times for each pass.
-    pub(crate) fn note_read(&self, length: usize) {
+    pub fn note_read(&self, length: usize) {
         let step = ((*self.bytes).as_ref().len() / 16).next_power_of_two().max(4 << 20);
         if (self.bytes_read.fetch_add(length, Ordering::Relaxed) & (step - 1)) + length >= step {
             self.release();
@@ -84,13 +87,21 @@ impl Source {
         bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes)
     }
 
+    /// Whether it is bytecode, which has offsets but no lines.
+    pub fn is_bytecode(&self) -> bool {
+        (*self.bytes).as_ref().starts_with(BYTECODE_MAGIC)
+    }
+
     /// The byte order mark that comes before [the text](Source::text), or nothing.
     pub fn byte_order_mark(&self) -> &[u8] {
         if (*self.bytes).as_ref().starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { &[] }
     }
 
-    /// Both count from 1, and a column counts bytes.
+    /// Both count from 1, and a column counts bytes. In bytecode both are 0.
     pub fn line_and_column(&self, offset: usize) -> (u32, u32) {
+        if self.is_bytecode() {
+            return (0, 0);
+        }
         let starts = self.line_starts.get_or_init(|| {
             [0].into_iter().chain(memchr::memchr_iter(b'\n', self.text()).map(|end| (end + 1) as u32)).collect()
         });
@@ -100,6 +111,9 @@ impl Source {
 
     /// The line that holds `offset`, cut short if it is long, and a line with a caret below that place.
     pub fn excerpt(&self, offset: usize) -> String {
+        if self.is_bytecode() {
+            return String::new();
+        }
         let reach = limits::QUOTED_LENGTH / 2;
         let (before, after) = self.text().split_at(offset.min(self.text().len()));
         let before = &before[before.len().saturating_sub(reach)..];

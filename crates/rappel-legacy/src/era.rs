@@ -18,6 +18,16 @@ impl Version {
     pub(crate) const V15: Self = Self(15);
     pub(crate) const LATE_2020: Self = Self(12);
     pub(crate) const LATE_2019: Self = Self(10);
+
+    /// The one whose reading suits a release before 22.
+    pub fn nearest(release: u32) -> Self {
+        Self(release.min(Self::V19.0))
+    }
+
+    /// Its number.
+    pub fn release(self) -> u32 {
+        self.0
+    }
 }
 
 impl Default for Version {

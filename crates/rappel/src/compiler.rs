@@ -278,7 +278,11 @@ impl Compiler {
 
     /// The file without what this compiler leaves out.
     pub(crate) fn as_read(&self, source: Arc<Source>) -> Arc<Source> {
-        if self.drops_transform_script { Arc::new(pipeline::without_script(&source)) } else { source }
+        if self.drops_transform_script && !source.is_bytecode() {
+            Arc::new(pipeline::without_script(&source))
+        } else {
+            source
+        }
     }
 
     /// Rewrites the text of an older MLIR as MLIR 22, with its comments and its layout. Current text comes back as it is.

@@ -170,11 +170,6 @@ fn upgrade_changes_only_what_it_must() {
 }
 
 #[test]
-fn bytecode_is_refused_with_advice() {
-    assert!(complaint(&mut Folder::with(b"ML\xEFR\x0d").rappel("opt in.mlir")).contains("turn it into text"));
-}
-
-#[test]
 fn an_error_leaves_the_old_output_whole() {
     let folder = Folder::with(format!("{HALF}}}"));
     fs::write(folder.path("out.ll"), "old").unwrap();

@@ -3,6 +3,8 @@
 //! Types, strings, symbols and small integers are the bulk of them, so their handles hold the value itself.
 
 use std::num::NonZeroU32;
+use std::ops::Range;
+use std::sync::Arc;
 
 use num_bigint::BigInt;
 use num_traits::{One, ToPrimitive};
@@ -11,6 +13,7 @@ use super::context::handle;
 use super::intern::{Arena, hash_of};
 use super::{AffineMap, Context, Dense, IntegerSet, Location, Name, Resource, Signedness, Type, TypeKind};
 use crate::declare::{Record, RecordDef, Trait};
+use crate::source::Source;
 
 /// An attribute, as a handle into a [`Context`]. Equal attributes have equal handles.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -149,6 +152,13 @@ impl Context {
         let matches = |bytes: &Vec<u8>, entry: &AttrKind| *entry == AttrKind::Dense(Dense { ty, bytes });
         let store = |bytes, arena: &mut Arena| AttrKind::Dense(Dense { ty, bytes: arena.adopt(bytes) });
         Attr(handle(self.attrs.intern(hash, bytes, matches, store) + 1))
+    }
+
+    /// Interns dense elements that stay in their file.
+    pub(super) fn share_dense(&self, ty: Type, source: &Arc<Source>, place: Range<usize>) -> Attr {
+        let kind = AttrKind::Dense(Dense { ty, bytes: &source.text()[place.clone()] });
+        let store = |_, arena: &mut Arena| AttrKind::Dense(Dense { ty, bytes: arena.share(source, place) });
+        Attr(handle(self.attrs.intern(hash_of(kind), kind, |a, b| a == b, store) + 1))
     }
 
     /// An integer of an integer or index type, wrapped to its width.

@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 use std::num::NonZeroU32;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::affine::ExprEntry;
 use super::intern::{Interner, Texts};
@@ -11,6 +12,7 @@ use super::types::TypeEntry;
 use super::{AttrKind, HashMap};
 use crate::builtin;
 use crate::declare::{Dialect, OpDef, RecordDef};
+use crate::source::Source;
 use crate::word::{Word, same};
 
 /// Holds the types, attributes and names that handles stand for. All threads share it, and nothing in it is ever freed.
@@ -21,7 +23,7 @@ pub struct Context {
     pub(super) exprs: Interner<ExprEntry>,
     pub(super) has_tensors: AtomicBool,
     distinct_count: AtomicU32,
-    resources: boxcar::Vec<(Name, OnceLock<Vec<u8>>)>,
+    resources: boxcar::Vec<(Name, OnceLock<Blob>)>,
     resource_keys: Mutex<HashMap<(u32, Name), Resource>>,
     dialects: Vec<&'static Dialect>,
     ops: HashMap<Word<'static>, &'static OpDef>,
@@ -40,6 +42,16 @@ pub struct Name(pub(super) NonZeroU32);
 /// A named blob in a file's `dialect_resources` section, which follows its uses.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Resource(u32);
+
+pub(crate) enum Blob {
+    /// Four bytes of alignment, then the data.
+    Spelled(Vec<u8>),
+    InFile {
+        alignment: u32,
+        source: Arc<Source>,
+        place: Range<usize>,
+    },
+}
 
 impl Default for Context {
     /// A context that knows the `builtin` dialect.
@@ -164,18 +176,26 @@ impl Resource {
         ctx.resources[self.0 as usize].0
     }
 
-    /// The blob as it is spelled: four bytes of alignment, then the data. `None` if the file leaves it out.
-    pub(crate) fn blob(self, ctx: &Context) -> Option<&[u8]> {
-        ctx.resources[self.0 as usize].1.get().map(Vec::as_slice)
+    /// Its alignment and its bytes, unless the file leaves them out.
+    pub fn blob(self, ctx: &Context) -> Option<(u32, &[u8])> {
+        match ctx.resources[self.0 as usize].1.get()? {
+            Blob::Spelled(bytes) => bytes.split_first_chunk().map(|(&head, data)| (u32::from_le_bytes(head), data)),
+            Blob::InFile { alignment, source, place } => Some((*alignment, &source.text()[place.clone()])),
+        }
     }
 
     /// Its bytes, unless the file leaves them out.
     pub fn data(self, ctx: &Context) -> Option<&[u8]> {
-        self.blob(ctx)?.get(4..)
+        self.blob(ctx).map(|(_, data)| data)
+    }
+
+    /// Gives it bytes that stay in their file, unless it has some.
+    pub fn define_in(self, ctx: &Context, source: &Arc<Source>, place: Range<usize>, alignment: u32) {
+        self.define(ctx, Blob::InFile { alignment, source: source.clone(), place });
     }
 
     /// The first blob given stays.
-    pub(crate) fn define(self, ctx: &Context, blob: Vec<u8>) {
+    pub(crate) fn define(self, ctx: &Context, blob: Blob) {
         let _ = ctx.resources[self.0 as usize].1.set(blob);
     }
 }

@@ -3,9 +3,19 @@
 //! A number takes a whole number of little-endian bytes, and its unused high bits are zero.
 //! `index` takes 8 bytes, and a complex number is its real part and then its imaginary part.
 
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
+
 use num_bigint::{BigInt, Sign};
 
 use super::{Attr, AttrKind, Context, Type};
+use crate::diagnostic::Result;
+use crate::ensure;
+use crate::source::Source;
+
+/// The fewest bytes for which a constant keeps its whole file in use.
+const WORTH_SHARING: usize = 1 << 10;
 
 /// The elements of a vector, tensor or memref of static shape, in row-major order. Made by [`Context::dense`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -20,10 +30,42 @@ impl Context {
     /// `bytes` holds every element of `ty`, or one for all.
     pub fn dense(&self, ty: Type, mut bytes: Vec<u8>) -> Attr {
         let size = ty.element_or_self(self).dense_size(self).unwrap_or(0);
-        if bytes.len() > size && bytes[size..] == bytes[..bytes.len() - size] {
+        if repeats(&bytes, size) {
             bytes = bytes[..size].to_vec();
         }
         self.adopt_dense(ty, bytes)
+    }
+
+    /// Dense elements from MLIR's raw form, in which booleans are packed eight to a byte. `ty` holds numbers.
+    pub fn dense_from_raw(&self, ty: Type, mut bytes: Vec<u8>) -> Result<Attr> {
+        let (element, count) = (ty.element_or_self(self), ty.element_count(self).unwrap_or(u64::MAX));
+        let (size, width) = (element.dense_size(self).unwrap_or(1), number_width(self, element));
+        let mut fits = bytes.len() == size || count.checked_mul(size as u64) == Some(bytes.len() as u64);
+        if element.integer_width(self) == Some(1) {
+            let is_splat = matches!(bytes[..], [0 | 0xFF]);
+            fits = is_splat || count.div_ceil(8) == bytes.len() as u64;
+            let count = if is_splat || !fits { 1 } else { count as usize };
+            bytes = (0..count).map(|bit| bytes.get(bit / 8).map_or(0, |byte| byte >> (bit % 8) & 1)).collect();
+        } else if width == 0 {
+            bytes.fill(0);
+        } else if !width.is_multiple_of(8) {
+            let part = width.div_ceil(8) as usize;
+            bytes.chunks_exact_mut(part).for_each(|number| number[part - 1] &= (1 << (width % 8)) - 1);
+        }
+        ensure!(fits, "the length of this data does not suit `{}`", self.show(ty));
+        Ok(self.dense(ty, bytes))
+    }
+
+    /// As [`Context::dense_from_raw`], for bytes of a file. Many of them stay there, if they need no change.
+    pub fn dense_in(&self, ty: Type, source: &Arc<Source>, place: Range<usize>) -> Result<Attr> {
+        let (element, bytes) = (ty.element_or_self(self), &source.text()[place.clone()]);
+        let (size, width) = (element.dense_size(self).unwrap_or(1), number_width(self, element));
+        let is_whole =
+            ty.element_count(self).and_then(|count| count.checked_mul(size as u64)) == Some(bytes.len() as u64);
+        if is_whole && bytes.len() >= WORTH_SHARING && width > 0 && width.is_multiple_of(8) && !repeats(bytes, size) {
+            return Ok(self.share_dense(ty, source, place));
+        }
+        self.dense_from_raw(ty, bytes.to_vec())
     }
 
     /// Dense elements from integer or float attributes: one for each element, or one for all.
@@ -44,6 +86,15 @@ impl Context {
             self.big_int(ty, BigInt::from_bytes_le(Sign::Plus, bytes))
         }
     }
+}
+
+/// Whether there are several elements of this size, and all are the same.
+fn repeats(bytes: &[u8], size: usize) -> bool {
+    bytes.len() > size && bytes[size..] == bytes[..bytes.len() - size]
+}
+
+fn number_width(ctx: &Context, element: Type) -> u32 {
+    element.complex_part(ctx).unwrap_or(element).bit_width(ctx).unwrap_or(64)
 }
 
 /// The value of at most 16 bytes.
@@ -103,6 +154,16 @@ impl<'a> Dense<'a> {
     /// Whether one element stands for all.
     pub fn is_splat(&self, ctx: &Context) -> bool {
         self.bytes.len() == self.element_size(ctx)
+    }
+
+    /// What [`Context::dense_from_raw`] reads.
+    pub fn raw(&self, ctx: &Context) -> Cow<'a, [u8]> {
+        let pack = |bits: &[u8]| bits.iter().rev().fold(0, |byte, bit| byte << 1 | bit);
+        match self.bytes {
+            bytes if self.element_type(ctx).integer_width(ctx) != Some(1) => bytes.into(),
+            [1] => vec![0xFF].into(),
+            bits => bits.chunks(8).map(pack).collect(),
+        }
     }
 
     /// The bytes of the element at this row-major index.

@@ -5,7 +5,8 @@
 //! is never required, and [`Module::attach_all`] gives one plain tree.
 
 use std::cell::Cell;
-use std::sync::Arc;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
@@ -30,17 +31,31 @@ pub struct Module {
     pub op: Op,
     pub(crate) detached: HashMap<Op, Detached>,
     pub(crate) definitions: Arc<Definitions>,
-    pub(crate) external_resources: Vec<ExternalResource>,
+    /// In the order of the file.
+    pub external_resources: Vec<ExternalResource>,
 }
 
 pub(crate) enum Detached {
-    Text(Skipped),
+    /// With the function, once another has asked to see it.
+    Unread(Unread, OnceLock<Result<Box<Body>>>),
     Parsed(Box<Body>),
+}
+
+pub(crate) enum Unread {
+    Text(Skipped),
+    Encoded(Arc<dyn Decoder>, Range<usize>),
+}
+
+/// Reads the functions of a file that is not text.
+pub trait Decoder: Send + Sync {
+    /// Makes the whole function of `stub` in `body`, and does not link it. Its body is `place` of the module's source.
+    fn function(&self, ctx: &Context, module: &Module, stub: Op, place: Range<usize>, body: &mut Body) -> Result<Op>;
 }
 
 /// An entry of `external_resources`, which is only carried along.
 #[derive(Clone)]
-pub(crate) struct ExternalResource {
+#[allow(missing_docs)]
+pub struct ExternalResource {
     pub group: Name,
     pub key: Name,
     pub value: Attr,
@@ -95,7 +110,7 @@ impl Module {
         self.detached.contains_key(&item)
     }
 
-    /// An item with all that it holds. A function that is still text stays a stub.
+    /// An item with all that it holds. A function that is still unread stays a stub.
     pub fn whole<'a>(&'a self, ctx: &'a Context, item: Op) -> OpRef<'a> {
         match self.detached.get(&item) {
             Some(Detached::Parsed(body)) => body.op(ctx, body.first_op(Body::ROOT).unwrap_or_default()),
@@ -103,10 +118,22 @@ impl Module {
         }
     }
 
-    /// As [`Module::whole`], but a function that is still text is parsed.
+    /// As [`Module::whole`], but a function that is still unread is parsed.
     pub(crate) fn parsed<'a>(&'a self, ctx: &'a Context, item: Op) -> Result<OpRef<'a>> {
-        let Some(Detached::Text(skipped)) = self.detached.get(&item) else { return Ok(self.whole(ctx, item)) };
-        skipped.show(ctx, self, item).map(|body| body.op(ctx, body.first_op(Body::ROOT).unwrap_or_default()))
+        let Some(Detached::Unread(_, shown)) = self.detached.get(&item) else { return Ok(self.whole(ctx, item)) };
+        // Parsing may take up another thread's job, which may ask too, so nothing waits for it.
+        let shown = shown.get().unwrap_or_else(|| {
+            let mut body = Box::<Body>::default();
+            let parsed = self.fill(ctx, item, &mut body).map(|_| body);
+            shown.get_or_init(|| parsed)
+        });
+        let body = shown.as_deref().map_err(Clone::clone)?;
+        Ok(body.op(ctx, body.first_op(Body::ROOT).unwrap_or_default()))
+    }
+
+    /// Makes a function with one empty block the stub of one that `decoder` reads when it is needed.
+    pub fn defer(&mut self, stub: Op, decoder: Arc<dyn Decoder>, place: Range<usize>) {
+        self.detached.insert(stub, Detached::Unread(Unread::Encoded(decoder, place), OnceLock::new()));
     }
 
     /// Whether items pass values to one another, so that none can be [loaded](Module::load) alone.
@@ -132,22 +159,29 @@ impl Module {
             return Ok(self.whole(ctx, item).id);
         }
         body.clear();
+        self.fill(ctx, item, body)
+    }
+
+    fn fill(&self, ctx: &Context, item: Op, body: &mut Body) -> Result<Op> {
         let op = match self.detached.get(&item) {
-            Some(Detached::Text(skipped)) => skipped.parse(ctx, self, item, body)?,
+            Some(Detached::Unread(Unread::Text(skipped), _)) => skipped.parse(ctx, self, item, body)?,
+            Some(Detached::Unread(Unread::Encoded(decoder, place), _)) => {
+                decoder.function(ctx, self, item, place.clone(), body)?
+            }
             _ => body.copy_from(&self.top, item),
         };
         body.append(Body::ROOT, op);
         Ok(op)
     }
 
-    /// Parses, in parallel, the functions that are still text.
+    /// Parses, in parallel, the functions that are still unread.
     pub fn parse_functions(&mut self, ctx: &Context) -> Result<()> {
-        let is_text = |item: &Op| matches!(self.detached.get(item), Some(Detached::Text(_)));
+        let is_unread = |item: &Op| matches!(self.detached.get(item), Some(Detached::Unread(..)));
         let parse = |item| {
             let mut body = Box::<Body>::default();
             self.load(ctx, item, &mut body).map(|_| (item, Detached::Parsed(body)))
         };
-        let parsed: Vec<_> = self.items().into_par_iter().filter(is_text).map(parse).collect::<Result<_>>()?;
+        let parsed: Vec<_> = self.items().into_par_iter().filter(is_unread).map(parse).collect::<Result<_>>()?;
         self.detached.extend(parsed);
         Ok(())
     }

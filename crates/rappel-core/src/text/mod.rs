@@ -5,9 +5,9 @@ pub mod function;
 mod parse;
 mod print;
 
-pub use parse::{Argument, Entries, Hooks, Order, Parser, Seen, Use, parse_module, parse_module_with};
+pub use parse::{Argument, Entries, Hooks, Order, Parser, Seen, Snippets, Use, parse_module, parse_module_with};
 pub(crate) use parse::{Definitions, Skipped};
-pub use print::{Excerpt, Excerpts, PrintOptions, Printer, RegionStyle, Shown, print_module};
+pub use print::{Excerpt, Excerpts, PrintOptions, Printer, RegionStyle, Shared, Shown, print_module};
 
 /// Whether `text` can be written without quotes.
 pub(crate) fn is_bare_identifier(text: &[u8]) -> bool {

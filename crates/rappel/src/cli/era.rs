@@ -38,7 +38,9 @@ fn note_old_syntax(source: &Source, first_spelling: Loc) {
 
 /// If the file is an old one, keeps the first error of a strict command and adds a note to it.
 pub fn point_to_upgrade(ctx: &Context, source: &Arc<Source>, errors: Error) -> Error {
-    let Some(old) = rappel_legacy::read(ctx, source, None) else { return errors };
+    let Some(old) = (!source.is_bytecode()).then(|| rappel_legacy::read(ctx, source, None)).flatten() else {
+        return errors;
+    };
     let name = Identity::current().name;
     let note = format!("this is a spelling of an older MLIR; `{name} upgrade` rewrites the file");
     errors.alone().note(old.first_spelling, note)

@@ -33,7 +33,6 @@ use rappel_core::ir::Context;
 
 use self::failure::{Failure, Outcome};
 pub use self::identity::Identity;
-pub use self::usage::NO_BYTECODE;
 use crate::{Compiler, reference};
 
 /// Compiles MLIR to LLVM IR, and runs it.

@@ -14,7 +14,6 @@ use super::output;
 use super::pass_flags::PassFlags;
 use super::printing::Printing;
 use super::session::{Input, Output, SPLIT_MARKER};
-use super::usage::NO_BYTECODE;
 use super::watching::{Watcher, Watching};
 use crate::{Compiler, pipeline};
 
@@ -27,8 +26,13 @@ pub struct Opt {
     /// List the dialects, and read no input
     #[arg(long)]
     show_dialects: bool,
-    #[arg(long, hide = true)]
+    /// Write bytecode instead of text
+    #[arg(long)]
     emit_bytecode: bool,
+    /// The version of the bytecode's format, from 0 to 6 [default: 6]
+    #[arg(long, value_name = "N", requires = "emit_bytecode")]
+    #[arg(value_parser = clap::value_parser!(u8).range(..=i64::from(rappel_bytecode::VERSION)))]
+    emit_bytecode_version: Option<u8>,
     #[command(flatten)]
     printing: Printing,
     #[command(flatten)]
@@ -43,9 +47,6 @@ impl Opt {
             let mut names: Vec<_> = compiler.context().dialects().iter().map(|dialect| dialect.name).collect();
             names.sort();
             return output::write("-".as_ref(), format!("Available Dialects: {}\n", names.join(",")).as_bytes());
-        }
-        if self.emit_bytecode {
-            return Err(Failure::new(NO_BYTECODE));
         }
         let mut passes = self.passes.pipeline(compiler.context()).map_err(Failure::new)?;
         self.watching.apply_to(&mut passes).map_err(Failure::new)?;
@@ -68,7 +69,11 @@ impl Opt {
         let mut module = pipeline::read(ctx, source).map_err(|error| point_to_upgrade(ctx, source, error))?;
         watcher.finished("parse and verify");
         compiler.run_pipeline(passes, &mut module, &mut watcher)?;
-        out.write_all(&self.printing.print(ctx, &module)).map_err(Error::new)?;
+        if self.emit_bytecode {
+            rappel_bytecode::write(ctx, &module, self.emit_bytecode_version.unwrap_or(rappel_bytecode::VERSION), out)?;
+        } else {
+            out.write_all(&self.printing.print(ctx, &module)).map_err(Error::new)?;
+        }
         watcher.finished("print");
         watcher.finish();
         self.output.discard(module);

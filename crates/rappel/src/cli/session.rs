@@ -141,7 +141,8 @@ impl Output {
     }
 
     fn parts(&self, source: &Arc<Source>) -> Vec<Arc<Source>> {
-        let Some(marker) = self.split_input_file.as_ref().filter(|marker| !marker.is_empty()) else {
+        let Some(marker) = self.split_input_file.as_ref().filter(|marker| !marker.is_empty() && !source.is_bytecode())
+        else {
             return vec![source.clone()];
         };
         let (text, mut start, mut parts) = (source.text(), 0, Vec::new());

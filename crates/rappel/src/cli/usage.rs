@@ -7,11 +7,10 @@ use clap::error::{ContextKind, ErrorKind};
 use super::failure::Failure;
 use super::{output, pass_flags};
 
-pub const NO_BYTECODE: &str = "MLIR bytecode cannot be written; ask for text, which every MLIR tool reads";
-
 /// The flags of MLIR's three tools that Rappel lacks, for which a similar name would be a poor hint.
-const LACKING: &str = "dump-object-file dump-pass-pipeline import-llvm irdl-file list-passes load-dialect-plugin \
-    load-pass-plugin march mattr mlir-diagnostic-verbosity-level mlir-disable-diagnostic-notes \
+const LACKING: &str = "dump-object-file dump-pass-pipeline elide-resource-data-from-bytecode import-llvm irdl-file \
+    list-passes load-dialect-plugin load-pass-plugin march mattr mlir-diagnostic-verbosity-level \
+    mlir-disable-diagnostic-notes \
     mlir-elide-resource-strings-if-larger mlir-generate-reproducer mlir-output-format mlir-pass-pipeline-crash-reproducer \
     mlir-pass-pipeline-local-reproducer mlir-pass-statistics mlir-pass-statistics-display mlir-pretty-debuginfo \
     mlir-print-elementsattrs-with-hex-if-larger mlir-print-ir-tree-dir mlir-print-op-on-diagnostic mlir-print-skip-regions \
@@ -32,14 +31,7 @@ pub fn explain(error: &clap::Error) -> u8 {
 
 /// For a word that MLIR's own tools know.
 fn better_message(error: &clap::Error) -> Option<String> {
-    let word = match error.kind() {
-        ErrorKind::UnknownArgument => error.get(ContextKind::InvalidArg)?.to_string(),
-        ErrorKind::InvalidValue => error.get(ContextKind::InvalidValue)?.to_string(),
-        _ => return None,
-    };
-    if word.contains("bytecode") || word == "mlirbc" {
-        return Some(NO_BYTECODE.into());
-    }
+    let word = error.get(ContextKind::InvalidArg).filter(|_| error.kind() == ErrorKind::UnknownArgument)?.to_string();
     let name = word.strip_prefix("--")?;
     if LACKING.split_whitespace().any(|flag| flag == name) {
         return Some(format!("MLIR's flag `--{name}` is not supported"));

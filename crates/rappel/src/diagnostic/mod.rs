@@ -43,7 +43,7 @@ pub struct Note {
 pub struct Place {
     /// The file's name.
     pub file: String,
-    /// Counted from 1.
+    /// Counted from 1. In bytecode, it and the column are 0.
     pub line: u32,
     /// Counted from 1. In MLIR's text it counts bytes.
     pub column: u32,
@@ -79,10 +79,12 @@ impl Diagnostic {
             notes.retain(|note| !note.place.as_ref().is_some_and(is_own));
             notes
         };
-        // An op that was built has no place but the one that its location gives.
+        // An op that was built, or that comes from bytecode, has no line but the one that its location gives.
         let remarks = |loc: Loc, message: &str| {
             let (mut remark, mut origins) = (Note::within(source, loc, message), origins(loc));
-            if remark.place.is_none() && origins.first().is_some_and(|first| first.place.is_some()) {
+            if (remark.place.is_none() || source.is_bytecode())
+                && origins.first().is_some_and(|first| first.place.is_some())
+            {
                 remark.place = origins.remove(0).place;
             }
             (remark, origins)
@@ -185,7 +187,11 @@ impl Note {
 
     pub(crate) fn within(source: &Source, loc: Loc, message: &str) -> Self {
         let Some(offset) = loc.offset() else { return Self::plain(message) };
-        Self { message: message.into(), place: Some(Place::within(source, offset)), excerpt: source.excerpt(offset) }
+        let message = match source.is_bytecode() {
+            true => format!("{message} (at byte offset {offset} of the bytecode)"),
+            false => message.into(),
+        };
+        Self { message, place: Some(Place::within(source, offset)), excerpt: source.excerpt(offset) }
     }
 
     /// What starts its line: `FILE:LINE:COLUMN: `, or nothing.

@@ -30,7 +30,7 @@ impl Job {
             Emit::Bitcode => (Some(Format::Bitcode), Purpose::Code),
             Emit::Assembly => (Some(Format::Assembly), Purpose::Code),
             Emit::Object | Emit::Executable | Emit::SharedLibrary => (Some(Format::Object), Purpose::Code),
-            Emit::Mlir | Emit::CHeader => (None, Purpose::Description),
+            Emit::Mlir | Emit::Bytecode | Emit::CHeader => (None, Purpose::Description),
         };
         let backend = match options.backend {
             chosen if format == Some(Format::Object) => chosen,
@@ -123,6 +123,10 @@ impl Job {
             let (lowering, outline) =
                 (options.lowering(module.root(ctx))?, pipeline::outline(compiler, module, options)?);
             c_header::of(ctx, outline.as_ref().unwrap_or(module), &lowering).into_bytes()
+        } else if self.kind == Emit::Bytecode {
+            let mut bytes = Vec::new();
+            rappel_bytecode::write(ctx, &lowered(compiler, module, options)?, rappel_bytecode::VERSION, &mut bytes)?;
+            bytes
         } else {
             let mut text = print_module(ctx, &lowered(compiler, module, options)?, options.print);
             text.push(b'\n');

@@ -14,6 +14,8 @@ pub enum Emit {
     Llvm,
     /// MLIR in the llvm dialect, as text.
     Mlir,
+    /// The same as bytecode.
+    Bytecode,
     /// LLVM bitcode.
     Bitcode,
     /// Assembly, which for a GPU module is PTX.
@@ -32,6 +34,7 @@ pub enum Emit {
 pub const KINDS: &[(Emit, &str, &[&str], &str)] = &[
     (Emit::Llvm, "llvm", &["ll"], "LLVM IR as text (.ll)"),
     (Emit::Mlir, "mlir", &["mlir"], "MLIR in the llvm dialect (.mlir)"),
+    (Emit::Bytecode, "mlirbc", &["mlirbc"], "The same as bytecode (.mlirbc)"),
     (Emit::Bitcode, "bc", &["bc"], "LLVM bitcode (.bc)"),
     (Emit::Assembly, "asm", &["s", "asm", "ptx"], "Assembly (.s)"),
     (Emit::Object, "obj", &["o", "obj"], "A position-independent object file (.o)"),
@@ -58,9 +61,6 @@ impl Emit {
                  that to `ar` or to the target's linker",
                 path.display()
             )));
-        }
-        if extension == "mlirbc" {
-            return Err(Diagnostic::new(crate::cli::NO_BYTECODE));
         }
         let known = KINDS.iter().find(|kind| kind.2.contains(&&*extension));
         Ok(known.map_or(if path.ends_with("a.out") { Self::Executable } else { Self::Llvm }, |kind| kind.0))

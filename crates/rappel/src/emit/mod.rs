@@ -89,6 +89,13 @@ impl Compiler {
         })
     }
 
+    /// The module as it is, in bytecode. The `version` of the format is from 0 to 6, which is the default.
+    pub fn to_bytecode(&self, module: &Module, version: Option<u8>) -> Result<Vec<u8>, Diagnostic> {
+        let (mut bytes, version) = (Vec::new(), version.unwrap_or(rappel_bytecode::VERSION));
+        self.verify(module)?;
+        self.work_on(&module.source, || rappel_bytecode::write(&self.ctx, module, version, &mut bytes)).map(|()| bytes)
+    }
+
     /// Calls `work` on the compiler's threads.
     fn with_input(
         &self,

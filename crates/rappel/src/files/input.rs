@@ -23,8 +23,7 @@ pub fn map(path: &Path) -> Result<Arc<Source>, Diagnostic> {
 /// As [`map`], for a compiler that lives on. Its context keeps bytecode in use for good, so that is copied.
 pub fn map_text(path: &Path) -> Result<Arc<Source>, Diagnostic> {
     let source = map(path)?;
-    let is_bytecode = source.text().starts_with(b"ML\xEFR");
-    Ok(if is_bytecode { Arc::new(Source::new(source.name(), source.text().to_vec())) } else { source })
+    Ok(if source.is_bytecode() { Arc::new(Source::new(source.name(), source.text().to_vec())) } else { source })
 }
 
 /// As [`map`], where `-` is standard input.

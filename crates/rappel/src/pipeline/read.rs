@@ -1,4 +1,4 @@
-//! From text to a module: the fast reading, the second one that a wrong guess calls for, and older MLIR.
+//! From a file to a module: the fast reading, the second one that a wrong guess calls for, older MLIR, and bytecode.
 
 use std::sync::Arc;
 
@@ -13,8 +13,11 @@ use crate::Compiler;
 /// If this variable is set, it is a crash to read a sound file twice. So tests show a shortcut that has gone wrong.
 const FATAL_RETRY: &str = "RAPPEL_FATAL_RETRY";
 
-/// Parses and verifies a whole file of MLIR 22.
+/// Parses and verifies a whole file of MLIR 22, or bytecode of any age.
 pub fn read(ctx: &Context, source: &Arc<Source>) -> Result<Module> {
+    if source.is_bytecode() {
+        return rappel_bytecode::read_verified(ctx, source, None);
+    }
     let module = parse_module(ctx, source.clone(), Order::Skipping)
         .and_then(|mut module| module.parse_functions(ctx).map(|()| module))
         .or_else(|doubt| read_without_guessing(ctx, source, &doubt))?;
@@ -30,6 +33,12 @@ pub fn read_any(compiler: &Compiler, source: &Arc<Source>) -> Result<Module> {
 pub fn stream<T>(ctx: &Context, source: &Arc<Source>, mut work: impl FnMut(&Module) -> Result<T>) -> Result<T> {
     // `work` may have stopped at the top level, with the functions' errors still to find.
     let with_the_rest = |error: Error, module: &Module| error.and(verify_module(ctx, module).err());
+    if source.is_bytecode() {
+        let module = rappel_bytecode::read(ctx, source)?;
+        let made = work(&module).map_err(|error| with_the_rest(error, &module));
+        rayon::spawn(move || drop(module));
+        return made;
+    }
     let doubt = match parse_module(ctx, source.clone(), Order::Skipping) {
         Ok(mut module) => match work(&module) {
             Ok(made) => {
@@ -74,6 +83,8 @@ impl Era {
         as_current: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
         let old = match self.stated {
+            None if source.is_bytecode() => return as_current(),
+            stated if source.is_bytecode() => return rappel_bytecode::read_verified(ctx, source, stated).map(T::from),
             None => match as_current() {
                 Err(error) if error.loc().offset().is_some() => rappel_legacy::read(ctx, source, None).ok_or(error)?,
                 done => return done,

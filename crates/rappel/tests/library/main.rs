@@ -1,6 +1,7 @@
 //! The library's front door.
 
 mod backend;
+mod bytecode;
 mod diagnostics;
 mod dialect;
 mod hooks;

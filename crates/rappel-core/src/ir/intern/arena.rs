@@ -1,6 +1,11 @@
 //! Where interned lists and bytes lie.
 
+use std::ops::Range;
+use std::sync::Arc;
+
 use bumpalo::Bump;
+
+use crate::source::Source;
 
 /// Owns the lists and bytes that entries point to.
 ///
@@ -10,6 +15,7 @@ use bumpalo::Bump;
 pub struct Arena {
     bump: Bump,
     adopted: Vec<Vec<u8>>,
+    sources: Vec<Arc<Source>>,
 }
 
 impl Arena {
@@ -24,6 +30,13 @@ impl Arena {
         words[..bytes.len()].copy_from_slice(bytes);
         // SAFETY: as in `copy`.
         unsafe { &*std::ptr::from_ref(&words[..bytes.len()]) }
+    }
+
+    /// Keeps a file for the sake of a large constant in it.
+    pub(in crate::ir) fn share(&mut self, source: &Arc<Source>, place: Range<usize>) -> &'static [u8] {
+        self.sources.push(source.clone());
+        // SAFETY: a shared source cannot change or move its bytes, and this one lasts as long as the arena.
+        unsafe { &*std::ptr::from_ref(&source.text()[place]) }
     }
 
     /// Keeps a large constant without copying it.

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::Parser;
 use crate::diagnostic::{Error, Result};
-use crate::ir::{Attr, AttrKind, DYNAMIC, Loc, Name, Type};
+use crate::ir::{Attr, AttrKind, Holder, Loc, Name, Type};
 use crate::{bail, ensure};
 
 /// How many bytes of a hex string a thread takes at a time.
@@ -68,9 +68,7 @@ impl Parser<'_> {
             Some(ty) => ty,
             None => self.colon_type()?,
         };
-        let is_static = ty.shape(self.ctx).is_some_and(|shape| !shape.contains(&DYNAMIC));
-        ensure!(is_static, "the type of elements must have a static shape, and `{}` has none", self.ctx.show(ty));
-        Ok(ty)
+        self.ctx.check_type_of_elements(ty).map(|()| ty)
     }
 
     pub(super) fn dense(&mut self, ty: Option<Type>) -> Result<Attr> {
@@ -81,8 +79,8 @@ impl Parser<'_> {
     fn dense_literal(&mut self, element: Type, type_for: impl FnOnce(Option<&[i64]>) -> Type) -> Result<Attr> {
         let (ctx, loc) = (self.ctx, self.loc());
         let size = element.dense_size(ctx);
-        if let (Some(size), true) = (size, self.at("\"")) {
-            return self.hex_literal(type_for(None), size);
+        if size.is_some() && self.at("\"") {
+            return ctx.dense_from_raw(type_for(None), self.hex_string()?).map_err(|error| error.at(loc));
         }
         let (mut literal, is_list, is_empty) = (Literal::default(), self.at("["), self.at(">"));
         if !is_empty {
@@ -191,27 +189,6 @@ impl Parser<'_> {
         Ok(bytes)
     }
 
-    fn hex_literal(&mut self, ty: Type, size: usize) -> Result<Attr> {
-        let (ctx, loc, mut bytes) = (self.ctx, self.loc(), self.hex_string()?);
-        let (element, count) = (ty.element_or_self(ctx), ty.element_count(ctx).unwrap_or(u64::MAX));
-        let width = element.complex_part(ctx).unwrap_or(element).bit_width(ctx).unwrap_or(64);
-        let mut fits = bytes.len() == size || count.checked_mul(size as u64) == Some(bytes.len() as u64);
-        if element.integer_width(ctx) == Some(1) {
-            // Booleans are packed eight to a byte.
-            let is_splat = matches!(bytes[..], [0 | 0xFF]);
-            fits = is_splat || count.div_ceil(8) == bytes.len() as u64;
-            let count = if is_splat || !fits { 1 } else { count as usize };
-            bytes = (0..count).map(|bit| bytes.get(bit / 8).map_or(0, |byte| byte >> (bit % 8) & 1)).collect();
-        } else if width == 0 {
-            bytes.fill(0);
-        } else if width % 8 != 0 {
-            let part = width.div_ceil(8) as usize;
-            bytes.chunks_exact_mut(part).for_each(|number| number[part - 1] &= (1 << (width % 8)) - 1);
-        }
-        ensure!(fits, at loc, "the length of this hex data does not suit `{}`", ctx.show(ty));
-        Ok(ctx.dense(ty, bytes))
-    }
-
     pub(super) fn sparse(&mut self, ty: Option<Type>) -> Result<Attr> {
         self.with_elements_type(ty, |p, ty| {
             let (ctx, element) = (p.ctx, ty.element_or_self(p.ctx));
@@ -227,15 +204,7 @@ impl Parser<'_> {
             }
             let values =
                 p.dense_literal(element, |spelled| ctx.tensor_type(spelled.unwrap_or(&shape[..1]), element))?;
-            let is_paired = values.ty(ctx).and_then(|ty| ty.shape(ctx)) == Some(&shape[..1]);
-            let has_rank = shape[1..] == [rank] || (shape.len() == 1 && rank == 1);
-            ensure!(is_paired && has_rank, "there must be one list of {rank} indices for each value");
-            let positions = indices.as_dense(ctx).into_iter().flat_map(|dense| dense.elements(ctx));
-            let mut bounded = positions.zip(ty.shape(ctx).unwrap_or_default().iter().cycle());
-            let is_within =
-                bounded.all(|(index, &size)| index.as_int(ctx).is_some_and(|index| (0..size).contains(&index)));
-            ensure!(is_within, "an index lies outside `{}`", ctx.show(ty));
-            Ok(ctx.attr(AttrKind::Sparse { ty, indices, values }))
+            ctx.sparse(ty, indices, values)
         })
     }
 
@@ -249,12 +218,7 @@ impl Parser<'_> {
     /// `i32: 1, 2`
     pub(super) fn dense_array(&mut self) -> Result<Attr> {
         let (element, mut bytes) = (self.ty()?, Vec::new());
-        let is_whole = element.bit_width(self.ctx).is_some_and(|width| width == 1 || (width > 0 && width % 8 == 0));
-        ensure!(
-            is_whole,
-            "an array holds `i1`, or integers or floats of whole bytes, not `{}`",
-            self.ctx.show(element)
-        );
+        Holder::DenseArray.check(self.ctx, element)?;
         if self.eat(":") {
             self.separated(|p| p.raw_number(element, &mut bytes))?;
         }

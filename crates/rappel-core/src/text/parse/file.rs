@@ -10,7 +10,7 @@ use crate::builtin::ModuleOp;
 use crate::declare::Trait;
 use crate::diagnostic::Result;
 use crate::ir::intern::{Interner, hash_of};
-use crate::ir::{Attr, Block, Body, Context, Detached, ExternalResource, Loc, Module, OpState};
+use crate::ir::{Attr, Blob, Block, Body, Context, Detached, ExternalResource, Loc, Module, OpState, Unread};
 use crate::source::Source;
 use crate::{bail, ensure, limits};
 
@@ -38,10 +38,6 @@ pub fn parse_module_with(ctx: &Context, source: Arc<Source>, hooks: &dyn Hooks) 
 fn parse(ctx: &Context, source: Arc<Source>, order: Order, hooks: Option<&dyn Hooks>) -> Result<Module> {
     let text = source.text();
     ensure!(text.len() <= limits::SOURCE_SIZE, "the file is larger than 4 GiB, which is the limit");
-    ensure!(
-        !text.starts_with(b"ML\xEFR"),
-        "this is MLIR bytecode; turn it into text first, with `mlir-opt FILE -o FILE.mlir`"
-    );
     let definitions = Definitions {
         source: Some(source.clone()),
         file: ctx.fresh_id(),
@@ -72,7 +68,8 @@ fn parse(ctx: &Context, source: Arc<Source>, order: Order, hooks: Option<&dyn Ho
     if order != Order::Sequential && (skipped.iter().any(is_nested) || module.has_top_level_values()) {
         return parse_module(ctx, source, Order::Sequential);
     }
-    module.detached = skipped.into_iter().map(|(stub, skipped)| (stub, Detached::Text(skipped))).collect();
+    let unread = |(stub, skipped)| (stub, Detached::Unread(Unread::Text(skipped), OnceLock::new()));
+    module.detached = skipped.into_iter().map(unread).collect();
     (module.definitions, module.external_resources) = (Arc::new(definitions), external_resources);
     Ok(module)
 }
@@ -90,6 +87,11 @@ pub(crate) struct Definitions {
 }
 
 impl Definitions {
+    /// With nothing defined. Resources are those of `file`.
+    pub(super) fn of_file(file: u32) -> Self {
+        Self { file, ..Self::default() }
+    }
+
     /// An alias that is defined before `offset`.
     #[inline]
     pub(super) fn alias(&self, name: &[u8], offset: usize) -> Option<Alias> {
@@ -168,7 +170,7 @@ impl Parser<'_> {
                 let (loc, blob) = (p.loc(), p.hex_string()?);
                 let alignment = blob.first_chunk().map(|&bytes| u32::from_le_bytes(bytes));
                 ensure!(alignment.is_some_and(|a| a.count_ones() <= 1), at loc, "a blob starts with its alignment, a power of two in four bytes");
-                ctx.resource(p.definitions.file, key).define(ctx, blob);
+                ctx.resource(p.definitions.file, key).define(ctx, Blob::Spelled(blob));
                 Ok(())
             })
         })

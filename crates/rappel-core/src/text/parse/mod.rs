@@ -15,6 +15,7 @@ mod ops;
 mod recovery;
 mod regions;
 mod shortcuts;
+mod snippets;
 mod tokens;
 mod types;
 mod values;
@@ -27,6 +28,7 @@ pub use file::{Order, parse_module, parse_module_with};
 pub use hooks::{Hooks, Seen};
 pub use regions::Argument;
 pub(crate) use shortcuts::Skipped;
+pub use snippets::Snippets;
 pub(crate) use tokens::{continues_word, starts_word};
 pub use values::Use;
 

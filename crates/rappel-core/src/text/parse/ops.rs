@@ -7,7 +7,7 @@ use super::{Parser, Seen, Use};
 use crate::builtin::UNREGISTERED;
 use crate::declare::{OpDef, Syntax};
 use crate::diagnostic::{Error, Result};
-use crate::ir::{Block, Loc, Op, OpState};
+use crate::ir::{Block, Context, Loc, Op, OpState};
 use crate::{bail, ensure};
 
 /// Dialects that files often hold, each with what to do about it.
@@ -29,6 +29,42 @@ const FOREIGN_DIALECTS: [(&str, &str); 7] = [
         "a transform script is not run; apply it with `mlir-opt --transform-interpreter`, and leave it out with --drop-transform-script",
     ),
 ];
+
+fn is_op_name(name: &[u8]) -> bool {
+    !name.is_empty() && !name.contains(&0)
+}
+
+impl Context {
+    /// Whether an op that no dialect declares may have this name.
+    pub fn allows_unknown_op(&self, name: &[u8]) -> bool {
+        is_op_name(name) && self.dialect_of(name).map_or(self.allow_unregistered, |dialect| dialect.allows_unknown_ops)
+    }
+
+    /// Says why there is no op of this name, and what to do about it.
+    #[cold]
+    pub fn unknown_op(&self, name: &[u8]) -> Error {
+        if !is_op_name(name) {
+            return Error::new("an op's name cannot be empty or hold a null byte");
+        }
+        let (text, prefix) =
+            (String::from_utf8_lossy(name), name.split(|&byte| byte == b'.').next().unwrap_or_default());
+        let foreign = FOREIGN_DIALECTS.iter().find(|row| row.0.as_bytes() == prefix && prefix != name);
+        if let Some((_, way)) = foreign.filter(|_| self.dialect_of(name).is_none()) {
+            return Error::new(format_args!("`{text}` is not supported: {way}"));
+        }
+        let message = match (self.dialect_of(name), prefix) {
+            (Some(dialect), _) if dialect.is_partial => {
+                format!("`{text}` is not supported: Rappel has only a part of the {} dialect", dialect.name)
+            }
+            (Some(dialect), _) => format!("the {} dialect has no op `{text}`", dialect.name),
+            (None, _) if prefix == name => format!("there is no op `{text}`"),
+            (None, _) => format!("`{text}` is of a dialect that is not registered"),
+        };
+        let known = self.dialects().iter().flat_map(|dialect| dialect.op_defs()).map(|def| def.name);
+        let suggestion = crate::diagnostic::did_you_mean(&text, known);
+        Error::new(message + &suggestion)
+    }
+}
 
 impl<'a> Parser<'a> {
     pub(super) fn operation(&mut self, block: Block) -> Result<()> {
@@ -128,7 +164,7 @@ impl<'a> Parser<'a> {
             return Err(self.expected("an op"));
         }
         self.consume(name);
-        self.find_op(name).ok_or_else(|| self.unknown_op(name, loc))
+        self.find_op(name).ok_or_else(|| self.ctx.unknown_op(name).at(loc))
     }
 
     /// The op that a name in custom syntax stands for here.
@@ -141,27 +177,6 @@ impl<'a> Parser<'a> {
             ctx.op_def(&full).filter(|_| !name.contains(&b'.'))
         };
         ctx.op_def(name).or_else(in_default_dialect)
-    }
-
-    #[cold]
-    fn unknown_op(&self, name: &[u8], loc: Loc) -> Error {
-        let (text, prefix) =
-            (String::from_utf8_lossy(name), name.split(|&byte| byte == b'.').next().unwrap_or_default());
-        let foreign = FOREIGN_DIALECTS.iter().find(|row| row.0.as_bytes() == prefix && prefix != name);
-        if let Some((_, way)) = foreign.filter(|_| self.ctx.dialect_of(name).is_none()) {
-            return Error::new(format_args!("`{text}` is not supported: {way}")).at(loc);
-        }
-        let message = match (self.ctx.dialect_of(name), prefix) {
-            (Some(dialect), _) if dialect.is_partial => {
-                format!("`{text}` is not supported: Rappel has only a part of the {} dialect", dialect.name)
-            }
-            (Some(dialect), _) => format!("the {} dialect has no op `{text}`", dialect.name),
-            (None, _) if prefix == name => format!("there is no op `{text}`"),
-            (None, _) => format!("`{text}` is of a dialect that is not registered"),
-        };
-        let known = self.ctx.dialects().iter().flat_map(|dialect| dialect.op_defs()).map(|def| def.name);
-        let suggestion = crate::diagnostic::did_you_mean(&text, known);
-        Error::new(message + &suggestion).at(loc)
     }
 
     /// What follows an op's name in its custom syntax.
@@ -179,9 +194,8 @@ impl<'a> Parser<'a> {
         if let Some(def) = ctx.op_def(&name) {
             return Ok(OpState::new(def, loc));
         }
-        ensure!(!name.is_empty() && !name.contains(&0), at loc, "an op's name cannot be empty or hold a null byte");
-        if !ctx.dialect_of(&name).map_or(ctx.allow_unregistered, |dialect| dialect.allows_unknown_ops) {
-            return Err(self.unknown_op(&name, loc));
+        if !ctx.allows_unknown_op(&name) {
+            return Err(ctx.unknown_op(&name).at(loc));
         }
         let mut state = OpState::new(&UNREGISTERED, loc);
         state.props[0] = Some(ctx.string(name));

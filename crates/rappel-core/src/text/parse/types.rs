@@ -3,9 +3,8 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::Parser;
-use crate::declare::Trait;
 use crate::diagnostic::Result;
-use crate::ir::{Attr, AttrKind, DYNAMIC, FloatKind, MemRefType, Signedness, Type, TypeKind, Types, VectorType};
+use crate::ir::{Attr, DYNAMIC, FloatKind, Holder, MemRefType, Signedness, Type, TypeKind, Types, VectorType};
 use crate::{bail, ensure, limits};
 
 type Shape = SmallVec<[i64; 8]>;
@@ -157,17 +156,13 @@ impl<'a> Parser<'a> {
         Ok(Some(shape))
     }
 
-    fn element_type(&mut self, holder: &str, is_allowed: impl FnOnce(Type, TypeKind) -> bool) -> Result<Type> {
+    fn element_type(&mut self, holder: Holder) -> Result<Type> {
         let (loc, ty) = (self.loc(), self.ty()?);
-        let is_allowed = ty.is_scalar(self.ctx) || is_allowed(ty, ty.kind(self.ctx));
-        ensure!(is_allowed, at loc, "a {holder} cannot hold `{}`", self.ctx.show(ty));
-        Ok(ty)
+        holder.check(self.ctx, ty).map(|()| ty).map_err(|error| error.at(loc))
     }
 
     fn complex_type(&mut self) -> Result<Type> {
-        let part = self.element_type("complex number", |_, _| false)?;
-        ensure!(part != Type::INDEX, "a complex number cannot hold `index`");
-        Ok(self.ctx.ty(TypeKind::Complex(part)))
+        self.element_type(Holder::Complex).map(|part| self.ctx.ty(TypeKind::Complex(part)))
     }
 
     fn tuple_type(&mut self) -> Result<Type> {
@@ -182,16 +177,14 @@ impl<'a> Parser<'a> {
             shape.push(if self.at("[") { self.enclosed("[", "]", Self::dimension)? } else { self.dimension()? });
             self.expect("x")?;
         }
-        let element = self.element_type("vector", |ty, _| ty.has_trait(ctx, Trait::VectorElement))?;
+        let element = self.element_type(Holder::Vector)?;
         ensure!(!shape.contains(&0), "a vector's sizes must be positive");
         Ok(VectorType { shape: &shape, scalable: &scalable, element }.intern(ctx))
     }
 
     fn tensor_type(&mut self) -> Result<Type> {
-        use TypeKind::{Complex, Opaque, Record, Vector};
         let shape = self.shape()?;
-        let element = self
-            .element_type("tensor", |_, kind| matches!(kind, Complex(_) | Vector(_) | Record { .. } | Opaque { .. }))?;
+        let element = self.element_type(Holder::Tensor)?;
         let encoding = if self.eat(",") { Some(self.attr()?) } else { None };
         ensure!(shape.is_some() || encoding.is_none(), "an unranked tensor cannot have an encoding");
         Ok(self.ctx.ty(match &shape {
@@ -202,26 +195,18 @@ impl<'a> Parser<'a> {
 
     fn memref_type(&mut self) -> Result<Type> {
         let (ctx, shape) = (self.ctx, self.shape()?);
-        let element = self.element_type("memref", |ty, kind| {
-            matches!(kind, TypeKind::Complex(_) | TypeKind::Vector(_))
-                || ty.is_memref(ctx)
-                || ty.has_trait(ctx, Trait::MemRefElement)
-        })?;
+        let element = self.element_type(Holder::MemRef)?;
         let (mut layout, mut space) = (None, None);
         while self.eat(",") {
             let attr = self.attr()?;
             ensure!(space.is_none(), "the memory space must come last, and only once");
-            let rank = match attr.kind(ctx) {
-                AttrKind::Strided { strides, .. } => strides.len(),
-                AttrKind::AffineMap(map) => map.dims as usize,
-                _ => {
-                    ensure!(is_memory_space(attr, attr.kind(ctx)), "`{}` cannot be a memory space", ctx.show(attr));
-                    space = Some(attr);
-                    continue;
-                }
-            };
+            if attr.layout_rank(ctx).is_none() {
+                ctx.check_memory_space(attr)?;
+                space = Some(attr);
+                continue;
+            }
             let Some(shape) = &shape else { bail!("an unranked memref cannot have a layout") };
-            ensure!(rank == shape.len(), "the layout is for rank {rank}, but the memref has rank {}", shape.len());
+            ctx.check_layout(attr, shape.len())?;
             layout = Some(attr);
         }
         Ok(ctx.ty(match &shape {
@@ -229,13 +214,4 @@ impl<'a> Parser<'a> {
             None => TypeKind::UnrankedMemRef { element, space },
         }))
     }
-}
-
-fn is_memory_space(attr: Attr, kind: AttrKind) -> bool {
-    use AttrKind::{BigInt, Dictionary, Int, Opaque, Record, TypedString};
-    attr.as_string().is_some()
-        || matches!(
-            kind,
-            Int { .. } | BigInt { .. } | TypedString { .. } | Dictionary(_) | Record { .. } | Opaque { .. }
-        )
 }

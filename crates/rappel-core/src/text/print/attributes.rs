@@ -2,7 +2,7 @@
 
 use super::{Hole, Printer, Visit, aliases};
 use crate::declare::{EnumDef, Enumeration, RecordDef, RecordSyntax};
-use crate::ir::{Attr, AttrKind, Dense, FloatKind, Location, Name, NamedAttr, Type, TypeKind};
+use crate::ir::{Attr, AttrKind, FloatKind, Location, Name, NamedAttr, Type, TypeKind};
 
 /// Constants with more elements than this are printed in hex.
 const MOST_LISTED: u64 = 100;
@@ -202,7 +202,9 @@ impl Printer<'_> {
                 self.nested_lists(shape, strings.iter(), |p, text| p.string(text.bytes(ctx)))
             }
             AttrKind::Dense(dense) if dense.is_splat(ctx) => self.number(dense.element_type(ctx), dense.bytes),
-            AttrKind::Dense(dense) if allows_hex && dense.count(ctx) > MOST_LISTED => self.hex_elements(dense),
+            AttrKind::Dense(dense) if allows_hex && dense.count(ctx) > MOST_LISTED => {
+                self.hex_string(&[&dense.raw(ctx)])
+            }
             AttrKind::Dense(dense) => {
                 self.nested_lists(shape, dense.bytes.chunks(dense.element_size(ctx)), |p, bytes| {
                     p.number(dense.element_type(ctx), bytes)
@@ -212,16 +214,8 @@ impl Printer<'_> {
         }
     }
 
-    fn hex_elements(&mut self, dense: Dense) -> &mut Self {
-        if dense.element_type(self.ctx).integer_width(self.ctx) != Some(1) {
-            return self.hex_string(dense.bytes);
-        }
-        let pack = |bits: &[u8]| bits.iter().rev().fold(0, |byte, bit| byte << 1 | bit);
-        self.hex_string(&dense.bytes.chunks(8).map(pack).collect::<Vec<u8>>())
-    }
-
-    pub(super) fn hex_string(&mut self, bytes: &[u8]) -> &mut Self {
-        self.text("\"0x").text(&const_hex::encode_upper(bytes)).text("\"")
+    pub(super) fn hex_string(&mut self, parts: &[&[u8]]) -> &mut Self {
+        parts.iter().fold(self.text("\"0x"), |p, bytes| p.text(&const_hex::encode_upper(bytes))).text("\"")
     }
 
     fn nested_lists<T>(

@@ -21,7 +21,7 @@ pub fn print_module(ctx: &Context, module: &Module, options: PrintOptions) -> Ve
     let sizes: Vec<_> = if options.generic { stubs.par_iter().map(size).collect() } else { Vec::new() };
     let sizes = sizes.into_iter().collect();
     let mut top = Printer { module: Some(module), ..printer(name(&module.top, &sizes, Counters::default())) };
-    top.operation(module.root(ctx)).text("\n");
+    top.operation(module.root(ctx));
     let starts = std::mem::take(&mut top.names.function_starts);
     let print_function = |&stub: &Op| {
         let function = module.whole(ctx, stub);
@@ -52,8 +52,11 @@ pub fn print_module(ctx: &Context, module: &Module, options: PrintOptions) -> Ve
     );
     filler.definitions(false);
     filler.fill(&top.out);
-    filler.definitions(true);
-    filler.resources(module);
+    if !options.local_scope {
+        filler.p.text("\n");
+        filler.definitions(true);
+        filler.resources(module);
+    }
     filler.p.out.text
 }
 
@@ -63,6 +66,39 @@ pub(super) fn fill_alone(ctx: &Context, fragment: &Fragment) -> Vec<u8> {
     let mut filler = Filler::new(ctx, &aliases, &functions);
     filler.fill(fragment);
     filler.p.out.text
+}
+
+/// What a type or an attribute that is [spelled apart](Context::spell_apart) shares with the rest of its file.
+pub trait Shared {
+    /// The `N` of `distinct[N]`.
+    fn distinct_number(&mut self, distinct: Attr) -> usize;
+    /// Is told of each resource that the text names.
+    fn mention(&mut self, resource: Resource);
+}
+
+impl Context {
+    /// A type or an attribute as [`Snippets`](crate::text::Snippets) reads it, unless that is longer than `limit`.
+    pub fn spell_apart(&self, attr: Attr, limit: usize, shared: &mut dyn Shared) -> Option<Vec<u8>> {
+        let options = PrintOptions { local_scope: true, ..PrintOptions::default() };
+        let (mut p, mut whole) = (Printer { limit, ..Printer::new(self, options) }, Printer::new(self, options));
+        let (Fragment { text, holes, .. }, mut done) = (&p.attr(attr).out, 0);
+        if text.len() > limit {
+            return None;
+        }
+        for &(position, hole) in holes {
+            whole.bytes(&text[std::mem::replace(&mut done, position)..position]);
+            match hole {
+                Hole::DistinctNumber(distinct) => _ = whole.int(shared.distinct_number(distinct)),
+                Hole::ResourceKey(resource) => {
+                    shared.mention(resource);
+                    whole.word_or_string(resource.key(self).bytes(self));
+                }
+                Hole::Alias(_) | Hole::Function(_) => {}
+            }
+        }
+        whole.bytes(&text[done..]);
+        Some(whole.out.text)
+    }
 }
 
 struct Filler<'a> {
@@ -143,7 +179,7 @@ impl<'a> Filler<'a> {
             };
             p.text("      ").word_or_string(key.bytes(ctx)).text(": ");
             match value {
-                Ok(blob) => p.hex_string(blob),
+                Ok((alignment, data)) => p.hex_string(&[&alignment.to_le_bytes(), data]),
                 Err(attr) => p.attr(attr),
             };
         }

@@ -15,7 +15,7 @@ mod types;
 use std::fmt;
 
 pub use excerpts::{Excerpt, Excerpts};
-pub use file::print_module;
+pub use file::{Shared, print_module};
 pub use ops::RegionStyle;
 
 use crate::ir::{Attr, Context, Name, Op, OpRef, Resource, Type};
@@ -29,7 +29,7 @@ pub struct PrintOptions {
     pub generic: bool,
     /// The `loc(…)` of each op and argument. One that was parsed without any gets its place in that text.
     pub locations: bool,
-    /// No aliases: everything is spelled where it is used.
+    /// The module op alone, with no resources and no aliases: everything is spelled where it is used.
     pub local_scope: bool,
     /// Constants with more elements than this are left out.
     pub elide_elements_above: Option<u64>,

@@ -26,11 +26,9 @@
 // BRACKET: a `)` is missing
 // RUN: not rappel opt %t '--pass-pipeline=builtin.module(func.func(symbol-dce))' 2>&1 | FileCheck %s --check-prefix=NESTED
 // NESTED: `symbol-dce` cannot be nested in `func.func`
-// RUN: not rappel opt %t --emit-bytecode 2>&1 | FileCheck %s --check-prefix=BYTECODE
-// RUN: not rappel compile %t -o %t.mlirbc 2>&1 | FileCheck %s --check-prefix=BYTECODE
-// RUN: not rappel compile %t --emit mlirbc 2>&1 | FileCheck %s --check-prefix=BYTECODE
 // RUN: not rappel opt %t --emit-bytecode-version=5 2>&1 | FileCheck %s --check-prefix=BYTECODE
-// BYTECODE: error: MLIR bytecode cannot be written; {{.*}} text
+// RUN: not rappel opt %t --emit-bytecode --emit-bytecode-version=7 2>&1 | FileCheck %s --check-prefix=BYTECODE
+// BYTECODE: --emit-bytecode
 // RUN: not rappel compile %t --target z80-none 2>&1 | FileCheck %s --check-prefix=TARGET
 // TARGET: error: LLVM knows no target `z80-none`
 // RUN: not rappel run %t --cpu abacus 2>&1 | FileCheck %s --check-prefix=OWN-CPU

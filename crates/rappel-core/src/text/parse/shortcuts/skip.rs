@@ -2,8 +2,6 @@
 //!
 //! The skip is a guess: `#x.y<a//b>` holds no comment. Reading the body checks it.
 
-use std::sync::OnceLock;
-
 use super::Templates;
 use crate::diagnostic::Result;
 use crate::ir::{Attr, Body, Context, Loc, Module, Op, OpState, Region, Type};
@@ -14,8 +12,6 @@ pub(crate) struct Skipped {
     start: usize,
     end: usize,
     pub arguments: Vec<SkippedArgument>,
-    /// The function, if another has asked to see it.
-    shown: OnceLock<Result<Box<Body>>>,
 }
 
 pub struct SkippedArgument {
@@ -43,8 +39,7 @@ impl<'a> Parser<'a> {
             loc.spelled = argument.location;
             SkippedArgument { loc, name_length: argument.name.name.len() as u32, ty: argument.ty }
         };
-        self.just_skipped =
-            Some(Skipped { start, end, arguments: arguments.iter().map(keep).collect(), shown: OnceLock::new() });
+        self.just_skipped = Some(Skipped { start, end, arguments: arguments.iter().map(keep).collect() });
         Ok(self.body.new_region_with_block(&[], loc).0)
     }
 
@@ -115,22 +110,6 @@ impl Skipped {
         state.regions[0] = region?;
         ensure!(p.previous_end == self.end, at Loc::at(self.start), "this body does not end where its braces suggest");
         Ok(body.create(&state))
-    }
-
-    /// The whole function of `stub`, in a body that is kept for whoever asks next.
-    pub(crate) fn show(&self, ctx: &Context, module: &Module, stub: Op) -> Result<&Body> {
-        let parse = || {
-            let mut body = Box::<Body>::default();
-            let function = self.parse(ctx, module, stub, &mut body)?;
-            body.append(Body::ROOT, function);
-            Ok(body)
-        };
-        // Parsing may take up another thread's job, which may ask too, so nothing waits for it.
-        let shown = self.shown.get().unwrap_or_else(|| {
-            let parsed = parse();
-            self.shown.get_or_init(|| parsed)
-        });
-        shown.as_deref().map_err(Clone::clone)
     }
 }
 

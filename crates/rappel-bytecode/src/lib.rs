@@ -1,0 +1,63 @@
+//! MLIR's bytecode, read and written in each of its versions.
+//!
+//! A file is a set of sections: strings, op names, a table of types and attributes, properties, resources, and the ops,
+//! which name all the rest by number. The [reader](read()) decodes an entry of a table when it is first used, on
+//! whichever thread that is. A function's body has its length, so it stays a stub until the module loads it.
+//!
+//! A [`Loc`](rappel_core::ir::Loc) holds the op's offset in the file, and the location that the file gives it.
+
+#![deny(missing_docs)]
+
+mod changes;
+mod format;
+mod layout;
+mod llvm;
+mod older;
+mod producer;
+mod read;
+mod write;
+
+use std::sync::Arc;
+
+use rappel_core::prelude::*;
+use rappel_core::source::Source;
+use rappel_core::verify::verify_module;
+use rappel_legacy::Version;
+
+pub use self::format::VERSION;
+use self::producer::Producer;
+use self::read::File;
+pub use self::write::write;
+
+/// Reads a file of any release. Functions may be unread, and the module may not be verified.
+pub fn read(ctx: &Context, source: &Arc<Source>) -> Result<Module> {
+    read_as(ctx, source, Producer::of(source)?)
+}
+
+/// Reads and checks the whole of a file. A `stated` release counts for more than the one that the file names.
+pub fn read_verified(ctx: &Context, source: &Arc<Source>, stated: Option<Version>) -> Result<Module> {
+    let producer = Producer::of(source)?.or_stated(stated);
+    let module = read_as(ctx, source, producer)?;
+    if producer.is_current() { verified(ctx, module) } else { Ok(module) }
+}
+
+/// The file as MLIR 22 has it, or `None` if it is sound and says that it is of that release.
+pub fn upgrade(ctx: &Context, source: &Arc<Source>, stated: Option<Version>) -> Result<Option<Vec<u8>>> {
+    let (module, mut bytes) = (read_verified(ctx, source, stated)?, Vec::new());
+    if Producer::of(source)?.or_stated(stated).is_current() {
+        return Ok(None);
+    }
+    write(ctx, &module, VERSION, &mut bytes).map(|()| Some(bytes))
+}
+
+/// A module that may be an old one is verified, since that is how it shows.
+fn read_as(ctx: &Context, source: &Arc<Source>, producer: Producer) -> Result<Module> {
+    let file = Arc::new(File::open(ctx, None, source, producer)?);
+    if producer.is_current() { file.module(ctx) } else { older::read(ctx, &file) }
+}
+
+fn verified(ctx: &Context, mut module: Module) -> Result<Module> {
+    // The verifier meets the same errors, and gives them all in order.
+    _ = module.parse_functions(ctx);
+    verify_module(ctx, &module).map(|()| module)
+}

@@ -1,0 +1,288 @@
+//! The table of attributes and types, whose entries are decoded when they are first used.
+//!
+//! Entries name one another in chains that are thousands long, so decoding does not recurse. An entry that lacks a part
+//! stops, and starts again once the part is there. Two threads may decode the same entry, and the first result counts.
+
+use std::sync::OnceLock;
+
+use rappel_core::limits;
+use rappel_core::prelude::*;
+
+use super::File;
+use super::cursor::{Cursor, damage, sound, within};
+
+/// In place of a dialect.
+const TEXT: u32 = u32::MAX;
+
+pub struct Entry {
+    start: u32,
+    /// The one in whose encoding it is, or [`TEXT`].
+    dialect: u32,
+    known: OnceLock<Known>,
+}
+
+#[derive(Clone, Copy)]
+struct Known {
+    /// A type goes as the attribute that holds it.
+    attr: Attr,
+    extent: Extent,
+}
+
+/// How large something is with all its parts spelled out. The limits are those on an alias in text.
+#[derive(Clone, Copy, Default)]
+struct Extent {
+    size: u32,
+    depth: u32,
+}
+
+/// Why an entry is not made.
+pub enum Stop {
+    /// The parts that it lacks are now in [`Decoding::pending`].
+    Waiting,
+    Failed(Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Failed(error)
+    }
+}
+
+pub type Step<T> = Result<T, Stop>;
+
+/// One thread's way to the entries.
+pub struct Entries<'a> {
+    pub file: &'a File,
+    pub ctx: &'a Context,
+    /// The entries to decode, the next one last.
+    pending: Vec<u32>,
+    /// Those of them that have started.
+    waiting: HashSet<u32>,
+}
+
+/// One attempt at one entry.
+pub struct Decoding<'a> {
+    pub file: &'a File,
+    pub ctx: &'a Context,
+    pub cursor: Cursor<'a>,
+    pub index: usize,
+    pending: &'a mut Vec<u32>,
+    parts: Extent,
+}
+
+impl File {
+    pub(super) fn find_entries(&mut self, mut sizes: Cursor, mut data: Cursor) -> Result<()> {
+        self.attr_count = sizes.count()?;
+        let total = (self.attr_count + sizes.count()?) as u64;
+        self.entries.reserve_exact(sizes.room_for(total)? + 1);
+        while sizes.left() > 0 {
+            let dialect = sizes.index(self.dialects.len(), "dialect")? as u32;
+            for _ in 0..sizes.count()? {
+                let (size, is_encoded) = sizes.flagged()?;
+                let (start, dialect) = (data.split(size)?.at as u32, if is_encoded { dialect } else { TEXT });
+                self.entries.push(Entry { start, dialect, known: OnceLock::new() });
+            }
+        }
+        let found = self.entries.len();
+        sound!(found as u64 == total, sizes.at, "there are {found} attributes and types, where {total} were announced");
+        self.entries.push(Entry { start: data.at as u32, dialect: TEXT, known: OnceLock::new() });
+        Ok(())
+    }
+
+    #[inline]
+    fn attr_index(&self, cursor: &mut Cursor) -> Result<usize> {
+        cursor.index(self.attr_count, "attribute")
+    }
+
+    #[inline]
+    fn optional_attr_index(&self, cursor: &mut Cursor) -> Result<Option<usize>> {
+        let (at, (index, is_there)) = (cursor.at, cursor.flagged()?);
+        is_there.then(|| within(at, index, self.attr_count, "attribute")).transpose()
+    }
+
+    #[inline]
+    fn type_index(&self, at: usize, number: u64) -> Result<usize> {
+        Ok(self.attr_count + within(at, number, self.entries.len() - 1 - self.attr_count, "type")?)
+    }
+}
+
+impl<'a> Entries<'a> {
+    pub fn new(file: &'a File, ctx: &'a Context) -> Self {
+        Self { file, ctx, pending: Vec::new(), waiting: HashSet::new() }
+    }
+
+    #[inline]
+    pub fn attr(&mut self, cursor: &mut Cursor) -> Result<Attr> {
+        self.get(self.file.attr_index(cursor)?)
+    }
+
+    #[inline]
+    pub fn optional_attr(&mut self, cursor: &mut Cursor) -> Result<Option<Attr>> {
+        self.file.optional_attr_index(cursor)?.map(|index| self.get(index)).transpose()
+    }
+
+    #[inline]
+    pub fn location(&mut self, cursor: &mut Cursor) -> Result<Attr> {
+        let (at, attr) = (cursor.at, self.attr(cursor)?);
+        sound!(attr.as_location(self.ctx).is_some(), at, "`{}` is not a location", self.ctx.show(attr));
+        Ok(attr)
+    }
+
+    /// The type with a number that was read at the offset `at`.
+    #[inline]
+    pub fn ty(&mut self, at: usize, number: u64) -> Result<Type> {
+        Ok(self.get(self.file.type_index(at, number)?)?.as_type().unwrap_or_default())
+    }
+
+    #[inline]
+    fn get(&mut self, index: usize) -> Result<Attr> {
+        match self.file.entries[index].known.get() {
+            Some(known) => Ok(known.attr),
+            None => self.resolve(index),
+        }
+    }
+
+    #[inline(never)]
+    fn resolve(&mut self, mut index: usize) -> Result<Attr> {
+        self.pending.clear();
+        self.waiting.clear();
+        loop {
+            let (entry, earlier) = (&self.file.entries[index], self.pending.len());
+            let outcome = entry.known.get().map_or_else(|| self.decode(index), |&known| Ok(known));
+            index = match outcome {
+                Ok(known) => {
+                    // Emptying a table that was once large would cost more.
+                    if !self.waiting.is_empty() {
+                        self.waiting.remove(&(index as u32));
+                    }
+                    let attr = entry.known.get_or_init(|| known).attr;
+                    let Some(next) = self.pending.pop() else { return Ok(attr) };
+                    next as usize
+                }
+                Err(Stop::Failed(error)) => return Err(error.at(Loc::at(entry.start as usize))),
+                Err(Stop::Waiting) => {
+                    self.waiting.insert(index as u32);
+                    let is_cycle = self.pending[earlier..].iter().any(|part| self.waiting.contains(part));
+                    sound!(!is_cycle, entry.start as usize, "an attribute or a type is a part of itself");
+                    // It takes the place of its first part, so that it is tried after all the others.
+                    std::mem::replace(&mut self.pending[earlier], index as u32) as usize
+                }
+            }
+        }
+    }
+
+    fn decode(&mut self, index: usize) -> Step<Known> {
+        let (file, ctx) = (self.file, self.ctx);
+        let (entry, is_type) = (&file.entries[index], index >= file.attr_count);
+        let cursor = file.cursor(entry.start..file.entries[index + 1].start);
+        let mut decoding = Decoding { file, ctx, cursor, index, pending: &mut self.pending, parts: default() };
+        let attr = match file.dialects.get(entry.dialect as usize).map(|name| name.bytes(ctx)) {
+            None => decoding.text(is_type)?,
+            Some(b"builtin") if is_type => decoding.builtin_type()?.into(),
+            Some(b"builtin") => decoding.builtin_attr()?,
+            Some(b"llvm") if !is_type => decoding.llvm_attr()?,
+            Some(dialect) => decoding.foreign(dialect, is_type)?,
+        };
+        decoding.cursor.finish("an attribute or a type")?;
+        Ok(Known { attr, extent: decoding.extent_of(attr)? })
+    }
+}
+
+impl Decoding<'_> {
+    fn extent_of(&self, attr: Attr) -> Result<Extent> {
+        let Extent { size, depth } = self.parts;
+        match attr.kind(self.ctx) {
+            // These are printed and exported once, however often they are used.
+            AttrKind::Location(_) => return Ok(Extent { size: 1, depth: 0 }),
+            AttrKind::Record { def, .. } if def.alias.is_some() => return Ok(Extent { size: 1, depth: 0 }),
+            AttrKind::Type(_) if self.index < self.file.attr_count && size > 0 => return Ok(self.parts),
+            _ => {}
+        }
+        ensure!(depth <= limits::NESTING, "this is nested more than {} deep, which is the limit", limits::NESTING);
+        let limit = limits::ALIAS_EXPANSION.max(self.file.source.text().len() as u64);
+        ensure!(u64::from(size) < limit, "this expands to more than {limit} types and attributes, which is the limit");
+        Ok(Extent { size: size + 1, depth: depth + 1 })
+    }
+
+    fn text(&mut self, is_type: bool) -> Result<Attr> {
+        let (file, start) = (self.file, self.cursor.at);
+        let bytes = self.cursor.split(self.cursor.left() as u64)?.rest();
+        let Some(text) = bytes.strip_suffix(&[0]) else { return Err(damage(start, "a text lacks its end")) };
+        // MLIR numbers the distinct attributes of each text anew. Rappel gives each the number of its entry.
+        let apart = (!file.producer.is_rappel).then(|| file.snippets.apart());
+        let attr = apart
+            .as_ref()
+            .unwrap_or(&file.snippets)
+            .parse(self.ctx, text)
+            .map_err(|error| Error::new(error.message()).at(Loc::at(start + error.loc().offset().unwrap_or(0))))?;
+        sound!(!is_type || attr.as_type().is_some(), start, "`{}` is not a type", self.ctx.show(attr));
+        Ok(attr)
+    }
+
+    /// Only its dialect can decode it. Where such attributes are ignored, one that says as much stands for it.
+    fn foreign(&mut self, dialect: &[u8], is_type: bool) -> Result<Attr> {
+        let (ctx, name) = (self.ctx, dialect.escape_ascii());
+        let is_word = dialect.first().is_some_and(u8::is_ascii_alphabetic)
+            && dialect.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let is_ours = ctx.dialects().iter().any(|known| known.name.as_bytes() == dialect);
+        ensure!(
+            ctx.allow_foreign_attributes && is_word && !is_ours && !is_type,
+            "this {} is in an encoding of the `{name}` dialect's own, which is not supported; have its producer write text",
+            if is_type { "type" } else { "attribute" }
+        );
+        self.cursor.split(self.cursor.left() as u64)?;
+        let text = ctx.name(format!("encoded<{}>", self.index));
+        Ok(ctx.attr(AttrKind::Opaque { dialect: ctx.name(dialect), text, ty: Type::NONE }))
+    }
+
+    #[inline]
+    fn part(&mut self, index: usize) -> Step<Attr> {
+        let Some(&Known { attr, extent }) = self.file.entries[index].known.get() else {
+            self.pending.push(index as u32);
+            return Err(Stop::Waiting);
+        };
+        self.parts.size = self.parts.size.saturating_add(extent.size);
+        self.parts.depth = self.parts.depth.max(extent.depth);
+        Ok(attr)
+    }
+
+    #[inline]
+    pub fn attr(&mut self) -> Step<Attr> {
+        let index = self.file.attr_index(&mut self.cursor)?;
+        self.part(index)
+    }
+
+    pub fn optional_attr(&mut self) -> Step<Option<Attr>> {
+        self.file.optional_attr_index(&mut self.cursor)?.map(|index| self.part(index)).transpose()
+    }
+
+    pub fn ty(&mut self) -> Step<Type> {
+        let index = self.file.type_index(self.cursor.at, self.cursor.number()?)?;
+        Ok(self.part(index)?.as_type().unwrap_or_default())
+    }
+
+    /// An attribute of which `read` can make something. `what` says what that takes.
+    #[inline]
+    pub fn attr_as<T>(&mut self, what: &str, read: impl FnOnce(Attr) -> Option<T>) -> Step<T> {
+        let (at, attr) = (self.cursor.at, self.attr()?);
+        read(attr).ok_or_else(|| damage(at, format_args!("`{}` is not {what}", self.ctx.show(attr))).into())
+    }
+
+    /// A string that is no attribute.
+    pub fn string(&mut self) -> Result<Name> {
+        self.file.string(self.ctx, &mut self.cursor)
+    }
+
+    /// A count, and that many items. It asks for all that it lacks at once, or a long list would take quadratic time.
+    pub fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Step<T>) -> Step<SmallVec<[T; 8]>> {
+        let (mut items, count) = (SmallVec::new(), self.cursor.count()?);
+        for _ in 0..count {
+            match item(self) {
+                Ok(item) => items.push(item),
+                Err(Stop::Waiting) => {}
+                Err(failure) => return Err(failure),
+            }
+        }
+        if items.len() == count { Ok(items) } else { Err(Stop::Waiting) }
+    }
+}
