@@ -4,7 +4,8 @@
 //! which name all the rest by number. The [reader](read()) decodes an entry of a table when it is first used, on
 //! whichever thread that is. A function's body has its length, so it stays a stub until the module loads it.
 //!
-//! A [`Loc`](rappel_core::ir::Loc) holds the op's offset in the file, and the location that the file gives it.
+//! A [`Loc`](rappel_core::ir::Loc) holds the offset at which the op names its location, and that location unless it is
+//! only a [position](Source::position).
 
 #![deny(missing_docs)]
 

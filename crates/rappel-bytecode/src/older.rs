@@ -13,7 +13,7 @@ use rappel_legacy::Version;
 
 use crate::changes::LAST_WITH_OLD_OPENMP;
 use crate::producer::CURRENT_RELEASE;
-use crate::read::File;
+use crate::read::{File, byte};
 
 /// The ops whose kinds had other numbers.
 const RENUMBERED: [&[u8]; 2] = [b"memref.atomic_rmw", b"affine.parallel"];
@@ -23,7 +23,7 @@ pub fn read(ctx: &Context, file: &Arc<File>) -> Result<Module> {
     let release = file.producer.release.filter(|&release| release < CURRENT_RELEASE);
     if release.is_some_and(|release| release <= LAST_WITH_OLD_OPENMP) {
         let has_openmp = file.op_names(ctx).any(|name| name.starts_with(b"omp."));
-        ensure!(!has_openmp, at Loc::at(0), "the OpenMP ops in bytecode of MLIR {LAST_WITH_OLD_OPENMP} and before are not supported");
+        ensure!(!has_openmp, at byte(0), "the OpenMP ops in bytecode of MLIR {LAST_WITH_OLD_OPENMP} and before are not supported");
     }
     // These might pass for current ones, with another meaning or none.
     let is_doubtful =

@@ -19,6 +19,22 @@ pub struct Source {
     bytes_read: AtomicUsize,
     line_starts: OnceLock<Vec<u32>>,
     lines_before: u32,
+    positions: OnceLock<Arc<dyn Positions>>,
+}
+
+/// A line and a column of some file.
+#[derive(Clone, Copy)]
+#[allow(missing_docs)]
+pub struct Position<'a> {
+    pub file: &'a [u8],
+    pub line: u32,
+    pub column: u32,
+}
+
+/// Tells where the ops of a file that is not text come from.
+pub trait Positions: Send + Sync {
+    /// Of what has this offset in its [`Loc`](crate::ir::Loc), and no spelled location.
+    fn at<'a>(&self, file: &'a [u8], offset: usize) -> Option<Position<'a>>;
 }
 
 /// What holds a source's bytes.
@@ -54,7 +70,8 @@ impl Source {
     /// As [`Source::new`], for bytes whose memory can be given back.
     pub fn stored_in(name: impl Into<String>, storage: impl Storage + 'static) -> Self {
         let (name, bytes) = (name.into(), Box::new(storage));
-        Self { name, bytes, bytes_read: AtomicUsize::new(0), line_starts: OnceLock::new(), lines_before: 0 }
+        let (line_starts, positions) = Default::default();
+        Self { name, bytes, bytes_read: AtomicUsize::new(0), line_starts, lines_before: 0, positions }
     }
 
     /// Counts bytes that a parser has finished with, and calls [`Source::release`] a dozen times for each pass.
@@ -95,6 +112,19 @@ impl Source {
     /// The byte order mark that comes before [the text](Source::text), or nothing.
     pub fn byte_order_mark(&self) -> &[u8] {
         if (*self.bytes).as_ref().starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { &[] }
+    }
+
+    /// Has [`Source::position`] ask these.
+    pub fn set_positions(&self, positions: Arc<dyn Positions>) {
+        self.positions.get_or_init(|| positions);
+    }
+
+    /// Where an op with this offset and no spelled location comes from: this very text, or the file that bytecode names.
+    pub fn position(&self, offset: usize) -> Position<'_> {
+        self.positions.get().and_then(|positions| positions.at(self.text(), offset)).unwrap_or_else(|| {
+            let (line, column) = self.line_and_column(offset);
+            Position { file: self.name.as_bytes(), line, column }
+        })
     }
 
     /// Both count from 1, and a column counts bytes. In bytecode both are 0.

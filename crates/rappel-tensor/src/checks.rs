@@ -1,7 +1,7 @@
 //! Checks of indices, slices and shapes, which a program makes as it runs.
 
 use rappel_core::prelude::*;
-use rappel_core::source::Source;
+use rappel_core::source::{Position, Source};
 use rappel_dialects::arith::{self, CmpIPredicate};
 use rappel_dialects::index_list::{Mixed, entries};
 use rappel_dialects::linalg::shape_of;
@@ -64,9 +64,9 @@ impl Messages<'_> {
         let (op, source) = (rw.at(self.op), self.source);
         let mut text = format!("error: {}: {complaint}", op.name());
         if let Some(offset) = op.loc().offset() {
-            let (line, column) = source.line_and_column(offset);
+            let Position { file, line, column } = source.position(offset);
             let quote = if self.quotes { source.excerpt(offset) } else { default() };
-            text = format!("{}:{line}:{column}: {text}\n{quote}", source.name());
+            text = format!("{}:{line}:{column}: {text}\n{quote}", String::from_utf8_lossy(file));
         }
         rw.effect(cf::Assert { condition, message: rw.ctx.name(text.trim_end()) })
     }

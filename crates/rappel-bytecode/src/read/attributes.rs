@@ -14,10 +14,10 @@ impl Decoding<'_> {
                 ctx.file_location(self.name()?, self.cursor.number_of_32_bits()?, self.cursor.number_of_32_bits()?)
             }
             attr::FILE_RANGE => self.file_range()?,
-            attr::UNKNOWN_LOCATION => ctx.location(Location::Unknown),
+            attr::UNKNOWN_LOCATION => Attr::UNKNOWN_LOCATION,
             attr::NAMED_LOCATION => {
                 let (name, child) = (self.name()?, self.location()?);
-                let child = Some(child).filter(|child| child.as_location(ctx) != Some(Location::Unknown));
+                let child = Some(child).filter(|&child| child != Attr::UNKNOWN_LOCATION);
                 ctx.location(Location::Named { name, child })
             }
             attr::CALL_SITE => ctx.location(Location::CallSite { callee: self.location()?, caller: self.location()? }),

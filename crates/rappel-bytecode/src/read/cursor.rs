@@ -14,10 +14,22 @@ pub struct Cursor<'a> {
     end: usize,
 }
 
+/// A place in the file that is of no op.
+pub fn byte(offset: usize) -> Loc {
+    located(offset, Attr::UNKNOWN_LOCATION)
+}
+
+#[inline]
+pub fn located(offset: usize, location: Attr) -> Loc {
+    let mut loc = Loc::at(offset);
+    loc.spelled = Some(location);
+    loc
+}
+
 /// An error for what no writer makes.
 #[cold]
 pub fn damage(offset: usize, what: impl Display) -> Error {
-    Error::new(format_args!("the bytecode is damaged: {what}")).at(Loc::at(offset))
+    Error::new(format_args!("the bytecode is damaged: {what}")).at(byte(offset))
 }
 
 /// Returns [`damage`] at an offset, unless the condition holds.
@@ -45,6 +57,10 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn place(&self) -> Range<usize> {
         self.at..self.end
+    }
+
+    pub fn narrow_place(&self) -> Range<u32> {
+        self.at as u32..self.end as u32
     }
 
     /// All that is left, which it does not consume.

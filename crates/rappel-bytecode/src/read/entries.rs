@@ -9,17 +9,13 @@ use rappel_core::limits;
 use rappel_core::prelude::*;
 
 use super::File;
-use super::cursor::{Cursor, damage, sound, within};
+use super::cursor::{Cursor, byte, damage, located, sound, within};
 
-/// In place of a dialect.
-const TEXT: u32 = u32::MAX;
+const CHUNK: usize = 32;
 
-pub struct Entry {
-    start: u32,
-    /// The one in whose encoding it is, or [`TEXT`].
-    dialect: u32,
-    known: OnceLock<Known>,
-}
+/// The entries that have been decoded. Most never are, so room for them is made a chunk at a time.
+#[derive(Default)]
+pub struct Table(Vec<OnceLock<Box<[OnceLock<Known>; CHUNK]>>>);
 
 #[derive(Clone, Copy)]
 struct Known {
@@ -54,6 +50,7 @@ pub type Step<T> = Result<T, Stop>;
 pub struct Entries<'a> {
     pub file: &'a File,
     pub ctx: &'a Context,
+    pub bytes: &'a [u8],
     /// The entries to decode, the next one last.
     pending: Vec<u32>,
     /// Those of them that have started.
@@ -70,45 +67,43 @@ pub struct Decoding<'a> {
     parts: Extent,
 }
 
-impl File {
-    pub(super) fn find_entries(&mut self, mut sizes: Cursor, mut data: Cursor) -> Result<()> {
-        self.attr_count = sizes.count()?;
-        let total = (self.attr_count + sizes.count()?) as u64;
-        self.entries.reserve_exact(sizes.room_for(total)? + 1);
-        while sizes.left() > 0 {
-            let dialect = sizes.index(self.dialects.len(), "dialect")? as u32;
-            for _ in 0..sizes.count()? {
-                let (size, is_encoded) = sizes.flagged()?;
-                let (start, dialect) = (data.split(size)?.at as u32, if is_encoded { dialect } else { TEXT });
-                self.entries.push(Entry { start, dialect, known: OnceLock::new() });
-            }
-        }
-        let found = self.entries.len();
-        sound!(found as u64 == total, sizes.at, "there are {found} attributes and types, where {total} were announced");
-        self.entries.push(Entry { start: data.at as u32, dialect: TEXT, known: OnceLock::new() });
-        Ok(())
+impl Table {
+    pub fn new(count: usize) -> Self {
+        Self((0..count.div_ceil(CHUNK)).map(|_| OnceLock::new()).collect())
     }
 
     #[inline]
+    fn get(&self, index: usize) -> Option<Known> {
+        self.0[index / CHUNK].get()?[index % CHUNK].get().copied()
+    }
+
+    /// Gives the one that counts.
+    fn set(&self, index: usize, known: Known) -> Known {
+        *self.0[index / CHUNK].get_or_init(default)[index % CHUNK].get_or_init(|| known)
+    }
+}
+
+impl File {
+    #[inline]
     fn attr_index(&self, cursor: &mut Cursor) -> Result<usize> {
-        cursor.index(self.attr_count, "attribute")
+        cursor.index(self.index.attr_count, "attribute")
     }
 
     #[inline]
     fn optional_attr_index(&self, cursor: &mut Cursor) -> Result<Option<usize>> {
         let (at, (index, is_there)) = (cursor.at, cursor.flagged()?);
-        is_there.then(|| within(at, index, self.attr_count, "attribute")).transpose()
+        is_there.then(|| within(at, index, self.index.attr_count, "attribute")).transpose()
     }
 
     #[inline]
     fn type_index(&self, at: usize, number: u64) -> Result<usize> {
-        Ok(self.attr_count + within(at, number, self.entries.len() - 1 - self.attr_count, "type")?)
+        Ok(self.index.attr_count + within(at, number, self.index.entry_count() - self.index.attr_count, "type")?)
     }
 }
 
 impl<'a> Entries<'a> {
     pub fn new(file: &'a File, ctx: &'a Context) -> Self {
-        Self { file, ctx, pending: Vec::new(), waiting: HashSet::new() }
+        Self { file, ctx, bytes: file.source.text(), pending: Vec::new(), waiting: HashSet::new() }
     }
 
     #[inline]
@@ -121,11 +116,16 @@ impl<'a> Entries<'a> {
         self.file.optional_attr_index(cursor)?.map(|index| self.get(index)).transpose()
     }
 
+    /// The number of a location, as the place of an op or an argument.
     #[inline]
-    pub fn location(&mut self, cursor: &mut Cursor) -> Result<Attr> {
-        let (at, attr) = (cursor.at, self.attr(cursor)?);
+    pub fn loc(&mut self, cursor: &mut Cursor) -> Result<Loc> {
+        let (at, index) = (cursor.at, self.file.attr_index(cursor)?);
+        if self.file.index.position(self.bytes, index as u64).is_some() {
+            return Ok(Loc::at(at));
+        }
+        let attr = self.get(index)?;
         sound!(attr.as_location(self.ctx).is_some(), at, "`{}` is not a location", self.ctx.show(attr));
-        Ok(attr)
+        Ok(located(at, attr))
     }
 
     /// The type with a number that was read at the offset `at`.
@@ -136,7 +136,7 @@ impl<'a> Entries<'a> {
 
     #[inline]
     fn get(&mut self, index: usize) -> Result<Attr> {
-        match self.file.entries[index].known.get() {
+        match self.file.known.get(index) {
             Some(known) => Ok(known.attr),
             None => self.resolve(index),
         }
@@ -147,23 +147,23 @@ impl<'a> Entries<'a> {
         self.pending.clear();
         self.waiting.clear();
         loop {
-            let (entry, earlier) = (&self.file.entries[index], self.pending.len());
-            let outcome = entry.known.get().map_or_else(|| self.decode(index), |&known| Ok(known));
+            let (start, earlier) = (self.file.index.entry(self.bytes, index).0.at, self.pending.len());
+            let outcome = self.file.known.get(index).map_or_else(|| self.decode(index), Ok);
             index = match outcome {
                 Ok(known) => {
                     // Emptying a table that was once large would cost more.
                     if !self.waiting.is_empty() {
                         self.waiting.remove(&(index as u32));
                     }
-                    let attr = entry.known.get_or_init(|| known).attr;
+                    let attr = self.file.known.set(index, known).attr;
                     let Some(next) = self.pending.pop() else { return Ok(attr) };
                     next as usize
                 }
-                Err(Stop::Failed(error)) => return Err(error.at(Loc::at(entry.start as usize))),
+                Err(Stop::Failed(error)) => return Err(error.at(byte(start))),
                 Err(Stop::Waiting) => {
                     self.waiting.insert(index as u32);
                     let is_cycle = self.pending[earlier..].iter().any(|part| self.waiting.contains(part));
-                    sound!(!is_cycle, entry.start as usize, "an attribute or a type is a part of itself");
+                    sound!(!is_cycle, start, "an attribute or a type is a part of itself");
                     // It takes the place of its first part, so that it is tried after all the others.
                     std::mem::replace(&mut self.pending[earlier], index as u32) as usize
                 }
@@ -173,10 +173,9 @@ impl<'a> Entries<'a> {
 
     fn decode(&mut self, index: usize) -> Step<Known> {
         let (file, ctx) = (self.file, self.ctx);
-        let (entry, is_type) = (&file.entries[index], index >= file.attr_count);
-        let cursor = file.cursor(entry.start..file.entries[index + 1].start);
+        let ((cursor, dialect), is_type) = (file.index.entry(self.bytes, index), index >= file.index.attr_count);
         let mut decoding = Decoding { file, ctx, cursor, index, pending: &mut self.pending, parts: default() };
-        let attr = match file.dialects.get(entry.dialect as usize).map(|name| name.bytes(ctx)) {
+        let attr = match dialect.map(|number| file.dialects[number as usize].bytes(ctx)) {
             None => decoding.text(is_type)?,
             Some(b"builtin") if is_type => decoding.builtin_type()?.into(),
             Some(b"builtin") => decoding.builtin_attr()?,
@@ -195,7 +194,7 @@ impl Decoding<'_> {
             // These are printed and exported once, however often they are used.
             AttrKind::Location(_) => return Ok(Extent { size: 1, depth: 0 }),
             AttrKind::Record { def, .. } if def.alias.is_some() => return Ok(Extent { size: 1, depth: 0 }),
-            AttrKind::Type(_) if self.index < self.file.attr_count && size > 0 => return Ok(self.parts),
+            AttrKind::Type(_) if self.index < self.file.index.attr_count && size > 0 => return Ok(self.parts),
             _ => {}
         }
         ensure!(depth <= limits::NESTING, "this is nested more than {} deep, which is the limit", limits::NESTING);
@@ -214,7 +213,7 @@ impl Decoding<'_> {
             .as_ref()
             .unwrap_or(&file.snippets)
             .parse(self.ctx, text)
-            .map_err(|error| Error::new(error.message()).at(Loc::at(start + error.loc().offset().unwrap_or(0))))?;
+            .map_err(|error| Error::new(error.message()).at(byte(start + error.loc().offset().unwrap_or(0))))?;
         sound!(!is_type || attr.as_type().is_some(), start, "`{}` is not a type", self.ctx.show(attr));
         Ok(attr)
     }
@@ -237,7 +236,7 @@ impl Decoding<'_> {
 
     #[inline]
     fn part(&mut self, index: usize) -> Step<Attr> {
-        let Some(&Known { attr, extent }) = self.file.entries[index].known.get() else {
+        let Some(Known { attr, extent }) = self.file.known.get(index) else {
             self.pending.push(index as u32);
             return Err(Stop::Waiting);
         };

@@ -5,6 +5,7 @@
 mod attributes;
 mod cursor;
 mod entries;
+mod index;
 mod llvm;
 mod ops;
 mod properties;
@@ -20,8 +21,10 @@ use rappel_core::prelude::*;
 use rappel_core::source::{BYTECODE_MAGIC, Source};
 use rappel_core::text::Snippets;
 
+pub use self::cursor::byte;
 use self::cursor::{Cursor, damage, sound, within};
-use self::entries::Entry;
+use self::entries::Table;
+use self::index::Index;
 use crate::format::{VERSION, section, since};
 use crate::layout::Layout;
 use crate::producer::Producer;
@@ -34,12 +37,12 @@ pub struct File {
     pub source: Arc<Source>,
     pub producer: Producer,
     version: u8,
-    strings: Vec<(Range<u32>, OnceLock<Name>)>,
+    index: Arc<Index>,
+    /// The strings.
+    names: Vec<(Range<u32>, OnceLock<Name>)>,
+    known: Table,
     dialects: Vec<Name>,
     kinds: Vec<OpKind>,
-    /// The attributes, then the types, and then one that only marks the end.
-    entries: Vec<Entry>,
-    attr_count: usize,
     properties: Vec<Range<u32>>,
     resources: Vec<Resource>,
     external_resources: Vec<ExternalResource>,
@@ -63,7 +66,7 @@ pub fn header(source: &Source) -> Result<(u8, &[u8], Cursor<'_>)> {
     ensure!(bytes.len() <= limits::SOURCE_SIZE, "the file is larger than 4 GiB, which is the limit");
     sound!(source.is_bytecode(), 0, "it does not start as bytecode does");
     let mut cursor = Cursor::new(bytes, BYTECODE_MAGIC.len()..bytes.len());
-    let (loc, version) = (Loc::at(cursor.at), cursor.number()?);
+    let (loc, version) = (byte(cursor.at), cursor.number()?);
     ensure!(version <= VERSION.into(), at loc, "this is bytecode of version {version}, and the latest known is {VERSION}");
     let length = cursor.rest().iter().take_while(|&&byte| byte != 0).count();
     let name = cursor.split(length as u64 + 1)?.rest();
@@ -80,10 +83,6 @@ fn sections(mut cursor: Cursor) -> Result<[Option<Cursor>; section::NAMES.len()]
     Ok(found)
 }
 
-fn narrow(place: Range<usize>) -> Range<u32> {
-    place.start as u32..place.end as u32
-}
-
 impl File {
     /// With `declaring`, an op that only that context knows is read as an unregistered one with named properties.
     pub fn open(ctx: &Context, declaring: Option<&Context>, source: &Arc<Source>, producer: Producer) -> Result<Self> {
@@ -97,20 +96,25 @@ impl File {
             source: source.clone(),
             producer,
             version,
-            strings: Vec::new(),
+            index: default(),
+            names: Vec::new(),
+            known: default(),
             dialects: Vec::new(),
             kinds: Vec::new(),
-            entries: Vec::new(),
-            attr_count: 0,
             properties: Vec::new(),
             resources: Vec::new(),
             external_resources: Vec::new(),
             snippets: Snippets::new(ctx),
             ops: needed(section::OPS)?.place(),
         };
-        file.read_strings(needed(section::STRINGS)?)?;
+        // The dialects need the strings, and the entries need the dialects.
+        let mut index = Index::default();
+        index.find_strings(needed(section::STRINGS)?)?;
+        file.names = index.strings.iter().map(|place| (place.clone(), OnceLock::new())).collect();
         file.read_dialects(ctx, declaring, needed(section::DIALECTS)?)?;
-        file.find_entries(needed(section::ENTRY_SIZES)?, needed(section::ENTRIES)?)?;
+        index.find_entries(ctx, &file.dialects, needed(section::ENTRY_SIZES)?, needed(section::ENTRIES)?)?;
+        (file.known, file.index) = (Table::new(index.entry_count()), Arc::new(index));
+        source.set_positions(file.index.clone());
         if version >= since::PROPERTIES {
             file.find_properties(needed(section::PROPERTIES)?)?;
         }
@@ -130,19 +134,8 @@ impl File {
         Cursor::new(self.source.text(), place.start as usize..place.end as usize)
     }
 
-    /// The sizes come first and in reverse order. Each string ends with a null byte.
-    fn read_strings(&mut self, mut cursor: Cursor) -> Result<()> {
-        let sizes: Result<Vec<_>> = (0..cursor.count()?).map(|_| cursor.number()).collect();
-        for size in sizes?.into_iter().rev() {
-            let Range { start, end } = narrow(cursor.split(size)?.place());
-            sound!(size > 0, cursor.at, "a string lacks its end");
-            self.strings.push((start..end - 1, OnceLock::new()));
-        }
-        cursor.finish("the strings")
-    }
-
-    fn string_at(&self, ctx: &Context, at: usize, index: u64) -> Result<Name> {
-        let (place, name) = &self.strings[within(at, index, self.strings.len(), "string")?];
+    fn string_at(&self, ctx: &Context, at: usize, number: u64) -> Result<Name> {
+        let (place, name) = &self.names[within(at, number, self.names.len(), "string")?];
         Ok(*name.get_or_init(|| ctx.name(self.cursor(place.clone()).rest())))
     }
 
@@ -197,7 +190,7 @@ impl File {
 
     fn find_properties(&mut self, mut cursor: Cursor) -> Result<()> {
         let count = if cursor.left() == 0 { 0 } else { cursor.count()? };
-        self.properties = (0..count).map(|_| Ok(narrow(cursor.sized()?.place()))).collect::<Result<_>>()?;
+        self.properties = (0..count).map(|_| Ok(cursor.sized()?.narrow_place())).collect::<Result<_>>()?;
         cursor.finish("the properties")
     }
 }

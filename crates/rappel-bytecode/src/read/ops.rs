@@ -12,7 +12,7 @@ use rappel_core::prelude::*;
 use rappel_dialects::llvm;
 
 use super::File;
-use super::cursor::{Cursor, damage, sound};
+use super::cursor::{Cursor, byte, damage, located, sound};
 use super::entries::Entries;
 use crate::format::{has, section, since};
 
@@ -77,13 +77,6 @@ impl Decoder for File {
     }
 }
 
-#[inline]
-fn located(offset: usize, location: Attr) -> Loc {
-    let mut loc = Loc::at(offset);
-    loc.spelled = Some(location);
-    loc
-}
-
 impl<'a> Reader<'a> {
     fn new(file: &'a File, ctx: &'a Context, place: Range<usize>, body: &'a mut Body, depth: u32) -> Self {
         let (entries, room, cursor) = (Entries::new(file, ctx), place.len(), Cursor::new(file.source.text(), place));
@@ -102,7 +95,7 @@ impl<'a> Reader<'a> {
             return Ok(region);
         }
         let limit = limits::NESTING;
-        ensure!(self.depth < limit, at Loc::at(at), "this is nested more than {limit} deep, which is the limit");
+        ensure!(self.depth < limit, at byte(at), "this is nested more than {limit} deep, which is the limit");
         let (value_count, first_value, first_block) =
             (self.cursor.count()?, self.values.len(), self.body.block_count());
         sound!(block_count + value_count <= self.room, at, "a region announces more than the file can hold");
@@ -149,11 +142,8 @@ impl<'a> Reader<'a> {
             false => (self.cursor.number()?, true),
         };
         let ty = self.entries.ty(at, number)?;
-        let location = match has_location {
-            true => self.entries.location(&mut self.cursor)?,
-            false => self.entries.ctx.location(Location::Unknown),
-        };
-        let value = self.body.add_argument(block, ty, located(at, location));
+        let loc = if has_location { self.entries.loc(&mut self.cursor)? } else { byte(at) };
+        let value = self.body.add_argument(block, ty, loc);
         self.define(value, scope)
     }
 
@@ -169,9 +159,9 @@ impl<'a> Reader<'a> {
     }
 
     fn op(&mut self, block: Block, scope: &mut Scope) -> Result<()> {
-        let (file, ctx, at) = (self.entries.file, self.entries.ctx, self.cursor.at);
+        let (file, ctx) = (self.entries.file, self.entries.ctx);
         let kind = &file.kinds[self.cursor.index(file.kinds.len(), "kind of op")?];
-        let (parts, loc) = (self.cursor.byte()?, located(at, self.entries.location(&mut self.cursor)?));
+        let (parts, loc) = (self.cursor.byte()?, self.entries.loc(&mut self.cursor)?);
         let Some(def) = kind.def else { return Err(ctx.unknown_op(kind.name.bytes(ctx)).at(loc)) };
         let mut state = OpState::new(def, loc);
         if def == &UNREGISTERED {

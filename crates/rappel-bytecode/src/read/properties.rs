@@ -35,8 +35,8 @@ impl Entries<'_> {
 
     #[inline]
     pub(super) fn properties(&mut self, cursor: &mut Cursor, kind: &OpKind, state: &mut OpState) -> Result<()> {
-        let all = &self.file.properties;
-        let stored = self.file.cursor(all[cursor.index(all.len(), "set of properties")?].clone());
+        let place = &self.file.properties[cursor.index(self.file.properties.len(), "set of properties")?];
+        let stored = Cursor::new(self.bytes, place.start as usize..place.end as usize);
         match &kind.layouts[..] {
             [only] if state.def != &UNREGISTERED => self.fill_slots(stored, only, state),
             _ => self.unusual_properties(stored, kind, state),

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rappel_core::prelude::*;
 
 use super::File;
-use super::cursor::{Cursor, damage, sound};
+use super::cursor::{Cursor, byte, damage, sound};
 use crate::format::resource;
 
 impl File {
@@ -22,7 +22,7 @@ impl File {
         while sizes.left() > 0 {
             let (at, dialect) = (sizes.at, self.dialects[sizes.index(self.dialects.len(), "dialect")?]);
             for _ in 0..sizes.count()? {
-                ensure!(dialect.is(ctx, "builtin"), at Loc::at(at), "only the builtin dialect has resources");
+                ensure!(dialect.is(ctx, "builtin"), at byte(at), "only the builtin dialect has resources");
                 let (key, kind, contents) = self.next_resource(ctx, &mut sizes, &mut data)?;
                 sound!(keys.insert(key), sizes.at, "two resources are named `{}`", key.bytes(ctx).escape_ascii());
                 let resource = self.snippets.resource(ctx, key);

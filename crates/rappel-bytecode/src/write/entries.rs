@@ -210,8 +210,7 @@ impl<'a> Encoder<'a, '_> {
                 self.number(attr::FILE_RANGE).attr(file).list(&[line, column, end_line, end_column], Self::number)
             }
             Location::Named { name, child } => {
-                let child = child.unwrap_or_else(|| self.ctx.location(Location::Unknown));
-                self.number(attr::NAMED_LOCATION).attr(name).attr(child)
+                self.number(attr::NAMED_LOCATION).attr(name).attr(child.unwrap_or(Attr::UNKNOWN_LOCATION))
             }
             Location::CallSite { callee, caller } => self.number(attr::CALL_SITE).attr(callee).attr(caller),
             Location::Fused { locations, metadata: None } => self.number(attr::FUSED).list(locations, Self::attr),

@@ -140,6 +140,7 @@ impl Context {
         self.intern_attr(AttrKind::Unit);
         self.intern_attr(AttrKind::DenseArray { element: Type::I32, bytes: &[] });
         self.intern_attr(AttrKind::DenseArray { element: Type::I32, bytes: &i32::MIN.to_le_bytes() });
+        self.intern_attr(AttrKind::Location(Location::Unknown));
     }
 
     fn intern_attr(&self, kind: AttrKind) -> Attr {
@@ -313,6 +314,9 @@ impl Default for Attr {
 impl Attr {
     /// The attribute that has no value.
     pub const UNIT: Self = Self(handle(1));
+
+    /// `loc(unknown)`
+    pub const UNKNOWN_LOCATION: Self = Self(handle(4));
 
     /// A number that no other attribute of the context has. It may differ from run to run.
     pub fn number(self) -> u32 {

@@ -4,13 +4,13 @@ use smallvec::SmallVec;
 
 use super::intern::Arena;
 use super::{Attr, AttrKind, Context, HashSet, Name};
-use crate::source::Source;
+use crate::source::{Position, Source};
 
 /// A place in the input, for errors, and the location that the input spelled there, if any.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Loc {
     offset: u32,
-    /// The `loc(…)` attribute.
+    /// The `loc(…)` attribute. In bytecode, one that is only a position is left to [`Loc::to_attr`].
     pub spelled: Option<Attr>,
 }
 
@@ -57,11 +57,11 @@ impl Loc {
         (self.offset != u32::MAX).then_some(self.offset as usize)
     }
 
-    /// The spelled location, or else the line and column in `source`.
+    /// The spelled location, or else the [position](Source::position) of the offset.
     pub fn to_attr(self, ctx: &Context, source: &Source) -> Attr {
-        self.spelled.unwrap_or_else(|| match self.offset().map(|offset| source.line_and_column(offset)) {
-            Some((line, column)) => ctx.file_location(ctx.name(source.name()), line, column),
-            None => ctx.location(Location::Unknown),
+        self.spelled.unwrap_or_else(|| match self.offset().map(|offset| source.position(offset)) {
+            Some(Position { file, line, column }) => ctx.file_location(ctx.name(file), line, column),
+            None => Attr::UNKNOWN_LOCATION,
         })
     }
 }

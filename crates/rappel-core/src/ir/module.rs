@@ -17,6 +17,9 @@ use crate::diagnostic::Result;
 use crate::source::Source;
 use crate::text::{Definitions, Skipped};
 
+/// A count of ops.
+const WORTH_COPYING: usize = 10_000;
+
 thread_local! {
     static IN_HAND: Cell<Loc> = const { Cell::new(Loc::UNKNOWN) };
 }
@@ -177,11 +180,14 @@ impl Module {
     /// Parses, in parallel, the functions that are still unread.
     pub fn parse_functions(&mut self, ctx: &Context) -> Result<()> {
         let is_unread = |item: &Op| matches!(self.detached.get(item), Some(Detached::Unread(..)));
-        let parse = |item| {
-            let mut body = Box::<Body>::default();
-            self.load(ctx, item, &mut body).map(|_| (item, Detached::Parsed(body)))
+        // A copy of a body that has grown takes fewer allocations, and less memory, than growing anew.
+        let parse = |body: &mut Body, item| {
+            self.load(ctx, item, body)?;
+            let kept = if body.op_count() < WORTH_COPYING { body.clone() } else { std::mem::take(body) };
+            Ok((item, Detached::Parsed(Box::new(kept))))
         };
-        let parsed: Vec<_> = self.items().into_par_iter().filter(is_unread).map(parse).collect::<Result<_>>()?;
+        let unread = self.items().into_par_iter().filter(is_unread);
+        let parsed: Vec<_> = unread.map_init(Body::default, parse).collect::<Result<_>>()?;
         self.detached.extend(parsed);
         Ok(())
     }

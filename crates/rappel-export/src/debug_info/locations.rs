@@ -94,8 +94,8 @@ impl<'a> Converter<'a> {
         match (self.loc.spelled, self.loc.offset().zip(scope)) {
             (Some(location), _) => self.within_function(location, scope),
             (None, Some((offset, scope))) => {
-                let (line, column) = source.line_and_column(offset);
-                self.position(line, column, scope, None).map(Some)
+                let place = source.position(offset);
+                self.position(place.line, place.column, scope, None).map(Some)
             }
             (None, None) => Ok(None),
         }

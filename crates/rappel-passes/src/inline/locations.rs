@@ -39,7 +39,11 @@ fn has_room(op: OpRef) -> bool {
 
 impl<'a> Locations<'a> {
     pub fn new(module: &'a Module, callee: OpRef) -> Self {
-        Self { module, subprogram: subprogram(callee), is_spelled: callee.loc().spelled.is_some() }
+        Self {
+            module,
+            subprogram: subprogram(callee),
+            is_spelled: callee.loc().spelled.is_some() || module.source.is_bytecode(),
+        }
     }
 
     /// For each op of the callee. `None` if it can be inlined no further.

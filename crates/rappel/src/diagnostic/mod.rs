@@ -70,12 +70,16 @@ impl Diagnostic {
     }
 
     fn of_one(ctx: &Context, source: &Source, error: &Error) -> Self {
+        let spelled = |loc: Loc| match loc.offset() {
+            Some(_) if source.is_bytecode() => Some(loc.to_attr(ctx, source)),
+            _ => loc.spelled,
+        };
         let origins = |loc: Loc| {
             let own = loc.offset().map(|offset| Place::within(source, offset));
             // Line 0 of the file itself stands for the module that is put around its ops.
             let is_own =
                 |place: &Place| Some(place) == own.as_ref() || (place.line == 0 && place.file == source.name());
-            let mut notes = loc.spelled.map(|location| origins::notes(ctx, location)).unwrap_or_default();
+            let mut notes = spelled(loc).map(|location| origins::notes(ctx, location)).unwrap_or_default();
             notes.retain(|note| !note.place.as_ref().is_some_and(is_own));
             notes
         };
@@ -95,7 +99,7 @@ impl Diagnostic {
             notes.extend([note].into_iter().chain(origins));
         }
         let origin = origins(error.loc()).into_iter().find_map(|note| note.place);
-        let location = error.loc().spelled.map(|location| ctx.show(location).to_string());
+        let location = spelled(error.loc()).map(|location| ctx.show(location).to_string());
         Self(Box::new(Details { headline, location, origin, notes, ..Details::default() }))
     }
 

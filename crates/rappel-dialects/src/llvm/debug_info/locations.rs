@@ -1,7 +1,7 @@
 //! What locations say about debug information, and line tables for functions that have none.
 
 use rappel_core::prelude::*;
-use rappel_core::source::Source;
+use rappel_core::source::{Position, Source};
 
 use super::dwarf::{CONVENTIONS, EmissionKind, LANGUAGES, SubprogramFlags};
 use super::{CompileUnit, File, LexicalBlockFile, Subprogram, SubroutineType};
@@ -147,8 +147,12 @@ impl<'a> LineTables<'a> {
 
     fn place(&self, loc: Loc) -> Option<Place> {
         loc.spelled.and_then(|location| self.named_place(location)).or_else(|| {
-            let (line, column) = self.source.line_and_column(loc.offset()?);
-            Some(Place { file: self.source_name, line, column })
+            let Position { file, line, column } = self.source.position(loc.offset()?);
+            Some(Place {
+                file: if self.source.is_bytecode() { self.ctx.name(file) } else { self.source_name },
+                line,
+                column,
+            })
         })
     }
 
