@@ -66,9 +66,8 @@ def bind(function: Callable[..., object], inputs: list[Array], expected: list[Ar
         words, arrays = iter(results), []
         for like in expected:
             allocated, aligned, offset, *rest = (next(words) for _ in range(3 + 2 * like.ndim))
-            first = np.frombuffer(
-                (ctypes.c_char * like.itemsize).from_address(aligned + offset * like.itemsize), like.dtype
-            )
+            memory = (ctypes.c_char * like.itemsize).from_address(aligned + offset * like.itemsize)
+            first = np.frombuffer(memoryview(memory), like.dtype)
             strides = [stride * like.itemsize for stride in rest[like.ndim :]]
             arrays.append(np.lib.stride_tricks.as_strided(first, rest[: like.ndim], strides).copy())
             LIBC.free(ctypes.c_void_p(allocated))

@@ -13,6 +13,7 @@ pub type Bool = c_int;
 
 pub const EXTERNAL_LINKAGE: c_int = 0;
 pub const AVAILABLE_EXTERNALLY_LINKAGE: c_int = 1;
+pub const INTERNAL_LINKAGE: c_int = 8;
 pub const PRIVATE_LINKAGE: c_int = 9;
 pub const FUNCTION_INDEX: c_uint = c_uint::MAX;
 
@@ -98,6 +99,16 @@ functions! {
     AddGlobal(Handle, Handle, Text) -> Handle;
     SetSection(Handle, Text);
     SetAlignment(Handle, c_uint);
+    GetAlignment(Handle) -> c_uint;
+    SetExternallyInitialized(Handle, Bool);
+    GetFirstUse(Handle) -> Handle;
+    GetNextUse(Handle) -> Handle;
+    GetUser(Handle) -> Handle;
+    IsAInstruction(Handle) -> Handle;
+    IsAGlobalValue(Handle) -> Handle;
+    IntTypeInContext(Handle, c_uint) -> Handle;
+    ConstInt(Handle, u64, Bool) -> Handle;
+    ConstIntToPtr(Handle, Handle) -> Handle;
     GetComdat(Handle) -> Handle;
     SetComdat(Handle, Handle);
     GetLinkage(Handle) -> c_int;

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::io::Write;
 use std::sync::{OnceLock, mpsc};
-use std::thread;
+use std::{mem, thread};
 
 use crate::api::{Text, copy_text};
 use crate::{Error, Result};
@@ -28,18 +28,23 @@ pub fn on_fatal_error(ending: fn(Error) -> !) {
 /// Makes such a fault within `work` an error, unless the process has [chosen to end](on_fatal_error).
 ///
 /// LLVM cannot be left once it has met one. So `work` has a thread of its own, which then sleeps for good.
-pub fn contained<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+pub fn contained<T: Send>(work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     if ENDING.get().is_some() {
         return work();
     }
-    let (done, outcome) = mpsc::channel();
-    let failed = done.clone();
+    let (mut made, (done, outcome)) = (None, mpsc::channel());
+    let (slot, failed) = (&mut made, done.clone());
+    let job: Box<dyn FnOnce() + Send + '_> = Box::new(move || *slot = Some(work()));
+    // SAFETY: only the lifetime changes. This function returns once the job is over, is dropped, or sleeps for good.
+    let job: Box<dyn FnOnce() + Send> = unsafe { mem::transmute(job) };
     let worker = thread::Builder::new().stack_size(STACK_SIZE).spawn(move || {
         CALLER.set(Some(Box::new(move |error| _ = failed.send(Err(error)))));
-        _ = done.send(work());
+        job();
+        _ = done.send(Ok(()));
     });
     worker.map_err(|error| Error::Other(format!("cannot start a thread: {error}")))?;
-    outcome.recv().unwrap_or_else(|_| Err(Error::Other("the thread that calls LLVM has crashed".into())))
+    outcome.recv().unwrap_or(Ok(()))?;
+    made.unwrap_or_else(|| Err(Error::Other("the thread that calls LLVM has crashed".into())))
 }
 
 /// If this returns, LLVM ends the process.

@@ -20,10 +20,12 @@
 
 mod api;
 mod baseline;
+mod elf;
 mod entry;
 mod fatal;
 mod ifuncs;
 mod jit;
+mod large;
 mod library;
 mod machine;
 mod module;
@@ -35,6 +37,7 @@ use std::fmt;
 pub use entry::{Entry, OWN_ATEXIT, Returned, Scalar};
 pub use fatal::{contained, on_fatal_error};
 pub use jit::{Code, Jit, JitOptions};
+pub use large::{Emitted, Large, Resident};
 pub use library::{has_llvm, load_llvm};
 pub use machine::{Format, Level, Machine, Target};
 pub use module::{Module, complaint};

@@ -8,7 +8,7 @@ use rappel_llvm::{Arch, ObjectFormat, Triple};
 
 use crate::api::{Api, FUNCTION_INDEX, Handle, c_string};
 use crate::library::llvm;
-use crate::{Error, Module, Result, baseline};
+use crate::{Emitted, Error, Large, Module, Result, baseline, large};
 
 /// How hard the optimiser and the code generator work.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Debug)]
@@ -150,8 +150,20 @@ impl Machine {
     }
 
     /// Optimises the module for this machine, and writes it.
-    pub fn emit(&self, mut module: Module, format: Format) -> Result<Vec<u8>> {
+    pub fn emit(&self, module: Module, format: Format) -> Result<Vec<u8>> {
+        self.emit_with(module, format, &[]).map(|emitted| emitted.head)
+    }
+
+    /// As [`Machine::emit`], for a module whose IR has left these constants out.
+    pub fn emit_with<'a>(&self, mut module: Module, format: Format, constants: &[Large<'a>]) -> Result<Emitted<'a>> {
+        // The other targets of ELF have ways of their own with sections.
+        let is_usual = self.triple.arch != Arch::Other && self.init_array_alignment().is_some();
+        let (kept, handed_over) =
+            constants.split_at(if format == Format::Object && is_usual { constants.len() } else { 0 });
+        handed_over.iter().try_for_each(|large| module.hand_over(large))?;
+        module.hide_values(kept);
         self.optimize(&mut module)?;
+        let contents = module.reserve_section(kept);
         let api = self.api;
         let bytes = match format {
             Format::Text => unsafe { api.take_text((api.PrintModuleToString)(module.handle)).into_bytes() },
@@ -169,7 +181,7 @@ impl Machine {
                 api.take_buffer(buffer)
             },
         };
-        module.errors.take().map(|()| bytes)
+        module.errors.take().and_then(|()| large::fill(bytes, contents))
     }
 
     /// `None` where constructors are not in `.init_array`.

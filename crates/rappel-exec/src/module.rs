@@ -10,7 +10,7 @@ use rappel_llvm::Attached;
 use crate::api::{AVAILABLE_EXTERNALLY_LINKAGE, Api, EXTERNAL_LINKAGE, Handle, PRIVATE_LINKAGE, c_string, copy_text};
 use crate::library::llvm;
 use crate::machine::Masks;
-use crate::{Error, Result};
+use crate::{Error, Resident, Result};
 
 /// LLVM IR that libLLVM has read.
 pub struct Module {
@@ -20,6 +20,7 @@ pub struct Module {
     pub(crate) handle: Handle,
     pub(crate) errors: Arc<Errors>,
     pub(crate) masks: Masks,
+    pub(crate) resident: Option<Resident>,
 }
 
 /// What libLLVM finds wrong with this LLVM IR. `None` if that is nothing, or if there is no libLLVM to ask.
@@ -47,7 +48,8 @@ impl Module {
         const RETURN_STATUS: i32 = 2;
         unsafe {
             let (context, masks) = ((api.ContextCreate)(), Masks::in_text(text));
-            let mut module = Self { api, context, handle: ptr::null_mut(), errors: Arc::default(), masks };
+            let mut module =
+                Self { api, context, handle: ptr::null_mut(), errors: Arc::default(), masks, resident: None };
             (api.ContextSetDiagnosticHandler)(module.context, on_diagnostic, module.errors.as_handle());
             let buffer = (api.CreateMemoryBufferWithMemoryRangeCopy)(text.as_ptr(), text.len(), c"rappel".as_ptr());
             api.attempt(|message| (api.ParseIRInContext)(module.context, buffer, &mut module.handle, message))?;
@@ -55,7 +57,7 @@ impl Module {
         }
     }
 
-    fn initialize(&self, &Attached { name, pattern, copies }: &Attached) -> Result<()> {
+    pub(crate) fn initialize(&self, &Attached { name, pattern, copies }: &Attached) -> Result<()> {
         const WITHOUT_NULL: i32 = 1;
         let missing = || Error::Other(format!("the LLVM IR has no variable `{}`", name.escape_ascii()));
         let (api, name) = (self.api, CString::new(name).map_err(|_| missing())?);

@@ -7,7 +7,7 @@ use crate::api::{Api, Handle};
 use crate::library::llvm;
 use crate::module::Errors;
 use crate::resolver::{self, Resolver};
-use crate::{JitOptions, Machine, Module, Result, Target};
+use crate::{JitOptions, Machine, Module, Resident, Result, Target};
 
 /// A module's code, which lives as long as this does.
 pub struct Orc {
@@ -16,6 +16,7 @@ pub struct Orc {
     resolver: Box<Resolver>,
     constructors: Vec<CString>,
     destructors: Vec<CString>,
+    _resident: Option<Resident>,
 }
 
 impl Orc {
@@ -33,7 +34,11 @@ impl Orc {
         }
         let cpu = options.cpu.as_deref().or(Some("native"));
         let machine = Machine::new(Target { cpu, level: options.level, ..Target::default() })?;
+        let resident = module.resident.take();
+        let constants = resident.as_ref().map(Resident::constants).unwrap_or_default();
+        module.hide_values(&constants);
         machine.optimize(&mut module)?;
+        module.use_addresses(&constants)?;
         let machine = machine.stand_in_for(&module)?.unwrap_or(machine);
         let resolver = Box::new(Resolver::new(options, module.errors.clone())?);
         unsafe {
@@ -44,7 +49,7 @@ impl Orc {
                 (api.OrcLLJITBuilderSetJITTargetMachineBuilder)(builder, machine);
             }
             api.check((api.OrcCreateLLJIT)(&mut handle, builder))?;
-            let mut jit = Self { api, handle, resolver, constructors, destructors };
+            let mut jit = Self { api, handle, resolver, constructors, destructors, _resident: resident };
             jit.add(module).map(|()| jit)
         }
     }

@@ -161,6 +161,11 @@ impl Leaves {
     }
 }
 
+/// The bytes that a sink was [lent](ll::Bytes::Lent) under this key. They last as long as the context.
+pub fn lent_bytes(ctx: &Context, key: u32) -> &[u8] {
+    Attr::from_number(key).and_then(|value| raw_bytes(ctx, value)).unwrap_or_default()
+}
+
 /// The data of dense elements or of a resource.
 pub(crate) fn raw_bytes(ctx: &Context, value: Attr) -> Option<&[u8]> {
     match value.kind(ctx) {

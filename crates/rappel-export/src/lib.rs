@@ -22,6 +22,7 @@ mod rocdl;
 mod types;
 mod validate;
 
+pub use constants::lent_bytes;
 pub use driver::{Export, Exporter, Operands, Options, Scratch, Unit};
 pub use hooks::{Amendment, Hooks};
 /// The model of LLVM IR that hooks fill.

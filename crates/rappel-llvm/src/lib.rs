@@ -42,7 +42,7 @@ pub use sink::{Refusal, Sink};
 pub use target::{Arch, ObjectFormat, Os, Purpose, Target, Triple};
 pub use types::{FloatKind, Type, TypeKind};
 pub use values::{Constant, ConstantKind, InlineAsm, Value};
-pub use write::{Attached, TextPart, TextSink, split_attached};
+pub use write::{Attached, LeftOut, TextPart, TextSink, split_attached};
 
 /// Declares enums whose cases are keywords of LLVM IR. The first case is the default.
 macro_rules! keywords {

@@ -2,6 +2,7 @@
 //!
 //! Types, strings, symbols and small integers are the bulk of them, so their handles hold the value itself.
 
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::num::NonZeroU32;
 use std::ops::Range;
 use std::sync::Arc;
@@ -11,7 +12,9 @@ use num_traits::{One, ToPrimitive};
 
 use super::context::handle;
 use super::intern::{Arena, hash_of};
-use super::{AffineMap, Context, Dense, IntegerSet, Location, Name, Resource, Signedness, Type, TypeKind};
+use super::{
+    AffineMap, Context, Dense, IntegerSet, Location, Name, Resource, Signedness, Type, TypeKind, hash_in_chunks,
+};
 use crate::declare::{Record, RecordDef, Trait};
 use crate::source::Source;
 
@@ -107,6 +110,17 @@ pub enum AttrKind<'a> {
     },
 }
 
+impl AttrKind<'_> {
+    #[inline]
+    fn hash_code(self) -> u32 {
+        let Self::Dense(Dense { ty, bytes }) = self else { return hash_of(self) };
+        let mut hasher = foldhash::fast::FixedState::default().build_hasher();
+        ty.hash(&mut hasher);
+        hash_in_chunks(bytes, &mut hasher);
+        hasher.finish() as u32
+    }
+}
+
 // The top two bits of a handle say what the others are.
 const PAYLOAD_BITS: u32 = 30;
 const PAYLOAD: u32 = (1 << PAYLOAD_BITS) - 1;
@@ -144,12 +158,12 @@ impl Context {
     }
 
     fn intern_attr(&self, kind: AttrKind) -> Attr {
-        Attr(handle(self.attrs.intern(hash_of(kind), kind, |a, b| a == b, |kind, arena| kind.stored(arena)) + 1))
+        Attr(handle(self.attrs.intern(kind.hash_code(), kind, |a, b| a == b, |kind, arena| kind.stored(arena)) + 1))
     }
 
     /// Interns dense elements without copying them.
     pub(super) fn adopt_dense(&self, ty: Type, bytes: Vec<u8>) -> Attr {
-        let hash = hash_of(AttrKind::Dense(Dense { ty, bytes: &bytes }));
+        let hash = AttrKind::Dense(Dense { ty, bytes: &bytes }).hash_code();
         let matches = |bytes: &Vec<u8>, entry: &AttrKind| *entry == AttrKind::Dense(Dense { ty, bytes });
         let store = |bytes, arena: &mut Arena| AttrKind::Dense(Dense { ty, bytes: arena.adopt(bytes) });
         Attr(handle(self.attrs.intern(hash, bytes, matches, store) + 1))
@@ -159,7 +173,7 @@ impl Context {
     pub(super) fn share_dense(&self, ty: Type, source: &Arc<Source>, place: Range<usize>) -> Attr {
         let kind = AttrKind::Dense(Dense { ty, bytes: &source.text()[place.clone()] });
         let store = |_, arena: &mut Arena| AttrKind::Dense(Dense { ty, bytes: arena.share(source, place) });
-        Attr(handle(self.attrs.intern(hash_of(kind), kind, |a, b| a == b, store) + 1))
+        Attr(handle(self.attrs.intern(kind.hash_code(), kind, |a, b| a == b, store) + 1))
     }
 
     /// An integer of an integer or index type, wrapped to its width.
@@ -328,7 +342,8 @@ impl Attr {
     /// The indices of nearly every address computation: one that is not a constant.
     const LEAST_I32: Self = Self(handle(3));
 
-    pub(crate) fn from_number(number: u32) -> Option<Self> {
+    /// The attribute that has this [number](Attr::number).
+    pub fn from_number(number: u32) -> Option<Self> {
         NonZeroU32::new(number).map(Self)
     }
 

@@ -167,7 +167,7 @@ impl<'a> Exporter<'a> {
             ll::Module::merge(&self.llvm, &fragments, &mut sink).map_err(|refusal| root.error(refusal.reason))?;
         (module.source_filename, module.node_numbers) = (self.module.source.name().as_bytes(), nodes.numbers);
         for value in lent {
-            module.lend(value.number(), constants::raw_bytes(self.ctx, value).unwrap_or_default());
+            module.lend(value.number(), constants::lent_bytes(self.ctx, value.number()));
         }
         parts.extend([sink.take()].into_iter().chain(nodes.parts));
         sink.finish(&self.llvm, &module, parts, out).map_err(|error| match error.downcast::<ll::Refusal>() {

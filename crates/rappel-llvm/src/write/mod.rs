@@ -14,7 +14,7 @@ mod types;
 
 pub use attached::{Attached, split_attached};
 use rappel_core::scan;
-pub use sink::{TextPart, TextSink};
+pub use sink::{LeftOut, TextPart, TextSink};
 use text::{Hole, Text};
 
 use crate::{Context, Str, Symbol};

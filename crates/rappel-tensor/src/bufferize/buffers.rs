@@ -1,6 +1,6 @@
 //! Making, copying and freeing buffers.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{DefaultHasher, Hasher};
 
 use rappel_core::prelude::*;
 use rappel_dialects::index_list::{Mixed, entries};
@@ -211,11 +211,12 @@ pub(super) fn number_of(rw: &Rewriter, tensor: Value) -> Option<Attr> {
 /// The name comes from the constant alone, so that threads agree on it.
 fn global_name(symbols: &Symbols, value: Attr, ty: Type) -> Name {
     let (ctx, mut hasher) = (symbols.root().ctx, DefaultHasher::new());
+    hasher.write_u8(value.as_dense(ctx).is_none().into());
     match value.as_dense(ctx) {
-        Some(dense) => (0u8, dense.bytes).hash(&mut hasher),
-        None => (1u8, exact_text(ctx, value)).hash(&mut hasher),
+        Some(dense) => hash_in_chunks(dense.bytes, &mut hasher),
+        None => hash_in_chunks(&exact_text(ctx, value), &mut hasher),
     }
-    exact_text(ctx, ty.into()).hash(&mut hasher);
+    hash_in_chunks(&exact_text(ctx, ty.into()), &mut hasher);
     let mut name = format!("__constant_{:016x}", hasher.finish());
     while symbols.get(ctx.name(&name)).is_some() {
         name.push('_');

@@ -5,7 +5,7 @@ use std::io::Write;
 use rappel_core::prelude::*;
 use rappel_core::text::print_module;
 use rappel_core::verify::verify_module;
-use rappel_exec::Format;
+use rappel_exec::{Emitted, Format};
 use rappel_llvm::{DataLayout, Purpose, Triple};
 
 use super::linkage::Linkage;
@@ -90,10 +90,11 @@ impl Job {
                         self.kind.is_linked().then(|| Linkage::of(stages.ctx, module, self.kind, stages.options));
                     Ok((made, linkage, stages.options.clone()))
                 });
-                let (made, linkage, options) = made.map_err(blame)?;
+                let (mut made, linkage, options) = made.map_err(blame)?;
                 let linkage = linkage.transpose().map_err(blame)?;
-                if let Made::Ir(ir) = made {
-                    object = pipeline::through_llvm(ir, &options, format).map_err(Diagnostic::new)?;
+                let mut object = Emitted::from(object);
+                if let Made::Ir(ir) = &mut made {
+                    object = pipeline::through_llvm(&compiler.ctx, ir, &options, format).map_err(Diagnostic::new)?;
                     options.watching(|watch| watch.lap(Stage::Llvm));
                 }
                 if let Some(linkage) = linkage {
@@ -101,7 +102,7 @@ impl Job {
                     options.watching(|watch| watch.lap(Stage::Link));
                     return linked.map_err(Diagnostic::within(&compiler.ctx, given.source()));
                 }
-                object
+                return object.write_to(out).map_err(Diagnostic::new);
             }
         };
         out.write_all(&bytes).map_err(Diagnostic::new)

@@ -9,6 +9,7 @@ use std::process::{Command, Stdio};
 use memchr::memmem;
 use rappel_core::limits;
 use rappel_core::prelude::*;
+use rappel_exec::Emitted;
 use rappel_llvm::Triple;
 use regex_lite::Regex;
 
@@ -25,7 +26,7 @@ const SYSTEM_LIBRARIES: [(&[&str], &str, &str); 2] =
 /// The most lines of the linker's that are passed on.
 const MOST_LINES: usize = 20;
 
-pub fn link(object: Vec<u8>, linkage: &Linkage, options: &Options, out: &mut dyn Write) -> Result<()> {
+pub fn link(object: Emitted, linkage: &Linkage, options: &Options, out: &mut dyn Write) -> Result<()> {
     let (cc, is_native) = (Cc::of_environment(), is_native(&linkage.triple));
     ensure!(
         is_native || cc.is_chosen,
@@ -42,7 +43,9 @@ pub fn link(object: Vec<u8>, linkage: &Linkage, options: &Options, out: &mut dyn
     };
 
     let (mut command, linked) = (cc.command(), temporary("linked", &[])?);
-    command.arg(temporary("module.o", &object)?).arg("-o").arg(&linked).arg("-Wl,--gc-sections");
+    let module = temporary("module.o", &[])?;
+    fs::File::create(&module).and_then(|mut file| object.write_to(&mut file)).map_err(unwritable)?;
+    command.arg(module).arg("-o").arg(&linked).arg("-Wl,--gc-sections");
     if let Some(start) = &linkage.start {
         command.arg(temporary("start.c", start.as_bytes())?).arg("-Wl,--wrap=main");
     }
@@ -59,7 +62,7 @@ pub fn link(object: Vec<u8>, linkage: &Linkage, options: &Options, out: &mut dyn
     for (prefixes, name, file) in SYSTEM_LIBRARIES {
         // Each name in an object's table follows a zero. The user's own data may look so too, but then the library is
         // found to be of no use.
-        if prefixes.iter().any(|prefix| memmem::find(&object, format!("\0{prefix}").as_bytes()).is_some()) {
+        if prefixes.iter().any(|prefix| memmem::find(&object.head, format!("\0{prefix}").as_bytes()).is_some()) {
             let is_in_paths = options.library_paths.iter().any(|path| path.join(format!("lib{name}.so")).exists());
             let found = [format!("lib{name}.so"), file.into()].into_iter().find(|file| is_in_paths || cc.finds(file));
             command.args(found.map(|file| format!("-l:{file}")));

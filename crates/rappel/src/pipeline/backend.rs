@@ -7,8 +7,9 @@ use std::sync::{Arc, mpsc};
 use rappel_codegen::{CodeSink, Image, Processor, Settings};
 use rappel_core::prelude::*;
 use rappel_core::source::Source;
-use rappel_exec::Code;
-use rappel_llvm::{Purpose, TextSink, Triple};
+use rappel_exec::{Code, Large, Resident};
+use rappel_export::lent_bytes;
+use rappel_llvm::{LeftOut, Purpose, TextSink, Triple};
 
 use super::Options;
 use super::compile::{Stages, with_source};
@@ -55,7 +56,32 @@ pub enum Made {
     Object,
     Image(Box<Image>),
     /// LLVM IR, for libLLVM to compile.
-    Ir(Vec<u8>),
+    Ir(Ir),
+}
+
+/// LLVM IR, with the large constants that it leaves out.
+pub struct Ir {
+    pub(super) text: Vec<u8>,
+    left_out: Vec<LeftOut>,
+    /// A copy of them, if the code is to run in this process, where it may outlive the context.
+    resident: Option<Resident>,
+}
+
+impl Ir {
+    fn export(stages: &Stages, module: &Module) -> Result<Self> {
+        let (mut text, (told, left_out)) = (Vec::new(), mpsc::channel());
+        stages.export(module, &TextSink::leaving_out(told), &mut text)?;
+        let mut ir = Self { text, left_out: left_out.try_iter().collect(), resident: None };
+        if stages.options.purpose == Purpose::Execution && !ir.left_out.is_empty() {
+            let no_room = |error| Error::new(format_args!("cannot get memory for the constants: {error}"));
+            ir.resident = Some(Resident::new(&ir.constants(stages.ctx)).map_err(no_room)?);
+        }
+        Ok(ir)
+    }
+
+    pub(super) fn constants<'a>(&'a self, ctx: &'a Context) -> Vec<Large<'a>> {
+        self.left_out.iter().map(|LeftOut { name, key }| Large { name, bytes: lent_bytes(ctx, *key) }).collect()
+    }
 }
 
 impl Made {
@@ -63,7 +89,9 @@ impl Made {
     pub fn into_code(self) -> rappel_exec::Result<Code> {
         match self {
             Self::Image(image) => Ok(Code::Own(image)),
-            Self::Ir(ir) => rappel_exec::Module::parse(&ir).map(Code::Llvm),
+            Self::Ir(ir) => {
+                rappel_exec::Module::parse(&ir.text).map(|module| Code::Llvm(module.with_resident(ir.resident)))
+            }
             Self::Object => Err(rappel_exec::Error::Other("an object file cannot be run".into())),
         }
     }
@@ -87,10 +115,7 @@ pub fn make(stages: &Stages, module: &Module, out: &mut dyn Write) -> Result<Com
 
 fn with_a_back_end(stages: &Stages, module: &Module, out: &mut dyn Write) -> Result<Made> {
     let (options, has_llvm) = (stages.options, rappel_exec::has_llvm);
-    let through_llvm = || {
-        let mut ir = Vec::new();
-        stages.export(module, &TextSink::default(), &mut ir).map(|()| Made::Ir(ir))
-    };
+    let through_llvm = || Ir::export(stages, module).map(Made::Ir);
     // What is wrong with the module's target is told in its turn, among the other errors.
     let Ok(lowering) = options.lowering(module.root(stages.ctx)) else { return through_llvm() };
     let processor = match (options.backend, own_processor(&lowering.target.triple, options)) {

@@ -6,17 +6,20 @@ use std::os::fd::{AsFd, AsRawFd};
 use std::sync::{Mutex, PoisonError};
 
 use rappel_codegen::Processor;
-use rappel_exec::{Error, Format, Machine, Module, Result, Target, contained};
+use rappel_core::ir::Context;
+use rappel_exec::{Emitted, Error, Format, Machine, Module, Result, Target, contained};
 
+use super::backend::Ir;
 use super::{Backend, Options};
 
 /// Has libLLVM optimise LLVM IR, and write it in `format`.
-pub fn through_llvm(ir: Vec<u8>, options: &Options, format: Format) -> Result<Vec<u8>> {
-    let options = options.clone();
+pub fn through_llvm<'a>(ctx: &'a Context, ir: &'a mut Ir, options: &Options, format: Format) -> Result<Emitted<'a>> {
+    let text = std::mem::take(&mut ir.text);
+    let constants = ir.constants(ctx);
     contained(move || {
-        let module = Module::parse(&ir)?;
-        drop(ir);
-        machine(module.triple().as_deref(), &options)?.emit(module, format)
+        let module = Module::parse(&text)?;
+        drop(text);
+        machine(module.triple().as_deref(), options)?.emit_with(module, format, &constants)
     })
 }
 
@@ -30,8 +33,7 @@ pub fn check_processor(options: &Options) -> Result<()> {
     if options.cpu.as_deref().filter(asks_llvm).is_none() {
         return Ok(());
     }
-    let options = options.clone();
-    contained(move || machine(options.target_triple.as_deref(), &options).map(drop))
+    contained(|| machine(options.target_triple.as_deref(), options).map(drop))
 }
 
 /// A GPU module's target fills in what the options leave open.

@@ -5,6 +5,7 @@ mod bytecode;
 mod diagnostics;
 mod dialect;
 mod hooks;
+mod large;
 mod lowering;
 mod meaning;
 mod memory;

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::Parser;
 use crate::diagnostic::{Error, Result};
-use crate::ir::{Attr, AttrKind, Holder, Loc, Name, Type};
+use crate::ir::{Attr, AttrKind, Holder, Loc, Name, Type, large_zeroed, populate};
 use crate::{bail, ensure};
 
 /// How many bytes of a hex string a thread takes at a time.
@@ -157,15 +157,19 @@ impl Parser<'_> {
     /// Just past the next quote, which ends a hex string since that has no escapes.
     fn end_of_hex(&mut self) -> Option<usize> {
         if self.hex_string.start != self.position || self.hex_string.is_empty() {
-            let (start, find) = (self.position + 1, |text: &[u8]| memchr::memchr(b'"', text));
-            let rest = &self.text[start..];
-            let length = find(&rest[..rest.len().min(2 * HEX_CHUNK)]).or_else(|| {
-                let chunks = rest.par_chunks(2 * HEX_CHUNK).enumerate().skip(1).by_exponential_blocks();
-                chunks.find_map_first(|(index, chunk)| Some(index * 2 * HEX_CHUNK + find(chunk)?))
-            })?;
-            self.hex_string = self.position..start + length + 1;
+            self.hex_string = self.position..self.past_next_quote(self.position + 1)?;
         }
         Some(self.hex_string.end).filter(|&end| self.text[end - 2] != b'\\')
+    }
+
+    /// Threads share the search if it is long.
+    pub(super) fn past_next_quote(&self, start: usize) -> Option<usize> {
+        let (rest, find) = (&self.text[start..], |text: &[u8]| memchr::memchr(b'"', text));
+        let length = find(&rest[..rest.len().min(2 * HEX_CHUNK)]).or_else(|| {
+            let chunks = rest.par_chunks(2 * HEX_CHUNK).enumerate().skip(1).by_exponential_blocks();
+            chunks.find_map_first(|(index, chunk)| Some(index * 2 * HEX_CHUNK + find(chunk)?))
+        })?;
+        Some(start + length + 1)
     }
 
     /// `"0x…"`, as bytes.
@@ -173,9 +177,10 @@ impl Parser<'_> {
         let malformed = |p: &Self| p.error("expected a string of `0x` and then pairs of hex digits");
         let end = self.at("\"0x").then(|| self.end_of_hex()).flatten().ok_or_else(|| malformed(self))?;
         let digits = &self.text[self.position + 3..end - 1];
-        let mut bytes = vec![0; digits.len() / 2];
+        let mut bytes = large_zeroed(digits.len() / 2);
         let definitions = self.definitions;
         let decode = |(digits, bytes): (&[u8], &mut [u8])| {
+            populate(bytes);
             const_hex::decode_to_slice(digits, bytes).inspect(|()| definitions.note_read(digits.len())).is_ok()
         };
         let is_valid = match bytes.len() > HEX_CHUNK && digits.len().is_multiple_of(2) {

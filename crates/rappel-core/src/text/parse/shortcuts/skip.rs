@@ -72,13 +72,20 @@ impl<'a> Parser<'a> {
             let found = scan::find(self.text, position, |bytes| bytes.any_of(b"{}\"/"));
             position = found + 1;
             match self.text.get(found)? {
-                b'"' => position = self.scan_string(found).ok()?.0,
+                b'"' => position = self.end_of_string(found)?,
                 b'/' => position = self.end_of_line(found),
                 b'{' => depth += 1,
                 _ if depth == 1 => return Some(position),
                 _ => depth -= 1,
             }
         }
+    }
+
+    /// A guess may take a string that starts as hex data to have no escape or line break.
+    fn end_of_string(&self, start: usize) -> Option<usize> {
+        let is_hex = self.may_guess && self.text[start..].starts_with(b"\"0x");
+        let end = is_hex.then(|| self.past_next_quote(start + 1)).flatten().filter(|&end| self.text[end - 2] != b'\\');
+        end.or_else(|| Some(self.scan_string(start).ok()?.0))
     }
 
     /// Whether the ops being read are directly in the module, and their bodies are to be skipped.
