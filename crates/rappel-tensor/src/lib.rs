@@ -5,6 +5,7 @@
 pub mod bufferize;
 pub mod buffers;
 mod checks;
+pub mod kernels;
 pub mod linalg;
 pub mod polynomials;
 mod tensors;

@@ -74,10 +74,7 @@ fn walk(cx: &mut Lowering) -> Result<Vec<Request>> {
     let first_op = cx.body.take_ops(Body::ROOT);
     cx.lower_ops(first_op, None)?;
     for (op, name) in added {
-        cx.request(name, |cx| {
-            cx.loc = cx.body.loc(op);
-            cx.build_state(&mut cx.body.state(op)).map(drop)
-        })?;
+        cx.request(name, |cx| cx.lower_ops(Some(op), None))?;
     }
     cx.sweeper.run(&mut cx.body, cx.source_ops);
     crate::names::check_implied_calls(cx)?;

@@ -22,7 +22,7 @@ use std::sync::{Mutex, PoisonError};
 
 use rappel_core::prelude::*;
 use rappel_dialects::{bufferization, ml_program, tensor};
-use rappel_passes::{Rewriter, Steps};
+use rappel_passes::{Preparation, Rewriter, Steps};
 
 pub use self::buffers::Buffers;
 pub use self::expand::expand_op;
@@ -31,6 +31,7 @@ use self::plan::{Kind, Origin, Plan, Verdict};
 pub use self::rewrites::{Rewrite, Rewrites};
 use self::scope::Scope;
 use self::signatures::has_tensor;
+use crate::kernels;
 
 /// The layouts of the memrefs that stand for tensors at some border.
 #[derive(Clone, Copy, PartialEq, Eq, Default)]
@@ -124,6 +125,41 @@ impl Bufferization {
         remarks
     }
 
+    /// Keeps a remark, if any are wanted.
+    pub(crate) fn remark(&self, remark: impl FnOnce() -> Error) {
+        if let Some(remarks) = &self.remarks {
+            remarks.lock().unwrap_or_else(PoisonError::into_inner).push(remark());
+        }
+    }
+
+    /// Whether the function has tensors, and none of them is in a buffer that the program sees in another way.
+    pub(crate) fn may_move_reads(&self, symbols: &Symbols, function: OpRef) -> bool {
+        let scope = Scope { options: &self.options, rewrites: &self.rewrites, symbols, shared: self };
+        let (mut is_exposed, count) =
+            (false, function.regions().first().map_or(0, |&region| function.body.region_arguments(region).len()));
+        function.body.walk(Body::ROOT, &mut |op| {
+            is_exposed |= function.at(op).get::<bufferization::ToTensor>().is_some_and(|adoption| adoption.restrict);
+        });
+        has_tensors(function.ctx, function.body)
+            && !is_exposed
+            && !(0..count).any(|index| scope.writes_argument(function, index))
+    }
+
+    /// Bufferizes an item for the `prepare` stage, if it has tensors.
+    pub(crate) fn step(&self, cx: &Preparation, body: &mut Body) -> Result<()> {
+        let is_of_ml_program = |op| body.def(Op::from_index(op)).dialect() == ml_program::DIALECT.name;
+        if body.ops(Body::ROOT).any(|item| body.def(item).traits.has(Trait::SymbolTable))
+            || !has_tensors(cx.symbols.root().ctx, body) && !(0..body.op_count()).any(is_of_ml_program)
+        {
+            return Ok(());
+        }
+        for global in self.run(cx.symbols, body)? {
+            let global = body.create(&global);
+            body.append(Body::ROOT, global);
+        }
+        Ok(())
+    }
+
     /// Bufferizes the items of a body, and gives the globals that they now need.
     fn run(&self, symbols: &Symbols, body: &mut Body) -> Result<Vec<OpState>> {
         let (ctx, options) = (symbols.root().ctx, &self.options);
@@ -213,14 +249,9 @@ fn has_tensors(ctx: &Context, body: &Body) -> bool {
 pub fn register_steps(steps: &mut Steps) {
     let kinds = [bufferization::Clone::DEF, bufferization::Dealloc::DEF];
     steps.add("bufferization-to-memref", kinds, |_, rw, ops| ops.iter().try_for_each(|&op| releasing::lower(rw, op)));
-    steps.add_trusted("bufferize", ml_program::DIALECT.op_defs(), has_tensors, |cx, body| {
-        if body.ops(Body::ROOT).any(|item| body.def(item).traits.has(Trait::SymbolTable)) {
-            return Ok(());
-        }
-        for global in cx.state::<Bufferization>()?.run(cx.symbols, body)? {
-            let global = body.create(&global);
-            body.append(Body::ROOT, global);
-        }
-        Ok(())
+    let kinds = ml_program::DIALECT.op_defs().chain(crate::linalg::structured_kinds());
+    steps.add_trusted("bufferize", kinds, has_tensors, |cx, body| match cx.state::<Option<kernels::Settings>>() {
+        Ok(&Some(settings)) => kernels::run(cx, settings, body),
+        _ => cx.state::<Bufferization>()?.step(cx, body),
     });
 }

@@ -1,7 +1,5 @@
 //! What the bufferization of one function asks about its module, and what it tells the user.
 
-use std::sync::PoisonError;
-
 use rappel_core::limits;
 use rappel_core::prelude::*;
 use rappel_dialects::{bufferization, func, ml_program};
@@ -116,11 +114,9 @@ impl<'a> Scope<'a> {
     }
 
     pub fn remark(&self, op: OpRef, message: &str, note: Option<(Op, &str)>) {
-        if let Some(remarks) = &self.shared.remarks {
-            let remark =
-                note.into_iter().fold(op.error(message), |remark, (other, text)| remark.note(op.body.loc(other), text));
-            remarks.lock().unwrap_or_else(PoisonError::into_inner).push(remark);
-        }
+        self.shared.remark(|| {
+            note.into_iter().fold(op.error(message), |remark, (other, text)| remark.note(op.body.loc(other), text))
+        });
     }
 
     /// `is_writable` is whether the tensor's buffer could be written, were it not needed.

@@ -69,7 +69,7 @@ pub(crate) fn size_of(rw: &mut Rewriter, source: Value, dimension: usize) -> Res
 }
 
 /// A new tensor or memref. For a dynamic dimension, `like` gives a value and its dimension of the same size.
-pub(super) fn empty(rw: &mut Rewriter, ty: Type, like: impl Fn(usize) -> (Value, usize)) -> Result<Value> {
+pub(crate) fn empty(rw: &mut Rewriter, ty: Type, like: impl Fn(usize) -> (Value, usize)) -> Result<Value> {
     let dynamic = shape_of(rw.ctx, ty).iter().enumerate().filter(|(_, size)| **size == DYNAMIC);
     let sizes = dynamic.map(|(at, _)| like(at)).map(|(source, dimension)| size_of(rw, source, dimension));
     let sizes = &sizes.collect::<Result<Values>>()?;

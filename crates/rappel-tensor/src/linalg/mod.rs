@@ -15,9 +15,9 @@ use rappel_dialects::linalg::{self, Packing, Structured, projection};
 use rappel_passes::manager::Pass;
 use rappel_passes::{Rewriter, Steps};
 
-use build::{Filling, empty, filling_of, index_at};
+use build::{Filling, filling_of, index_at};
+pub(crate) use build::{empty, only_copies, size_of};
 pub use build::{fill, replace_with_generic, structured};
-pub(crate) use build::{only_copies, size_of};
 pub use checks::{Require, check_sizes};
 pub use folds::register_folds;
 pub use fusion::fuse_elementwise;
@@ -96,7 +96,7 @@ pub fn decompose(rw: &mut Rewriter, op: Op) -> Result<()> {
     outcome.map_err(|error| rw.at(op).blame(error))
 }
 
-fn structured_kinds() -> impl Iterator<Item = &'static OpDef> {
+pub(crate) fn structured_kinds() -> impl Iterator<Item = &'static OpDef> {
     linalg::DIALECT.op_defs().filter(|def| def.meaning.runs.is_some())
 }
 

@@ -29,10 +29,13 @@ pub struct Abi {
     /// Check indices, slices and shapes at run time, and stop with the line of the op that is wrong
     #[arg(long)]
     runtime_checks: bool,
+    /// Do not reorder sums, fuse products or approximate functions in linalg ops
+    #[arg(long)]
+    strict_float: bool,
     /// Give line tables to the functions that have no debug information
     #[arg(short = 'g', long)]
     line_tables: bool,
-    /// Tell of each copy that a tensor needs, and why
+    /// Tell what was fused and tiled or why not, and of each copy that a tensor needs
     #[arg(long)]
     remarks: bool,
 }
@@ -46,6 +49,7 @@ impl Abi {
             c_interface: self.c_interface,
             openmp: self.openmp,
             runtime_checks: self.runtime_checks,
+            strict_float: self.strict_float,
             line_tables: self.line_tables,
             on_remark: self.remarks.then_some(report::remark),
             on_left_out: Some(note_left_out),

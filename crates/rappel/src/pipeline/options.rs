@@ -42,6 +42,8 @@ pub struct Options {
     pub openmp: bool,
     /// Check indices, slices and shapes at run time.
     pub runtime_checks: bool,
+    /// At `-O1` and up too, give each float of a linalg op the bits that plain loops would.
+    pub strict_float: bool,
     /// Compile the nested module of this name, for its `#nvvm.target`, in place of the outer one.
     pub module: Option<String>,
     /// The libraries to link with, as for `cc -l`.
@@ -53,7 +55,7 @@ pub struct Options {
     /// Is told what is no error: that a nested module is left out, that the code is unoptimised for want of libLLVM, or
     /// a linker's warning.
     pub on_note: Option<fn(&str)>,
-    /// Is told of each copy that a tensor needs, in the order of the source.
+    /// Is told what was fused and tiled or why not, and of each copy that a tensor needs, in the order of the source.
     pub on_remark: Option<fn(&Diagnostic)>,
     pub(crate) purpose: Purpose,
     /// What the nested module that is compiled asks of LLVM.

@@ -1,0 +1,144 @@
+//! The function that keeps a tile of sums in registers. All contractions with the same type and tile share it.
+
+use rappel_core::prelude::*;
+use rappel_dialects::{arith, llvm, math};
+use rappel_passes::Rewriter;
+
+use super::values::{combine, load, store, widen, with_lanes};
+use super::{Emitter, call_function, for_each, offset, offset_by, repeat, up_to, with};
+
+#[derive(Clone, Copy)]
+pub struct Microkernel {
+    pub ty: Type,
+    pub height: i64,
+    pub width: i64,
+    pub lanes: i64,
+    pub fuses: bool,
+}
+
+/// A call multiplies the same rows with several panels. Each step is in elements.
+#[derive(Clone, Copy)]
+pub struct Arguments {
+    /// An array with the address of each row's first term.
+    pub rows: Value,
+    pub panel: Value,
+    pub panel_step: Value,
+    pub panels: Value,
+    /// The first panel's tile. The next one's is beside it.
+    pub sums: Value,
+    pub sums_step: Value,
+    /// Whether the tiles hold something to add to.
+    pub continues: Value,
+    /// The terms come in `runs` runs of `terms` each. A panel has them one after the other.
+    pub runs: Value,
+    pub run_step: Value,
+    pub terms: Value,
+    pub term_step: Value,
+}
+
+impl Arguments {
+    fn list(self) -> [Value; 11] {
+        let Self { rows, panel, panel_step, panels, sums, sums_step, continues, runs, run_step, terms, term_step } =
+            self;
+        [rows, panel, sums, continues, panel_step, panels, sums_step, runs, run_step, terms, term_step]
+    }
+
+    fn of(list: &[Value]) -> Option<Self> {
+        let [rows, panel, sums, continues, panel_step, panels, sums_step, runs, run_step, terms, term_step] =
+            list.try_into().ok()?;
+        Some(Self { rows, panel, panel_step, panels, sums, sums_step, continues, runs, run_step, terms, term_step })
+    }
+}
+
+impl Microkernel {
+    pub fn call(self, emitter: &mut Emitter, rw: &mut Rewriter, arguments: Arguments) -> Result<()> {
+        let Self { ty, height, width, lanes, fuses } = self;
+        let name = format!("tile.{}.{height}x{width}.{lanes}{}", rw.ctx.show(ty), if fuses { ".fma" } else { "" });
+        let types = arguments.list().map(|value| rw.ty(value));
+        let callee = emitter.function(rw, &name, &types, |_, rw, parameters| {
+            Arguments::of(parameters).map_or(Ok(()), |given| self.emit(rw, given))
+        })?;
+        call_function(rw, callee, &arguments.list())
+    }
+
+    fn emit(self, rw: &mut Rewriter, given: Arguments) -> Result<()> {
+        let (ctx, Self { ty, height, width, lanes, .. }) = (rw.ctx, self);
+        let row = |row| {
+            offset_by(rw, given.rows, row, Type::I64)
+                .and_then(|address| rw.emit_as(llvm::Load { address, ..default() }, rw.ty(address)))
+        };
+        let rows = (0..height).map(row).collect::<Result<Values>>()?;
+        let (vector, count) = (with_lanes(ctx, ty, lanes), (height * width / lanes) as usize);
+        let (panels, runs, run_length) =
+            (up_to(rw, given.panels), up_to(rw, given.runs), with(rw, IntOp::Mul, given.terms, width)?);
+        for_each(rw, panels, &mut |rw, number| {
+            let panel = rw.mul(number, given.panel_step).and_then(|count| offset(rw, given.panel, count, ty))?;
+            let tile = with(rw, IntOp::Mul, number, width).and_then(|count| offset(rw, given.sums, count, ty))?;
+            let sums = rw.if_else(given.continues, &vec![vector; count], &mut |rw, continues| match continues {
+                true => self
+                    .places(rw, tile, given.sums_step)?
+                    .into_iter()
+                    .map(|address| load(rw, address, ty, lanes))
+                    .collect(),
+                false => Ok(smallvec![if ty.is_float() { rw.float(vector, 0.0) } else { rw.int(vector, 0) }; count]),
+            })?;
+            let sums = repeat(rw, runs, 1, &sums, &mut |rw, run, sums| {
+                let (start, along) = (rw.mul(run, run_length)?, rw.mul(run, given.run_step)?);
+                let end = rw.add(start, run_length)?;
+                let mut carried =
+                    repeat(rw, [start, end], width, &[sums, &[along]].concat(), &mut |rw, at, carried| {
+                        let columns = offset(rw, panel, at, ty)?;
+                        let mut next = self.add_term(rw, &rows, carried[count], columns, &carried[..count])?;
+                        next.push(rw.add(carried[count], given.term_step)?);
+                        Ok(next)
+                    })?;
+                carried.pop();
+                Ok(carried)
+            })?;
+            self.places(rw, tile, given.sums_step)?
+                .into_iter()
+                .zip(sums)
+                .try_for_each(|(address, sum)| store(rw, sum, address))
+        })
+    }
+
+    /// The address of each vector of a tile, row by row.
+    fn places(self, rw: &mut Rewriter, tile: Value, step: Value) -> Result<Values> {
+        let (mut places, mut row) = (Values::new(), tile);
+        for _ in 0..self.height {
+            for column in (0..self.width).step_by(self.lanes as usize) {
+                places.push(offset_by(rw, row, column, self.ty)?);
+            }
+            row = offset(rw, row, step, self.ty)?;
+        }
+        Ok(places)
+    }
+
+    fn add_term(
+        self,
+        rw: &mut Rewriter,
+        rows: &[Value],
+        along: Value,
+        columns: Value,
+        sums: &[Value],
+    ) -> Result<Values> {
+        let Self { ty, width, lanes, fuses, .. } = self;
+        let vector = |column| offset_by(rw, columns, column, ty).and_then(|address| load(rw, address, ty, lanes));
+        let vectors = (0..width).step_by(lanes as usize).map(vector).collect::<Result<Values>>()?;
+        let [multiply, add] =
+            if ty.is_float() { [arith::MulF::DEF, arith::AddF::DEF] } else { [arith::MulI::DEF, arith::AddI::DEF] };
+        let mut next = Values::new();
+        for (&row, sums) in rows.iter().zip(sums.chunks(vectors.len())) {
+            let a = offset(rw, row, along, ty)
+                .and_then(|address| load(rw, address, ty, 1))
+                .and_then(|factor| widen(rw, factor, lanes))?;
+            for (&b, &c) in vectors.iter().zip(sums) {
+                next.push(match fuses {
+                    true => rw.emit_as(math::Fma { a, b, c, ..default() }, rw.ty(c))?,
+                    false => combine(rw, multiply, a, b).and_then(|product| combine(rw, add, c, product))?,
+                });
+            }
+        }
+        Ok(next)
+    }
+}

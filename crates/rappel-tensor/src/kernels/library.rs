@@ -1,0 +1,128 @@
+//! The kernels of one function, and what the user is told about them.
+
+use rappel_core::prelude::*;
+
+use super::Settings;
+use super::buffers::Buffers;
+use super::call::Run;
+use super::form::Symbol;
+use super::nest::{Kind, Nest};
+use super::schedule::{Schedule, lanes};
+use crate::bufferize::Bufferization;
+use rappel_passes::Rewriter;
+
+/// A nest whose buffers and symbols are numbered as a function's parameters.
+#[derive(Clone)]
+pub struct Kernel {
+    pub nest: Nest,
+    pub schedule: Schedule,
+    /// How many buffers it has. Those that it writes come last, in the order of its stores.
+    pub buffer_count: usize,
+    pub symbol_types: Vec<Type>,
+}
+
+/// A kernel, and what each parameter stands for at one call.
+pub struct Use {
+    pub kernel: Kernel,
+    pub buffers: Vec<usize>,
+    pub symbols: Vec<Symbol>,
+}
+
+pub struct Library<'a> {
+    pub ctx: &'a Context,
+    pub settings: Settings,
+    listener: &'a Bufferization,
+    /// The kernel of each [`Run`].
+    pub kernels: Vec<Kernel>,
+    /// Where a refusal has been told, which need not be told again once the op is on memrefs.
+    refusals: HashSet<Option<usize>>,
+}
+
+impl<'a> Library<'a> {
+    pub fn new(ctx: &'a Context, settings: Settings, listener: &'a Bufferization) -> Self {
+        Self { ctx, settings, listener, kernels: Vec::new(), refusals: default() }
+    }
+
+    /// Schedules a nest that stands for `ops` ops.
+    pub fn kernel(&self, chief: OpRef, ops: usize, mut nest: Nest, buffers: &mut Buffers) -> Use {
+        let schedule = Schedule::choose(self.ctx, &mut nest, buffers, self.settings.machine);
+        self.remark(chief, || self.description(&nest, &schedule, ops));
+        let written: Vec<usize> = nest.stores.iter().map(|store| store.place.buffer).collect();
+        let (mut buffers, mut symbols) = (Vec::new(), Vec::new());
+        nest.loads()
+            .filter(|place| !written.contains(&place.buffer))
+            .for_each(|place| _ = number(&mut buffers, place.buffer));
+        buffers.extend(written);
+        let places = nest.nodes.iter_mut().filter_map(|node| node.place_mut());
+        for place in places.chain(nest.stores.iter_mut().map(|store| &mut store.place)) {
+            place.buffer = number(&mut buffers, place.buffer);
+        }
+        let rename = &mut |symbol| number(&mut symbols, symbol) as Symbol;
+        nest.loops.iter_mut().for_each(|each| each.size.rename_symbols(rename));
+        nest.change_forms(&mut |form| form.rename_symbols(rename));
+        let mut symbol_types = vec![Type::I64; symbols.len()];
+        for node in &mut nest.nodes {
+            if let Kind::Scalar(symbol) = &mut node.kind {
+                *symbol = number(&mut symbols, *symbol) as Symbol;
+                symbol_types.resize(symbols.len(), node.ty);
+            }
+        }
+        Use { kernel: Kernel { nest, schedule, buffer_count: buffers.len(), symbol_types }, buffers, symbols }
+    }
+
+    /// Builds the op that stands for a kernel's call until its tensors have buffers.
+    pub fn call_on_tensors(
+        &mut self,
+        rw: &mut Rewriter,
+        used: Use,
+        inputs: &[Value],
+        outputs: &[Value],
+    ) -> Result<Values> {
+        let types: Types = outputs.iter().map(|&output| rw.ty(output)).collect();
+        self.kernels.push(used.kernel);
+        rw.build(Run { inputs, outputs, kernel: self.kernels.len() as u64 - 1 }, &types)
+    }
+
+    fn description(&self, nest: &Nest, schedule: &Schedule, ops: usize) -> String {
+        let subject =
+            if ops == 1 { "this is a kernel".into() } else { format!("{ops} ops are fused here into a kernel") };
+        let how = match *schedule {
+            Schedule::Tile(ref tile) => {
+                let when = if tile.is_packed { "while compiling" } else { "at run time" };
+                format!("with tiles of {} by {}, for which one operand is packed {when}", tile.height, tile.width)
+            }
+            Schedule::Sweep(Some(vector)) | Schedule::Stream(vector) => {
+                let along = if nest.loops[vector].is_reduction { "reduction" } else { "result" };
+                format!("with vectors of {} along its {along}", lanes(nest, vector, self.settings.machine))
+            }
+            Schedule::Sweep(None) if !nest.may_reorder() => {
+                "with no vectors, since its reduction must keep its order".into()
+            }
+            Schedule::Sweep(None) => "with no vectors, since too few of its elements lie side by side".into(),
+        };
+        format!("{subject} {how}")
+    }
+
+    pub fn remark(&self, op: OpRef, message: impl FnOnce() -> String) {
+        self.listener.remark(|| op.error(message()));
+    }
+
+    pub fn refused(&mut self, op: OpRef, why: &str) {
+        if self.refusals.insert(op.loc().offset()) {
+            self.remark(op, || format!("this stays plain loops, since {why}"));
+        }
+    }
+
+    pub fn kept_apart(&self, op: OpRef, producer: OpRef, why: &str) {
+        let message = || format!("an earlier op is not fused with this one, since {why}");
+        self.listener.remark(|| op.error(message()).note(producer.loc(), "that op is here"));
+    }
+}
+
+/// An item's place in a list, to which it is added if it is new.
+fn number<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    list.iter().position(|other| *other == item).unwrap_or_else(|| {
+        list.push(item);
+        list.len() - 1
+    })
+}

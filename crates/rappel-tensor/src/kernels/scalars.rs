@@ -1,0 +1,84 @@
+//! Structured ops that make one turn, on tensors of one element, become their bodies. Front ends spell all their scalar
+//! arithmetic so.
+
+use rappel_core::prelude::*;
+use rappel_dialects::linalg::{self, Structured, element_of, shape_of};
+use rappel_dialects::{arith, tensor};
+use rappel_passes::Rewriter;
+
+use super::nest::element_size;
+
+/// How many reshapes are looked through for a tensor's one element.
+const MOST_RESHAPES: usize = 8;
+
+pub fn unwrap(rw: &mut Rewriter) -> Result<()> {
+    let mut ops = Vec::new();
+    rw.body().walk(Body::ROOT, &mut |op| ops.push(op));
+    for id in ops {
+        let (ctx, op) = (rw.ctx, rw.at(id));
+        let is_single = |ty: Type| {
+            element_size(element_of(ctx, ty)).is_some()
+                && (ty.is_scalar(ctx) || ty.is_tensor(ctx) && ty.element_count(ctx) == Some(1))
+        };
+        if let Some(element) = op.get::<tensor::Extract>().and_then(|extract| known_element(rw, extract.source)) {
+            rw.take(id).replace(&[element]);
+        } else if let Some(structured) =
+            Structured::of(op).filter(|_| op.operand_types().all(is_single) && !op.result_types().is_empty())
+            && structured.static_sizes(ctx, rw.body()).iter().all(|&size| size == 1)
+        {
+            replace(rw.take(id), &structured)?;
+        }
+    }
+    Ok(())
+}
+
+fn known_element(rw: &Rewriter, tensor: Value) -> Option<Value> {
+    let is_reshape = |op: &OpRef| op.is::<tensor::CollapseShape>() || op.is::<tensor::ExpandShape>();
+    let source =
+        |&value: &Value| Some(rw.at(rw.body().defining_op(value)?)).filter(is_reshape).map(|op| op.operands()[0]);
+    let origin = std::iter::successors(Some(tensor), source).take(MOST_RESHAPES).last()?;
+    let &[only] = rw.definition::<tensor::FromElements>(origin)?.elements else { return None };
+    Some(only)
+}
+
+fn element(rw: &mut Rewriter, source: Value) -> Result<Value> {
+    let is_constant = rw.definition::<arith::Constant>(source).is_some();
+    match (known_element(rw, source), rw.splat_of(source)) {
+        _ if !rw.ty(source).is_tensor(rw.ctx) => Ok(source),
+        (Some(element), _) => Ok(element),
+        (_, Some(number)) if is_constant => Ok(rw.constant(number)),
+        _ => {
+            let indices: Values = shape_of(rw.ctx, rw.ty(source)).iter().map(|_| rw.int(Type::INDEX, 0)).collect();
+            rw.emit(tensor::Extract { source, indices: &indices })
+        }
+    }
+}
+
+fn replace(rw: &mut Rewriter, op: &Structured) -> Result<()> {
+    let (block, loc) = (rw.body().entry(op.body).unwrap_or_default(), rw.location());
+    for (argument, &operand) in Values::from_slice(rw.body().arguments(block)).into_iter().zip(&op.operands) {
+        if rw.is_used(argument) {
+            element(rw, operand).map(|element| rw.replace_uses(argument, element))?;
+        }
+    }
+    let (mut results, unknown) = (Values::new(), rw.ctx.location(Location::Unknown));
+    while let Some(inner) = rw.body().first_op(block) {
+        if rw.at(inner).is::<linalg::Index>() {
+            let zero = rw.int(Type::INDEX, 0);
+            rw.replace_uses(rw.body().result(inner, 0), zero);
+            rw.erase(inner);
+        } else if rw.at(inner).is::<linalg::Yield>() {
+            for (value, &output) in Values::from_slice(rw.body().operands(inner)).into_iter().zip(op.outputs()) {
+                results.push(rw.emit_as(tensor::FromElements { elements: &[value] }, rw.ty(output))?);
+            }
+            rw.erase(inner);
+        } else {
+            if rw.body().loc(inner).spelled == Some(unknown) {
+                rw.set_loc(inner, loc);
+            }
+            rw.move_here(inner);
+        }
+    }
+    rw.replace(&results);
+    Ok(())
+}

@@ -1,0 +1,121 @@
+//! Choosing how a nest runs, and laying out its constants to suit.
+
+use rappel_core::prelude::*;
+
+use super::Machine;
+use super::buffers::{Buffer, Buffers, is_foreseen};
+use super::contraction::Contraction;
+use super::form::each;
+use super::nest::{DURING, Kind, Nest, Node, Place, element_size};
+
+/// A sum down the columns of more bytes than this goes a few rows at a time, so that memory is read in order.
+const STREAMED_BYTES: f64 = 65536.0;
+/// A row of fewer bytes fits in the accumulators of a few vectors.
+const SHORT_ROW: f64 = 512.0;
+
+#[derive(Clone, Hash)]
+pub enum Schedule {
+    /// The loops in their order, with vectors along one of them, which goes innermost among those of its kind.
+    Sweep(Option<usize>),
+    /// As `Sweep`, with the accumulators in memory, and a few turns of the reduction at a time.
+    Stream(usize),
+    Tile(Contraction),
+}
+
+impl Schedule {
+    /// Tidies the nest, and may point its loads at new constants.
+    pub fn choose(ctx: &Context, nest: &mut Nest, buffers: &mut Buffers, machine: Machine) -> Self {
+        nest.tidy();
+        if let Some(mut contraction) = Contraction::of(nest, buffers, machine) {
+            contraction.order_terms(nest);
+            contraction.pack(ctx, nest, buffers);
+            nest.join_loops(nest.parallels().count_ones() as usize);
+            return Self::Tile(contraction);
+        }
+        let is_movable = |nest: &Nest, buffers: &[Buffer], node: &Node| matches!(&node.kind, Kind::Load(place) if is_foreseen(buffers, nest, place));
+        let Some(vector) = vector_loop(nest, machine, &|node| is_movable(nest, buffers, node)) else {
+            return Self::Sweep(None);
+        };
+        for id in 0..nest.nodes.len() {
+            let Some(mut place) = nest.nodes[id].place().cloned() else { continue };
+            if is_movable(nest, buffers, &nest.nodes[id]) && ![0, 1].contains(&place.index.step(vector).constant()) {
+                let order: Vec<usize> = each(place.index.loops() & !(1 << vector)).chain([vector]).collect();
+                let copy = nest.clone().tabulating(id, place.clone());
+                place.buffer = buffers.table(ctx, &copy, &order, None);
+                place.index = nest.dense_index(&order);
+                nest.nodes[id].kind = Kind::Load(place);
+            }
+        }
+        if is_streamed(nest, vector) { Self::Stream(vector) } else { Self::Sweep(Some(vector)) }
+    }
+}
+
+fn is_streamed(nest: &Nest, vector: usize) -> bool {
+    let (Some(last), row) = (each(nest.reductions()).next_back(), nest.loops[vector].size.estimate()) else {
+        return false;
+    };
+    let is_far = |node: &Node| {
+        let (Some(place), Some(size)) = (node.place(), element_size(node.ty)) else { return false };
+        let [down, along] = [last, vector].map(|of| place.index.step(of).estimate() * size as f64);
+        along > 0.0
+            && row * along >= SHORT_ROW
+            && down >= row * along
+            && down * nest.loops[last].size.estimate() >= STREAMED_BYTES
+    };
+    vector != last
+        && !nest.loops[vector].is_reduction
+        && nest.accumulators.len() <= 2
+        && nest.loops[last].size.estimate() > 16.0
+        && nest.nodes.iter().any(is_far)
+}
+
+/// How many elements fill a register, going by the widest type that varies with the loop and is no mere index.
+pub fn lanes(nest: &Nest, vector: usize, machine: Machine) -> i64 {
+    let varying = nest.nodes.iter().zip(nest.dependencies()).filter(|(_, loops)| loops & 1 << vector != 0);
+    let stored = nest.stores.iter().map(|store| &nest.nodes[store.value]);
+    let nodes =
+        varying.map(|(node, _)| node).filter(|node| node.def().is_some() || node.place().is_some()).chain(stored);
+    let size =
+        |node: &Node| if node.ty == Type::I64 && node.def().is_some() { 4 } else { element_size(node.ty).unwrap_or(8) };
+    machine.vector_bytes / nodes.map(size).max().unwrap_or(4).max(2)
+}
+
+/// The loop along which vectors do the most good, if any does. A load that is movable can be laid out anew.
+pub fn vector_loop(nest: &Nest, machine: Machine, is_movable: &dyn Fn(&Node) -> bool) -> Option<usize> {
+    let (sets, depth) = (nest.dependencies(), nest.estimate(nest.reductions()).max(1.0));
+    let share = |is_inner: bool| if is_inner { 1.0 } else { 1.0 / depth };
+    // Roughly the instructions for each point.
+    let cost = |vector: Option<usize>| {
+        let (mut width, mut total) = (1.0, 0.0);
+        if let Some(vector) = vector {
+            let (size, lanes) = (nest.loops[vector].size.estimate().max(1.0), lanes(nest, vector, machine) as f64);
+            width = size / (size / lanes).ceil();
+            total = if nest.loops[vector].is_reduction { 8.0 / depth } else { 0.0 };
+        }
+        let is_apart =
+            |place: &Place| vector.map(|of| place.index.step(of)).is_some_and(|step| !step.is(0) && !step.is(1));
+        let is_reduced = vector.is_some_and(|of| nest.loops[of].is_reduction);
+        let each_point = |is_inner: bool, is_apart: bool| match is_apart {
+            true => 2.0 * share(is_inner),
+            false => share(is_inner) / if is_reduced && !is_inner { 1.0 } else { width },
+        };
+        for (node, loops) in nest.nodes.iter().zip(&sets).filter(|(_, loops)| **loops != 0) {
+            let is_gathered =
+                matches!(node.kind, Kind::Gather(_)) && vector.is_some_and(|of| sets[node.operands[0]] & 1 << of != 0);
+            let is_apart = is_gathered || node.place().is_some_and(is_apart) && !is_movable(node);
+            total += each_point(loops & (nest.reductions() | DURING) != 0, is_apart);
+        }
+        total + nest.stores.iter().map(|store| 1.25 * each_point(store.is_inner, is_apart(&store.place))).sum::<f64>()
+    };
+    let may_be = |&of: &usize| (nest.may_reorder() || !nest.loops[of].is_reduction) && has_plain_edges(nest, of);
+    let choices = each(nest.all_loops()).rev().filter(may_be).map(Some).chain([None]);
+    choices.map(|vector| (cost(vector), vector)).min_by(|a, b| a.0.total_cmp(&b.0))?.1
+}
+
+/// Whether the turns of this loop in which every guard holds are one run that can be worked out beforehand.
+pub fn has_plain_edges(nest: &Nest, vector: usize) -> bool {
+    let guards = nest.nodes.iter().flat_map(Node::guards).map(|guard| &guard.index);
+    guards.filter(|index| index.loops() & 1 << vector != 0).all(|index| {
+        index.step(vector).known() > Some(0) && each(nest.reductions()).all(|of| index.step(of).known().is_some())
+    })
+}

@@ -1,0 +1,121 @@
+//! The values of a function that its nests know only as symbols.
+
+use rappel_core::prelude::*;
+use rappel_dialects::index_list::Mixed;
+use rappel_dialects::linalg::shape_of;
+use rappel_dialects::{affine, arith, tensor};
+use rappel_passes::Rewriter;
+
+use super::form::{Form, Symbol};
+use super::nest::{Kind, Node, inner_type};
+
+/// How many ops are looked through to find what a size is.
+const MOST_STEPS: u32 = 3;
+/// The [length](Form::length) past which a product gets a symbol of its own.
+const LONGEST: usize = 6;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Meaning {
+    Value(Value),
+    /// The size of a tensor's or a memref's dimension.
+    Size(Value, usize),
+    Sum(Form),
+}
+
+#[derive(Default)]
+pub struct SymbolTable {
+    meanings: Vec<Meaning>,
+    numbers: HashMap<Meaning, Symbol>,
+    /// The sizes of the tensors that may come not to exist.
+    shapes: HashMap<Value, Vec<Form>>,
+}
+
+impl SymbolTable {
+    fn intern(&mut self, meaning: Meaning) -> Symbol {
+        *self.numbers.entry(meaning).or_insert_with_key(|meaning| {
+            self.meanings.push(meaning.clone());
+            self.meanings.len() as Symbol - 1
+        })
+    }
+
+    /// An `index` as a form of one term.
+    pub fn form(&mut self, rw: &Rewriter, value: Value) -> Form {
+        self.found(rw, value, MOST_STEPS)
+    }
+
+    pub fn mixed(&mut self, rw: &Rewriter, entry: Mixed) -> Form {
+        match entry {
+            Mixed::Static(number) => number.into(),
+            Mixed::Dynamic(value) => self.form(rw, value),
+        }
+    }
+
+    fn found(&mut self, rw: &Rewriter, value: Value, steps: u32) -> Form {
+        let form = self.through_maker(rw, value, steps).filter(|form| form.length() <= LONGEST);
+        form.unwrap_or_else(|| Form::symbol(self.intern(Meaning::Value(value))))
+    }
+
+    fn through_maker(&mut self, rw: &Rewriter, value: Value, steps: u32) -> Option<Form> {
+        let (ctx, number) = (rw.ctx, |value| rw.constant_of(value)?.as_int(rw.ctx));
+        if let Some(number) = number(value) {
+            return Some(number.into());
+        } else if let Some(dim) = rw.definition::<tensor::Dim>(value) {
+            return self.shape(rw, dim.source).get(usize::try_from(number(dim.index)?).ok()?).cloned();
+        }
+        let steps = steps.checked_sub(1)?;
+        if let Some(product) = rw.definition::<arith::MulI>(value) {
+            return Some(&self.found(rw, product.lhs, steps) * &self.found(rw, product.rhs, steps));
+        }
+        let affine::Apply { inputs: &[input], map } = rw.definition(value)? else { return None };
+        let (lhs, rhs) = map.results[0].as_binary(ctx, AffineOperator::Mul)?;
+        let factor =
+            rhs.as_constant(ctx).filter(|_| matches!(lhs.kind(ctx), ExprKind::Dim(_) | ExprKind::Symbol(_)))?;
+        Some(&self.found(rw, input, steps) * &factor.into())
+    }
+
+    /// A size as a form of one term.
+    pub fn one_term(&mut self, size: Form) -> Form {
+        if size.is_one_term() { size } else { Form::symbol(self.intern(Meaning::Sum(size))) }
+    }
+
+    /// The sizes of a ranked tensor or memref.
+    pub fn shape(&mut self, rw: &Rewriter, value: Value) -> Vec<Form> {
+        if let Some(shape) = self.shapes.get(&value) {
+            return shape.clone();
+        }
+        let size = |(dimension, &size): (usize, &i64)| match size {
+            DYNAMIC => Form::symbol(self.intern(Meaning::Size(value, dimension))),
+            size => size.into(),
+        };
+        shape_of(rw.ctx, rw.ty(value)).iter().enumerate().map(size).collect()
+    }
+
+    pub fn set_shape(&mut self, tensor: Value, shape: Vec<Form>) {
+        self.shapes.insert(tensor, shape);
+    }
+
+    /// The node for a scalar from outside the loops.
+    pub fn scalar(&mut self, rw: &Rewriter, value: Value) -> Node {
+        let ty = rw.ty(value);
+        let kind = match rw.constant_of(value) {
+            _ if ty == Type::INDEX => Kind::Index(self.form(rw, value)),
+            Some(number) if rw.definition::<arith::Constant>(value).is_some() => Kind::Number(number),
+            _ => Kind::Scalar(self.intern(Meaning::Value(value))),
+        };
+        Node::leaf(kind, inner_type(ty))
+    }
+
+    /// Builds a symbol's value.
+    pub fn value(&self, rw: &mut Rewriter, symbol: Symbol) -> Result<Value> {
+        match &self.meanings[symbol as usize] {
+            Meaning::Value(value) => Ok(*value),
+            Meaning::Size(value, dimension) => crate::linalg::size_of(rw, *value, *dimension),
+            Meaning::Sum(form) => self.index(rw, form),
+        }
+    }
+
+    /// Builds a form that has no counter, as an `index`.
+    pub fn index(&self, rw: &mut Rewriter, form: &Form) -> Result<Value> {
+        form.build(rw, Type::INDEX, &[], &mut |rw, symbol| self.value(rw, symbol))
+    }
+}
