@@ -29,6 +29,8 @@ pub struct JitOptions {
     pub level: Level,
     /// What LLVM makes code for. `None` is this machine's processor.
     pub cpu: Option<String>,
+    /// What is added to its features and taken from them, such as `+avx2,-fma`.
+    pub features: Option<String>,
     /// Names and their addresses.
     pub symbols: Vec<(String, *const c_void)>,
     /// Files to load.

@@ -125,8 +125,13 @@ impl Machine {
     /// Without optimisation, LLVM 22's code generator often fails on the mask registers of AVX-512. Turning those off
     /// would change how vectors are passed, so it gets the next level instead.
     pub(crate) fn stand_in_for(&self, module: &Module) -> Result<Option<Self>> {
-        let lacks_masks = matches!(self.cpu.to_bytes(), b"" | b"generic" | b"x86-64" | b"x86-64-v2" | b"x86-64-v3")
-            || memmem::find(self.features.to_bytes(), b"-avx512f").is_some();
+        let is_plain = matches!(self.cpu.to_bytes(), b"" | b"generic" | b"x86-64" | b"x86-64-v2" | b"x86-64-v3");
+        // The last word on AVX-512 counts.
+        let said = self.features.to_bytes().rsplit(|&byte| byte == b',').find_map(|feature| match feature {
+            b"-avx512f" => Some(true),
+            _ => (feature.starts_with(b"+avx512") || feature.starts_with(b"+avx10")).then_some(false),
+        });
+        let lacks_masks = said.unwrap_or(is_plain);
         let is_at_risk = matches!(self.triple.arch, Arch::X86 | Arch::X86_64)
             && self.level == Level::O0
             && module.masks.are_used

@@ -33,7 +33,8 @@ impl Orc {
             destructors.push(c"__lljit_run_atexits".into());
         }
         let cpu = options.cpu.as_deref().or(Some("native"));
-        let machine = Machine::new(Target { cpu, level: options.level, ..Target::default() })?;
+        let machine =
+            Machine::new(Target { triple: None, cpu, features: options.features.as_deref(), level: options.level })?;
         let resident = module.resident.take();
         let constants = resident.as_ref().map(Resident::constants).unwrap_or_default();
         module.hide_values(&constants);

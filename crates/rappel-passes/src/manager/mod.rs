@@ -4,6 +4,7 @@
 //! the same module as its passes give one after the other, each in a process of its own.
 
 mod bodies;
+mod lacking;
 mod nesting;
 mod options;
 mod pass;

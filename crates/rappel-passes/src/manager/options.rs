@@ -120,6 +120,7 @@ impl<T: OptionValue> OptionValue for Vec<T> {
 }
 
 /// The options that a pipeline gives a pass, each of them checked.
+#[derive(Default)]
 pub(super) struct Given(Vec<(&'static str, String)>);
 
 impl Given {

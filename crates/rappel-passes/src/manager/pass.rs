@@ -24,6 +24,7 @@ pub struct Pass {
     pub(super) work: Work,
     pub(super) keeps_functions_apart: bool,
     pub(super) chooses_items: bool,
+    pub(super) is_stand_in: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -81,6 +82,7 @@ impl Pass {
             work,
             keeps_functions_apart: false,
             chooses_items: false,
+            is_stand_in: false,
         }
     }
 
@@ -112,6 +114,12 @@ impl Pass {
     /// [with its functions apart](Pass::keeping_functions_apart), and changes only [its items](PassContext::is_chosen).
     pub const fn choosing_items(self) -> Self {
         Self { chooses_items: true, ..self.keeping_functions_apart() }
+    }
+
+    /// For a pass that [only stands for one of MLIR's](super::lacking). It takes any options, and sees the whole module
+    /// wherever it is nested.
+    pub(super) const fn standing_in(self) -> Self {
+        Self { is_stand_in: true, ..self }
     }
 
     /// Its name in a pipeline, which is also its flag.

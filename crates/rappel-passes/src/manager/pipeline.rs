@@ -159,6 +159,9 @@ impl PassContext<'_> {
 impl Step {
     pub fn new(ctx: &Context, known: &Passes, name: &str, options: &str, anchors: &[String]) -> Result<Self> {
         let (pass, is_outermost, mut anchors) = (known.find(name)?, anchors.is_empty(), anchors.to_vec());
+        if pass.is_stand_in {
+            return Ok(Self { pass, options: Given::default(), anchors: Vec::new(), is_outermost, is_built_in: true });
+        }
         if let Some(own) = pass.anchor {
             anchors.pop_if(|last| last == own || last == "any");
             nesting::check_own_anchor(ctx, name, own, anchors.last())?;

@@ -3,7 +3,7 @@
 use rappel_core::diagnostic::did_you_mean;
 use rappel_core::prelude::*;
 
-use super::Pass;
+use super::{Pass, lacking};
 
 /// Passes of older releases, and what does their work in MLIR 22.
 const RENAMED: [(&str, &str); 5] = [
@@ -42,10 +42,15 @@ impl Passes {
 
     /// The pass of this name, or an error that says what to do without it.
     pub fn find(&self, name: &str) -> Result<&'static Pass> {
-        self.iter().find(|pass| pass.name() == name).ok_or_else(|| {
+        self.iter().find(|pass| pass.name() == name).or_else(|| lacking::stand_in(name)).ok_or_else(|| {
             let suggestion = did_you_mean(name, self.iter().map(Pass::name));
             Error::new(self.why_lacking(name).unwrap_or_else(|| format!("there is no pass `{name}`{suggestion}")))
         })
+    }
+
+    /// The pass that stands for one of MLIR's of this name, if that is lacking. It succeeds where that has nothing to do.
+    pub fn stand_in(&self, name: &str) -> Option<&'static Pass> {
+        lacking::stand_in(name).filter(|_| self.iter().all(|pass| pass.name() != name))
     }
 
     /// What to do without a pass of this name, if it is lacking and MLIR has or had one.
@@ -56,11 +61,7 @@ impl Passes {
         if let Some((_, current)) = RENAMED.iter().find(|(old, _)| *old == name) {
             return Some(format!("`{name}` is a pass of an older MLIR; use `{current}`"));
         }
-        include_str!("upstream_passes.txt").split_whitespace().any(|known| known == name).then(|| {
-            format!(
-                "MLIR's pass `{name}` is not supported; the file can go through MLIR's own `mlir-opt --{name}` first"
-            )
-        })
+        lacking::advice(name)
     }
 
     pub(super) fn is_built_in(&self, pass: &Pass) -> bool {

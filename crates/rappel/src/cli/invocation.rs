@@ -32,7 +32,9 @@ pub fn normalize(rappel: &Command, mut words: impl Iterator<Item = OsString>) ->
             }
             Some(flag) if flag.len() > 1 && flag.starts_with('-') => {
                 let Some(mut flag) = respell(command, flag) else { continue };
-                if let Some(value) = words.next_if(|next| is_choice_of([rappel, command], &flag, next)) {
+                let is_value =
+                    |next: &OsString| takes_dashes(command, &flag) || is_choice_of([rappel, command], &flag, next);
+                if let Some(value) = words.next_if(is_value) {
                     flag = format!("{flag}={}", value.display());
                 }
                 normal.push(flag.into());
@@ -42,6 +44,11 @@ pub fn normalize(rappel: &Command, mut words: impl Iterator<Item = OsString>) ->
     }
     normal.extend(words);
     normal
+}
+
+/// Whether the word after this flag is its value even if it looks like a flag, as in `--mattr -fma`.
+fn takes_dashes(command: &Command, flag: &str) -> bool {
+    command.get_arguments().any(|arg| arg.is_allow_hyphen_values_set() && arg.get_long() == flag.strip_prefix("--"))
 }
 
 /// A flag that may stand alone, such as `--color`, takes the next word if that is one of its values.

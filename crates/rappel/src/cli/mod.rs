@@ -14,6 +14,8 @@ mod pass_flags;
 mod printing;
 mod process;
 mod report;
+mod response_files;
+mod round_trip;
 mod run;
 mod runtime;
 mod session;
@@ -76,7 +78,14 @@ pub fn main(compiler: Compiler, words: Vec<OsString>) -> u8 {
     accidents::prepare();
     pass_flags::offer(&compiler.passes);
     let command = Cli::command();
-    let words = invocation::normalize(&command, words.into_iter());
+    let words = match response_files::expand(words) {
+        Ok(words) => invocation::normalize(&command, words.into_iter()),
+        Err(failure) => {
+            failure.report();
+            return 1;
+        }
+    };
+    let command = pass_flags::with_stand_ins(command, &words);
     let cli = match command.try_get_matches_from(words).and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli,
         Err(error) => return usage::explain(&error),

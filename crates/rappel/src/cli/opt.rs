@@ -33,6 +33,9 @@ pub struct Opt {
     #[arg(long, value_name = "N", requires = "emit_bytecode")]
     #[arg(value_parser = clap::value_parser!(u8).range(..=i64::from(rappel_bytecode::VERSION)))]
     emit_bytecode_version: Option<u8>,
+    /// Check that the input can be written and read again with nothing changed
+    #[arg(long)]
+    verify_roundtrip: bool,
     #[command(flatten)]
     printing: Printing,
     #[command(flatten)]
@@ -68,6 +71,10 @@ impl Opt {
         let mut watcher = Watcher::new(ctx, &self.watching, &self.printing);
         let mut module = pipeline::read(ctx, source).map_err(|error| point_to_upgrade(ctx, source, error))?;
         watcher.finished("parse and verify");
+        if self.verify_roundtrip {
+            super::round_trip::check(ctx, &module)?;
+            watcher.finished("round trip");
+        }
         compiler.run_pipeline(passes, &mut module, &mut watcher)?;
         if self.emit_bytecode {
             rappel_bytecode::write(ctx, &module, self.emit_bytecode_version.unwrap_or(rappel_bytecode::VERSION), out)?;

@@ -1,5 +1,6 @@
 //! A flag for each pass of the table.
 
+use std::ffi::OsString;
 use std::sync::OnceLock;
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
@@ -18,6 +19,18 @@ pub fn offer(passes: &Passes) {
 
 pub fn known() -> &'static Passes {
     KNOWN.get_or_init(|| Passes::new(&[]))
+}
+
+/// Gives `opt` a flag for each lacking pass that these words name. A flag for every such pass would slow each start.
+pub fn with_stand_ins(command: Command, words: &[OsString]) -> Command {
+    let names = words.iter().filter_map(|word| word.to_str()?.strip_prefix("--")?.split('=').next());
+    let mut passes: Vec<_> = names.filter_map(|name| known().stand_in(name)).collect();
+    if passes.is_empty() {
+        return command;
+    }
+    passes.sort_by_key(|pass| pass.name());
+    passes.dedup_by_key(|pass| pass.name());
+    command.mut_subcommand("opt", |opt| opt.args(passes.into_iter().map(|pass| flag_of(pass).hide(true))))
 }
 
 pub struct PassFlags {
@@ -62,7 +75,8 @@ fn line_of(OptionInfo { name, default, help, choices, .. }: OptionInfo) -> Strin
 impl FromArgMatches for PassFlags {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let mut flags = Vec::new();
-        for name in known().iter().map(Pass::name) {
+        let stand_ins = matches.ids().filter_map(|id| known().stand_in(id.as_str()));
+        for name in known().iter().chain(stand_ins).map(Pass::name) {
             let positions = matches.indices_of(name).into_iter().flatten();
             let given = positions.zip(matches.get_many::<String>(name).into_iter().flatten());
             flags.extend(given.map(|(position, options)| (position, name, options.clone())));

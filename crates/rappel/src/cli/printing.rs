@@ -13,6 +13,9 @@ pub struct Printing {
     /// Print locations
     #[arg(long)]
     mlir_print_debuginfo: bool,
+    /// Print locations for people to read, in a form that cannot be parsed
+    #[arg(long)]
+    mlir_pretty_debuginfo: bool,
     /// Spell attributes and types where they are used, with no aliases
     #[arg(long)]
     mlir_print_local_scope: bool,
@@ -31,6 +34,7 @@ impl Printing {
         PrintOptions {
             generic: self.mlir_print_op_generic,
             locations: self.mlir_print_debuginfo,
+            pretty_locations: self.mlir_pretty_debuginfo,
             local_scope: self.mlir_print_local_scope,
             elide_elements_above: self.mlir_elide_elementsattrs_if_larger,
         }
@@ -38,7 +42,8 @@ impl Printing {
 
     pub fn print(&self, ctx: &Context, module: &Module) -> Vec<u8> {
         let mut text = print_module(ctx, module, self.options());
-        text.push(b'\n');
+        // MLIR ends the text with an empty line only where aliases could have followed.
+        text.extend((!self.mlir_print_local_scope).then_some(b'\n'));
         text
     }
 }

@@ -4,19 +4,22 @@ use std::ffi::{CString, OsString};
 use std::io;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
+use rappel_core::source::Source;
 use rappel_exec::{Entry, Jit, JitOptions, Returned, Scalar};
-use rappel_llvm::Purpose;
+use rappel_llvm::{Purpose, Triple};
 
 use super::abi::Abi;
 use super::era::Era;
 use super::failure::{Failure, Outcome};
-use super::process;
 use super::session::Input;
-use super::target::Effort;
-use crate::pipeline::Compiled;
-use crate::{Compiler, Options, pipeline};
+use super::target::{Effort, with_architecture};
+use super::{output, process};
+use crate::emit::Job;
+use crate::pipeline::{Compiled, Given};
+use crate::{Compiler, Emit, Options, pipeline};
 
 /// The libraries that scripts name from MLIR's own folder. Whatever a program needs of them is found without a path.
 const BUILT_IN: [&str; 5] =
@@ -40,6 +43,15 @@ pub struct Run {
     /// The processor to make code for, such as x86-64-v3 or generic [default: this machine's]
     #[arg(long, value_name = "NAME")]
     cpu: Option<String>,
+    /// The architecture, which must be this machine's
+    #[arg(long, value_name = "NAME")]
+    march: Option<String>,
+    /// Also write the program as an object file, before it runs
+    #[arg(long)]
+    dump_object_file: bool,
+    /// The name of that file [default: the input's, with .o added]
+    #[arg(long, value_name = "FILE")]
+    object_filename: Option<PathBuf>,
     /// Arguments for a function that takes C's argc and argv
     #[arg(last = true)]
     arguments: Vec<OsString>,
@@ -63,6 +75,7 @@ impl Run {
     pub fn execute(&self, compiler: Compiler) -> Outcome {
         let options =
             Options { purpose: Purpose::Execution, cpu: self.cpu.clone(), ..self.effort.added_to(self.abi.options()) };
+        self.check_architecture()?;
         pipeline::check_processor(&options)?;
         self.input.process(self.era.apply_to(compiler).allow_foreign_attributes(), |compiler, source| {
             let compiled = pipeline::compile_code(compiler, source, &options, &mut io::sink());
@@ -83,6 +96,9 @@ impl Run {
                 [source.name().as_bytes()].into_iter().chain(self.arguments.iter().map(|word| word.as_bytes()));
             let arguments: Vec<_> = arguments.filter_map(|word| CString::new(word).ok()).collect();
             jit.address(&self.entry)?;
+            if self.dump_object_file {
+                self.write_object(compiler, source, &options)?;
+            }
             process::hand_over(jit.destructors()?, may_start_threads);
             // SAFETY: running the user's program is what the user asks for.
             let status = unsafe {
@@ -92,6 +108,24 @@ impl Run {
             // The code stays in place, for the program's other threads and for its handlers of the exit.
             std::process::exit(status)
         })
+    }
+
+    fn check_architecture(&self) -> Outcome {
+        let host = Triple::host();
+        match self.march.as_ref().filter(|name| Triple::new(&with_architecture(None, name)).arch != host.arch) {
+            Some(name) => Err(Failure::new(format_args!("this machine runs {} code, not `{name}`", host.arch_name()))),
+            None => Ok(()),
+        }
+    }
+
+    /// The code in memory is no file, so the program is compiled again for the same processor. Nothing is said twice.
+    fn write_object(&self, compiler: &Compiler, source: &Arc<Source>, options: &Options) -> Outcome {
+        let (cpu, target_triple) = (options.processor().map(String::from), Some(Triple::host().as_str().into()));
+        let options =
+            Options { cpu, target_triple, on_note: None, on_remark: None, on_left_out: None, ..options.clone() };
+        let job = Job::new(Emit::Object, &options)?;
+        let path = self.object_filename.clone().unwrap_or_else(|| self.input.path.with_added_extension("o"));
+        output::write_with(&path, job.nature(), |out| Ok(job.run(compiler, Given::Source(source), out)?))
     }
 
     fn check(&self, entry: &Entry) -> Outcome {

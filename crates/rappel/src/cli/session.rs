@@ -23,7 +23,7 @@ const PARALLEL_SIZE: usize = 16 << 10;
 pub struct Input {
     /// The MLIR file, or - for standard input
     #[arg(value_name = "INPUT", default_value = "-")]
-    path: PathBuf,
+    pub path: PathBuf,
     /// Accept ops, types and attributes of unknown dialects
     #[arg(long)]
     allow_unregistered_dialect: bool,

@@ -4,6 +4,7 @@ use std::sync::Mutex;
 
 use clap::builder::TypedValueParser;
 use clap::{Args, ValueEnum};
+use rappel_llvm::Triple;
 
 use super::report;
 use crate::{Backend, Level, Options};
@@ -18,6 +19,9 @@ pub struct Target {
     /// The processor, such as skylake, or `native` [default: the target's baseline]
     #[arg(long, value_name = "NAME")]
     cpu: Option<String>,
+    /// The architecture, such as aarch64, in place of that of --target or else of this machine's triple
+    #[arg(long, value_name = "NAME", conflicts_with = "data_layout")]
+    march: Option<String>,
     #[command(flatten)]
     effort: Effort,
 }
@@ -30,6 +34,9 @@ pub struct Effort {
     /// What makes the machine code
     #[arg(long, value_name = "WHICH", default_value = "auto")]
     backend: BackendName,
+    /// Features to add to the processor's and to take from them, such as +avx2,-fma
+    #[arg(long, value_name = "FEATURES", value_delimiter = ',', allow_hyphen_values = true)]
+    mattr: Vec<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -49,7 +56,7 @@ impl Effort {
             BackendName::Rappel => Backend::Rappel,
             BackendName::Llvm => Backend::Llvm,
         };
-        Options { level: self.level, backend, on_note: Some(note_once), ..options }
+        Options { level: self.level, backend, features: self.mattr.clone(), on_note: Some(note_once), ..options }
     }
 }
 
@@ -63,6 +70,23 @@ fn note_once(message: &str) {
 
 impl Target {
     pub fn added_to(&self, options: Options) -> Options {
-        Options { target_triple: self.triple.clone(), cpu: self.cpu.clone(), ..self.effort.added_to(options) }
+        let triple = self.march.as_ref().map(|name| with_architecture(self.triple.as_deref(), name));
+        Options {
+            target_triple: triple.or(self.triple.clone()),
+            cpu: self.cpu.clone(),
+            ..self.effort.added_to(options)
+        }
     }
+}
+
+/// A triple, or else this machine's, with the architecture that `--march` names.
+pub fn with_architecture(triple: Option<&str>, name: &str) -> String {
+    let triple = triple.map_or_else(Triple::host, Triple::new);
+    // Where llc's name is not that of a triple.
+    let name = match name {
+        "x86-64" => "x86_64",
+        "x86" => "i386",
+        other => other,
+    };
+    format!("{name}{}", &triple.as_str()[triple.arch_name().len()..])
 }

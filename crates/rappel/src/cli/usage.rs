@@ -8,14 +8,14 @@ use super::failure::Failure;
 use super::{output, pass_flags};
 
 /// The flags of MLIR's three tools that Rappel lacks, for which a similar name would be a poor hint.
-const LACKING: &str = "dump-object-file dump-pass-pipeline elide-resource-data-from-bytecode import-llvm irdl-file \
-    list-passes load-dialect-plugin load-pass-plugin march mattr mlir-diagnostic-verbosity-level \
-    mlir-disable-diagnostic-notes \
-    mlir-elide-resource-strings-if-larger mlir-generate-reproducer mlir-output-format mlir-pass-pipeline-crash-reproducer \
-    mlir-pass-pipeline-local-reproducer mlir-pass-statistics mlir-pass-statistics-display mlir-pretty-debuginfo \
-    mlir-print-elementsattrs-with-hex-if-larger mlir-print-ir-tree-dir mlir-print-op-on-diagnostic mlir-print-skip-regions \
-    mlir-print-stacktrace-on-diagnostic mlir-print-unique-ssa-ids mlir-print-value-users mlir-timing-display \
-    mlir-to-cpp mlir-use-nameloc-as-prefix no-implicit-module object-filename run-reproducer verify-roundtrip";
+const LACKING: &str = "dump-pass-pipeline elide-resource-data-from-bytecode import-llvm irdl-file list-passes \
+    load-dialect-plugin load-pass-plugin \
+    mlir-diagnostic-verbosity-level mlir-disable-diagnostic-notes mlir-elide-resource-strings-if-larger \
+    mlir-generate-reproducer mlir-output-format mlir-pass-pipeline-crash-reproducer \
+    mlir-pass-pipeline-local-reproducer mlir-pass-statistics mlir-pass-statistics-display \
+    mlir-print-elementsattrs-with-hex-if-larger mlir-print-ir-tree-dir mlir-print-op-on-diagnostic \
+    mlir-print-skip-regions mlir-print-stacktrace-on-diagnostic mlir-print-unique-ssa-ids mlir-print-value-users \
+    mlir-timing-display mlir-to-cpp mlir-use-nameloc-as-prefix no-implicit-module run-reproducer";
 
 /// Prints the help, the version, or what is wrong, and gives the exit status.
 pub fn explain(error: &clap::Error) -> u8 {

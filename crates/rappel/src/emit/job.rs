@@ -25,7 +25,9 @@ impl Job {
     /// Refuses what is wrong with the options before any input is read.
     pub fn new(kind: Emit, options: &Options) -> Result<Self, Diagnostic> {
         let (format, purpose) = match kind {
-            Emit::Llvm if options.cpu.is_some() || options.is_optimised() => (Some(Format::Text), Purpose::Code),
+            Emit::Llvm if options.cpu.is_some() || !options.features.is_empty() || options.is_optimised() => {
+                (Some(Format::Text), Purpose::Code)
+            }
             Emit::Llvm => (None, Purpose::Text),
             Emit::Bitcode => (Some(Format::Bitcode), Purpose::Code),
             Emit::Assembly => (Some(Format::Assembly), Purpose::Code),

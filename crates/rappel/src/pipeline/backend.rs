@@ -159,5 +159,8 @@ fn with_a_back_end(stages: &Stages, module: &Module, out: &mut dyn Write) -> Res
 fn own_processor(triple: &Triple, options: &Options) -> Result<Processor> {
     ensure!(rappel_codegen::supports(triple), "Rappel's back end makes code for x86-64 Linux, not for {triple}");
     let name = options.processor().unwrap_or("generic");
-    Processor::named(name).ok_or_else(|| Error::new(format_args!("Rappel's back end knows no processor `{name}`")))
+    if let Some(feature) = Processor::unknown_feature(&options.feature_list().unwrap_or_default()) {
+        bail!("Rappel's back end does not take the feature `{feature}`");
+    }
+    options.x86_processor().ok_or_else(|| Error::new(format_args!("Rappel's back end knows no processor `{name}`")))
 }

@@ -43,7 +43,15 @@ fn machine(triple: Option<&str>, options: &Options) -> Result<Machine> {
     let features = device.filter(|_| options.cpu.is_none()).and_then(|device| device.features.as_deref());
     let level = options.level.or(device.map(|device| device.level)).unwrap_or_default();
     let target = Target { triple, cpu, features, level };
-    let Some(cpu) = cpu.filter(|&cpu| cpu != "native") else { return Machine::new(target) };
+    let Some(given) = options.feature_list() else { return known_machine(target) };
+    // As in MLIR's tools, a feature that LLVM does not know gets only its warning.
+    known_machine(target)?;
+    let all = features.map_or(given.clone(), |own| format!("{own},{given}"));
+    Machine::new(Target { features: Some(&all), ..target })
+}
+
+fn known_machine(target: Target) -> Result<Machine> {
+    let Some(cpu) = target.cpu.filter(|&cpu| cpu != "native") else { return Machine::new(target) };
     rappel_exec::load_llvm()?;
     // LLVM's C API tells of an unknown processor only by a warning, and goes on.
     let (machine, warns) =
@@ -52,7 +60,7 @@ fn machine(triple: Option<&str>, options: &Options) -> Result<Machine> {
     if !warns {
         return Ok(machine);
     }
-    let features = features.map(|features| format!(" with the features `{features}`")).unwrap_or_default();
+    let features = target.features.map(|features| format!(" with the features `{features}`")).unwrap_or_default();
     Err(Error::Other(format!("LLVM knows no processor `{cpu}`{features} for {}", machine.triple())))
 }
 

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use rappel_codegen::Processor;
 use rappel_core::prelude::*;
 use rappel_core::source::Source;
 use rappel_core::text::PrintOptions;
@@ -30,6 +31,9 @@ pub struct Options {
     /// The processor, such as `skylake` or `native`. `None` is the target's baseline, but this machine's for code that
     /// runs in this process.
     pub cpu: Option<String>,
+    /// Features to add to the processor's or to take from them, in order and by LLVM's names, such as `+avx2` or `-fma`.
+    /// One with no sign is added.
+    pub features: Vec<String>,
     /// What makes the machine code.
     pub backend: Backend,
     /// Pass every memref as a bare pointer.
@@ -93,10 +97,24 @@ impl Options {
         self.cpu.as_deref().or((self.purpose == Purpose::Execution).then_some("native"))
     }
 
+    /// The features as LLVM takes them.
+    pub(crate) fn feature_list(&self) -> Option<String> {
+        let signed =
+            |name: &String| format!("{}{}", if name.starts_with(['+', '-']) { "" } else { "+" }, name.to_lowercase());
+        let all: Vec<_> = self.features.iter().filter(|name| !name.is_empty()).map(signed).collect();
+        (!all.is_empty()).then(|| all.join(","))
+    }
+
+    /// What the code may use if it is for x86-64: the processor's features, as far as it is known, and those given.
+    pub(crate) fn x86_processor(&self) -> Option<Processor> {
+        let named = Processor::named(self.processor().unwrap_or("generic"))?;
+        Some(named.with_features(&self.feature_list().unwrap_or_default()))
+    }
+
     /// How to run what was compiled with these options.
     pub(crate) fn jit(&self, index_width: u32) -> JitOptions {
         let (level, cpu) = (self.level.unwrap_or_default(), self.cpu.clone());
-        JitOptions { level, cpu, index_width: Some(index_width), ..default() }
+        JitOptions { level, cpu, features: self.feature_list(), index_width: Some(index_width), ..default() }
     }
 
     pub(super) fn patterns<'a>(&self, compiler: &'a Compiler) -> Cow<'a, Patterns> {

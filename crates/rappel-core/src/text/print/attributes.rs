@@ -134,6 +134,7 @@ impl Printer<'_> {
                 self.text("distinct[").hole(Hole::DistinctNumber(attr)).text("]<");
                 if referenced == Attr::UNIT { self } else { self.attr(referenced) }.text(">")
             }
+            AttrKind::Location(location) if self.options.pretty_locations => self.location(location),
             AttrKind::Location(location) => self.text("loc(").location(location).text(")"),
             AttrKind::Record { def, .. } => self.record("#", def, attr),
             AttrKind::Opaque { dialect, text, .. } => self.opaque("#", dialect, text),
@@ -238,14 +239,19 @@ impl Printer<'_> {
 
     /// What stands within `loc(…)`.
     pub(super) fn location(&mut self, location: Location) -> &mut Self {
-        let ctx = self.ctx;
+        let (ctx, is_pretty) = (self.ctx, self.options.pretty_locations);
         fn inner<'p, 'a>(p: &'p mut Printer<'a>, attr: Attr) -> &'p mut Printer<'a> {
             p.alias_or(attr, |p| p.location(attr.as_location(p.ctx).unwrap_or(Location::Unknown)))
         }
         match location {
-            Location::Unknown => self.text("unknown"),
+            Location::Unknown => self.text(if is_pretty { "[unknown]" } else { "unknown" }),
             Location::File { file, line, column, end_line, end_column } => {
-                self.string(file.bytes(ctx)).text(":").int(line).text(":").int(column);
+                if is_pretty {
+                    self.bytes(file.bytes(ctx))
+                } else {
+                    self.string(file.bytes(ctx))
+                };
+                self.text(":").int(line).text(":").int(column);
                 match (end_line == line, end_column == column) {
                     (true, true) => self,
                     (true, false) => self.text(" to :").int(end_column),
@@ -256,11 +262,16 @@ impl Printer<'_> {
                 inner(self.string(name.bytes(ctx)).text("("), child).text(")")
             }
             Location::Named { name, child: None } => self.string(name.bytes(ctx)),
+            Location::CallSite { callee, caller } if is_pretty => {
+                let is_name_in_file = matches!(callee.as_location(ctx), Some(Location::Named { .. }))
+                    && matches!(caller.as_location(ctx), Some(Location::File { .. }));
+                inner(inner(self, callee).text(if is_name_in_file { "" } else { "\n" }).text(" at "), caller)
+            }
             Location::CallSite { callee, caller } => {
                 inner(inner(self.text("callsite("), callee).text(" at "), caller).text(")")
             }
             Location::Fused { locations, metadata } => {
-                let start = self.text("fused").out.visits.len();
+                let start = self.text(if is_pretty { "" } else { "fused" }).out.visits.len();
                 let middle =
                     metadata.into_iter().fold(&mut *self, |p, attr| p.text("<").attr(attr).text(">")).out.visits.len();
                 self.text("[").separated(locations, |p, &attr| _ = inner(p, attr)).text("]");

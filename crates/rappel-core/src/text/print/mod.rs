@@ -29,6 +29,8 @@ pub struct PrintOptions {
     pub generic: bool,
     /// The `loc(…)` of each op and argument. One that was parsed without any gets its place in that text.
     pub locations: bool,
+    /// Locations as people read them, such as `a.py:1:2`. That cannot be parsed.
+    pub pretty_locations: bool,
     /// The module op alone, with no resources and no aliases: everything is spelled where it is used.
     pub local_scope: bool,
     /// Constants with more elements than this are left out.

@@ -189,6 +189,12 @@ impl<'a> Printer<'a> {
         self.name_and_syntax(op);
         match location {
             Some(attr) if self.options.local_scope => self.text(" ").attr(attr),
+            Some(attr) if self.options.pretty_locations => {
+                // It is spelled out, and has asked for its aliases already.
+                let visits = self.text(" ").out.visits.len();
+                self.spell(attr, super::attributes::Typing::Always).out.visits.truncate(visits);
+                self
+            }
             Some(attr) => self.text(" loc(").hole(Hole::Alias(attr)).text(")"),
             None => self,
         }

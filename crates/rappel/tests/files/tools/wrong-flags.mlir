@@ -5,9 +5,9 @@
 // FLAG: '--canonicalize'
 // RUN: not rappel opt %t '--pass-pipeline=builtin.module(lower-afine)' 2>&1 | FileCheck %s --check-prefix=PASS
 // PASS: error: there is no pass `lower-afine`; did you mean `lower-affine`?
-// RUN: not rappel opt %t -affine-loop-tile=tile-size=4 2>&1 | FileCheck %s --check-prefix=LACKING
-// RUN: not rappel opt %t '--pass-pipeline=builtin.module(affine-loop-tile)' 2>&1 | FileCheck %s --check-prefix=LACKING
-// LACKING: MLIR's pass `affine-loop-tile` is not supported; the file can go through
+// RUN: not rappel opt %t -convert-to-emitc=filter-dialects=arith 2>&1 | FileCheck %s --check-prefix=LACKING
+// RUN: not rappel opt %t '--pass-pipeline=builtin.module(convert-to-emitc)' 2>&1 | FileCheck %s --check-prefix=LACKING
+// LACKING: MLIR's pass `convert-to-emitc` is not supported; the file can go through
 // RUN: not rappel opt %t --convert-memref-to-llvm 2>&1 | FileCheck %s --check-prefix=RENAMED
 // RENAMED: `convert-memref-to-llvm` is a pass of an older MLIR; use `finalize-memref-to-llvm`
 // RUN: not rappel translate %t --import-llvm 2>&1 | FileCheck %s --check-prefix=THEIRS
@@ -35,6 +35,8 @@
 // OWN-CPU: no processor `abacus`
 // RUN: not rappel compile %t --target aarch64-linux-gnu --cpu skylake 2>&1 | FileCheck %s --check-prefix=CPU
 // CPU: error: LLVM knows no processor `skylake` for aarch64
+// RUN: not rappel run %t --march=sparc 2>&1 | FileCheck %s --check-prefix=MARCH
+// MARCH: error: this machine runs {{.*}} code, not `sparc`
 // RUN: not rappel compile %t --data-layout nonsense 2>&1 | FileCheck %s --check-prefix=LAYOUT
 // LAYOUT: error: invalid value 'nonsense' for '--data-layout
 // RUN: not rappel compile %t 2>&1 | FileCheck %s --check-prefix=INPUT
