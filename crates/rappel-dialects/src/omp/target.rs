@@ -238,27 +238,42 @@ fn has_an_end(_: &Verifier, op: MapBounds) -> Result<()> {
     Ok(())
 }
 
-fn check_mapped(cx: &Verifier, entries: &[Value]) -> Result<()> {
-    let is_info = |&entry: &Value| cx.op.definition_of(entry).is_some_and(OpRef::is::<MapInfo>);
-    ensure!(entries.iter().all(is_info), "each of the `map_entries` must come from an `omp.map.info`");
+/// `senseless` are the kinds of mapping that the op cannot take.
+fn check_mapped(cx: &Verifier, entries: &[Value], senseless: &[MapFlags]) -> Result<()> {
+    for &entry in entries {
+        let Some(MapInfo { flags, .. }) = cx.op.definition_of(entry).and_then(OpRef::get) else {
+            bail!("each of the `map_entries` must come from an `omp.map.info`");
+        };
+        let is_wrong = |kind: &[MapFlags]| matches!(kind, &[only] if flags.contains(only) && senseless.contains(&only));
+        if let Some((word, _)) = KINDS.iter().find(|kind| is_wrong(kind.1)) {
+            bail!("this op cannot map a variable with `{word}`");
+        }
+        let has_one_way = flags.contains(MapFlags::TO) != flags.contains(MapFlags::FROM);
+        ensure!(has_one_way || !cx.op.is::<TargetUpdate>(), "each variable must be mapped either `to` or `from`");
+    }
     Ok(())
 }
 
 fn check_target(cx: &Verifier, op: Target) -> Result<()> {
     check_pairing("depend", op.depend, "kinds", items(cx.ctx, op.depend_kinds).len())?;
     check_pairing("private", op.private, "indices of maps", op.private_maps.map_or(op.private.len(), <[_]>::len))?;
-    check_mapped(cx, op.map_entries)?;
+    check_mapped(cx, op.map_entries, &[MapFlags::DELETE])?;
     check_clauses(cx, ())
 }
 
 fn check_data(cx: &Verifier, op: TargetData) -> Result<()> {
     let lists = [op.mapped, op.use_device_addr, op.use_device_ptr];
     ensure!(lists.iter().any(|list| !list.is_empty()), "there must be at least one variable");
-    check_mapped(cx, op.mapped)?;
+    check_mapped(cx, op.mapped, &[MapFlags::DELETE])?;
     check_bindings(cx)
 }
 
 fn check_transfer(cx: &Verifier, op: TargetUpdate) -> Result<()> {
     check_pairing("depend", op.depend, "kinds", items(cx.ctx, op.depend_kinds).len())?;
-    check_mapped(cx, op.mapped)
+    let senseless: &[_] = match cx.op {
+        own if own.is::<TargetEnterData>() => &[MapFlags::FROM, MapFlags::DELETE],
+        own if own.is::<TargetExitData>() => &[MapFlags::TO],
+        _ => &[MapFlags::DELETE, MapFlags::ALWAYS, MapFlags::CLOSE, MapFlags::IMPLICIT],
+    };
+    check_mapped(cx, op.mapped, senseless)
 }

@@ -46,6 +46,17 @@ pub(crate) fn enter_function(cx: &mut Export, is_definition: bool) -> Result<()>
     Ok(())
 }
 
+/// Runs `work` within the subprogram in the location of the op in hand, if that has one. The op's region has been outlined.
+pub(crate) fn within_own_subprogram<'a>(
+    cx: &mut Export<'a>,
+    work: impl FnOnce(&mut Export<'a>) -> Result<()>,
+) -> Result<()> {
+    let outer = (cx.caches.debug.subprogram, std::mem::take(&mut cx.caches.debug.parameters));
+    let outcome = enter_function(cx, true).and_then(|()| work(cx));
+    (cx.caches.debug.subprogram, cx.caches.debug.parameters) = outer;
+    outcome
+}
+
 /// The node for an item of a global's `dbg_exprs`.
 pub(crate) fn global_variable(cx: &mut Export, expression: Attr) -> ll::Node {
     cx.debug_info(cx.op.loc()).root(expression, User::Global)
@@ -61,7 +72,14 @@ pub(crate) fn locate(cx: &mut Export) -> Result<()> {
 
 fn find_location(cx: &mut Export) -> Result<()> {
     let (loc, source) = (cx.op.loc(), &cx.exporter.module.source);
-    let mut position = cx.debug_info(loc).own_position(source)?;
+    let mut position = match cx.caches.debug.subprogram {
+        // The location is that of the function which the op's region becomes.
+        Some(scope) if cx.op.has(Trait::Isolated) && di::subprogram_of(cx.ctx, loc).is_some() => {
+            Some(cx.debug_info(loc).position(0, 0, scope, None)?)
+        }
+        None if cx.op.has(Trait::Isolated) => None,
+        _ => cx.debug_info(loc).own_position(source)?,
+    };
     // LLVM must have a place to inline a call at. Line 0 stands for none in particular.
     if let (None, Some(scope)) = (position, cx.caches.debug.subprogram)
         && (cx.op.is::<llvm::Call>() || cx.op.is::<llvm::Invoke>())

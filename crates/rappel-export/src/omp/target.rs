@@ -5,6 +5,7 @@ use rappel_dialects::omp::{self, CaptureKind, MapFlags};
 
 use super::build::{Thread, address, inline, load, resize, slot, store};
 use super::tasks::{Launch, Tasks, dependences};
+use crate::debug_info::within_own_subprogram;
 use crate::{Export, ll};
 
 fn check_no_devices(cx: &Export) -> Result<()> {
@@ -32,7 +33,7 @@ pub(super) fn target(cx: &mut Export) -> Result<()> {
         for &entry in op.map_entries {
             arguments.push(mapped(cx, entry)?);
         }
-        inline(cx, op.body, &[&arguments, privates].concat()).map(drop)
+        within_own_subprogram(cx, |cx| inline(cx, op.body, &[&arguments, privates].concat()).map(drop))
     })?;
     let (thread, depends) = (Thread::current(cx), dependences(cx, op.depend, op.depend_kinds)?);
     tasks.launch(cx, thread, Launch { condition: Some(ll::Value::bool(false)), depends, ..default() }, &[])

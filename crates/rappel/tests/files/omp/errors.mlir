@@ -117,3 +117,12 @@ func.func @f(%n: index, %m: memref<?xf32>) {
   }
   return
 }
+
+// -----
+
+func.func @f(%p: !llvm.ptr) {
+  %map = omp.map.info var_ptr(%p : !llvm.ptr, i64) map_clauses(tofrom) capture(ByRef) -> !llvm.ptr
+  // expected-error @+1 {{cannot map a variable with `from`}}
+  omp.target_enter_data map_entries(%map : !llvm.ptr)
+  return
+}

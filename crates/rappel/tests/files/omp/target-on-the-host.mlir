@@ -59,6 +59,7 @@ func.func @main() {
   func.call @print_and_clear(%sum) : (!llvm.ptr) -> ()
 
   // The update waits for a task, which is done only once its event is fulfilled.
+  %back = omp.map.info var_ptr(%sum : !llvm.ptr, i64) map_clauses(from) capture(ByRef) -> !llvm.ptr
   %event = llvm.alloca %c1 x i64 : (i64) -> !llvm.ptr
   omp.parallel num_threads(%c2 : i64) {
     omp.single {
@@ -71,7 +72,7 @@ func.func @main() {
         func.call @omp_fulfill_event(%handle) : (i64) -> ()
         omp.terminator
       }
-      omp.target_update depend(taskdependin -> %sum : !llvm.ptr) map_entries(%shared : !llvm.ptr)
+      omp.target_update depend(taskdependin -> %sum : !llvm.ptr) map_entries(%back : !llvm.ptr)
       // CHECK-NEXT: 3
       func.call @print_and_clear(%sum) : (!llvm.ptr) -> ()
       omp.terminator

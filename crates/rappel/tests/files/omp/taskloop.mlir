@@ -1,6 +1,7 @@
 // REQUIRES: libomp
 // RUN: rappel run %s | FileCheck %s --match-full-lines
 // RUN: rappel opt %s --mlir-print-op-generic | rappel opt | rappel run - -O2 | FileCheck %s --match-full-lines
+// RUN: rappel compile %s --emit mlir | rappel opt | FileCheck %s --check-prefix=SLOTS
 // RUN: rappel opt %s --convert-arith-to-llvm | rappel opt --convert-to-llvm | rappel run - | FileCheck %s --match-full-lines
 
 omp.declare_reduction @add : i64 init {
@@ -43,6 +44,13 @@ func.func @count(%round: i64, %counter: !llvm.ptr) {
   return
 }
 
+func.func @first_size(%unranked: memref<*xi64>) -> i64 {
+  %first = arith.constant 0 : index
+  %size = memref.dim %unranked, %first : memref<*xi64>
+  %number = arith.index_cast %size : index to i64
+  return %number : i64
+}
+
 func.func @main() {
   %c0 = arith.constant 0 : i64
   %c1 = arith.constant 1 : i64
@@ -83,22 +91,26 @@ func.func @main() {
     }
   }
 
-  // Each task has stack slots of its own, here for the vector that is indexed.
+  // Each task has stack slots of its own, here for the descriptor of an unranked memref.
+  %pair = memref.alloca() : memref<2xi64>
   omp.parallel num_threads(%c3 : i64) {
     omp.single {
       %down = arith.constant -3 : i64
       omp.taskloop reduction(@add %sum -> %own : !llvm.ptr) {
         omp.simd {
           omp.loop_nest (%i, %j) : i64 = (%c10, %c0) to (%c0, %c2) step (%down, %c1) collapse(2) {
-            %rows = vector.from_elements %i, %c1 : vector<2x1xi64>
-            %row = arith.index_cast %j : i64 to index
-            %value = vector.extract %rows[%row, 0] : i64 from vector<2x1xi64>
+            // SLOTS: collapse(2)
+            // SLOTS-NEXT: llvm.intr.stacksave
+            // SLOTS-NEXT: llvm.alloca
+            %unranked = memref.cast %pair : memref<2xi64> to memref<*xi64>
+            %size = func.call @first_size(%unranked) : (memref<*xi64>) -> i64
+            %value = arith.muli %i, %size : i64
             func.call @add_to(%own, %value) : (!llvm.ptr, i64) -> ()
             omp.yield
           }
         } {omp.composite}
       } {omp.composite}
-      // CHECK-NEXT: 26
+      // CHECK-NEXT: 88
       func.call @print_and_clear(%sum) : (!llvm.ptr) -> ()
       omp.terminator
     }
