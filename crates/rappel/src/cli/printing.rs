@@ -42,8 +42,7 @@ impl Printing {
 
     pub fn print(&self, ctx: &Context, module: &Module) -> Vec<u8> {
         let mut text = print_module(ctx, module, self.options());
-        // MLIR ends the text with an empty line only where aliases could have followed.
-        text.extend((!self.mlir_print_local_scope).then_some(b'\n'));
+        text.push(b'\n');
         text
     }
 }
