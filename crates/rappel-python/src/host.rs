@@ -1,0 +1,84 @@
+//! A Python function that compiled code calls.
+
+use std::cell::Cell;
+
+use pyo3::exceptions::{PyRecursionError, PyTypeError};
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use rappel::session::{AnyView, Argument, Kind, Output, Parameter, Signature};
+
+use crate::array::Array;
+use crate::element::{dtype, number_into, unsupported};
+use crate::value::{Value, array_of_buffer, blame};
+
+/// A round through compiled code takes more stack than Python's own limit on recursion allows for.
+const MAX_DEPTH: u32 = 200;
+
+thread_local! {
+    static DEPTH: Cell<u32> = const { Cell::new(0) };
+}
+
+/// Python could keep an array for longer than the memory under it lasts, so it is given copies.
+pub fn call(
+    function: &Bound<PyAny>,
+    name: &str,
+    signature: &Signature,
+    arguments: &[Argument],
+) -> PyResult<Vec<Output>> {
+    let py = function.py();
+    let (mut objects, mut written) = (Vec::new(), Vec::new());
+    for (argument, parameter) in arguments.iter().zip(&signature.inputs) {
+        objects.push(match (argument, &parameter.kind) {
+            (Argument::Number(number), Kind::Scalar(scalar)) => number_into(py, *number, *scalar)?,
+            (Argument::View(view), Kind::Buffer(ty)) => {
+                let copy = array_of_buffer(py, view.to_buffer(), ty)?;
+                if view.is_writable() {
+                    written.push((view, copy.clone(), copy.bytes()?));
+                }
+                copy.0.into_any()
+            }
+            _ => return Err(unsupported(&parameter.spelling)),
+        });
+    }
+    let returned = call_within_limit(function, PyTuple::new(py, objects)?);
+    for (view, copy, before) in written {
+        // One that is only read may be a constant, or overlap another.
+        if copy.bytes()?.ne(before)? {
+            write_back(view, &copy)?;
+        }
+    }
+    let objects = unpack(returned?, &signature.results, name)?;
+    let results = objects.iter().zip(&signature.results).enumerate().map(|(index, (object, parameter))| {
+        let output = Value::of(object, parameter).and_then(|value| value.check(parameter).map(|()| value.to_output()));
+        output.map_err(|error| blame(py, error, "result", index, parameter, name))
+    });
+    results.collect()
+}
+
+fn call_within_limit<'py>(function: &Bound<'py, PyAny>, objects: Bound<'py, PyTuple>) -> PyResult<Bound<'py, PyAny>> {
+    let depth = DEPTH.get();
+    if depth == MAX_DEPTH {
+        return Err(PyRecursionError::new_err(format!(
+            "host functions are nested {MAX_DEPTH} deep, which is the limit"
+        )));
+    }
+    DEPTH.set(depth + 1);
+    let returned = function.call1(objects);
+    DEPTH.set(depth);
+    returned
+}
+
+fn write_back(view: &AnyView, copy: &Array) -> PyResult<()> {
+    let (dtype, address) = (dtype(copy.0.py(), view.element())?, view.data().expose_provenance());
+    // SAFETY: the view's memory is lent for this call, which the array does not outlive.
+    unsafe { Array::over(dtype, address, view.shape(), Some(view.byte_strides()), true) }?.assign(copy)
+}
+
+fn unpack<'py>(returned: Bound<'py, PyAny>, results: &[Parameter], name: &str) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    match (results.len(), returned.cast::<PyTuple>()) {
+        (0, _) => Ok(Vec::new()),
+        (1, _) => Ok(vec![returned]),
+        (count, Ok(tuple)) if tuple.len() == count => Ok(tuple.iter().collect()),
+        (count, _) => Err(PyTypeError::new_err(format!("the host function @{name} must return a tuple of {count}"))),
+    }
+}

@@ -1,0 +1,120 @@
+import gc
+import weakref
+
+import numpy as np
+import pytest
+import rappel
+
+
+def through(inputs, outputs, function, **options):
+    """A compiled function that only calls `function`."""
+    names = ", ".join(f"%a{index}" for index in range(len(inputs)))
+    parameters = ", ".join(f"%a{index}: {type}" for index, type in enumerate(inputs))
+    results, types = ", ".join(f"%r{index}" for index in range(len(outputs))), ", ".join(outputs)
+    source = f"""
+        func.func private @host({", ".join(inputs)}) -> ({types})
+        func.func @f({parameters}) -> ({types}) {{
+          {results and results + " ="} call @host({names}) : ({", ".join(inputs)}) -> ({types})
+          return {results and results + " : " + types}
+        }}"""
+    return rappel.compile(source, functions={"host": function}, **options).f
+
+
+@pytest.mark.parametrize("opt", [0, 2])
+def test_numbers_go_both_ways(opt):
+    types = ["i1", "i8", "ui8", "f16", "f32", "complex<f64>", "index"]
+    values = (True, -2, 200, 0.5, 1.5, 1 + 2j, -7)
+    assert through(types, types[::-1], lambda *given: given[::-1], opt=opt)(*values) == values[::-1]
+
+
+def test_tensors_go_both_ways():
+    f = through(["tensor<?x?xf32>"], ["tensor<?x?xf32>"], np.transpose)
+    values = np.arange(6, dtype=np.float32).reshape(2, 3)
+    assert np.array_equal(f(values), values.T)
+
+
+def test_a_memref_may_be_written_and_kept():
+    kept = []
+
+    def host(values):
+        values += 1
+        kept.append(values)
+
+    values = np.zeros(4, np.int32)
+    through(["memref<?xi32, strided<[?], offset: ?>>"], [], host)(values[::-2])
+    assert values.tolist() == [0, 1, 0, 1] and not np.shares_memory(kept[0], values)
+
+
+def test_a_read_only_array_is_not_written_by_way_of_the_host():
+    text = bytes(2)
+    assert through(["tensor<?xi8>"], ["i8"], lambda values: values.fill(1) or values.sum())(text) == 2
+    with pytest.raises(ValueError, match="read-only"):
+        through(["memref<?xi8>"], [], lambda values: values.fill(1))(text)
+    assert not any(text)
+
+
+@pytest.mark.parametrize("error", [KeyError("mine"), KeyboardInterrupt()])
+def test_an_exception_ends_the_call(error):
+    seen = []
+
+    def step(i):
+        seen.append(i)
+        if i == 2:
+            raise error
+
+    source = """
+        func.func private @step(index)
+        func.func @f(%n: index) {
+          affine.for %i = 0 to %n { func.call @step(%i) : (index) -> () }
+          return
+        }"""
+    module = rappel.compile(source, functions={"step": step})
+    with pytest.raises(type(error)) as caught:
+        module.f(5)
+    assert caught.value is error and caught.traceback[-1].name == "step"
+    module.f(1)
+    assert seen == [0, 1, 2, 0]
+
+
+@pytest.mark.parametrize(
+    ("outputs", "given", "error"),
+    [
+        (["i32"], None, TypeError),
+        (["i8"], 1000, ValueError),
+        (["i32", "i32"], 1, TypeError),
+        (["i32", "i32"], (1, 2, 3), TypeError),
+        (["tensor<2xf32>"], np.ones(3, np.float32), ValueError),
+    ],
+)
+def test_a_wrong_result_is_named(outputs, given, error):
+    with pytest.raises(error, match="@host"):
+        through([], outputs, lambda: given)()
+
+
+def test_a_host_function_may_call_compiled_code():
+    factorial = through(["i64"], ["i64"], lambda n: n * factorial(n - 1) if n else 1)
+    assert factorial(10) == 3628800
+    with pytest.raises(RecursionError):
+        factorial(-1)
+
+
+def test_a_missing_function_is_a_compile_error():
+    with pytest.raises(rappel.CompileError, match="nowhere"):
+        rappel.compile("func.func private @nowhere()\nfunc.func @f() { call @nowhere() : () -> () return }")
+    with pytest.raises(TypeError, match="host"):
+        through([], [], 7)
+
+
+def test_a_cycle_through_a_host_function_is_collected():
+    class Owner:
+        def answer(self):
+            return 42
+
+    owner = Owner()
+    owner.f = through([], ["i32"], owner.answer)
+    gc.collect()
+    assert owner.f() == 42
+    function = weakref.ref(owner.f)
+    del owner
+    gc.collect()
+    assert function() is None
