@@ -13,6 +13,8 @@ PACKAGES = "csmith libcsmith-dev clang-22 mlir-22-tools"
 KEPT = Path(__file__).resolve().parents[1] / "target" / "csmith"
 # The optimiser brings in phis, odd integer widths, intrinsics and vectors.
 LEVELS = ["-O0", "-O1", "-O2", "-O3"]
+# Clang would turn an endless loop into `unreachable`, after which two back ends may do anything.
+C_FLAGS = ["-w", "-I/usr/include/csmith", "-fno-finite-loops"]
 PROCESSORS = ["generic", "native", "x86-64-v2"]
 # In seconds. Some of Csmith's programs never end.
 NATIVE_LIMIT, LIMIT = 1, 120
@@ -26,7 +28,7 @@ def outcome(rappel: Path, seed: int, folder: Path) -> str:
     level, cpu = LEVELS[seed % len(LEVELS)], PROCESSORS[seed % len(PROCESSORS)]
     try:
         run(folder, "csmith", "--seed", str(seed), "-o", "program.c")
-        run(folder, "clang-22", level, "-w", "-I/usr/include/csmith", "-c", "-emit-llvm", "program.c")
+        run(folder, "clang-22", level, *C_FLAGS, "-c", "-emit-llvm", "program.c")
         run(folder, "clang-22", "program.bc", "-o", "theirs")
         wanted = run(folder, folder / "theirs", limit=NATIVE_LIMIT)
         run(folder, "mlir-translate-22", "--import-llvm", "program.bc", "-o", "program.mlir")

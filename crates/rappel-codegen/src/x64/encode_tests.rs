@@ -13,11 +13,11 @@ use crate::function::steps::{Class, Reg};
 
 const SIZES: [u8; 4] = [1, 2, 4, 8];
 
-fn integers() -> impl Iterator<Item = Reg> + Clone {
+fn integers() -> impl DoubleEndedIterator<Item = Reg> + Clone {
     (0..16).map(Reg)
 }
 
-fn vectors() -> impl Iterator<Item = Reg> + Clone {
+fn vectors() -> impl DoubleEndedIterator<Item = Reg> + Clone {
     (16..32).map(Reg)
 }
 
@@ -201,6 +201,50 @@ fn vector_instructions() {
             &[reg(vector, 16), show(rm, 8)],
         );
         check(v3, |asm| asm.vector(MOVD_OUT, vector, None, rm, 0), name("vmovd"), &[show(rm, 4), reg(vector, 16)]);
+    }
+}
+
+#[test]
+fn forms_with_operands_in_other_places() {
+    let wide = |form, code| Native::new(form, code).wide(true);
+    for ((to, rm), other) in pairs(vectors(), vectors()).into_iter().zip(vectors().rev().cycle()) {
+        let ([first, second], whole, three) = ([to, other].map(|at| reg(at, 32)), show(rm, 32), String::from("3"));
+        let blend = wide(Form::Blend, 0x66_0F3A_4A).with_immediate();
+        let operands = [first.clone(), second.clone(), whole.clone(), first.clone()];
+        check(true, |asm| asm.vex(blend, to, Some(other), rm, to.0 << 4), "vblendvps", &operands);
+        let permute = wide(Form::Unary, 0x66_0F3A_01).w(true).with_immediate();
+        check(true, |asm| asm.vex(permute, to, None, rm, 3), "vpermpd", &[first.clone(), whole.clone(), three.clone()]);
+        let extract = wide(Form::Outward, 0x66_0F3A_19).with_immediate();
+        let operands = [show(rm, 16), first.clone(), three.clone()];
+        check(true, |asm| asm.vex(extract, to, None, rm, 3), "vextractf128", &operands);
+        if let Rm::Reg(_) = rm {
+            let shift = |asm: &mut Assembler| {
+                asm.vector(Native::new(Form::Shift, 0x66_0F_72).with_immediate(), Reg(4), Some(to), rm, 3);
+            };
+            check(false, shift, "psrad", &[show(rm, 16), three.clone()]);
+            check(true, shift, "vpsrad", &[reg(to, 16), show(rm, 16), three]);
+        } else {
+            let (load, store) = (wide(Form::MaskedLoad, 0x66_0F38_2C), wide(Form::MaskedStore, 0x66_0F38_2E));
+            let mut operands = [first, second, whole];
+            check(true, |asm| asm.vex(load, to, Some(other), rm, 0), "vmaskmovps", &operands);
+            operands.reverse();
+            check(true, |asm| asm.vex(store, to, Some(other), rm, 0), "vmaskmovps", &operands);
+        }
+    }
+    for ((to, rm), other) in pairs(integers(), integers()).into_iter().zip(integers().rev().cycle()) {
+        let (both, count) = ([reg(to, 8), show(rm, 8)], Native::new(Form::Plain, 0xF3_0F_B8).w(true));
+        check(false, |asm| asm.legacy(count, to, rm, 0), "popcnt", &both);
+        check(false, |asm| asm.integer(0x0F4C, 8, to, rm), "cmovl", &both);
+        check(false, |asm| asm.integer(0x0F94, 1, Reg(0), rm), "sete", &[show(rm, 1)]);
+        let shift = Native::new(Form::Binary, 0xF3_0F38_F7).w(true);
+        check(true, |asm| asm.vex(shift, to, Some(other), rm, 0), "sarx", &[reg(to, 8), show(rm, 8), reg(other, 8)]);
+    }
+    for rm in addresses() {
+        let at =
+            |code, digit| move |asm: &mut Assembler| asm.legacy(Native::new(Form::Addressed, code), Reg(digit), rm, 0);
+        check(false, at(0x0F_18, 1), "prefetcht0", &[show(rm, 1)]);
+        check(false, at(0xDB, 7), "fstp", &[show(rm, 10)]);
+        check(false, |asm| asm.integer(0x0FC7, 8, Reg(1), rm), "cmpxchg16b", &[show(rm, 16)]);
     }
 }
 
