@@ -9,7 +9,7 @@ use std::io::{self, Write};
 use std::iter;
 use std::ops::Range;
 
-use memmap2::{Mmap, MmapMut};
+use memmap2::{Mmap, MmapOptions};
 use rappel_llvm::{Attached, LeftOut};
 
 use crate::api::{Api, Handle, INTERNAL_LINKAGE, PRIVATE_LINKAGE};
@@ -62,9 +62,7 @@ impl Resident {
     /// Copies them. There must be at least one.
     pub fn new(constants: &[Large]) -> io::Result<Self> {
         let room = |large: &Large| large.bytes.len().next_multiple_of(ALIGNMENT);
-        let mut memory = MmapMut::map_anon(constants.iter().map(room).sum())?;
-        #[cfg(target_os = "linux")]
-        let _ = memory.advise(memmap2::Advice::HugePage);
+        let mut memory = MmapOptions::new().len(constants.iter().map(room).sum()).populate().map_anon()?;
         let (mut places, mut start) = (Vec::new(), 0);
         for large in constants {
             let place = start..start + large.bytes.len();

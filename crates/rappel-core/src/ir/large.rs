@@ -5,46 +5,21 @@ use std::hash::Hasher;
 
 use rayon::prelude::*;
 
-const PAGE: usize = 4 << 10;
-const HUGE_PAGE: usize = 2 << 20;
 /// How many bytes of a constant a thread hashes at a time.
 const HASH_CHUNK: usize = 128 << 10;
 
-/// As `vec![0; length]`, for bytes that will all be written. The system may give them huge pages.
-pub fn large_zeroed(length: usize) -> Vec<u8> {
-    let mut bytes = vec![0; length];
-    if length >= HUGE_PAGE {
-        advise(&mut bytes, Advice::HugePages);
-    }
-    bytes
-}
-
 /// Gets the pages of bytes that are about to be written all at once, which takes half as long as a fault for each.
+/// Huge pages would be quicker on some machines, but are three times slower where a hypervisor has taken them back.
 pub fn populate(bytes: &mut [u8]) {
+    const PAGE: usize = 4 << 10;
+    #[cfg(target_os = "linux")]
     if bytes.len() >= 8 * PAGE {
-        advise(bytes, Advice::Populate);
+        let start = bytes.as_ptr().align_offset(PAGE);
+        let pages = &mut bytes[start..];
+        // SAFETY: the pages are ours, and the advice does not change what they hold. A refusal only costs time.
+        unsafe { libc::madvise(pages.as_mut_ptr().cast(), pages.len() / PAGE * PAGE, libc::MADV_POPULATE_WRITE) };
     }
 }
-
-enum Advice {
-    HugePages,
-    Populate,
-}
-
-#[cfg(target_os = "linux")]
-fn advise(bytes: &mut [u8], advice: Advice) {
-    let advice = match advice {
-        Advice::HugePages => libc::MADV_HUGEPAGE,
-        Advice::Populate => libc::MADV_POPULATE_WRITE,
-    };
-    let start = bytes.as_ptr().align_offset(PAGE);
-    let pages = &mut bytes[start..];
-    // SAFETY: the pages are ours, and neither advice changes what they hold. A refusal only costs time.
-    unsafe { libc::madvise(pages.as_mut_ptr().cast(), pages.len() / PAGE * PAGE, advice) };
-}
-
-#[cfg(not(target_os = "linux"))]
-fn advise(_: &mut [u8], _: Advice) {}
 
 /// Feeds `hasher` the length of `bytes`, and the hash of each chunk by a copy of itself. Threads share the chunks, and
 /// have no say in the outcome.
@@ -65,7 +40,7 @@ pub fn hash_in_chunks<H: Hasher + Clone + Sync>(bytes: &[u8], hasher: &mut H) {
 #[test]
 fn every_chunk_and_their_order_show_in_a_hash() {
     let hash = |marked: usize| {
-        let (mut bytes, mut hasher) = (large_zeroed(2 * HASH_CHUNK + 1), std::hash::DefaultHasher::new());
+        let (mut bytes, mut hasher) = (vec![0; 2 * HASH_CHUNK + 1], std::hash::DefaultHasher::new());
         bytes[marked] = 1;
         populate(&mut bytes);
         hash_in_chunks(&bytes, &mut hasher);

@@ -29,7 +29,7 @@ pub use copy::ValueMap;
 pub use dense::Dense;
 pub use dominance::{Dominance, reverse_post_order};
 pub use float::FloatKind;
-pub use large::{hash_in_chunks, large_zeroed, populate};
+pub use large::{hash_in_chunks, populate};
 pub use location::{Loc, Location};
 pub use module::{Decoder, ExternalResource, Module};
 pub(crate) use module::{Detached, Unread};

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::Parser;
 use crate::diagnostic::{Error, Result};
-use crate::ir::{Attr, AttrKind, Holder, Loc, Name, Type, large_zeroed, populate};
+use crate::ir::{Attr, AttrKind, Holder, Loc, Name, Type, populate};
 use crate::{bail, ensure};
 
 /// How many bytes of a hex string a thread takes at a time.
@@ -177,7 +177,7 @@ impl Parser<'_> {
         let malformed = |p: &Self| p.error("expected a string of `0x` and then pairs of hex digits");
         let end = self.at("\"0x").then(|| self.end_of_hex()).flatten().ok_or_else(|| malformed(self))?;
         let digits = &self.text[self.position + 3..end - 1];
-        let mut bytes = large_zeroed(digits.len() / 2);
+        let mut bytes = vec![0; digits.len() / 2];
         let definitions = self.definitions;
         let decode = |(digits, bytes): (&[u8], &mut [u8])| {
             populate(bytes);
