@@ -129,3 +129,15 @@ fn tells_of_a_nested_module_that_is_left_out() {
     Compiler::new().emit(Input::bytes("in", text), Emit::Object, &options).unwrap();
     assert!(matches!(&NOTES.lock().unwrap()[..], [note] if note.contains("left out")));
 }
+
+#[test]
+fn a_file_of_bytecode_may_change_once_it_is_compiled() {
+    let (folder, compiler) = (tempfile::tempdir().unwrap(), Compiler::new());
+    let (path, writer) = (folder.path().join("in.mlirbc"), Compiler::new());
+    let numbers = Vec::from_iter(0..5000);
+    let text = format!("memref.global constant @table : memref<5000xi32> = dense<{numbers:?}>");
+    fs::write(&path, writer.to_bytecode(&writer.parse("in", &*text).unwrap(), None).unwrap()).unwrap();
+    let first = compiler.emit(Input::file(&path), Emit::Mlir, &Options::default()).unwrap();
+    fs::write(&path, "").unwrap();
+    assert!(compiler.emit(Input::bytes("in", text), Emit::Mlir, &Options::default()).unwrap() == first);
+}
