@@ -83,7 +83,7 @@ def remez(grid: list[mpf], values: list[mpf], weights: list[mpf], terms: int) ->
                 least -= sizes[points[least - 1]] < sizes[points[least + 1]]
                 del points[least]
             del points[least]
-    return coefficients
+    return list(coefficients)
 
 
 def single(number: mpf) -> float:
