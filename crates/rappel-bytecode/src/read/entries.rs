@@ -209,6 +209,8 @@ impl Decoding<'_> {
         let Some(text) = bytes.strip_suffix(&[0]) else { return Err(damage(start, "a text lacks its end")) };
         // MLIR numbers the distinct attributes of each text anew. Rappel gives each the number of its entry.
         let apart = (!file.producer.is_rappel).then(|| file.snippets.apart());
+        let renumbered = (file.is_for_spelling && apart.is_some()).then(|| with_own_numbers(text, self.index));
+        let text = renumbered.as_deref().unwrap_or(text);
         let attr = apart
             .as_ref()
             .unwrap_or(&file.snippets)
@@ -284,4 +286,19 @@ impl Decoding<'_> {
         }
         if items.len() == count { Ok(items) } else { Err(Stop::Waiting) }
     }
+}
+
+/// The text with a prefix on the number of each `distinct[N]`, so that it is no other entry's once all are in one text.
+fn with_own_numbers(text: &[u8], entry: usize) -> Vec<u8> {
+    let (mut renumbered, mut is_quoted, mut is_escaped) = (Vec::new(), false, false);
+    for (at, &byte) in text.iter().enumerate() {
+        renumbered.push(byte);
+        is_quoted ^= byte == b'"' && !is_escaped;
+        is_escaped = byte == b'\\' && !is_escaped;
+        if !is_quoted && renumbered.ends_with(b"distinct[") {
+            let digits = text[at + 1..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+            renumbered.extend(format!("{}{}", entry + 1, "0".repeat(9usize.saturating_sub(digits))).bytes());
+        }
+    }
+    renumbered
 }

@@ -37,6 +37,8 @@ pub struct File {
     pub source: Arc<Source>,
     pub producer: Producer,
     version: u8,
+    /// Whether it is read only to be [spelled as one text](crate::older).
+    is_for_spelling: bool,
     index: Arc<Index>,
     /// The strings.
     names: Vec<(Range<u32>, OnceLock<Name>)>,
@@ -96,6 +98,7 @@ impl File {
             source: source.clone(),
             producer,
             version,
+            is_for_spelling: declaring.is_some(),
             index: default(),
             names: Vec::new(),
             known: default(),
