@@ -13,8 +13,10 @@ use super::nest::{Guard, Id, Kind, Nest, Node, Place, element_size};
 /// A thread takes rows of at least this many bytes in all.
 const BATCH: usize = 1 << 16;
 
+type Arithmetic = fn(f64, f64) -> f64;
+
 /// An `f64` has room for these to be rounded to `f32` afterwards, with the result of rounding once.
-const ON_FLOATS: [(&OpDef, fn(f64, f64) -> f64); 9] = [
+const ON_FLOATS: [(&OpDef, Arithmetic); 9] = [
     (arith::AddF::DEF, |a, b| a + b),
     (arith::SubF::DEF, |a, b| a - b),
     (arith::MulF::DEF, |a, b| a * b),
@@ -139,6 +141,7 @@ pub fn tabulate(
     };
     let (mut bytes, rows) = (vec![0; sizes.iter().product::<usize>() * size], BATCH.div_ceil(length * size));
     bytes.par_chunks_mut(rows * length * size).enumerate().for_each(|(batch, bytes)| {
+        populate(bytes);
         let (mut counters, mut values) = (vec![0; sizes.len().saturating_sub(1)], vec![0; nest.nodes.len()]);
         let mut rest = batch * rows;
         for (counter, size) in counters.iter_mut().zip(&sizes).rev() {

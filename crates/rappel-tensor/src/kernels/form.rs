@@ -55,6 +55,12 @@ impl Form {
         factors.into_iter().fold(1.into(), |all, factor| &all * factor)
     }
 
+    /// Whether these can be the sizes of loops. One that is known to be zero, or a count that overflows, is left to plain loops.
+    pub fn are_sizes<'f>(sizes: impl IntoIterator<Item = &'f Self>) -> bool {
+        let factor = |size: &Self| if let [term] = &size.0[..] { term.factor.max(0) } else { 0 };
+        sizes.into_iter().try_fold(8i64, |all, size| all.checked_mul(factor(size))).is_some_and(|all| all > 0)
+    }
+
     /// The place in a row-major box, given each dimension's index and size.
     pub fn flat<'f>(dimensions: impl IntoIterator<Item = (Self, &'f Self)>) -> Self {
         dimensions.into_iter().fold(default(), |outer, (index, size)| &(&outer * size) + &index)

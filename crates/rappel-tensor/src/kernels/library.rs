@@ -95,6 +95,7 @@ impl<'a> Library<'a> {
                 let along = if nest.loops[vector].is_reduction { "reduction" } else { "result" };
                 format!("with vectors of {} along its {along}", lanes(nest, vector, self.settings.machine))
             }
+            Schedule::Turn(_) => "that transposes blocks in registers".into(),
             Schedule::Sweep(None) if !nest.may_reorder() => {
                 "with no vectors, since its reduction must keep its order".into()
             }
@@ -103,8 +104,9 @@ impl<'a> Library<'a> {
         format!("{subject} {how}")
     }
 
+    /// It does not name the op, which may stand for one that the user wrote.
     pub fn remark(&self, op: OpRef, message: impl FnOnce() -> String) {
-        self.listener.remark(|| op.error(message()));
+        self.listener.remark(|| Error::new(message()).at(op.loc()));
     }
 
     pub fn refused(&mut self, op: OpRef, why: &str) {
@@ -115,7 +117,7 @@ impl<'a> Library<'a> {
 
     pub fn kept_apart(&self, op: OpRef, producer: OpRef, why: &str) {
         let message = || format!("an earlier op is not fused with this one, since {why}");
-        self.listener.remark(|| op.error(message()).note(producer.loc(), "that op is here"));
+        self.listener.remark(|| Error::new(message()).at(op.loc()).note(producer.loc(), "that op is here"));
     }
 }
 

@@ -161,7 +161,11 @@ impl Reader<'_, '_> {
             nest.loops
                 .extend(sizes.into_iter().map(|size| Loop { size, is_reduction: kind == IteratorType::Reduction }));
         }
-        if nest.loops.len() > MOST_LOOPS { Err(Obstacle::Refusal("it has too many loops")) } else { Ok((nest, digits)) }
+        if nest.loops.len() > MOST_LOOPS || !Form::are_sizes(nest.loops.iter().map(|each| &each.size)) {
+            Err(Obstacle::Refusal("it has too many loops or turns"))
+        } else {
+            Ok((nest, digits))
+        }
     }
 }
 

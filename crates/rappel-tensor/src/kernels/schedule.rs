@@ -19,7 +19,50 @@ pub enum Schedule {
     Sweep(Option<usize>),
     /// As `Sweep`, with the accumulators in memory, and a few turns of the reduction at a time.
     Stream(usize),
+    /// As `Sweep`, in blocks that are transposed on their way in or out.
+    Turn(Turn),
     Tile(Contraction),
+}
+
+/// Vectors run along one loop, and some buffers along the other.
+#[derive(Clone, Copy, Hash)]
+pub struct Turn {
+    pub along: usize,
+    pub across: usize,
+}
+
+impl Turn {
+    /// The loops for which the fewest elements are moved one at a time, if transposing does any good.
+    pub fn of(nest: &Nest, machine: Machine) -> Option<Self> {
+        let loads =
+            nest.nodes.iter().filter_map(|node| Some((node.place()?, node.ty, matches!(node.kind, Kind::Load(_)))));
+        let accesses: Vec<_> =
+            loads.chain(nest.stores.iter().map(|store| (&store.place, nest.nodes[store.value].ty, true))).collect();
+        let is_dense = |&of: &usize| {
+            nest.loops[of].size.estimate() >= lanes(nest, of, machine) as f64
+                && accesses.iter().any(|access| access.0.index.step(of).is(1))
+        };
+        let loops: Vec<usize> = each(nest.all_loops()).filter(|_| nest.reductions() == 0).filter(is_dense).collect();
+        let cost = |turn: Self| -> usize {
+            let apart = accesses.iter().filter(|access| is_apart(access.0, turn.along));
+            apart.map(|&(place, ty, is_plain)| if is_plain && is_turned(place, ty, turn) { 1 } else { 4 }).sum()
+        };
+        let pairs = loops.iter().flat_map(|&along| loops.iter().map(move |&across| Self { along, across }));
+        // A pair of one loop stands for not transposing.
+        let best = pairs
+            .filter(|turn| has_plain_edges(nest, turn.along))
+            .min_by_key(|&turn| (cost(turn), turn.along != turn.across));
+        best.filter(|turn| turn.along != turn.across)
+    }
+}
+
+fn is_apart(place: &Place, of: usize) -> bool {
+    ![Some(0), Some(1)].contains(&place.index.step(of).known())
+}
+
+/// Whether the elements at this place are transposed.
+pub fn is_turned(place: &Place, ty: Type, turn: Turn) -> bool {
+    element_size(ty) >= Some(4) && is_apart(place, turn.along) && place.index.step(turn.across).is(1)
 }
 
 impl Schedule {
@@ -34,11 +77,11 @@ impl Schedule {
         }
         let is_movable = |nest: &Nest, buffers: &[Buffer], node: &Node| matches!(&node.kind, Kind::Load(place) if is_foreseen(buffers, nest, place));
         let Some(vector) = vector_loop(nest, machine, &|node| is_movable(nest, buffers, node)) else {
-            return Self::Sweep(None);
+            return Turn::of(nest, machine).map_or(Self::Sweep(None), Self::Turn);
         };
         for id in 0..nest.nodes.len() {
             let Some(mut place) = nest.nodes[id].place().cloned() else { continue };
-            if is_movable(nest, buffers, &nest.nodes[id]) && ![0, 1].contains(&place.index.step(vector).constant()) {
+            if is_movable(nest, buffers, &nest.nodes[id]) && is_apart(&place, vector) {
                 let order: Vec<usize> = each(place.index.loops() & !(1 << vector)).chain([vector]).collect();
                 let copy = nest.clone().tabulating(id, place.clone());
                 place.buffer = buffers.table(ctx, &copy, &order, None);
@@ -46,7 +89,8 @@ impl Schedule {
                 nest.nodes[id].kind = Kind::Load(place);
             }
         }
-        if is_streamed(nest, vector) { Self::Stream(vector) } else { Self::Sweep(Some(vector)) }
+        let sweep = if is_streamed(nest, vector) { Self::Stream(vector) } else { Self::Sweep(Some(vector)) };
+        Turn::of(nest, machine).map_or(sweep, Self::Turn)
     }
 }
 
@@ -92,8 +136,7 @@ pub fn vector_loop(nest: &Nest, machine: Machine, is_movable: &dyn Fn(&Node) -> 
             width = size / (size / lanes).ceil();
             total = if nest.loops[vector].is_reduction { 8.0 / depth } else { 0.0 };
         }
-        let is_apart =
-            |place: &Place| vector.map(|of| place.index.step(of)).is_some_and(|step| !step.is(0) && !step.is(1));
+        let is_apart = |place: &Place| vector.is_some_and(|of| is_apart(place, of));
         let is_reduced = vector.is_some_and(|of| nest.loops[of].is_reduction);
         let each_point = |is_inner: bool, is_apart: bool| match is_apart {
             true => 2.0 * share(is_inner),

@@ -67,22 +67,19 @@ fn machine(options: &Options, module: OpRef) -> Option<Machine> {
     let triple = &lowering.target.triple;
     let has_wide_pointers = triple.data_layout().is_some_and(|layout| layout.pointer(0).bits == 64);
     (lowering.index_width == 64 && has_wide_pointers && !triple.is_big_endian).then_some(())?;
-    let (vector_bytes, registers, has_fma) = match (
-        triple.arch,
-        rappel_codegen::Processor::named(options.processor().unwrap_or("generic"))
-            .filter(|processor| processor.features.v3),
-    ) {
-        (Arch::AArch64, _) => (16, 32, true),
-        (Arch::X86_64, None) => (16, 16, false),
-        // Rappel's own back end has no AVX-512.
-        (Arch::X86_64, Some(processor))
-            if processor.vector_bits == 512 && options.backend != Backend::Rappel && rappel_exec::has_llvm() =>
-        {
-            (64, 32, true)
-        }
-        (Arch::X86_64, Some(_)) => (32, 16, true),
-        _ => return None,
-    };
+    let (vector_bytes, registers, has_fma) =
+        match (triple.arch, options.x86_processor().filter(|processor| processor.features.v3)) {
+            (Arch::AArch64, _) => (16, 32, true),
+            (Arch::X86_64, None) => (16, 16, false),
+            // Rappel's own back end has no AVX-512.
+            (Arch::X86_64, Some(processor))
+                if processor.vector_bits == 512 && options.backend != Backend::Rappel && rappel_exec::has_llvm() =>
+            {
+                (64, 32, true)
+            }
+            (Arch::X86_64, Some(_)) => (32, 16, true),
+            _ => return None,
+        };
     Some(Machine { vector_bytes, registers, has_fma })
 }
 

@@ -7,6 +7,8 @@ use rappel_passes::Rewriter;
 use super::values::{combine, load, store, widen, with_lanes};
 use super::{Emitter, call_function, for_each, offset, offset_by, repeat, up_to, with};
 
+pub const LINE_BYTES: i64 = 64;
+
 #[derive(Clone, Copy)]
 pub struct Microkernel {
     pub ty: Type,
@@ -14,10 +16,12 @@ pub struct Microkernel {
     pub width: i64,
     pub lanes: i64,
     pub fuses: bool,
+    /// From one term of a panel to the next. It is `width` if the panel is packed.
+    pub column_step: i64,
 }
 
 /// A call multiplies the same rows with several panels. Each step is in elements.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Arguments {
     /// An array with the address of each row's first term.
     pub rows: Value,
@@ -34,31 +38,60 @@ pub struct Arguments {
     pub run_step: Value,
     pub terms: Value,
     pub term_step: Value,
+    /// Before each panel, this many cache lines of the one that takes its place in the next block are asked for.
+    pub lines_ahead: Value,
+    pub ahead: Value,
 }
 
 impl Arguments {
-    fn list(self) -> [Value; 11] {
-        let Self { rows, panel, panel_step, panels, sums, sums_step, continues, runs, run_step, terms, term_step } =
-            self;
-        [rows, panel, sums, continues, panel_step, panels, sums_step, runs, run_step, terms, term_step]
-    }
-
-    fn of(list: &[Value]) -> Option<Self> {
-        let [rows, panel, sums, continues, panel_step, panels, sums_step, runs, run_step, terms, term_step] =
-            list.try_into().ok()?;
-        Some(Self { rows, panel, panel_step, panels, sums, sums_step, continues, runs, run_step, terms, term_step })
+    fn fields(&mut self) -> [&mut Value; 13] {
+        let Self {
+            rows,
+            panel,
+            panel_step,
+            panels,
+            sums,
+            sums_step,
+            continues,
+            runs,
+            run_step,
+            terms,
+            term_step,
+            lines_ahead,
+            ahead,
+        } = self;
+        [
+            rows,
+            panel,
+            sums,
+            continues,
+            panel_step,
+            panels,
+            sums_step,
+            runs,
+            run_step,
+            terms,
+            term_step,
+            lines_ahead,
+            ahead,
+        ]
     }
 }
 
 impl Microkernel {
-    pub fn call(self, emitter: &mut Emitter, rw: &mut Rewriter, arguments: Arguments) -> Result<()> {
-        let Self { ty, height, width, lanes, fuses } = self;
-        let name = format!("tile.{}.{height}x{width}.{lanes}{}", rw.ctx.show(ty), if fuses { ".fma" } else { "" });
-        let types = arguments.list().map(|value| rw.ty(value));
-        let callee = emitter.function(rw, &name, &types, |_, rw, parameters| {
-            Arguments::of(parameters).map_or(Ok(()), |given| self.emit(rw, given))
+    pub fn call(self, emitter: &mut Emitter, rw: &mut Rewriter, mut arguments: Arguments) -> Result<()> {
+        let Self { ty, height, width, lanes, fuses, column_step } = self;
+        let name = format!(
+            "tile.{}.{height}x{width}.{lanes}.{column_step}{}",
+            rw.ctx.show(ty),
+            if fuses { ".fma" } else { "" }
+        );
+        let list = arguments.fields().map(|value| *value);
+        let callee = emitter.function(rw, &name, &list.map(|value| rw.ty(value)), |_, rw, parameters| {
+            arguments.fields().into_iter().zip(parameters).for_each(|(field, &parameter)| *field = parameter);
+            self.emit(rw, arguments)
         })?;
-        call_function(rw, callee, &arguments.list())
+        call_function(rw, callee, &list)
     }
 
     fn emit(self, rw: &mut Rewriter, given: Arguments) -> Result<()> {
@@ -70,9 +103,19 @@ impl Microkernel {
         let rows = (0..height).map(row).collect::<Result<Values>>()?;
         let (vector, count) = (with_lanes(ctx, ty, lanes), (height * width / lanes) as usize);
         let (panels, runs, run_length) =
-            (up_to(rw, given.panels), up_to(rw, given.runs), with(rw, IntOp::Mul, given.terms, width)?);
+            (up_to(rw, given.panels), up_to(rw, given.runs), with(rw, IntOp::Mul, given.terms, self.column_step)?);
         for_each(rw, panels, &mut |rw, number| {
-            let panel = rw.mul(number, given.panel_step).and_then(|count| offset(rw, given.panel, count, ty))?;
+            let passed = rw.mul(number, given.panel_step)?;
+            let (panel, ahead, lines) = (
+                offset(rw, given.panel, passed, ty)?,
+                offset(rw, given.ahead, passed, ty)?,
+                up_to(rw, given.lines_ahead),
+            );
+            for_each(rw, lines, &mut |rw, line| {
+                let address =
+                    with(rw, IntOp::Mul, line, LINE_BYTES).and_then(|count| offset(rw, ahead, count, Type::I8))?;
+                rw.effect(llvm::intrinsics::Prefetch { address, rw: 0, hint: 2, cache: 1 })
+            })?;
             let tile = with(rw, IntOp::Mul, number, width).and_then(|count| offset(rw, given.sums, count, ty))?;
             let sums = rw.if_else(given.continues, &vec![vector; count], &mut |rw, continues| match continues {
                 true => self
@@ -84,15 +127,15 @@ impl Microkernel {
             })?;
             let sums = repeat(rw, runs, 1, &sums, &mut |rw, run, sums| {
                 let (start, along) = (rw.mul(run, run_length)?, rw.mul(run, given.run_step)?);
-                let end = rw.add(start, run_length)?;
-                let mut carried =
-                    repeat(rw, [start, end], width, &[sums, &[along]].concat(), &mut |rw, at, carried| {
-                        let columns = offset(rw, panel, at, ty)?;
-                        let mut next = self.add_term(rw, &rows, carried[count], columns, &carried[..count])?;
-                        next.push(rw.add(carried[count], given.term_step)?);
-                        Ok(next)
-                    })?;
-                carried.pop();
+                let terms = up_to(rw, given.terms);
+                let mut carried = repeat(rw, terms, 1, &[sums, &[along, start]].concat(), &mut |rw, _, carried| {
+                    let (along, at) = (carried[count], carried[count + 1]);
+                    let columns = offset(rw, panel, at, ty)?;
+                    let mut next = self.add_term(rw, &rows, along, columns, &carried[..count])?;
+                    next.extend([rw.add(along, given.term_step)?, with(rw, IntOp::Add, at, self.column_step)?]);
+                    Ok(next)
+                })?;
+                carried.truncate(count);
                 Ok(carried)
             })?;
             self.places(rw, tile, given.sums_step)?

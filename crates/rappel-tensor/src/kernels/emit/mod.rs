@@ -5,6 +5,7 @@ mod stream;
 mod sweep;
 mod threads;
 mod tile;
+mod transpose;
 mod values;
 
 use rappel_core::prelude::*;
@@ -78,6 +79,7 @@ impl<'a> Emitter<'a> {
                     (_, Some(blocking)) => blocking.emit(emitter, rw, &mut frame, rest[rest.len() - 1], range),
                     (&Schedule::Stream(vector), _) => stream::emit(rw, &mut frame, &part, vector),
                     (&Schedule::Sweep(vector), _) => sweep::emit(rw, &frame, &part, vector),
+                    (&Schedule::Turn(turn), _) => transpose::emit(emitter, rw, &mut frame, &part, turn),
                     (Schedule::Tile(_), None) => Ok(()),
                 }
             })

@@ -7,7 +7,7 @@ use rappel_passes::{Position, Rewriter};
 
 use super::super::Settings;
 use super::super::call::as_inner;
-use super::super::form::{Form, each};
+use super::super::form::{Form, LoopSet, each};
 use super::super::library::Kernel;
 use super::super::nest::Nest;
 use super::super::schedule::Schedule;
@@ -49,15 +49,16 @@ impl Share {
                 Self { count, size, unit, of: 0, points, grain: PRODUCTS_FOR_A_THREAD }
             }
             (&Schedule::Sweep(Some(vector)) | &Schedule::Stream(vector), _) => {
-                Self::of_sweep(nest, Some(vector), points)?
+                Self::of_sweep(nest, 1 << vector, points)?
             }
-            _ => Self::of_sweep(nest, None, points)?,
+            (Schedule::Turn(turn), _) => Self::of_sweep(nest, 1 << turn.along | 1 << turn.across, points)?,
+            _ => Self::of_sweep(nest, 0, points)?,
         };
         (settings.has_threads && share.points.known().is_none_or(|points| points >= 2 * share.grain)).then_some(share)
     }
 
-    fn of_sweep(nest: &Nest, vector: Option<usize>, points: Form) -> Option<Self> {
-        let unit = |of: usize| if Some(of) == vector { RUN } else { 1 };
+    fn of_sweep(nest: &Nest, vectors: LoopSet, points: Form) -> Option<Self> {
+        let unit = |of: usize| if vectors & 1 << of != 0 { RUN } else { 1 };
         let units = |of: usize| (nest.loops[of].size.estimate() / unit(of) as f64).min(ENOUGH_TURNS);
         let of = each(nest.parallels()).rev().max_by(|&a, &b| units(a).total_cmp(&units(b)))?;
         let weight = |node: &super::super::nest::Node| {

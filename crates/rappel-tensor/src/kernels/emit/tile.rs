@@ -12,9 +12,10 @@ use super::super::Settings;
 use super::super::contraction::Contraction;
 use super::super::form::{Form, each};
 use super::super::nest::{Kind, Nest, Node, Place, element_size};
-use super::super::schedule::vector_loop;
-use super::microkernel::{Arguments, Microkernel};
+use super::super::schedule::{Turn, has_plain_edges, vector_loop};
+use super::microkernel::{Arguments, LINE_BYTES, Microkernel};
 use super::stream::{finishing, starting};
+use super::transpose;
 use super::{
     Emitter, Frame, Span, compare, for_each, in_runs, locate, offset, offset_by, part, runs, select, sized, stack,
     sweep, up_to, when, with,
@@ -25,6 +26,11 @@ const ROW_BYTES: i64 = 2048;
 /// The size of a block of panels, for each byte of a vector. Processors with wider vectors have larger caches.
 const PANELS_BYTES: i64 = 6144;
 const MOST_PANELS: i64 = 32;
+/// With no more tiles of rows than this, panels are read where they lie, this many terms at a time.
+const FEW_TILES: i64 = 2;
+const UNPACKED_TERMS: i64 = 8;
+/// More requests than this at once would stall the processor.
+const MOST_LINES_AHEAD: i64 = 48;
 const SUMS_BYTES: i64 = 128 << 10;
 /// Terms that lie this far apart would crowd a few sets of the cache, so their rows are packed.
 const FAR_BYTES: f64 = 512.0;
@@ -45,6 +51,7 @@ pub struct Blocking<'k> {
     /// The tiles of rows whose sums wait at once. `None` if there is one block of terms, so that none wait.
     waiting: Option<i64>,
     packs_rows: bool,
+    packs_panels: bool,
 }
 
 /// What the code of one contraction has at hand.
@@ -65,6 +72,7 @@ struct Driver<'d> {
 /// A block of panels and of terms.
 struct Piece {
     panels: [Value; 2],
+    tiles: [Value; 2],
     columns: Form,
     /// The turns of the chunked loop.
     turns: Form,
@@ -79,9 +87,24 @@ impl<'k> Blocking<'k> {
         let known = |of: usize| nest.loops[of].size.known();
         // Even shares, of at most `most` each.
         let share = |count: Option<i64>, most: i64| count.map_or(most, |count| ceiling(count, ceiling(count, most)));
-        let most = ROW_BYTES / size;
-        let whole = Some(last)
-            .filter(|&last| nest.reductions().count_ones() > 1 && known(last).is_some_and(|size| size <= most / 2));
+        // For few rows, packing would be most of the work.
+        let column = match &nest.nodes[contraction.column_factor].kind {
+            Kind::Load(place) if !contraction.is_packed && place.index.step(contraction.columns).is(1) => {
+                place.index.step(last).known()
+            }
+            _ => None,
+        };
+        let is_few = nest.count(contraction.rows).known().is_some_and(|rows| rows <= FEW_TILES * height);
+        let unpacked =
+            column.filter(|&step| step > 0 && is_few && nest.loops[contraction.columns].size.is_multiple_of(width));
+        let most = if unpacked.is_some_and(|step| (step * size) as f64 >= FAR_BYTES) {
+            UNPACKED_TERMS
+        } else {
+            ROW_BYTES / size
+        };
+        let whole = Some(last).filter(|&last| {
+            unpacked.is_none() && nest.reductions().count_ones() > 1 && known(last).is_some_and(|size| size <= most / 2)
+        });
         let (chunked, run) = (last - usize::from(whole.is_some()), whole.and_then(known).unwrap_or(1));
         let chunk = share(known(chunked), most / run);
         let (depth, columns) = (chunk * run, known(contraction.columns).map(|size| ceiling(size, width)));
@@ -97,14 +120,33 @@ impl<'k> Blocking<'k> {
             _ => true,
         };
         let fuses = ty.is_float() && settings.machine.has_fma && !settings.is_strict;
-        let microkernel = Microkernel { ty, height, width, lanes: settings.machine.vector_bytes / size, fuses };
-        Self { nest, contraction, microkernel, chunked, chunk, whole, depth, panels, waiting, packs_rows }
+        let microkernel = Microkernel {
+            ty,
+            height,
+            width,
+            lanes: settings.machine.vector_bytes / size,
+            fuses,
+            column_step: unpacked.unwrap_or(width),
+        };
+        Self {
+            nest,
+            contraction,
+            microkernel,
+            chunked,
+            chunk,
+            whole,
+            depth,
+            panels,
+            waiting,
+            packs_rows,
+            packs_panels: !contraction.is_packed && unpacked.is_none(),
+        }
     }
 
     /// The elements of the sums, the packed panels and the packed rows.
     fn scratch(&self) -> [i64; 3] {
         let Microkernel { height, width, .. } = self.microkernel;
-        let (columns, packs_panels) = (self.panels * width, !self.contraction.is_packed);
+        let (columns, packs_panels) = (self.panels * width, self.packs_panels);
         [
             self.waiting.unwrap_or(1) * height * columns,
             i64::from(packs_panels) * self.depth * columns,
@@ -228,13 +270,14 @@ impl Driver<'_> {
             let (is_first, next) = (compare(rw, CmpIPredicate::Eq, block, zero)?, with(rw, IntOp::Add, block, 1)?);
             let piece = Piece {
                 panels,
+                tiles,
                 columns: columns.clone(),
                 turns,
                 is_first,
                 is_last: compare(rw, CmpIPredicate::Eq, next, count)?,
             };
             when(rw, has_terms, &mut |rw| {
-                if contraction.is_packed { Ok(()) } else { self.pack_panels(rw, frame, &piece) }
+                if self.blocking.packs_panels { self.pack_panels(emitter, rw, frame, &piece) } else { Ok(()) }
             })?;
             for_each(rw, tiles, &mut |rw, tile| {
                 let place = if self.blocking.waiting.is_some() { rw.sub(tile, tiles[0])? } else { zero };
@@ -249,12 +292,12 @@ impl Driver<'_> {
         [Span::new(chunked, piece.turns.clone())].into_iter().chain(inner).collect()
     }
 
-    fn pack_panels(&self, rw: &mut Rewriter, frame: &mut Frame, piece: &Piece) -> Result<()> {
+    fn pack_panels(&self, emitter: &mut Emitter, rw: &mut Rewriter, frame: &mut Frame, piece: &Piece) -> Result<()> {
         let Blocking { nest, contraction, depth, .. } = *self.blocking;
         let Contraction { columns: of, width, column_factor, .. } = *contraction;
         let (ty, columns) = (nest.nodes[column_factor].ty, frame.number(rw, &piece.columns)?);
         let (full, rest) = (with(rw, IntOp::DivU, columns, width)?, with(rw, IntOp::RemU, columns, width)?);
-        let pack = |rw: &mut Rewriter, frame: &mut Frame, first: Value, panels: Form, lanes: Form| {
+        let mut pack = |rw: &mut Rewriter, frame: &mut Frame, first: Value, panels: Form, lanes: Form| {
             let (mut corner, mut spans, first) = (self.corner.clone(), self.term_spans(piece), frame.bind(rw, first));
             corner[of] = &corner[of] + &(&first * &width.into());
             let terms = spans.len();
@@ -264,16 +307,14 @@ impl Driver<'_> {
                 &(&(&first + &Form::counter(terms)) * &depth.into()) + &factor.dense_index(&Vec::from_iter(0..terms));
             let index = &(&term * &width.into()) + &Form::counter(terms + 1);
             let mut factor = factor.tabulating(column_factor, Place { buffer: frame.adopt(self.packed_panels), index });
+            if let Some(turn) = Turn::of(&factor, frame.settings.machine).filter(|_| transpose::is_copy(&factor)) {
+                return transpose::emit(emitter, rw, frame, &factor, turn);
+            }
             // The source is read in its own order.
             if factor.loads().any(|place| place.index.step(terms + 1).estimate() > 1.0) {
                 factor = factor.reordered(&Vec::from_iter([terms].into_iter().chain(0..terms).chain([terms + 1])));
             }
-            sweep::emit(
-                rw,
-                frame,
-                &factor,
-                Some(terms + 1).filter(|&lane| super::super::schedule::has_plain_edges(&factor, lane)),
-            )
+            sweep::emit(rw, frame, &factor, Some(terms + 1).filter(|&lane| has_plain_edges(&factor, lane)))
         };
         let (zero, panels) = (rw.int(Type::I64, 0), frame.bind(rw, full));
         pack(rw, frame, zero, panels, width.into())?;
@@ -331,8 +372,10 @@ impl Driver<'_> {
             when(rw, piece.is_first, &mut |rw| each_row(rw, frame, starting))?;
         }
         let height = rw.sub(end, first)?;
-        let mut arguments = self.arguments(rw, frame, piece, sums, continues)?;
-        arguments.sums_step = rw.int(Type::I64, sums_step);
+        let given = self.arguments(rw, frame, piece)?;
+        let (ahead, lines_ahead) = self.ahead(rw, piece, &given, tile)?;
+        let arguments =
+            Arguments { sums, sums_step: rw.int(Type::I64, sums_step), continues, ahead, lines_ahead, ..given };
         when(rw, has_terms, &mut |rw| self.find_rows(rw, frame, piece, [first, end]))?;
         multiply(emitter, rw, microkernel, &self.blocking.heights(), height, arguments)?;
         when(rw, piece.is_last, &mut |rw| each_row(rw, frame, finishing))
@@ -368,14 +411,29 @@ impl Driver<'_> {
         })
     }
 
-    fn arguments(
-        &self,
-        rw: &mut Rewriter,
-        frame: &Frame,
-        piece: &Piece,
-        sums: Value,
-        continues: Value,
-    ) -> Result<Arguments> {
+    /// Constant panels come from memory once. While a block is in use, each tile asks for its share of the next.
+    fn ahead(&self, rw: &mut Rewriter, piece: &Piece, given: &Arguments, tile: Value) -> Result<(Value, Value)> {
+        let Blocking { contraction, microkernel: Microkernel { ty, width, .. }, depth, .. } = *self.blocking;
+        if !contraction.is_packed {
+            return Ok((given.panel, rw.int(Type::I64, 0)));
+        }
+        let (tiles, all) = (
+            rw.sub(piece.tiles[1], piece.tiles[0])?,
+            rw.int(Type::I64, depth * width * element_size(ty).unwrap_or(8) / LINE_BYTES),
+        );
+        let lines =
+            rw.integer(IntOp::CeilDivU, all, tiles).and_then(|lines| with(rw, IntOp::MinS, lines, MOST_LINES_AHEAD))?;
+        // After its last terms, a panel ends where the next one starts.
+        let own = rw.mul(given.runs, given.terms).and_then(|terms| with(rw, IntOp::Mul, terms, width))?;
+        let others = with(rw, IntOp::Sub, given.panels, 1).and_then(|others| rw.mul(others, given.panel_step))?;
+        let zero = rw.int(Type::I64, 0);
+        let next = select(rw, piece.is_last, others, zero).and_then(|others| rw.add(own, others))?;
+        let next = offset(rw, given.panel, next, ty)?;
+        let asked = rw.sub(tile, piece.tiles[0]).and_then(|earlier| rw.mul(earlier, lines))?;
+        Ok((with(rw, IntOp::Mul, asked, LINE_BYTES).and_then(|bytes| offset(rw, next, bytes, Type::I8))?, lines))
+    }
+
+    fn arguments(&self, rw: &mut Rewriter, frame: &Frame, piece: &Piece) -> Result<Arguments> {
         let Blocking { nest, contraction, microkernel, chunked, whole, depth, packs_rows, .. } = *self.blocking;
         let run = whole.map_or(1.into(), |of| nest.loops[of].size.clone());
         let steps = match nest.nodes[contraction.row_factor].place().filter(|_| !packs_rows) {
@@ -394,24 +452,18 @@ impl Driver<'_> {
                 .number(rw, &first)
                 .and_then(|count| offset(rw, frame.pointers[place.buffer], count, microkernel.ty))?;
             panel_step = &terms * &microkernel.width.into();
+        } else if let Some(place) =
+            nest.nodes[contraction.column_factor].place().filter(|_| !self.blocking.packs_panels)
+        {
+            let first = frame.number(rw, &place.index.substitute(&self.corner))?;
+            (panel, panel_step) =
+                (offset(rw, frame.pointers[place.buffer], first, microkernel.ty)?, microkernel.width.into());
         }
         let panels = rw.sub(piece.panels[1], piece.panels[0])?;
         let [panel_step, runs, run_step, terms, term_step] =
             [panel_step, runs, run_step, terms, term_step].map(|form| frame.number(rw, &form));
         let (panel_step, runs, run_step, terms, term_step) = (panel_step?, runs?, run_step?, terms?, term_step?);
-        Ok(Arguments {
-            rows: self.addresses,
-            panel,
-            panel_step,
-            panels,
-            sums,
-            sums_step: panels,
-            continues,
-            runs,
-            run_step,
-            terms,
-            term_step,
-        })
+        Ok(Arguments { rows: self.addresses, panel, panel_step, panels, runs, run_step, terms, term_step, ..default() })
     }
 }
 

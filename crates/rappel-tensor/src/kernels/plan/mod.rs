@@ -12,7 +12,7 @@ mod views;
 use std::borrow::Cow;
 
 use rappel_core::prelude::*;
-use rappel_dialects::linalg::{self, Structured, element_of};
+use rappel_dialects::linalg::{self, IteratorType, Structured, element_of};
 use rappel_dialects::{arith, tensor};
 use rappel_passes::Rewriter;
 
@@ -20,7 +20,7 @@ use super::Library;
 use super::buffers::{Buffer, Buffers};
 use super::constants::is_known;
 use super::contraction::Contraction;
-use super::form::Form;
+use super::form::{Form, each};
 use super::nest::{Id, Kind, Nest, Node, Place, Store, element_size, inner_type};
 use super::reading::{self, Obstacle, Reader, Reading};
 use super::symbols::SymbolTable;
@@ -30,6 +30,12 @@ use super::view::View;
 const SMALL_CONSTANT: f64 = 4096.0;
 /// How many values may be worked out while compiling, for each element of a constant in the source.
 const FOLDING_ALLOWANCE: f64 = 32.0;
+
+/// Fewer terms side by side than this leave a tile more loop than work.
+const SHORT_RUN: f64 = 16.0;
+
+/// How many slices of slices are looked through.
+const MOST_SLICES: usize = 4;
 
 /// A nest, with the ops that it stands for.
 struct Group {
@@ -143,6 +149,14 @@ impl<'a> Plan<'_, '_, 'a> {
 
     /// The view of any tensor that [suits](reading::suits) kernels.
     fn view_of(&mut self, rw: &Rewriter<'a>, value: Value) -> &View {
+        // A slice from another block may have gaps, and would be copied for each kernel that reads it.
+        let slice = |value| {
+            rw.definition::<tensor::ExtractSlice>(value).filter(|_| rw.body().defining_block(value) != Some(self.block))
+        };
+        let mut chain = std::iter::successors(Some(value), |&value| slice(value).map(|slice| slice.source));
+        if !self.views.contains_key(&value) && slice(value).is_some() && chain.nth(MOST_SLICES + 1).is_none() {
+            rw.body().defining_op(value).and_then(|op| self.view_op(rw, rw.at(op)));
+        }
         if !self.views.contains_key(&value) {
             let view = self.foreign_view(rw, value);
             self.views.insert(value, view);
@@ -184,23 +198,23 @@ impl<'a> Plan<'_, '_, 'a> {
             self.escaping.extend(is_elsewhere.then_some(value));
         }
         if !is_modest {
-            self.store(rw, value, false);
+            self.store(rw, value, None);
         }
     }
 
     /// What `find` finds in a tensor's view, once the tensor has been made dense if that is what it takes.
     fn stored<T>(&mut self, rw: &Rewriter<'a>, value: Value, find: impl Fn(&View) -> Option<T>) -> T {
         find(self.view_of(rw, value)).unwrap_or_else(|| {
-            self.store(rw, value, false);
+            self.store(rw, value, None);
             find(&self.views[&value]).expect("a dense view serves every purpose")
         })
     }
 
-    /// Gives a tensor a buffer of its own. That is row-major, unless any layout will do.
-    fn store(&mut self, rw: &Rewriter<'a>, value: Value, is_any_layout: bool) {
+    /// Gives a tensor a buffer of its own. That has its view's loops in this order, or else is row-major.
+    fn store(&mut self, rw: &Rewriter<'a>, value: Value, order: Option<Vec<usize>>) {
         let View { mut nest, dimensions } = self.views[&value].clone();
         let (shape, element) = (self.views[&value].shape(), element_of(rw.ctx, rw.ty(value)));
-        let order = if is_any_layout { self.layout(&nest, &dimensions) } else { dimensions.concat() };
+        let (is_any_layout, order) = (order.is_some(), order.unwrap_or_else(|| dimensions.concat()));
         let last = nest.nodes.len() - 1;
         let view = self.add_store(&mut nest, last, element, &order, &dimensions);
         let view = if is_any_layout { view } else { View::dense(&shape, self.buffers.len() - 1, inner_type(element)) };
@@ -252,12 +266,7 @@ impl<'a> Plan<'_, '_, 'a> {
         }
         sources.iter().for_each(|&source| _ = self.view_of(rw, source));
         let mut reading = self.read(rw, op, structured)?;
-        let is_padded = |source: &&Value| !self.views[*source].element().guards().is_empty();
-        let padded: Values = sources.iter().filter(is_padded).copied().collect();
-        // A tile reads its operands with no checks, and once for each place in a window.
-        if !padded.is_empty() && Contraction::of(&reading.nest, &self.buffers, self.library.settings.machine).is_some()
-        {
-            padded.into_iter().for_each(|source| self.store(rw, source, true));
+        if self.ready_operands(rw, structured, &reading.nest) {
             reading = self.read(rw, op, structured)?;
         }
         let Reading { mut nest, outputs } = reading;
@@ -292,6 +301,42 @@ impl<'a> Plan<'_, '_, 'a> {
         Ok(())
     }
 
+    /// A tile reads its operands with no checks, once for each place in a window, and best in long runs of terms. So
+    /// one that is padded, or whose channels are not innermost, is stored anew. Gives whether any was.
+    fn ready_operands(&mut self, rw: &Rewriter<'a>, op: &Structured, nest: &Nest) -> bool {
+        let Some(contraction) = Contraction::of(nest, &self.buffers, self.library.settings.machine) else {
+            return false;
+        };
+        let rows = contraction.row_loads(nest);
+        let index = rows.first().and_then(Node::place).map_or(default(), |place| place.index.clone());
+        let runs = each(nest.reductions()).filter(|&of| index.step(of).is(1)).map(|of| nest.loops[of].size.estimate());
+        let has_short_runs = runs.fold(1.0, f64::max) < SHORT_RUN;
+        let mut has_changed = false;
+        for (position, source) in op.inputs().iter().enumerate() {
+            let Some(view @ View { nest: own, dimensions }) = self.views.get(source) else { continue };
+            let has_windows = op
+                .map(rw.ctx, position)
+                .results
+                .iter()
+                .any(|index| index.as_binary(rw.ctx, AffineOperator::Add).is_some());
+            let is_channel =
+                |&(of, at, _): &(usize, usize, usize)| at == position && op.iterators[of] == IteratorType::Reduction;
+            let is_rows =
+                rows.iter().any(|load| load.place().map(|at| at.buffer) == view.element().place().map(|at| at.buffer));
+            let channels =
+                op.plain_dimensions(rw.ctx).filter(|_| has_windows && has_short_runs && is_rows).filter(is_channel);
+            let channels: Vec<usize> = channels.flat_map(|(.., dimension)| dimensions[dimension].clone()).collect();
+            let mut order = self.layout(own, dimensions);
+            let is_ready = view.element().guards().is_empty() && order.ends_with(&channels);
+            order.sort_by_key(|of| channels.contains(of));
+            if !is_ready {
+                self.store(rw, *source, Some(order));
+                has_changed = true;
+            }
+        }
+        has_changed
+    }
+
     fn read(
         &mut self,
         rw: &Rewriter<'a>,
@@ -308,7 +353,7 @@ impl<'a> Plan<'_, '_, 'a> {
                 Ok(reading) => return Ok(reading),
                 Err(Obstacle::Layout(source)) if !stored.contains(&source) => {
                     stored.push(source);
-                    self.store(rw, source, false);
+                    self.store(rw, source, None);
                 }
                 Err(Obstacle::Layout(_)) => return Err("its indices are too tangled"),
                 Err(Obstacle::Refusal(why)) => return Err(why),

@@ -20,8 +20,7 @@ impl<'a> Plan<'_, '_, 'a> {
         (ty.is_tensor(ctx) && suits(ctx, ty)).then_some(())?;
         if let Some(tensor::Empty { sizes }) = op.get() {
             let shape = self.list(rw, (shape_of(ctx, ty), sizes));
-            self.symbols.set_shape(op.result(0), shape);
-            return Some(());
+            return Form::are_sizes(&shape).then(|| self.symbols.set_shape(op.result(0), shape));
         }
         let source =
             *op.operands().first().filter(|&&source| rw.ty(source).is_tensor(ctx) && suits(ctx, rw.ty(source)))?;
@@ -36,7 +35,7 @@ impl<'a> Plan<'_, '_, 'a> {
                 .zip(shape_of(ctx, ty))
                 .filter(|(_, size)| **size != DYNAMIC)
                 .for_each(|(form, &size)| *form = size.into());
-            self.stored(rw, source, |view| view.reshaped(&shape))
+            Form::are_sizes(&shape).then(|| self.stored(rw, source, |view| view.reshaped(&shape)))?
         };
         let is_kept = !op.is::<tensor::Pad>() && !op.operands().iter().any(|value| self.dissolved.contains(value));
         self.define(rw, op.result(0), view, is_kept);
@@ -98,6 +97,7 @@ impl<'a> Plan<'_, '_, 'a> {
         let slice = Slice::of(op.parts());
         let kept = kept_by_sizes(slice.sizes.0, shape_of(op.ctx, op.result_types()[0]))?;
         let [offsets, sizes, strides] = [slice.offsets, slice.sizes, slice.strides].map(|list| self.list(rw, list));
+        Form::are_sizes(&sizes).then_some(())?;
         let parts: Vec<_> = offsets
             .into_iter()
             .zip(sizes)
@@ -126,6 +126,7 @@ impl<'a> Plan<'_, '_, 'a> {
             let size = if stated == DYNAMIC { self.symbols.one_term(&(&low + &size) + &high) } else { stated.into() };
             sides.push([low, size]);
         }
+        Form::are_sizes(sides.iter().map(|[_, size]| size)).then_some(())?;
         let value = self.symbols.scalar(rw, value);
         Some(self.stored(rw, pad.source, |view| view.padded(&sides, value.clone())))
     }
