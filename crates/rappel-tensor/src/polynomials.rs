@@ -3,7 +3,7 @@
 //! Every op that is built is one instruction on SSE2, AVX2 and NEON, and a clamp is one on x86. Clamps let a NaN
 //! through, and the arithmetic then carries it. `fit_polynomials.py`, in this crate's folder, makes the coefficients.
 //!
-//! With fused multiply-adds or without, `exp` and `log` are within 2 ulp, and `tanh` and `erf` within 5.
+//! With fused multiply-adds or without, `exp` and `log` are within 2 ulp, `tanh` within 5 and `erf` within 6.
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 

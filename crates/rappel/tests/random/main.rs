@@ -6,6 +6,7 @@
 mod affine;
 mod control;
 mod generator;
+mod kernels;
 mod memrefs;
 mod pass_lists;
 mod scalars;
@@ -121,6 +122,15 @@ fn ways(seed: u64) -> Vec<String> {
         ));
     }
     ways
+}
+
+/// The command `watch` makes lowered code call the program's own `watched_malloc` and its like.
+fn pass_through(command: &str, input: &str) -> Result<String, String> {
+    let watch = |text: String, name| text.replace(&format!("call @{name}("), &format!("call @watched_{name}("));
+    match command {
+        "watch" => Ok(["malloc", "aligned_alloc", "calloc", "free"].into_iter().fold(input.into(), watch)),
+        _ => filter(command, input),
+    }
 }
 
 /// What a command prints for an input, or else its complaint. `␣` is a space within a word.

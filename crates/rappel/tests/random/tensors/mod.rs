@@ -10,7 +10,7 @@ use std::env;
 use rayon::prelude::*;
 
 use self::writer::Program;
-use crate::{PROGRAMS_IN_A_FILE, filter, keep, rappel, seeds};
+use crate::{PROGRAMS_IN_A_FILE, keep, pass_through, rappel, seeds};
 
 const HEAP: &str = include_str!("heap.mlir");
 
@@ -52,15 +52,6 @@ fn fault(seeds: &[u64], first: u64) -> Option<String> {
     })
 }
 
-/// The command `watch` makes lowered code call the heap of [`HEAP`].
-fn pass_through(command: &str, input: &str) -> Result<String, String> {
-    let watch = |text: String, name| text.replace(&format!("call @{name}("), &format!("call @watched_{name}("));
-    match command {
-        "watch" => Ok(["malloc", "aligned_alloc", "calloc", "free"].into_iter().fold(input.into(), watch)),
-        _ => filter(command, input),
-    }
-}
-
 /// `WAYS` may give others, with `;` between them.
 fn ways(seed: u64) -> Vec<String> {
     if let Ok(ways) = env::var("WAYS") {
@@ -71,7 +62,7 @@ fn ways(seed: u64) -> Vec<String> {
         |flags| format!("{rappel} compile - --emit mlir {flags} | watch | {rappel} run - --cpu generic {flags}");
     let run = run_with("");
     let turn = seed as usize / PROGRAMS_IN_A_FILE;
-    let flags = ["-O2", "--runtime-checks"][turn % 2];
+    let flags = ["-O2", "--runtime-checks", "-O3", "-O2 --runtime-checks"][turn % 4];
     let before = [
         "--canonicalize --cse",
         "--inline --sccp --loop-invariant-code-motion --cse --convert-tensor-to-linalg --mlprogram-pipeline-globals",
@@ -89,6 +80,7 @@ fn ways(seed: u64) -> Vec<String> {
     vec![
         run.clone(),
         run_with(flags),
+        format!("{rappel} compile - --emit mlir -O1 --cpu native | watch | {rappel} run - -O1 --backend rappel"),
         format!("{opt} {before} | {run}"),
         format!("{opt} --convert-elementwise-to-linalg {BOUNDARIES}{layout} {between} {freeing} | {run}"),
     ]
