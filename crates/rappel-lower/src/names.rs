@@ -131,7 +131,14 @@ pub(crate) fn check_openmp(cx: &mut Lowering) -> Result<()> {
 struct Taken(Vec<Name>);
 
 fn find_taken(cx: &Lowering) -> Taken {
-    let mut names = Vec::new();
+    // For a small module it is quicker to look at its own names than to look up some two hundred.
+    const FEW: usize = 64;
+    let (mut names, items) = (Vec::new(), || cx.symbols.root().children());
+    if items().nth(FEW).is_none()
+        && !items().filter_map(OpRef::symbol_name).any(|name| is_library_name(name.bytes(cx.ctx)))
+    {
+        return Taken(names);
+    }
     let mut look_up = |stem: &str, suffix: &str| {
         let name = cx.ctx.name(stem.bytes().chain(suffix.bytes()).collect::<SmallVec<[u8; 16]>>());
         names.extend(cx.symbols.get(name).filter(|&symbol| is_own(symbol) && !names.contains(&name)).map(|_| name));

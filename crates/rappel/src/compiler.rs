@@ -183,10 +183,7 @@ impl Compiler {
     /// Forgets every type and attribute, which frees their memory and lets a struct's name have another meaning. The
     /// modules, types and attributes that were made before no longer belong to this compiler.
     pub fn renew_context(&mut self) {
-        let old = std::mem::take(&mut self.ctx);
-        old.dialects().iter().for_each(|dialect| self.ctx.register(dialect));
-        self.ctx.allow_unregistered = old.allow_unregistered;
-        self.ctx.allow_foreign_attributes = old.allow_foreign_attributes;
+        self.ctx.renew();
     }
 
     /// Lets through the attributes of unknown dialects that front ends leave behind, as the commands `compile` and `run` do.

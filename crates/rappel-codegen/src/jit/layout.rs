@@ -34,10 +34,12 @@ impl Layout {
         let mut layout = Self { sections: vec![0; object.sections.len()], alignment: PAGE, ..Self::default() };
         layout.place(object, &[Code]);
         layout.stubs = layout.reserve(link_count * LINK_SIZE, LINK_SIZE);
+        // So a module with no data takes one page, and one change of its protection.
+        layout.place(object, &[Unwind]);
         layout.protect(0, PROT_READ | PROT_EXEC);
 
         let start = layout.size;
-        layout.place(object, &[Constant, Relocated, EarlyConstructors, Constructors, Destructors, Note, Unwind]);
+        layout.place(object, &[Constant, Relocated, EarlyConstructors, Constructors, Destructors, Note]);
         let own = object.sections.iter().filter(|section| matches!(section.identity.kind, ThreadData | ThreadZero));
         layout.thread_alignment = own.map(|section| section.alignment as usize).max().unwrap_or(1);
         layout.thread_locals.start = layout.reserve(0, layout.thread_alignment);

@@ -56,7 +56,15 @@ pub(crate) enum Blob {
 impl Default for Context {
     /// A context that knows the `builtin` dialect.
     fn default() -> Self {
-        let mut ctx = Self {
+        let mut ctx = Self { ops: HashMap::with_capacity(800), ..Self::without_dialects() };
+        ctx.register(&builtin::DIALECT);
+        ctx
+    }
+}
+
+impl Context {
+    fn without_dialects() -> Self {
+        let ctx = Self {
             names: Texts::default(),
             types: Interner::default(),
             attrs: Interner::default(),
@@ -66,7 +74,7 @@ impl Default for Context {
             resources: boxcar::Vec::new(),
             resource_keys: Mutex::default(),
             dialects: Vec::new(),
-            ops: HashMap::with_capacity(800),
+            ops: HashMap::new(),
             type_defs: HashMap::new(),
             attr_defs: HashMap::new(),
             allow_unregistered: false,
@@ -76,12 +84,18 @@ impl Default for Context {
         ctx.intern_fixed_types();
         ctx.intern_fixed_attrs();
         ctx.intern_fixed_exprs();
-        ctx.register(&builtin::DIALECT);
         ctx
     }
-}
 
-impl Context {
+    /// Forgets all that is interned, and keeps the dialects. No earlier handle belongs to this context any more.
+    pub fn renew(&mut self) {
+        let old = std::mem::replace(self, Self::without_dialects());
+        (self.dialects, self.ops, self.type_defs, self.attr_defs) =
+            (old.dialects, old.ops, old.type_defs, old.attr_defs);
+        (self.allow_unregistered, self.allow_foreign_attributes) =
+            (old.allow_unregistered, old.allow_foreign_attributes);
+    }
+
     /// Makes a dialect known, in place of any earlier one with its name.
     pub fn register(&mut self, dialect: &'static Dialect) {
         let records = |groups: &'static [&'static [&'static RecordDef]]| {

@@ -1,5 +1,7 @@
 //! The data layouts that LLVM 22 has for its targets, so that knowing one needs no libLLVM.
 
+use std::sync::OnceLock;
+
 use super::{Arch, ObjectFormat, Os, Triple};
 use crate::DataLayout;
 
@@ -10,6 +12,15 @@ const GPU_VECTORS: &str = "v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256
 impl Triple {
     /// `None` for an architecture that LLVM has no layout for.
     pub fn data_layout(&self) -> Option<DataLayout> {
+        // Each compilation asks for this machine's several times.
+        static OF_HOST: OnceLock<Option<DataLayout>> = OnceLock::new();
+        match self.as_str() == env!("RAPPEL_HOST") {
+            true => OF_HOST.get_or_init(|| self.parse_layout()).clone(),
+            false => self.parse_layout(),
+        }
+    }
+
+    fn parse_layout(&self) -> Option<DataLayout> {
         let order = if self.is_big_endian { "E" } else { "e" };
         let parts: Vec<_> = [order].into_iter().chain(self.layout_parts()?).filter(|part| !part.is_empty()).collect();
         DataLayout::parse(&parts.join("-")).ok()

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Mutex, mpsc};
+use std::time::{Duration, Instant};
 
 use rappel_core::prelude::*;
 use rappel_core::source::Source;
@@ -22,6 +23,9 @@ use crate::{Compiler, Diagnostic, Options};
 /// The most text, and the most ops, for which more threads cost more to wake than they save.
 const SMALL_TEXT: usize = 32 << 10;
 const SMALL_OP_COUNT: usize = 500;
+
+/// A small module is compiled in less time than this, and than it may take to wake a thread that has gone to sleep.
+const PATIENCE: Duration = Duration::from_micros(200);
 
 /// What the pipeline asks of the session, and tells it, while it compiles one module.
 pub(crate) struct Hosting {
@@ -150,7 +154,7 @@ fn run(compiler: &Compiler, stages: &Stages, module: &Module) -> Result<Unlinked
 
 /// Runs `work` in a pool of one thread, whose stack suits the deepest input. Each thread that adds modules has its own.
 ///
-/// This thread sleeps meanwhile. Were it to wait as rayon does, it could take up a job that needs the session too.
+/// This thread does nothing meanwhile. Were it to wait as rayon does, it could take up a job that needs the session too.
 fn on_helper<T: Send>(work: impl FnOnce() -> Result<T, Diagnostic> + Send) -> Result<T, Diagnostic> {
     thread_local! {
         /// With the id of the process that has the thread, which a forked one does not.
@@ -169,5 +173,12 @@ fn on_helper<T: Send>(work: impl FnOnce() -> Result<T, Diagnostic> + Send) -> Re
     let job: Box<dyn FnOnce() + Send> = Box::new(move || _ = done.send(catch_unwind(AssertUnwindSafe(work))));
     // SAFETY: the job is done with all that it borrows when it sends, and this thread waits until then.
     pool.spawn(unsafe { std::mem::transmute::<Box<dyn FnOnce() + Send>, Box<dyn FnOnce() + Send + 'static>>(job) });
-    outcome.recv().expect("the job catches its panics").unwrap_or_else(|panic| resume_unwind(panic))
+    let start = Instant::now();
+    let outcome = loop {
+        match outcome.try_recv() {
+            Err(_) if start.elapsed() < PATIENCE => std::thread::yield_now(),
+            early => break early.or_else(|_| outcome.recv()),
+        }
+    };
+    outcome.expect("the job catches its panics").unwrap_or_else(|panic| resume_unwind(panic))
 }
