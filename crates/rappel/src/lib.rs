@@ -180,6 +180,10 @@ struct PassesPage;
 #[doc = include_str!("../docs/library.md")]
 struct LibraryPage;
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/session.md")]
+struct SessionPage;
+
 /// The hooks through which a dialect takes part in export.
 pub mod export {
     pub use rappel_export::{Amendment, Export, Hooks, Operands};

@@ -18,6 +18,8 @@
 //! # Ok::<(), rappel::Diagnostic>(())
 //! ```
 
+#[cfg(any(feature = "ndarray", test))]
+mod arrays;
 mod buffers;
 mod compiling;
 mod frame;
@@ -117,7 +119,8 @@ impl Session {
 
     /// Gives modules the elements of a global that they declare. These are freed when no module can use them any more.
     pub fn define_data(&self, name: &str, data: impl Into<Buffer>) {
-        self.names.define(name, Definition::Data(Arc::new(data.into())));
+        let data = data.into().realigned().expect("there is memory for a copy");
+        self.names.define(name, Definition::Data(Arc::new(data)));
     }
 
     /// Gives modules a C function or a variable by its address, with nothing checked. It may also stand for a function

@@ -127,7 +127,7 @@ impl Reader<'_> {
         let buffer = || self.buffer(buffered, ty.is_tensor(self.ctx)).map(Kind::Buffer);
         match self.scalar(ty).map(Kind::Scalar).or_else(buffer) {
             Some(kind) => Ok(Parameter { name: None, spelling, kind }),
-            None => Err(format!("Rust has nothing for its `{spelling}`")),
+            None => Err(format!("its `{spelling}` has no counterpart in the host")),
         }
     }
 

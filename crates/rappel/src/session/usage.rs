@@ -52,8 +52,8 @@ impl Usage {
                 usage.hides_buffers |= hides_buffer(op) || !is_known(op);
                 takes_memref.then(|| uses.add(op));
             }
-            // A task may free on one thread what another has allocated.
-            usage.hides_buffers |= op.def().dialect() == "omp";
+            // A task may free on one thread what another has allocated, and a pointer may lead into any module.
+            usage.hides_buffers |= op.def().dialect() == "omp" || matches!(op.callee(), Some((Callee::Indirect, _)));
         });
         if let Some((entry, name)) = entry.zip(item.symbol_name()) {
             let mut all = uses.of_arguments(name, arguments);

@@ -74,7 +74,7 @@ fn a_look_up_is_checked_against_the_signature() {
     assert_fails(look_up::<(ViewMut<f64>, u8), f32>(&program, "clear"), "but Rust has `ViewMut<f64>`");
     assert_fails(look_up::<(View<f32>, u8), f32>(&program, "clear"), "that may be written, but Rust has `View<f32>`");
     assert_fails(look_up::<(ViewMut<f32>, u8), Tensor<f32>>(&program, "clear"), "result #0 is a `f32`");
-    assert_fails(look_up::<(), ()>(&program, "wide"), "Rust has nothing for its `vector<4xf32>`");
+    assert_fails(look_up::<(), ()>(&program, "wide"), "its `vector<4xf32>` has no counterpart");
     assert_fails(look_up::<(), ()>(&program, "claer"), "clear");
 
     let function = typed::<(ViewMut<f32>, u8), f32>(&program, "clear").untyped().clone();
