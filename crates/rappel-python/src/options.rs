@@ -54,6 +54,7 @@ fn set(options: &mut Options, name: &str, value: &Bound<PyAny>) -> PyResult<()> 
         "line_tables" => options.line_tables = value.extract()?,
         "openmp" => options.openmp = value.extract()?,
         "runtime_checks" => options.runtime_checks = value.extract()?,
+        "strict_float" => options.strict_float = value.extract()?,
         _ => return Err(PyTypeError::new_err("there is none of that name")),
     }
     Ok(())

@@ -49,12 +49,17 @@ impl<'py, 'f> Value<'py, 'f> {
     /// Whether the ranks, the sizes and so on agree.
     pub fn check(&self, parameter: &Parameter) -> PyResult<()> {
         let Err(mismatch) = parameter.check(&self.argument()) else { return Ok(()) };
-        let Self::Array(Lent { array, .. }) = self else { return Err(PyTypeError::new_err("it has another type")) };
+        let Self::Array(Lent { array, ty, .. }) = self else { return Err(PyTypeError::new_err("it has another type")) };
         let message = match mismatch {
-            Mismatch::Rank => format!("it has another rank: its shape is {}", array.0.getattr("shape")?),
-            Mismatch::Size => format!("it has another size: its shape is {}", array.0.getattr("shape")?),
+            Mismatch::Rank => {
+                let rank = ty.shape.as_ref().map_or(0, Vec::len);
+                format!("expected rank {rank}, but its shape is {}", array.0.getattr("shape")?)
+            }
+            Mismatch::Size => format!("its shape is {}, which the type does not allow", array.0.getattr("shape")?),
             Mismatch::ReadOnly => "it is read-only, and the function may write it; pass a copy".into(),
-            Mismatch::Layout => format!("it has other strides: in bytes, {}", array.0.getattr("strides")?),
+            Mismatch::Layout => {
+                format!("its strides in bytes are {}, which the type does not allow", array.0.getattr("strides")?)
+            }
             _ => return Err(PyTypeError::new_err("it has another type")),
         };
         Err(PyValueError::new_err(message))

@@ -36,6 +36,14 @@ def test_a_source_in_a_file(tmp_path, kind):
     assert rappel.compile(kind(path)).seven() == 7
 
 
+def test_a_source_in_bytecode(python, tmp_path):
+    (tmp_path / "seven.mlir").write_text(SEVEN)
+    python("-m", "rappel", "opt", "seven.mlir", "--emit-bytecode", "-o", "seven.mlirbc")
+    for source in tmp_path / "seven.mlirbc", (tmp_path / "seven.mlirbc").read_bytes():
+        assert rappel.compile(source).seven() == 7
+        assert "constant 7" in rappel.opt(source) and "i32 7" in rappel.to_llvm(source)
+
+
 @pytest.mark.parametrize("source", [None, 7, [SEVEN]])
 def test_what_is_no_source(source):
     with pytest.raises(TypeError, match="source"):
@@ -103,6 +111,16 @@ def test_indices_and_shapes_are_checked_by_default():
     with pytest.raises(rappel.ExecutionError):
         module.add(values, values[:2])
     assert rappel.compile(PICK, runtime_checks=False).pick(values[:2], 2) == 2
+
+
+def test_strict_floats_are_summed_in_order():
+    source = """
+        func.func @sum(%t: tensor<999xf32>, %zero: tensor<f32>) -> tensor<f32> {
+          %sum = linalg.reduce { arith.addf } ins(%t : tensor<999xf32>) outs(%zero : tensor<f32>) dimensions = [0]
+          return %sum : tensor<f32>
+        }"""
+    values = np.array([2**24] + [1] * 998, np.float32)
+    assert rappel.compile(source, strict_float=True).sum(values, 0) == 2**24
 
 
 def test_running_out_of_memory_raises():

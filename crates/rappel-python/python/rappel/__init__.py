@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from . import _native
@@ -83,6 +83,7 @@ class Options(TypedDict, total=False):
     line_tables: bool
     openmp: bool
     runtime_checks: bool
+    strict_float: bool
 
 
 def compile(
@@ -93,8 +94,9 @@ def compile(
     backend: Literal["auto", "rappel", "llvm"] = "auto",
     openmp: bool = False,
     runtime_checks: bool = True,
+    strict_float: bool = False,
     functions: Mapping[str, Callable[..., Any]] | None = None,
-    shared_libs: Iterable[str | os.PathLike[str]] = (),
+    shared_libs: Sequence[str | os.PathLike[str]] = (),
 ) -> Module:
     """Compiles MLIR into this process.
 
@@ -106,14 +108,17 @@ def compile(
         backend: What makes the machine code. "auto" is Rappel's own back end at level 0, and else LLVM.
         openmp: Runs parallel loops on threads. It needs libomp.
         runtime_checks: Checks indices and shapes, so that a bad one raises `ExecutionError`.
+        strict_float: Does not reorder sums, fuse products or approximate functions in linalg ops.
         functions: Python functions for those that the module declares, by name.
         shared_libs: Libraries that define others.
 
     Raises:
         CompileError: The source is invalid, or calls a function that nothing defines.
     """
-    options: Options = {"opt": opt, "cpu": cpu, "backend": backend, "openmp": openmp, "runtime_checks": runtime_checks}
-    program = _native.compile(_source(source), options, dict(functions or {}), list(shared_libs))
+    options = Options(
+        opt=opt, cpu=cpu, backend=backend, openmp=openmp, runtime_checks=runtime_checks, strict_float=strict_float
+    )
+    program = _native.compile(_source(source), options, dict(functions or {}), shared_libs)
     _warn_if_unoptimised(options)
     return Module(program)
 
