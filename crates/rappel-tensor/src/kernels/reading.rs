@@ -109,7 +109,7 @@ impl Reader<'_, '_> {
             if is_output {
                 outputs.push((0, walk.dimensions_of(structured, position)?));
             }
-            if !walk.reader.rw.is_used(argument) && !(is_output && has_reduction) {
+            if !(walk.reader.rw.is_used(argument) || is_output && has_reduction) {
                 continue;
             }
             let indices = map.results.iter().map(|&index| walk.expression(index, &counters, &[]));
