@@ -121,6 +121,18 @@ impl Lowering<'_> {
         result: Type,
         fill: impl FnOnce(&mut Self, &[Value]) -> Result<Value>,
     ) -> Result<Value> {
+        let callee = Some(self.helper(name, arguments, result, fill)?);
+        self.emit_as(llvm::Call { callee, arguments, ..default() }, result)
+    }
+
+    /// The function that [`Lowering::call_helper`] calls.
+    pub(crate) fn helper(
+        &mut self,
+        name: &str,
+        arguments: &[Value],
+        result: Type,
+        fill: impl FnOnce(&mut Self, &[Value]) -> Result<Value>,
+    ) -> Result<Name> {
         let (ctx, sym_name) = (self.ctx, self.unused_name(format!("rappel.{name}")));
         let types: Types = arguments.iter().map(|&argument| self.ty(argument)).collect();
         self.request(sym_name, |cx| {
@@ -140,7 +152,7 @@ impl Lowering<'_> {
             disown_builtins(cx, sym_name, &mut state)?;
             cx.build_state(&mut state).map(drop)
         })?;
-        self.emit_as(llvm::Call { callee: Some(sym_name), arguments, ..default() }, result)
+        Ok(sym_name)
     }
 
     /// The address of a constant copy of `text`, with a null byte after it.

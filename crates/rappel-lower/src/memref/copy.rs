@@ -64,9 +64,11 @@ fn call_copier(cx: &mut Lowering, mut memrefs: Both, types: [MemRefType; 2]) -> 
     let spaces = types.map(|ty| ty.memory_space(ctx).map_or(String::new(), |space| format!(".{}", ctx.show(space))));
     let name =
         format!("copy.{}.{}{}.to{}", unknown.len(), ctx.show(types[0].element_or_self(ctx)), spaces[0], spaces[1]);
-    cx.call_helper(&name, &memrefs, Type::I1, |cx, memrefs| {
+    let callee = cx.helper(&name, &memrefs, Type::I1, |cx, memrefs| {
         cx.effect(memref::Copy { source: memrefs[0], target: memrefs[1] }).map(|()| cx.int(Type::I1, 1))
     })?;
+    // LLVM would make a vectorised copy of it for each argument of a model, and spend most of its time there.
+    cx.emit_as(llvm::Call { callee: Some(callee), arguments: &memrefs, no_inline: true, ..default() }, Type::I1)?;
     cx.replace(&[])
 }
 

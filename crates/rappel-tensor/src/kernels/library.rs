@@ -91,7 +91,7 @@ impl<'a> Library<'a> {
                 let when = if tile.is_packed { "while compiling" } else { "at run time" };
                 format!("with tiles of {} by {}, for which one operand is packed {when}", tile.height, tile.width)
             }
-            Schedule::Sweep(Some(vector)) | Schedule::Stream(vector) => {
+            Schedule::Sweep(Some(vector)) | Schedule::Stream(vector) | Schedule::Rows(vector) => {
                 let along = if nest.loops[vector].is_reduction { "reduction" } else { "result" };
                 format!("with vectors of {} along its {along}", lanes(nest, vector, self.settings.machine))
             }

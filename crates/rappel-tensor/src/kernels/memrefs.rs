@@ -13,13 +13,16 @@ use super::call::{as_inner, call, first_element, may_be_within, metadata};
 use super::emit::{Emitter, compare};
 use super::form::Form;
 use super::library::Library;
-use super::nest::{Kind, Place, Store, element_size, inner_type};
+use super::nest::{Kind, Nest, Node, Place, Store, element_size, inner_type};
 use super::reading::{self, Obstacle, Reader, Reading};
 use super::symbols::SymbolTable;
 use super::view::View;
+use crate::linalg::{Loops, to_loops};
 
 /// With fewer points than this, a call costs more than it saves.
 const FEWEST_POINTS: f64 = 32.0;
+
+const OVERLAP: &str = "it reads or writes an output in another place too";
 
 pub fn replace_all(library: &mut Library, emitter: &mut Emitter, rw: &mut Rewriter) -> Result<()> {
     let (mut ops, mut holders) = (Vec::new(), Vec::from_iter(rw.body().first_op(Body::ROOT)));
@@ -36,6 +39,9 @@ pub fn replace_all(library: &mut Library, emitter: &mut Emitter, rw: &mut Rewrit
         let mut site = Site { op, buffers: default(), strides: default(), symbols: default(), views: default() };
         if let Err(why) = site.replace(library, emitter, rw.take(op), &structured)? {
             library.refused(rw.at(op), why);
+            if why == OVERLAP {
+                to_loops(rw, op, Loops::Serial)?;
+            }
         }
     }
     Ok(())
@@ -73,15 +79,17 @@ impl Site<'_> {
         let is_safe = self.is_safe(rw, &used.buffers, used.buffers.len() - written)?;
         let buffers: Values = used.buffers.iter().filter_map(|&buffer| self.buffers[buffer].value).collect();
         let symbols = used.symbols.iter().map(|&symbol| self.symbols.value(rw, symbol)).collect::<Result<Values>>()?;
+        let mut plain = None;
         rw.if_else(is_safe, &[], &mut |rw, is_safe| {
             match is_safe {
                 true => call(emitter, rw, &used.kernel, &buffers, &symbols)?,
-                false => _ = rw.clone_op(None, self.op, &mut default()),
+                false => plain = Some(rw.clone_op(None, self.op, &mut default())),
             }
             Ok(Values::new())
         })?;
         rw.erase(self.op);
-        Ok(Ok(()))
+        // Turns that touch the same elements would race on threads.
+        plain.map_or(Ok(()), |op| to_loops(rw, op, Loops::Serial)).map(Ok)
     }
 
     fn add(&mut self, rw: &mut Rewriter, source: Value) -> Result<()> {
@@ -106,13 +114,7 @@ impl Site<'_> {
         Ok(())
     }
 
-    fn nest(
-        &mut self,
-        library: &Library,
-        rw: &Rewriter,
-        op: &Structured,
-    ) -> std::result::Result<super::nest::Nest, &'static str> {
-        const OVERLAP: &str = "it reads or writes an output in another place too";
+    fn nest(&mut self, library: &Library, rw: &Rewriter, op: &Structured) -> std::result::Result<Nest, &'static str> {
         let is_strict = library.settings.is_strict;
         let mut reader = Reader { rw, symbols: &mut self.symbols, views: &self.views, is_strict };
         let Reading { mut nest, outputs } =
@@ -125,7 +127,7 @@ impl Site<'_> {
             let parts =
                 dimensions.iter().zip(&self.strides[buffer]).map(|(loops, stride)| &nest.dense_index(loops) * stride);
             let place = Place { buffer, index: parts.fold(Form::default(), |index, part| &index + &part) };
-            let is_elsewhere = |node: &super::nest::Node| {
+            let is_elsewhere = |node: &Node| {
                 node.place().is_some_and(|at| at.buffer == buffer) && node.kind != Kind::Load(place.clone())
             };
             let is_input = op.inputs().contains(&output) && nest.reductions() != 0;

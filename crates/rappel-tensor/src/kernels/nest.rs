@@ -8,6 +8,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use rappel_core::prelude::*;
 
 use super::form::{Form, LoopSet, Symbol, each};
+use crate::polynomials::approximates;
 
 /// With two more for blocking, the loops leave room in a [`LoopSet`] for the two marks below.
 pub const MOST_LOOPS: usize = 16;
@@ -15,6 +16,8 @@ pub const MOST_LOOPS: usize = 16;
 pub const DURING: LoopSet = 1 << 30;
 /// Marks a node that needs what an accumulator holds after it.
 pub const AFTER: LoopSet = 1 << 31;
+
+const POLYNOMIAL_WEIGHT: usize = 16;
 
 /// A node's place in its nest. It comes after its operands.
 pub type Id = usize;
@@ -197,6 +200,12 @@ impl Nest {
         Some(order)
     }
 
+    /// Roughly the instructions of one turn.
+    pub fn weight(&self) -> usize {
+        let is_polynomial = |node: &&Node| node.def().is_some_and(|def| approximates(def, node.ty));
+        self.nodes.len() + POLYNOMIAL_WEIGHT * self.nodes.iter().filter(is_polynomial).count()
+    }
+
     pub fn may_reorder(&self) -> bool {
         self.accumulators.iter().all(|accumulator| accumulator.combiner.is_some())
     }
@@ -233,6 +242,13 @@ impl Nest {
             ids.push(self.add(node));
         }
         ids
+    }
+
+    /// Adds the accumulators and the stores of a nest whose nodes have these places here.
+    pub fn adopt_ends(&mut self, other: Self, ids: &[Id]) {
+        let accumulator = |old: Accumulator| Accumulator { start: ids[old.start], next: ids[old.next], ..old };
+        self.accumulators.extend(other.accumulators.into_iter().map(accumulator));
+        self.stores.extend(other.stores.into_iter().map(|store| Store { value: ids[store.value], ..store }));
     }
 
     /// For each node, the loops that it varies with, and its marks.

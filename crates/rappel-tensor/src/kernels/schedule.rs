@@ -5,13 +5,20 @@ use rappel_core::prelude::*;
 use super::Machine;
 use super::buffers::{Buffer, Buffers, is_foreseen};
 use super::contraction::Contraction;
-use super::form::each;
-use super::nest::{DURING, Kind, Nest, Node, Place, element_size};
+use super::form::{Form, each};
+use super::nest::{DURING, Kind, Loop, Nest, Node, Place, element_size};
 
 /// A sum down the columns of more bytes than this goes a few rows at a time, so that memory is read in order.
 const STREAMED_BYTES: f64 = 65536.0;
+/// The rows that it reads at once.
+pub const STREAMED_ROWS: i64 = 4;
 /// A row of fewer bytes fits in the accumulators of a few vectors.
 const SHORT_ROW: f64 = 512.0;
+
+/// Rows are taken several at a time if there are this many, with this many elements in all, and little is done with each.
+const MANY_ROWS: f64 = 64.0;
+const OUT_OF_CACHE: f64 = 131072.0;
+const SIMPLE_SUM: usize = 32;
 
 #[derive(Clone, Hash)]
 pub enum Schedule {
@@ -19,6 +26,8 @@ pub enum Schedule {
     Sweep(Option<usize>),
     /// As `Sweep`, with the accumulators in memory, and a few turns of the reduction at a time.
     Stream(usize),
+    /// As `Sweep` along a reduction, for several turns of the first loop at a time.
+    Rows(usize),
     /// As `Sweep`, in blocks that are transposed on their way in or out.
     Turn(Turn),
     Tile(Contraction),
@@ -89,9 +98,39 @@ impl Schedule {
                 nest.nodes[id].kind = Kind::Load(place);
             }
         }
-        let sweep = if is_streamed(nest, vector) { Self::Stream(vector) } else { Self::Sweep(Some(vector)) };
-        Turn::of(nest, machine).map_or(sweep, Self::Turn)
+        match Turn::of(nest, machine) {
+            Some(turn) => Self::Turn(turn),
+            None if is_streamed(nest, vector) => {
+                spread_rows(nest);
+                Self::Stream(vector)
+            }
+            None if has_many_rows(nest, vector) => Self::Rows(vector),
+            None => Self::Sweep(Some(vector)),
+        }
     }
+}
+
+/// Has the rows that are read at once lie far apart, if the sum allows. Each is then followed in memory by the next in its place.
+fn spread_rows(nest: &mut Nest) {
+    let (last, mut loops) = (nest.loops.len() - 1, nest.loops.clone());
+    if let Some(share) = loops[last].size.divided_by(&STREAMED_ROWS.into()).filter(|_| nest.may_reorder()) {
+        let mut counters: Vec<_> = each(nest.all_loops()).map(Form::counter).collect();
+        counters[last] = &counters[last] + &(&Form::counter(last + 1) * &share);
+        loops[last].size = share;
+        loops.push(Loop { size: STREAMED_ROWS.into(), is_reduction: true });
+        *nest = nest.over(loops, &counters);
+    }
+}
+
+fn has_many_rows(nest: &Nest, vector: usize) -> bool {
+    let is_shared = |place: &Place| place.index.loops() & (1 << vector | 1) == 1 << vector;
+    let (points, is_dynamic) = (nest.estimate(nest.all_loops()), !nest.count(nest.all_loops()).is_static());
+    nest.loops[vector].is_reduction
+        && !nest.loops[0].is_reduction
+        && nest.loops[0].size.estimate() >= MANY_ROWS
+        && nest.accumulators.len() == 1
+        && nest.weight() <= SIMPLE_SUM
+        && (points >= OUT_OF_CACHE || is_dynamic && nest.loads().any(is_shared))
 }
 
 fn is_streamed(nest: &Nest, vector: usize) -> bool {

@@ -1,6 +1,7 @@
 //! The functions of kernels. Each takes a pointer for each buffer and then its symbols, and all indices are `i64`.
 
 mod microkernel;
+mod rows;
 mod stream;
 mod sweep;
 mod threads;
@@ -78,6 +79,7 @@ impl<'a> Emitter<'a> {
                 match (schedule, &blocking) {
                     (_, Some(blocking)) => blocking.emit(emitter, rw, &mut frame, rest[rest.len() - 1], range),
                     (&Schedule::Stream(vector), _) => stream::emit(rw, &mut frame, &part, vector),
+                    (&Schedule::Rows(vector), _) => rows::emit(rw, &mut frame, &part, vector),
                     (&Schedule::Sweep(vector), _) => sweep::emit(rw, &frame, &part, vector),
                     (&Schedule::Turn(turn), _) => transpose::emit(emitter, rw, &mut frame, &part, turn),
                     (Schedule::Tile(_), None) => Ok(()),

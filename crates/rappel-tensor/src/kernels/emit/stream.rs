@@ -1,17 +1,16 @@
 //! A reduction down long columns, as in a row times a matrix. A few rows are read side by side from end to end, while
-//! the sums wait in memory. The terms keep their order.
+//! the sums wait in memory.
 
 use rappel_core::prelude::*;
 use rappel_passes::Rewriter;
 
 use super::super::form::{Form, each};
 use super::super::nest::{Kind, Nest, Node, Place, Store, element_size};
+use super::super::schedule::STREAMED_ROWS;
 use super::{Frame, Span, for_each, in_runs, locate, part, sized, stack, sweep, up_to};
 
 /// The room for each accumulator's sums, which stay in the nearest cache.
 const SUMS_BYTES: i64 = 16384;
-/// The rows that are read at once.
-const ROWS: i64 = 8;
 
 pub fn emit(rw: &mut Rewriter, frame: &mut Frame, nest: &Nest, vector: usize) -> Result<()> {
     let types: Vec<Type> = nest.accumulators.iter().map(|accumulator| nest.nodes[accumulator.next].ty).collect();
@@ -37,9 +36,9 @@ pub fn emit(rw: &mut Rewriter, frame: &mut Frame, nest: &Nest, vector: usize) ->
             sweep::emit(rw, frame, &starting(part(nest, &outside, &[across()]), &sums), Some(0))?;
             for_each(rw, all_terms, &mut |rw, term| {
                 locate(rw, frame, &terms, term, &mut corner)?;
-                in_runs(rw, depth, ROWS, &mut |rw, range| {
-                    let count = match nest.loops[last].size.is_multiple_of(ROWS) {
-                        true => ROWS.into(),
+                in_runs(rw, depth, STREAMED_ROWS, &mut |rw, range| {
+                    let count = match nest.loops[last].size.is_multiple_of(STREAMED_ROWS) {
+                        true => STREAMED_ROWS.into(),
                         false => rw.sub(range[1], range[0]).map(|count| frame.bind(rw, count))?,
                     };
                     corner[last] = frame.bind(rw, range[0]);

@@ -14,14 +14,12 @@ use super::super::reading::neutral;
 use super::super::schedule::lanes;
 use super::values::{across_lanes, combine, widen};
 use super::{Frame, compare, offset, repeat, select, with};
-use crate::polynomials::approximates;
 
 /// The vectors that a turn takes: enough for a chain of additions to keep busy, and for other work to hide the loop's own.
 const REDUCING: i64 = 4;
 const MAPPING: i64 = 2;
 /// A body with more nodes has enough to do with one vector, and would run out of registers with more.
 const SHORT_BODY: usize = 40;
-const POLYNOMIAL_NODES: usize = 16;
 
 pub struct Sweep<'s> {
     pub nest: Nest,
@@ -47,11 +45,25 @@ pub struct Scope {
 }
 
 pub fn emit(rw: &mut Rewriter, frame: &Frame, nest: &Nest, vector: Option<usize>) -> Result<()> {
+    emit_by(rw, frame, nest, vector, None)
+}
+
+/// With so many vectors in a turn, if that is given.
+pub fn emit_by(
+    rw: &mut Rewriter,
+    frame: &Frame,
+    nest: &Nest,
+    vector: Option<usize>,
+    vectors: Option<i64>,
+) -> Result<()> {
     let mut nest = nest.clone();
     if frame.settings.machine.has_fma && !frame.settings.is_strict {
         fuse_products(&mut nest);
     }
-    let (sets, widths) = (waits(&nest), vector.map_or(vec![1], |vector| widths(&nest, vector, frame)));
+    let (sets, widths) = (
+        waits(&nest),
+        vector.map_or(vec![1], |vector| widths(&nest, vector, vectors.unwrap_or_else(|| vectors_for(&nest)), frame)),
+    );
     let mut sweep = Sweep { nest, frame, sets, vector, widths, tracks: Vec::new() };
     let loads = sweep.nest.nodes.iter().filter_map(|node| Some((node.place()?, node.ty)));
     for (place, ty) in
@@ -121,15 +133,15 @@ fn has_edges(nest: &Nest, vector: usize) -> bool {
     nest.nodes.iter().flat_map(Node::guards).any(|guard| guard.index.loops() & 1 << vector != 0)
 }
 
-fn widths(nest: &Nest, vector: usize, frame: &Frame) -> Vec<i64> {
-    let is_polynomial = |node: &&Node| node.def().is_some_and(|def| approximates(def, node.ty));
-    let length = nest.nodes.len() + POLYNOMIAL_NODES * nest.nodes.iter().filter(is_polynomial).count();
-    let is_polynomial = length > nest.nodes.len();
-    let vectors = match nest.accumulators.len() as i64 {
-        _ if length > SHORT_BODY => 1,
-        count @ 1.. if !is_polynomial => (REDUCING / count).max(1),
+fn vectors_for(nest: &Nest) -> i64 {
+    match nest.accumulators.len() as i64 {
+        _ if nest.weight() > SHORT_BODY => 1,
+        count @ 1.. if nest.weight() == nest.nodes.len() => (REDUCING / count).max(1),
         _ => MAPPING,
-    };
+    }
+}
+
+fn widths(nest: &Nest, vector: usize, vectors: i64, frame: &Frame) -> Vec<i64> {
     let (lanes, size) = (lanes(nest, vector, frame.settings.machine), &nest.loops[vector].size);
     let (mut widths, mut left) = (Vec::new(), size.known().filter(|_| !has_edges(nest, vector)));
     for width in [vectors * lanes, lanes, 1] {

@@ -13,12 +13,10 @@ use super::super::nest::Nest;
 use super::super::schedule::Schedule;
 use super::tile::Blocking;
 use super::{Emitter, Frame, Span, compare, part, runs, with};
-use crate::polynomials::approximates;
 
 /// The nodes, and the products of a contraction, that a thread must have to work out for its waking to pay.
 const NODES_FOR_A_THREAD: i64 = 1 << 16;
 const PRODUCTS_FOR_A_THREAD: i64 = 1 << 17;
-const POLYNOMIAL_NODES: i64 = 16;
 /// Threads take runs of this many turns of the vectors' loop, and so share no cache line.
 const RUN: i64 = 64;
 /// A loop with this many turns has enough for the threads to take even shares.
@@ -48,7 +46,7 @@ impl Share {
                 let (count, size, unit) = blocking.units();
                 Self { count, size, unit, of: 0, points, grain: PRODUCTS_FOR_A_THREAD }
             }
-            (&Schedule::Sweep(Some(vector)) | &Schedule::Stream(vector), _) => {
+            (&Schedule::Sweep(Some(vector)) | &Schedule::Stream(vector) | &Schedule::Rows(vector), _) => {
                 Self::of_sweep(nest, 1 << vector, points)?
             }
             (Schedule::Turn(turn), _) => Self::of_sweep(nest, 1 << turn.along | 1 << turn.across, points)?,
@@ -61,10 +59,7 @@ impl Share {
         let unit = |of: usize| if vectors & 1 << of != 0 { RUN } else { 1 };
         let units = |of: usize| (nest.loops[of].size.estimate() / unit(of) as f64).min(ENOUGH_TURNS);
         let of = each(nest.parallels()).rev().max_by(|&a, &b| units(a).total_cmp(&units(b)))?;
-        let weight = |node: &super::super::nest::Node| {
-            if node.def().is_some_and(|def| approximates(def, node.ty)) { POLYNOMIAL_NODES } else { 1 }
-        };
-        let grain = NODES_FOR_A_THREAD / (1 + nest.nodes.iter().map(weight).sum::<i64>());
+        let grain = NODES_FOR_A_THREAD / (1 + nest.weight() as i64);
         Some(Self {
             count: 1.into(),
             size: nest.loops[of].size.clone(),

@@ -32,10 +32,10 @@ pub fn merge(producer: &Nest, consumer: &Nest, buffer: usize) -> Result<Nest, &'
     if loops.len() > MOST_LOOPS {
         return Err("together they would have too many loops");
     }
-    let (mut merged, consumer) = (producer.over(loops.clone(), &mine), consumer.over(loops, &theirs));
+    let (mut merged, mut consumer) = (producer.over(loops.clone(), &mine), consumer.over(loops, &theirs));
     merged.stores.iter_mut().for_each(|store| store.is_inner |= is_inner);
     let mut ids = Vec::with_capacity(consumer.nodes.len());
-    for mut node in consumer.nodes {
+    for mut node in std::mem::take(&mut consumer.nodes) {
         let stored = node.place().and_then(|at| merged.stores.iter().find(|store| store.place.buffer == at.buffer));
         node.operands.iter_mut().for_each(|operand| *operand = ids[*operand]);
         ids.push(match (stored, &node.kind) {
@@ -44,14 +44,7 @@ pub fn merge(producer: &Nest, consumer: &Nest, buffer: usize) -> Result<Nest, &'
             (None, _) => merged.add(node),
         });
     }
-    for mut accumulator in consumer.accumulators {
-        (accumulator.start, accumulator.next) = (ids[accumulator.start], ids[accumulator.next]);
-        merged.accumulators.push(accumulator);
-    }
-    for mut store in consumer.stores {
-        store.value = ids[store.value];
-        merged.stores.push(store);
-    }
+    merged.adopt_ends(consumer, &ids);
     Ok(merged)
 }
 

@@ -1,8 +1,12 @@
 // RUN: rappel run %s -O2 --backend rappel | FileCheck %s
 // RUN: rappel run %s | FileCheck %s
+// RUN: rappel compile %s -O2 --target x86_64-linux-gnu --openmp --emit mlir | FileCheck %s --check-prefix=SERIAL
 
 !row = memref<?xi32, strided<[?], offset: ?>>
 
+// SERIAL-LABEL: llvm.func @add_one(
+// SERIAL-NOT: omp.parallel
+// SERIAL: llvm.return
 func.func @add_one(%from: !row, %to: !row) {
   %one = arith.constant 1 : i32
   linalg.map ins(%from : !row) outs(%to : !row) (%element: i32, %old: i32) {
