@@ -75,7 +75,7 @@ pub fn errors(errors: &Diagnostic) {
 
 /// What the compiler has done that the user asked to hear of.
 pub fn remark(remark: &Diagnostic) {
-    write(remark.remarks().map(|(severity, note)| (if severity == "error" { "remark" } else { severity }, note)));
+    write(remark.remarks());
 }
 
 /// Something about the input that is no error.

@@ -18,6 +18,7 @@ pub struct Diagnostic(Box<Details>);
 #[derive(Clone, Default)]
 struct Details {
     headline: Note,
+    is_remark: bool,
     location: Option<String>,
     origin: Option<Place>,
     notes: Vec<Note>,
@@ -133,9 +134,17 @@ impl Diagnostic {
         self
     }
 
+    /// The same words, as something that is no error.
+    pub(crate) fn into_remark(mut self) -> Self {
+        self.0.is_remark = true;
+        self.0.later = self.0.later.into_iter().map(Self::into_remark).collect();
+        self
+    }
+
     /// The error and then its notes, each with its severity.
     pub(crate) fn remarks(&self) -> impl Iterator<Item = (&'static str, &Note)> {
-        [("error", &self.0.headline)].into_iter().chain(self.notes().iter().map(|note| ("note", note)))
+        let severity = if self.0.is_remark { "remark" } else { "error" };
+        [(severity, &self.0.headline)].into_iter().chain(self.notes().iter().map(|note| ("note", note)))
     }
 
     /// What is wrong, without the place.

@@ -35,7 +35,7 @@ impl<'a> Preparer<'a> {
     /// Tells the user what the steps have remarked on.
     pub fn tell(&self, module: &Module) {
         let (ctx, remarks) = (&self.compiler.ctx, self.bufferization.take_remarks());
-        let remarks = remarks.into_iter().map(Diagnostic::within(ctx, &module.source));
+        let remarks = remarks.into_iter().map(Diagnostic::within(ctx, &module.source)).map(Diagnostic::into_remark);
         remarks.for_each(|remark| self.options.on_remark.iter().for_each(|tell| tell(&remark)));
     }
 }

@@ -131,6 +131,19 @@ fn tells_of_a_nested_module_that_is_left_out() {
 }
 
 #[test]
+fn a_remark_displays_as_one() {
+    static REMARKS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    let options = with(|options| options.on_remark = Some(|remark| REMARKS.lock().unwrap().push(remark.to_string())));
+    let text = "func.func @f(%t: tensor<4xf32>, %x: f32, %i: index) -> (tensor<4xf32>, tensor<4xf32>) {
+        %new = tensor.insert %x into %t[%i] : tensor<4xf32>
+        return %t, %new : tensor<4xf32>, tensor<4xf32>
+    }";
+    Compiler::new().emit(Input::bytes("in", text), Emit::Object, &options).unwrap();
+    let remarks = REMARKS.lock().unwrap().concat();
+    assert!(remarks.contains(": remark: ") && !remarks.contains("error"), "{remarks}");
+}
+
+#[test]
 fn a_file_of_bytecode_may_change_once_it_is_compiled() {
     let (folder, compiler) = (tempfile::tempdir().unwrap(), Compiler::new());
     let (path, writer) = (folder.path().join("in.mlirbc"), Compiler::new());
