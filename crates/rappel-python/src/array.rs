@@ -2,7 +2,7 @@
 
 use std::ffi::c_int;
 use std::ops::Range;
-use std::ptr;
+use std::{ptr, slice};
 
 use numpy::npyffi::{self, NPY_ARRAY_WRITEABLE, NpyTypes, PY_ARRAY_API};
 use numpy::{PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
@@ -10,7 +10,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyCapsule, PyMemoryView};
+use pyo3::types::{IntoPyDict, PyCapsule, PyMemoryView};
 
 use crate::dlpack;
 
@@ -78,7 +78,7 @@ impl<'py> Array<'py> {
         }
     }
 
-    /// A dense array with the same values, in the machine's byte order.
+    /// A dense array with the same values, in the machine's byte order, and with 1 for each true bool.
     pub fn copy(&self) -> PyResult<Self> {
         let (py, shape) = (self.0.py(), self.0.shape());
         let mut dtype = self.0.dtype();
@@ -91,10 +91,63 @@ impl<'py> Array<'py> {
             let empty = PY_ARRAY_API.PyArray_Empty(py, rank, sizes, dtype.into_dtype_ptr(), 0);
             Bound::from_owned_ptr_or_err(py, empty)?.cast_into_unchecked()
         });
-        copy.assign(self).map(|()| copy)
+        match self.holds_bools() {
+            // SAFETY: the bytes are only read here.
+            true => copy.assign(&unsafe { self.as_uint8(shape) }?)?,
+            false => copy.assign(self)?,
+        }
+        Ok(copy)
     }
 
-    pub fn assign(&self, source: &Self) -> PyResult<()> {
+    fn holds_bools(&self) -> bool {
+        self.0.dtype().kind() == b'b'
+    }
+
+    /// Whether it has a bool above 1. NumPy takes that as true, where compiled code reads only the lowest bit.
+    pub fn has_odd_bools(&self) -> PyResult<bool> {
+        if !self.holds_bools() || self.0.is_empty() {
+            return Ok(false);
+        }
+        if self.0.is_contiguous() {
+            // SAFETY: these are its elements.
+            let bytes =
+                unsafe { slice::from_raw_parts(ptr::with_exposed_provenance::<u8>(self.address()), self.0.len()) };
+            return Ok(bytes.iter().fold(0, |all, byte| all | byte) > 1);
+        }
+        // A broadcast can be vast, and only repeats itself.
+        let axes = self.0.shape().iter().zip(self.0.strides());
+        let shape: Vec<_> = axes.map(|(&size, &stride)| if stride == 0 { 1 } else { size }).collect();
+        // SAFETY: no size has grown, and the bytes are only read here.
+        unsafe { self.as_uint8(&shape) }?.0.call_method0(intern!(self.0.py(), "max"))?.gt(1)
+    }
+
+    /// # Safety
+    ///
+    /// `shape` must lie within this array's, and the result must not outlive it.
+    unsafe fn as_uint8(&self, shape: &[usize]) -> PyResult<Self> {
+        // SAFETY: the caller vouches for it.
+        unsafe { Self::over(numpy::dtype::<u8>(self.0.py()), self.address(), shape, Some(self.0.strides()), false) }
+    }
+
+    /// Takes the elements of `copy` that have changed since its [`Array::bytes`] were `before`. The rest are stale if
+    /// another thread or an overlapping memref has written here since, and may be those of a constant.
+    pub fn assign_changes(&self, copy: &Self, before: &Bound<'py, PyAny>) -> PyResult<()> {
+        let (py, after) = (self.0.py(), copy.bytes()?);
+        if after.eq(before)? {
+            return Ok(());
+        }
+        let (numpy, size) = (py.import(intern!(py, "numpy"))?, self.0.dtype().itemsize());
+        let bits = format!("{}{size}", if size <= 8 { 'u' } else { 'V' });
+        let elements = |bytes| numpy.call_method1(intern!(py, "ndarray"), (self.0.shape(), &bits, bytes));
+        let changed = elements(&after)?.call_method1(intern!(py, "__ne__"), (elements(before)?,))?;
+        let source = if copy.has_odd_bools()? { copy.copy()? } else { copy.clone() };
+        // A subclass could give `copyto` another meaning.
+        let target = numpy.call_method1(intern!(py, "asarray"), (&self.0,))?;
+        let only_changed = [(intern!(py, "where"), changed)].into_py_dict(py)?;
+        numpy.call_method(intern!(py, "copyto"), (target, source.0), Some(&only_changed)).map(drop)
+    }
+
+    fn assign(&self, source: &Self) -> PyResult<()> {
         let py = self.0.py();
         // SAFETY: both are arrays, and NumPy checks that the one suits the other.
         match unsafe { PY_ARRAY_API.PyArray_CopyInto(py, self.0.as_array_ptr(), source.0.as_array_ptr()) } {

@@ -99,6 +99,10 @@ pub fn import<'py>(object: &Bound<'py, PyAny>) -> PyResult<Array<'py>> {
     // SAFETY: the shape, and the strides if there are any, have a number for each dimension.
     let list = |first: *const i64| (0..tensor.rank).map(move |axis| unsafe { *first.add(axis as usize) });
     let shape: Vec<_> = list(tensor.shape).map(|size| size as usize).collect();
+    // PyTorch exports a tensor that it knows to be all zeros in this way.
+    if tensor.data.is_null() && !shape.contains(&0) {
+        return Err(PyValueError::new_err("it has no memory; pass its `clone()`"));
+    }
     let in_bytes = |stride: i64| stride.wrapping_mul(element.size() as i64) as isize;
     let strides: Option<Vec<_>> = (!tensor.strides.is_null()).then(|| list(tensor.strides).map(in_bytes).collect());
     let address = tensor.data.expose_provenance().wrapping_add(tensor.byte_offset as usize);

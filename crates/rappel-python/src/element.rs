@@ -66,8 +66,9 @@ pub fn dtype(py: Python<'_>, scalar: Scalar) -> PyResult<Dtype<'_>> {
 }
 
 /// Either byte order passes.
-pub fn check_dtype(given: &Dtype, scalar: Scalar) -> PyResult<()> {
-    if element_of(scalar)?.kinds.contains(&given.kind()) && given.itemsize() == scalar.size() {
+pub fn check_dtype(given: &Dtype, scalar: Scalar, is_signed: bool) -> PyResult<()> {
+    let lacks_sign = is_signed && given.kind() == b'u';
+    if element_of(scalar)?.kinds.contains(&given.kind()) && !lacks_sign && given.itemsize() == scalar.size() {
         return Ok(());
     }
     let wanted = dtype(given.py(), scalar)?;
@@ -77,8 +78,8 @@ pub fn check_dtype(given: &Dtype, scalar: Scalar) -> PyResult<()> {
     Err(PyTypeError::new_err(format!("expected an array of {}, but it holds {given}", element_of(scalar)?.name)))
 }
 
-pub fn number_from(object: &Bound<PyAny>, scalar: Scalar) -> PyResult<Number> {
-    let integer = || integer_from(object, scalar);
+pub fn number_from(object: &Bound<PyAny>, scalar: Scalar, is_signed: bool) -> PyResult<Number> {
+    let integer = || integer_from(object, scalar, is_signed);
     Ok(match scalar {
         Scalar::I1 => Number::I1(object.extract().or_else(|_| integer().map(|value| value != 0))?),
         Scalar::I8 | Scalar::U8 => Number::I8(integer()? as i8),
@@ -126,9 +127,14 @@ fn is_unsigned(scalar: Scalar) -> bool {
 }
 
 /// A signless type takes what fits with a sign or without.
-fn integer_from(object: &Bound<PyAny>, scalar: Scalar) -> PyResult<i128> {
+fn integer_from(object: &Bound<PyAny>, scalar: Scalar, is_signed: bool) -> PyResult<i128> {
     let bits = if scalar == Scalar::I1 { 1 } else { 8 * scalar.size() };
-    let range = if is_unsigned(scalar) { 0 } else { -1 << (bits - 1) }..1i128 << bits;
+    let half = 1i128 << (bits - 1);
+    let range = match (is_unsigned(scalar), is_signed) {
+        (true, _) => 0..2 * half,
+        (false, true) => -half..half,
+        (false, false) => -half..2 * half,
+    };
     match object.extract::<i64>().map(i128::from).or_else(|_| object.extract::<u64>().map(i128::from)) {
         Ok(value) if range.contains(&value) => Ok(value),
         Err(error) if !error.is_instance_of::<PyOverflowError>(object.py()) => Err(error),

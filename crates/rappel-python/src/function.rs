@@ -39,6 +39,20 @@ impl Function {
             values.push(Value::of(&object, parameter).map_err(|error| self.blame(py, index, error))?);
         }
         self.part_overlaps(py, &mut values)?;
+        let mut written = Vec::new();
+        for (value, parameter) in values.iter_mut().zip(&signature.inputs) {
+            if let Value::Array(lent) = value
+                && (lent.ty.may_write && !lent.ty.is_tensor && lent.array.is_writable())
+            {
+                // The session would write all of its own copy back, over what other threads have written.
+                if lent.copy.is_none() && parameter.is_copied(&lent.view()) {
+                    lent.copy = Some(lent.array.copy()?);
+                }
+                if let Some(copy) = &lent.copy {
+                    written.push((lent.array.clone(), copy.clone(), copy.bytes()?));
+                }
+            }
+        }
         let mut passed: SmallVec<[Argument; 6]> = values.iter().map(Value::argument).collect();
         let outputs = detached(py, || {
             let outputs = self.compiled.call(&mut passed);
@@ -50,13 +64,7 @@ impl Function {
             let mut pairs = values.iter().zip(&signature.inputs).enumerate();
             pairs.try_for_each(|(index, (value, it))| value.check(it).map_err(|error| self.blame(py, index, error)))?;
         }
-        for value in &values {
-            if let Value::Array(Lent { array, ty, copy: Some(copy) }) = value
-                && (ty.may_write && !ty.is_tensor)
-            {
-                array.assign(copy)?;
-            }
-        }
+        written.iter().try_for_each(|(array, copy, before)| array.assign_changes(copy, before))?;
         let outputs = outputs.map_err(|diagnostic| execution_error(py, &diagnostic))?;
         pack(py, outputs.into_iter().zip(&signature.results).map(|(output, result)| object_of(py, output, result)))
     }

@@ -9,7 +9,7 @@ use rappel::session::{AnyView, Argument, Kind, Output, Parameter, Signature};
 
 use crate::array::Array;
 use crate::element::{dtype, number_into, unsupported};
-use crate::value::{Value, array_of_buffer, blame};
+use crate::value::{Value, array_of_buffer, blame, buffer_of};
 
 /// A round through compiled code takes more stack than Python's own limit on recursion allows for.
 const MAX_DEPTH: u32 = 200;
@@ -26,12 +26,16 @@ pub fn call(
     arguments: &[Argument],
 ) -> PyResult<Vec<Output>> {
     let py = function.py();
-    let (mut objects, mut written) = (Vec::new(), Vec::new());
+    let (mut objects, mut written) = (Vec::new(), Vec::<(&AnyView, Array, _)>::new());
     for (argument, parameter) in arguments.iter().zip(&signature.inputs) {
         objects.push(match (argument, &parameter.kind) {
             (Argument::Number(number), Kind::Scalar(scalar)) => number_into(py, *number, *scalar)?,
             (Argument::View(view), Kind::Buffer(ty)) => {
-                let copy = array_of_buffer(py, view.to_buffer(), ty)?;
+                if let Some((_, copy, _)) = written.iter().find(|(other, ..)| is_same_memref(view, other)) {
+                    objects.push(copy.0.clone().into_any());
+                    continue;
+                }
+                let copy = array_of_buffer(py, buffer_of(view)?, ty)?;
                 if view.is_writable() {
                     written.push((view, copy.clone(), copy.bytes()?));
                 }
@@ -42,14 +46,12 @@ pub fn call(
     }
     let returned = call_within_limit(function, PyTuple::new(py, objects)?);
     for (view, copy, before) in written {
-        // One that is only read may be a constant, or overlap another.
-        if copy.bytes()?.ne(before)? {
-            write_back(view, &copy)?;
-        }
+        write_back(view, &copy, &before)?;
     }
     let objects = unpack(returned?, &signature.results, name)?;
     let results = objects.iter().zip(&signature.results).enumerate().map(|(index, (object, parameter))| {
-        let output = Value::of(object, parameter).and_then(|value| value.check(parameter).map(|()| value.to_output()));
+        let output =
+            Value::of(object, parameter).and_then(|value| value.check(parameter).and_then(|()| value.to_output()));
         output.map_err(|error| blame(py, error, "result", index, parameter, name))
     });
     results.collect()
@@ -68,10 +70,16 @@ fn call_within_limit<'py>(function: &Bound<'py, PyAny>, objects: Bound<'py, PyTu
     returned
 }
 
-fn write_back(view: &AnyView, copy: &Array) -> PyResult<()> {
+fn is_same_memref(view: &AnyView, other: &AnyView) -> bool {
+    view.is_writable()
+        && (view.data(), view.element()) == (other.data(), other.element())
+        && (view.shape(), view.byte_strides()) == (other.shape(), other.byte_strides())
+}
+
+fn write_back<'py>(view: &AnyView, copy: &Array<'py>, before: &Bound<'py, PyAny>) -> PyResult<()> {
     let (dtype, address) = (dtype(copy.0.py(), view.element())?, view.data().expose_provenance());
     // SAFETY: the view's memory is lent for this call, which the array does not outlive.
-    unsafe { Array::over(dtype, address, view.shape(), Some(view.byte_strides()), true) }?.assign(copy)
+    unsafe { Array::over(dtype, address, view.shape(), Some(view.byte_strides()), true) }?.assign_changes(copy, before)
 }
 
 fn unpack<'py>(returned: Bound<'py, PyAny>, results: &[Parameter], name: &str) -> PyResult<Vec<Bound<'py, PyAny>>> {

@@ -26,16 +26,16 @@ pub struct Lent<'py, 'f> {
 impl<'py, 'f> Value<'py, 'f> {
     pub fn of(object: &Bound<'py, PyAny>, parameter: &'f Parameter) -> PyResult<Self> {
         let ty = match &parameter.kind {
-            Kind::Scalar(scalar) => return number_from(object, *scalar).map(Self::Number),
+            Kind::Scalar(scalar) => return number_from(object, *scalar, parameter.is_signed).map(Self::Number),
             Kind::Buffer(ty) => ty,
             _ => return Err(unsupported(&parameter.spelling)),
         };
-        let array = Array::of(object)?.map_or_else(|| array_of_number(object, ty), Ok)?;
+        let array = Array::of(object)?.map_or_else(|| array_of_number(object, ty, parameter.is_signed), Ok)?;
         let given = array.0.dtype();
-        check_dtype(&given, ty.element)?;
+        check_dtype(&given, ty.element, parameter.is_signed)?;
         let is_swapped = given.is_native_byteorder() == Some(false);
         // A function may use a writable tensor as scratch, but needs only its value.
-        let needs_copy = is_swapped || ty.is_tensor && ty.may_write && !array.is_writable();
+        let needs_copy = is_swapped || ty.is_tensor && ty.may_write && !array.is_writable() || array.has_odd_bools()?;
         Ok(Self::Array(Lent { copy: needs_copy.then(|| array.copy()).transpose()?, array, ty }))
     }
 
@@ -65,11 +65,11 @@ impl<'py, 'f> Value<'py, 'f> {
         Err(PyValueError::new_err(message))
     }
 
-    pub fn to_output(&self) -> Output {
-        match self {
+    pub fn to_output(&self) -> PyResult<Output> {
+        Ok(match self {
             Self::Number(number) => Output::Number(*number),
-            Self::Array(lent) => Output::Buffer(lent.view().to_buffer()),
-        }
+            Self::Array(lent) => Output::Buffer(buffer_of(&lent.view())?),
+        })
     }
 }
 
@@ -85,13 +85,13 @@ impl Lent<'_, '_> {
 }
 
 /// JAX and others make a tensor of rank 0 of each scalar.
-fn array_of_number<'py>(object: &Bound<'py, PyAny>, ty: &BufferType) -> PyResult<Array<'py>> {
+fn array_of_number<'py>(object: &Bound<'py, PyAny>, ty: &BufferType, is_signed: bool) -> PyResult<Array<'py>> {
     static ARRAY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     let (py, dtype) = (object.py(), dtype(object.py(), ty.element)?);
     if !ty.is_tensor || ty.shape.as_ref().is_none_or(|shape| !shape.is_empty()) || dtype.has_fields() {
         return Err(PyTypeError::new_err(format!("expected an array, not {}", object.get_type().name()?)));
     }
-    let number = number_into(py, number_from(object, ty.element)?, ty.element)?;
+    let number = number_into(py, number_from(object, ty.element, is_signed)?, ty.element)?;
     Ok(Array(ARRAY.import(py, "numpy", "array")?.call1((number, dtype))?.cast_into()?))
 }
 
@@ -101,6 +101,10 @@ pub fn object_of<'py>(py: Python<'py>, output: Output, parameter: &Parameter) ->
         (Output::Buffer(buffer), Kind::Buffer(ty)) => Ok(array_of_buffer(py, buffer, ty)?.0.into_any()),
         _ => Err(unsupported(&parameter.spelling)),
     }
+}
+
+pub fn buffer_of(view: &AnyView) -> PyResult<Buffer> {
+    view.to_buffer().map_err(|error| PyMemoryError::new_err(error.message().to_owned()))
 }
 
 pub fn array_of_buffer<'py>(py: Python<'py>, buffer: Buffer, ty: &BufferType) -> PyResult<Array<'py>> {

@@ -78,6 +78,8 @@ def test_each_element_type_goes_in_and_out(element):
         ("i8", -128, -128),
         ("i8", 255, -1),
         ("ui8", 255, 255),
+        ("si8", 127, 127),
+        ("si8", -128, -128),
         ("si16", -5, -5),
         ("i32", np.int64(7), 7),
         ("i64", -(2**63), -(2**63)),
@@ -108,6 +110,11 @@ def test_numbers_go_in_and_out(type, given, expected):
         ("i8", 256, ValueError),
         ("i8", -129, ValueError),
         ("ui8", -1, ValueError),
+        ("si8", 128, ValueError),
+        ("si64", 2**63, ValueError),
+        ("tensor<si8>", 200, ValueError),
+        ("tensor<2xsi8>", np.ones(2, np.uint8), TypeError),
+        ("memref<*xsi32>", np.ones(2, np.uint32), TypeError),
         ("i64", 2**200, ValueError),
         ("f64", 10**400, ValueError),
         ("tensor<2xf32>", [1.0, 2.0], TypeError),
@@ -270,3 +277,22 @@ def test_interleaved_arrays_do_not_overlap():
     values = np.ones((1, 4), np.float32)
     add_to()(values[:, ::2], values[:, 1::2])
     assert values.tolist() == [[1, 2, 1, 2]]
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_any_byte_but_0_is_a_true_bool(step):
+    module = rappel.compile("""
+        func.func @widen(%t: tensor<?xi1>) -> tensor<?xi32> {
+          %wide = arith.extui %t : tensor<?xi1> to tensor<?xi32>
+          return %wide : tensor<?xi32>
+        }
+        func.func @move(%m: memref<?xi1>, %from: index, %to: index) {
+          %x = memref.load %m[%from] : memref<?xi1>
+          memref.store %x, %m[%to] : memref<?xi1>
+          return
+        }""")
+    raw = np.uint8([0, 2, 254, 0])
+    bools = raw.view(bool)[::step]
+    assert module.widen(bools).tolist() == [0, 1, 1, 0]
+    module.move(bools, 1, 0)
+    assert raw.tolist() == ([1, 2, 254, 0] if step == 1 else [0, 2, 254, 1])

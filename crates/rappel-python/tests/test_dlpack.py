@@ -104,6 +104,8 @@ def test_only_a_tensor_that_is_known_to_be_writable_is_written(description):
     ("description", "error", "words"),
     [
         ({"device_type": 2}, ValueError, "CPU"),
+        ({"data": None}, ValueError, "no memory"),
+        ({"data": None, "byte_offset": 8}, ValueError, "no memory"),
         ({"major": 2}, TypeError, "DLPack 2"),
         ({"lanes": 2}, TypeError, "2 lanes"),
         ({"code": 0}, TypeError, "int32"),

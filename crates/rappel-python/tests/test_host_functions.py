@@ -81,6 +81,7 @@ def test_an_exception_ends_the_call(error):
     [
         (["i32"], None, TypeError),
         (["i8"], 1000, ValueError),
+        (["si8"], 200, ValueError),
         (["i32", "i32"], 1, TypeError),
         (["i32", "i32"], (1, 2, 3), TypeError),
         (["tensor<2xf32>"], np.ones(3, np.float32), ValueError),
@@ -118,3 +119,52 @@ def test_a_cycle_through_a_host_function_is_collected():
     del owner
     gc.collect()
     assert function() is None
+
+
+@pytest.mark.parametrize(("element", "dtype"), [("i1", "?"), ("f32", "f4"), ("complex<f64>", "c16")])
+def test_overlapping_memrefs_keep_each_others_writes(element, dtype):
+    def host(first, second):
+        first[1] = second[1] = 1
+
+    values = np.zeros(4, dtype)
+    through([f"memref<?x{element}>"] * 2, [], host)(values[:3], values[1:])
+    assert values.tolist() == [0, 1, 1, 0]
+
+
+def test_a_memref_that_is_given_twice_is_one_array():
+    def host(first, second):
+        first += 1
+        second += 2
+
+    value = np.zeros((), np.float32)
+    through(["memref<f32>"] * 2, [], host)(value, value)
+    assert value == 3
+
+
+@pytest.mark.parametrize(("dtype", "step"), [("=f4", 1), ("=f4", 2), (">f4", 1)])
+def test_what_is_written_meanwhile_is_kept(dtype, step):
+    values = np.zeros(3 * step, dtype)[::step]
+
+    def host(copy):
+        copy[0], values[1], copy[2] = 1, 2, -0.0
+
+    through(["memref<?xf32>"], [], host)(values)
+    assert str(values.tolist()) == "[1.0, 2.0, -0.0]"
+
+
+def test_any_byte_but_0_from_the_host_is_a_true_bool():
+    twos, target = np.uint8([2, 2]).view(bool), np.zeros(2, bool)
+    result = through(["memref<?xi1>"], ["tensor<?xi1>"], lambda copy: copy.view(np.uint8).fill(2) or twos)(target)
+    assert result.tobytes() == target.tobytes() == bytes([1, 1])
+
+
+def test_a_copy_that_finds_no_memory_is_a_memory_error():
+    vast = np.broadcast_to(np.True_, (2**60,))
+    with pytest.raises(MemoryError):
+        through([], ["tensor<?xi1>"], lambda: vast)()
+    source = """
+        !strided = memref<?xi1, strided<[?]>>
+        func.func private @host(!strided)
+        func.func @f(%m: !strided) { call @host(%m) : (!strided) -> () return }"""
+    with pytest.raises(MemoryError):
+        rappel.compile(source, functions={"host": len}).f(np.ndarray(vast.shape, bool, bytearray(1), strides=(0,)))

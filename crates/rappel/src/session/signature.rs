@@ -33,6 +33,8 @@ pub struct Parameter {
     pub spelling: String,
     /// What Rust has for it.
     pub kind: Kind,
+    /// Whether it, or its element, is an integer with a sign, such as `si8`. Its [`Scalar`] is the signless one.
+    pub is_signed: bool,
 }
 
 /// What Rust has for an argument or a result.
@@ -125,8 +127,14 @@ impl Reader<'_> {
     pub fn parameter(&self, ty: Type, buffered: Type) -> Result<Parameter, String> {
         let spelling = self.ctx.show(ty).to_string();
         let buffer = || self.buffer(buffered, ty.is_tensor(self.ctx)).map(Kind::Buffer);
+        let element = match buffered.kind(self.ctx) {
+            TypeKind::MemRef(memref) => memref.element,
+            TypeKind::UnrankedMemRef { element, .. } => element,
+            _ => ty,
+        };
+        let is_signed = matches!(element.kind(self.ctx), TypeKind::Integer { sign: Signedness::Signed, .. });
         match self.scalar(ty).map(Kind::Scalar).or_else(buffer) {
-            Some(kind) => Ok(Parameter { name: None, spelling, kind }),
+            Some(kind) => Ok(Parameter { name: None, spelling, kind, is_signed }),
             None => Err(format!("its `{spelling}` has no counterpart in the host")),
         }
     }

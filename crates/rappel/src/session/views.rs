@@ -86,13 +86,9 @@ impl<'a> AnyView<'a> {
         (self.is_writable && self.element.is_stored_as(T::SCALAR)).then(|| ViewMut(self.alias(true), PhantomData))
     }
 
-    /// A dense copy.
-    ///
-    /// # Panics
-    ///
-    /// If there is no memory for it.
-    pub fn to_buffer(&self) -> Buffer {
-        Buffer::copy_of(self).expect("there is memory for a copy")
+    /// A dense copy. It is an error if there is no memory for it.
+    pub fn to_buffer(&self) -> Result<Buffer, Diagnostic> {
+        Buffer::copy_of(self)
     }
 
     fn alias(&self, is_writable: bool) -> Self {
