@@ -135,13 +135,9 @@ impl Bufferization {
     /// Whether the function has tensors, and none of them is in a buffer that the program sees in another way.
     pub(crate) fn may_move_reads(&self, symbols: &Symbols, function: OpRef) -> bool {
         let scope = Scope { options: &self.options, rewrites: &self.rewrites, symbols, shared: self };
-        let (mut is_exposed, count) =
-            (false, function.regions().first().map_or(0, |&region| function.body.region_arguments(region).len()));
-        function.body.walk(Body::ROOT, &mut |op| {
-            is_exposed |= function.at(op).get::<bufferization::ToTensor>().is_some_and(|adoption| adoption.restrict);
-        });
+        let count = function.regions().first().map_or(0, |&region| function.body.region_arguments(region).len());
         has_tensors(function.ctx, function.body)
-            && !is_exposed
+            && !adopts_buffers(function)
             && !(0..count).any(|index| scope.writes_argument(function, index))
     }
 
@@ -190,6 +186,15 @@ impl Bufferization {
         }
         Ok(globals)
     }
+}
+
+/// Whether a tensor of the function, which is its body's one item, is some memref's own buffer.
+pub(crate) fn adopts_buffers(function: OpRef) -> bool {
+    let mut adopts = false;
+    function.body.walk(Body::ROOT, &mut |op| {
+        adopts |= function.at(op).get::<bufferization::ToTensor>().is_some_and(|adoption| adoption.restrict);
+    });
+    adopts
 }
 
 fn become_symbol(body: &mut Body, item: Op, state: &OpState) {

@@ -3,20 +3,22 @@
 use std::collections::BTreeMap;
 
 use rappel_core::prelude::*;
-use rappel_dialects::{affine, memref, scf};
+use rappel_dialects::{affine, func, memref, scf};
 use rappel_passes::Rewriter;
 
 use super::nest::element_size;
 
 /// A cache line.
 const ALIGNMENT: u64 = 64;
-/// A larger temporary may be on a path that is never taken, and so must not make the call fail.
+/// More than this may be on a path that is never taken, and so must not make the call fail.
 const LARGEST: u64 = 1 << 30;
 /// How many gaps are looked at for each temporary.
 const MOST_GAPS: usize = 64;
 
 #[derive(Default)]
 struct Layout {
+    /// The outermost ops that it is for.
+    stretch: HashSet<Op>,
     /// The length of each gap, by its start.
     gaps: BTreeMap<u64, u64>,
     size: u64,
@@ -26,30 +28,47 @@ struct Layout {
     frees: Vec<Op>,
 }
 
-/// Gathers the temporaries of each of the function's blocks.
+/// Gathers the temporaries of each stretch of the function that calls nothing. A recursion would hold them all at each level.
 pub fn gather(rw: &mut Rewriter, function: Op) -> Result<()> {
-    let blocks: Vec<Block> = rw.body().regions(function).iter().flat_map(|&region| rw.body().blocks(region)).collect();
-    for block in blocks {
-        let (mut layout, mut span) = (Layout::default(), None);
-        for op in rw.body().ops(block) {
-            let events = layout.placed.len() + layout.frees.len();
-            layout.visit(rw, rw.at(op));
-            if layout.placed.len() + layout.frees.len() > events {
-                span = Some((span.map_or(op, |(first, _)| first), op));
-            }
+    let mut holders = vec![function];
+    while let Some(holder) = holders.pop() {
+        let blocks: Vec<Block> =
+            rw.body().regions(holder).iter().flat_map(|&region| rw.body().blocks(region)).collect();
+        for block in blocks {
+            let ops: Vec<(Op, bool)> = rw.body().ops(block).map(|op| (op, calls(rw.at(op)))).collect();
+            holders.extend(ops.iter().filter(|&&(op, calls)| calls && is_serial_loop(rw.at(op))).map(|entry| entry.0));
+            ops.split(|entry| entry.1)
+                .try_for_each(|stretch| gather_within(rw, stretch.iter().map(|entry| entry.0)))?;
         }
-        let Some((first, last)) =
-            span.filter(|&(first, _)| layout.placed.len() > 1 || !rw.at(first).is::<memref::Alloc>())
-        else {
-            continue;
-        };
-        let source = allocate(rw.take(first), layout.size as i64)?;
-        rw.after(last).effect(memref::Dealloc { memref: source })?;
-        layout.frees.into_iter().for_each(|free| rw.erase(free));
-        for (alloc, start) in layout.placed {
-            let byte_shift = rw.take(alloc).int(Type::INDEX, start as i64);
-            rw.replace_with(memref::View { source, byte_shift, sizes: &[] });
+    }
+    Ok(())
+}
+
+fn calls(op: OpRef) -> bool {
+    op.is::<func::Call>() || op.is::<func::CallIndirect>() || op.children().any(calls)
+}
+
+fn is_serial_loop(op: OpRef) -> bool {
+    [scf::For::DEF, scf::While::DEF, affine::For::DEF].contains(&op.def())
+}
+
+fn gather_within(rw: &mut Rewriter, ops: impl Iterator<Item = Op> + Clone) -> Result<()> {
+    let (mut layout, mut span) = (Layout { stretch: ops.clone().collect(), ..default() }, None);
+    for op in ops {
+        let events = layout.placed.len() + layout.frees.len();
+        layout.visit(rw, rw.at(op));
+        if layout.placed.len() + layout.frees.len() > events {
+            span = Some((span.map_or(op, |(first, _)| first), op));
         }
+    }
+    let is_worth_it = |&(first, _): &(Op, Op)| layout.placed.len() > 1 || !rw.at(first).is::<memref::Alloc>();
+    let Some((first, last)) = span.filter(is_worth_it) else { return Ok(()) };
+    let source = allocate(rw.take(first), layout.size as i64)?;
+    rw.after(last).effect(memref::Dealloc { memref: source })?;
+    layout.frees.into_iter().for_each(|free| rw.erase(free));
+    for (alloc, start) in layout.placed {
+        let byte_shift = rw.take(alloc).int(Type::INDEX, start as i64);
+        rw.replace_with(memref::View { source, byte_shift, sizes: &[] });
     }
     Ok(())
 }
@@ -63,19 +82,22 @@ pub fn allocate(rw: &mut Rewriter, bytes: i64) -> Result<Value> {
     rw.emit_state(&mut state)
 }
 
-/// The room that an op needs, if it allocates a temporary that its own block frees.
-fn room_for(rw: &Rewriter, op: OpRef) -> Option<u64> {
+/// The room that an op needs, if it allocates a temporary that its own block frees, within the stretch.
+fn room_for(rw: &Rewriter, op: OpRef, stretch: &HashSet<Op>) -> Option<u64> {
     (op.is::<memref::Alloc>() && op.attr(memref::CHECKED).is_some()).then_some(())?;
     let ty = op.result_types()[0].as_memref(op.ctx).filter(|ty| ty.layout.is_none() && ty.space.is_none())?;
     let bytes = op.result_types()[0].element_count(op.ctx)?.checked_mul(element_size(ty.element)? as u64)?;
-    let is_free =
-        |(user, _): User| rw.at(user).is::<memref::Dealloc>() && rw.body().block_of(user) == rw.body().block_of(op.id);
+    let is_free = |(user, _): User| {
+        rw.at(user).is::<memref::Dealloc>()
+            && rw.body().block_of(user) == rw.body().block_of(op.id)
+            && stretch.contains(&user) == stretch.contains(&op.id)
+    };
     (bytes <= LARGEST && rw.users(op.result(0)).any(is_free)).then(|| bytes.max(1).next_multiple_of(ALIGNMENT))
 }
 
 impl Layout {
     fn visit(&mut self, rw: &Rewriter, op: OpRef) {
-        if let Some(length) = room_for(rw, op) {
+        if let Some(length) = room_for(rw, op, &self.stretch).filter(|_| self.size <= LARGEST) {
             let start = self.take(length);
             self.live.insert(op.result(0), (start, length));
             self.placed.push((op.id, start));
@@ -84,7 +106,7 @@ impl Layout {
         {
             self.release(start, length);
             self.frees.push(op.id);
-        } else if [scf::For::DEF, scf::While::DEF, affine::For::DEF].contains(&op.def()) {
+        } else if is_serial_loop(op) {
             op.children().for_each(|inner| self.visit(rw, inner));
         }
     }

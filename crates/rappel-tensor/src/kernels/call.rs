@@ -106,3 +106,9 @@ pub fn first_element(rw: &mut Rewriter, source: Value) -> Result<Value> {
     };
     offset(rw, base, count, inner_type(ty.element_or_self(ctx)))
 }
+
+/// Whether this is one of the function's own arguments.
+pub fn is_argument(rw: &Rewriter, value: Value) -> bool {
+    let entry = rw.body().first_op(Body::ROOT).and_then(|function| rw.body().entry(rw.body().regions(function)[0]));
+    rw.body().defining_op(value).is_none() && rw.body().defining_block(value) == entry
+}

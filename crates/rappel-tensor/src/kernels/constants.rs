@@ -131,7 +131,7 @@ pub fn tabulate(
         Kind::Index(form) => Step::Index(line(form)),
         Kind::Load(place) => Step::Load(load(place, node.ty)),
         Kind::Padded(place, guards) => Step::Padded(load(place, node.ty), guards.iter().map(bound).collect()),
-        _ => Step::Op(operation(ctx, &nest, node).unwrap_or_else(|| Box::new(|_, _| 0))),
+        _ => Step::Op(operation(ctx, &nest, node).expect("the nest is known")),
     };
     let program = Program {
         nodes: &nest.nodes,

@@ -3,8 +3,10 @@
 use std::sync::{Mutex, PoisonError};
 
 use rappel_core::prelude::*;
-use rappel_dialects::func;
+use rappel_dialects::{bufferization, func};
 use rappel_passes::{Inlinable, Preparation, Rewriter};
+
+use crate::bufferize::adopts_buffers;
 
 /// A function may gain this many times its own ops, and [`ALLOWANCE`] more.
 const GROWTH: usize = 8;
@@ -36,18 +38,19 @@ impl Inliner {
                 return;
             }
             let mut rw = Rewriter::new(ctx, body);
-            for (call, name) in calls.into_iter().rev() {
-                let Some(stub) = cx.symbols.get(name).filter(|_| sizes().get(&name).is_none_or(|&size| size <= room))
-                else {
-                    continue;
-                };
+            let mut by_callee = HashMap::<Name, Vec<Op>>::new();
+            calls.iter().for_each(|&(call, name)| by_callee.entry(name).or_default().push(call));
+            for (name, calls) in calls.iter().rev().filter_map(|(_, name)| by_callee.remove_entry(name)) {
+                let stub = cx.symbols.get(name).filter(|_| sizes().get(&name).is_none_or(|&size| size <= room));
                 // A callee's error is told when its own turn comes.
-                let loaded = cx.load(stub).ok().filter(|_| is_plain(stub));
-                let callee = loaded
-                    .as_ref()
-                    .and_then(|loaded| Inlinable::of(module, cx.folds(), loaded.op(ctx, loaded.first_op(Body::ROOT)?)));
+                let Some(loaded) = stub.map(|stub| cx.load(stub).ok()) else { continue };
+                let function = loaded.as_ref().and_then(|loaded| Some(loaded.op(ctx, loaded.first_op(Body::ROOT)?)));
+                let callee = function
+                    .filter(|&function| is_plain(function))
+                    .and_then(|function| Inlinable::of(module, cx.folds(), function));
                 sizes().insert(name, callee.as_ref().map_or(usize::MAX, Inlinable::size));
-                if let Some(callee) = callee.filter(|callee| callee.size() <= room) {
+                let Some(callee) = callee else { continue };
+                for call in calls.into_iter().rev().take(room / callee.size().max(1)) {
                     room -= callee.size();
                     rw.inline_call(call, &callee, &mut 0);
                 }
@@ -56,10 +59,11 @@ impl Inliner {
     }
 }
 
-/// Whether no other definition may take the function's place, and it says nothing of its arguments' buffers.
+/// Whether no other definition may take the function's place, and it says nothing of its tensors' buffers.
 fn is_plain(function: OpRef) -> bool {
     let ctx = function.ctx;
     let mut lists = function.attr("arg_attrs").and_then(|attrs| attrs.as_array(ctx)).unwrap_or_default().iter();
     function.attr("llvm.linkage").is_none()
-        && lists.all(|attrs| attrs.entry(ctx, rappel_dialects::bufferization::WRITABLE).is_none())
+        && !adopts_buffers(function)
+        && lists.all(|attrs| attrs.entry(ctx, bufferization::WRITABLE).is_none())
 }

@@ -9,7 +9,7 @@ use rappel_dialects::{llvm, memref};
 use rappel_passes::Rewriter;
 
 use super::buffers::{Buffer, Buffers};
-use super::call::{as_inner, call, first_element, may_be_within, metadata};
+use super::call::{as_inner, call, first_element, is_argument, may_be_within, metadata};
 use super::emit::{Emitter, compare};
 use super::form::Form;
 use super::library::Library;
@@ -145,7 +145,7 @@ impl Site<'_> {
     }
 
     /// Builds the check of all that the kernel takes for granted. It writes the buffers from `first_written` on.
-    fn is_safe(&self, rw: &mut Rewriter, buffers: &[usize], first_written: usize) -> Result<Value> {
+    fn is_safe(&mut self, rw: &mut Rewriter, buffers: &[usize], first_written: usize) -> Result<Value> {
         let (mut conditions, mut extents) = (Values::new(), HashMap::new());
         for (position, &buffer) in buffers.iter().enumerate() {
             let (ctx, source) = (rw.ctx, self.buffers[buffer].value.unwrap_or_default());
@@ -177,39 +177,40 @@ impl Site<'_> {
         conditions.into_iter().try_fold(rw.int(Type::I1, 1), |all, condition| rw.integer(IntOp::And, all, condition))
     }
 
-    fn number(&self, rw: &mut Rewriter, form: &Form) -> Result<Value> {
+    fn number(&mut self, rw: &mut Rewriter, form: &Form) -> Result<Value> {
         self.symbols.index(rw, form).and_then(|index| as_inner(rw, index))
     }
 
+    /// The stride and the size of each.
+    fn dimensions(&self, buffer: usize) -> Vec<(Form, Form)> {
+        self.strides[buffer].iter().cloned().zip(self.buffers[buffer].shape.clone()).collect()
+    }
+
     /// Each stride must clear all that the shorter ones reach.
-    fn has_distinct_elements(&self, rw: &mut Rewriter, buffer: usize, conditions: &mut Values) -> Result<()> {
-        let mut dimensions: Vec<_> = self.strides[buffer]
-            .iter()
-            .zip(&self.buffers[buffer].shape)
-            .filter(|(_, size)| !size.is(1))
-            .rev()
-            .collect();
+    fn has_distinct_elements(&mut self, rw: &mut Rewriter, buffer: usize, conditions: &mut Values) -> Result<()> {
+        let mut dimensions: Vec<_> =
+            self.dimensions(buffer).into_iter().filter(|(_, size)| !size.is(1)).rev().collect();
         if dimensions.iter().all(|(stride, _)| stride.is_static()) {
             dimensions.sort_by_key(|(stride, _)| stride.constant());
         }
         let mut reach = Form::default();
         for (stride, size) in dimensions {
-            let (lhs, rhs) = (self.number(rw, &reach)?, self.number(rw, stride)?);
+            let (lhs, rhs) = (self.number(rw, &reach)?, self.number(rw, &stride)?);
             conditions.push(compare(rw, CmpIPredicate::Slt, lhs, rhs)?);
-            reach = &reach + &(stride * &(size - &1.into()));
+            reach = &reach + &(&stride * &(&size - &1.into()));
         }
         Ok(())
     }
 
     /// The address of a buffer's first byte, and that of the one after its last.
-    fn extent(&self, rw: &mut Rewriter, buffer: usize) -> Result<[Value; 2]> {
-        let Buffer { element, ref shape, value, .. } = self.buffers[buffer];
+    fn extent(&mut self, rw: &mut Rewriter, buffer: usize) -> Result<[Value; 2]> {
+        let Buffer { element, value, .. } = self.buffers[buffer];
         let (bytes, zero) = (Form::from(element_size(element).unwrap_or(1)), rw.int(Type::I64, 0));
         let value = first_element(rw, value.unwrap_or_default())?;
         let mut start = rw.emit_as(llvm::PtrToInt { value }, Type::I64)?;
         let mut end = self.number(rw, &bytes).and_then(|bytes| rw.add(start, bytes))?;
-        for (stride, size) in self.strides[buffer].iter().zip(shape) {
-            let reach = self.number(rw, &(&(stride * &bytes) * &(size - &1.into())))?;
+        for (stride, size) in self.dimensions(buffer) {
+            let reach = self.number(rw, &(&(&stride * &bytes) * &(&size - &1.into())))?;
             start = rw.integer(IntOp::MinS, reach, zero).and_then(|below| rw.add(start, below))?;
             end = rw.integer(IntOp::MaxS, reach, zero).and_then(|above| rw.add(end, above))?;
         }
@@ -230,11 +231,7 @@ fn are_apart(rw: &Rewriter, a: Value, b: Value) -> bool {
     };
     let is_new = |value| maker(value).is_some_and(|op| op.is::<memref::Alloc>() || op.is::<memref::Alloca>());
     let global = |value| rw.definition::<memref::GetGlobal>(value).map(|global| global.name);
-    let is_argument = |value| {
-        let region = rw.body().first_op(Body::ROOT).map(|function| rw.body().regions(function)[0]);
-        maker(value).is_none() && rw.body().defining_block(value) == region.and_then(|region| rw.body().entry(region))
-    };
-    let is_known = |value| is_new(value) || global(value).is_some() || is_argument(value);
+    let is_known = |value| is_new(value) || global(value).is_some() || is_argument(rw, value);
     let (a, b) = (root(a), root(b));
     a != b
         && is_known(a)

@@ -218,6 +218,13 @@ impl Nest {
         self.loads().chain(self.stores.iter().map(|store| &store.place))
     }
 
+    /// Each place with its elements' type, and whether all that is done there is a plain load or a store.
+    pub fn accesses(&self) -> impl Iterator<Item = (&Place, Type, bool)> {
+        let loads =
+            self.nodes.iter().filter_map(|node| Some((node.place()?, node.ty, matches!(node.kind, Kind::Load(_)))));
+        loads.chain(self.stores.iter().map(|store| (&store.place, self.nodes[store.value].ty, true)))
+    }
+
     pub fn indices(&self) -> impl Iterator<Item = &Form> {
         self.nodes.iter().flat_map(Node::indices).chain(self.stores.iter().map(|store| &store.place.index))
     }
@@ -300,10 +307,11 @@ impl Nest {
 
     /// Once no accumulator is left, a reduction's loops are either not needed, or as any others.
     pub fn drop_idle_reductions(&mut self) {
-        if !self.accumulators.is_empty() {
-        } else if self.stores.iter().all(|store| !store.is_inner) {
+        let are_all =
+            |is_inner| self.accumulators.is_empty() && self.stores.iter().all(|store| store.is_inner == is_inner);
+        if are_all(false) {
             *self = self.reordered(&each(self.parallels()).collect::<Vec<_>>());
-        } else if self.stores.iter().all(|store| store.is_inner) {
+        } else if are_all(true) {
             self.loops.iter_mut().for_each(|each| each.is_reduction = false);
             self.stores.iter_mut().for_each(|store| store.is_inner = false);
         }

@@ -183,6 +183,10 @@ pub fn find_combiners(nest: &mut Nest, is_strict: bool) {
                 && uses[next] == 1
                 && (EXACT_COMBINERS.contains(def) || !is_strict && LOOSE_COMBINERS.contains(def))
         });
+        // What its flags promise of the sums in the source's order need not hold for others.
+        if let Some(combiner) = nest.accumulators[of].combiner {
+            nest.nodes[next] = Node::op(combiner, nest.nodes[next].ty, &nest.nodes[next].operands);
+        }
     }
 }
 
@@ -370,8 +374,9 @@ impl Walk<'_, '_, '_> {
         };
         let mut add = |def, ty, operands: &[Id]| self.nest.add(Node::op(def, ty, operands));
         match exponent {
+            _ if self.reader.is_strict => None,
             2 => Some(add(arith::MulF::DEF, ty, &[base, base])),
-            3..=HIGHEST_POWER if ty == Type::F32 && !self.reader.is_strict => {
+            3..=HIGHEST_POWER if ty == Type::F32 => {
                 let wide = add(arith::ExtF::DEF, Type::F64, &[base]);
                 let product = (1..exponent).fold(wide, |product, _| add(arith::MulF::DEF, Type::F64, &[product, wide]));
                 Some(add(arith::TruncF::DEF, ty, &[product]))

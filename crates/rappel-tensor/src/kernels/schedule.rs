@@ -43,10 +43,7 @@ pub struct Turn {
 impl Turn {
     /// The loops for which the fewest elements are moved one at a time, if transposing does any good.
     pub fn of(nest: &Nest, machine: Machine) -> Option<Self> {
-        let loads =
-            nest.nodes.iter().filter_map(|node| Some((node.place()?, node.ty, matches!(node.kind, Kind::Load(_)))));
-        let accesses: Vec<_> =
-            loads.chain(nest.stores.iter().map(|store| (&store.place, nest.nodes[store.value].ty, true))).collect();
+        let accesses: Vec<_> = nest.accesses().collect();
         let is_dense = |&of: &usize| {
             nest.loops[of].size.estimate() >= lanes(nest, of, machine) as f64
                 && accesses.iter().any(|access| access.0.index.step(of).is(1))

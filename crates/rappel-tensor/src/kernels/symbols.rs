@@ -19,13 +19,18 @@ enum Meaning {
     Value(Value),
     /// The size of a tensor's or a memref's dimension.
     Size(Value, usize),
-    Sum(Form),
+    /// An integer as an `index`.
+    Cast(Value),
+    /// A size that is too long to spell each time.
+    Long(Form),
 }
 
 #[derive(Default)]
 pub struct SymbolTable {
     meanings: Vec<Meaning>,
     numbers: HashMap<Meaning, Symbol>,
+    /// For the first symbols, the value of each that is long. Those are built once, and the others where they are used.
+    built: Vec<Option<Value>>,
     /// The sizes of the tensors that may come not to exist.
     shapes: HashMap<Value, Vec<Form>>,
 }
@@ -38,9 +43,13 @@ impl SymbolTable {
         })
     }
 
-    /// An `index` as a form of one term.
+    /// An `index`, or an integer that is cast to one, as a form of one term.
     pub fn form(&mut self, rw: &Rewriter, value: Value) -> Form {
-        self.found(rw, value, MOST_STEPS)
+        match rw.known_int(value) {
+            _ if rw.ty(value) == Type::INDEX => self.found(rw, value, MOST_STEPS),
+            Some(number) => number.into(),
+            None => Form::symbol(self.intern(Meaning::Cast(value))),
+        }
     }
 
     pub fn mixed(&mut self, rw: &Rewriter, entry: Mixed) -> Form {
@@ -73,9 +82,13 @@ impl SymbolTable {
         Some(&self.found(rw, input, steps) * &factor.into())
     }
 
-    /// A size as a form of one term.
-    pub fn one_term(&mut self, size: Form) -> Form {
-        if size.is_one_term() { size } else { Form::symbol(self.intern(Meaning::Sum(size))) }
+    /// A size as a form of one short term.
+    pub fn shortened(&mut self, size: Form) -> Form {
+        if size.is_one_term() && size.length() <= LONGEST {
+            size
+        } else {
+            Form::symbol(self.intern(Meaning::Long(size)))
+        }
     }
 
     /// The sizes of a ranked tensor or memref.
@@ -105,17 +118,25 @@ impl SymbolTable {
         Node::leaf(kind, inner_type(ty))
     }
 
-    /// Builds a symbol's value.
-    pub fn value(&self, rw: &mut Rewriter, symbol: Symbol) -> Result<Value> {
-        match &self.meanings[symbol as usize] {
-            Meaning::Value(value) => Ok(*value),
-            Meaning::Size(value, dimension) => crate::linalg::size_of(rw, *value, *dimension),
-            Meaning::Sum(form) => self.index(rw, form),
+    /// Builds a symbol's value. Each call must be at a place that the earlier ones dominate.
+    pub fn value(&mut self, rw: &mut Rewriter, symbol: Symbol) -> Result<Value> {
+        // In this order, each finds those within it built.
+        while self.built.len() <= symbol as usize {
+            let long =
+                if let Meaning::Long(form) = &self.meanings[self.built.len()] { Some(form.clone()) } else { None };
+            let value = long.map(|form| self.index(rw, &form)).transpose()?;
+            self.built.push(value);
+        }
+        match self.meanings[symbol as usize] {
+            Meaning::Value(value) => Ok(value),
+            Meaning::Size(value, dimension) => crate::linalg::size_of(rw, value, dimension),
+            Meaning::Cast(value) => rw.emit_as(arith::IndexCast { value }, Type::INDEX),
+            Meaning::Long(_) => Ok(self.built[symbol as usize].expect("it has just been built")),
         }
     }
 
     /// Builds a form that has no counter, as an `index`.
-    pub fn index(&self, rw: &mut Rewriter, form: &Form) -> Result<Value> {
+    pub fn index(&mut self, rw: &mut Rewriter, form: &Form) -> Result<Value> {
         form.build(rw, Type::INDEX, &[], &mut |rw, symbol| self.value(rw, symbol))
     }
 }

@@ -7,8 +7,6 @@ use rappel_passes::Rewriter;
 use super::values::{combine, load, store, widen, with_lanes};
 use super::{Emitter, call_function, for_each, offset, offset_by, repeat, up_to, with};
 
-pub const LINE_BYTES: i64 = 64;
-
 #[derive(Clone, Copy)]
 pub struct Microkernel {
     pub ty: Type,
@@ -38,43 +36,13 @@ pub struct Arguments {
     pub run_step: Value,
     pub terms: Value,
     pub term_step: Value,
-    /// Before each panel, this many cache lines of the one that takes its place in the next block are asked for.
-    pub lines_ahead: Value,
-    pub ahead: Value,
 }
 
 impl Arguments {
-    fn fields(&mut self) -> [&mut Value; 13] {
-        let Self {
-            rows,
-            panel,
-            panel_step,
-            panels,
-            sums,
-            sums_step,
-            continues,
-            runs,
-            run_step,
-            terms,
-            term_step,
-            lines_ahead,
-            ahead,
-        } = self;
-        [
-            rows,
-            panel,
-            sums,
-            continues,
-            panel_step,
-            panels,
-            sums_step,
-            runs,
-            run_step,
-            terms,
-            term_step,
-            lines_ahead,
-            ahead,
-        ]
+    fn fields(&mut self) -> [&mut Value; 11] {
+        let Self { rows, panel, panel_step, panels, sums, sums_step, continues, runs, run_step, terms, term_step } =
+            self;
+        [rows, panel, sums, continues, panel_step, panels, sums_step, runs, run_step, terms, term_step]
     }
 }
 
@@ -105,17 +73,7 @@ impl Microkernel {
         let (panels, runs, run_length) =
             (up_to(rw, given.panels), up_to(rw, given.runs), with(rw, IntOp::Mul, given.terms, self.column_step)?);
         for_each(rw, panels, &mut |rw, number| {
-            let passed = rw.mul(number, given.panel_step)?;
-            let (panel, ahead, lines) = (
-                offset(rw, given.panel, passed, ty)?,
-                offset(rw, given.ahead, passed, ty)?,
-                up_to(rw, given.lines_ahead),
-            );
-            for_each(rw, lines, &mut |rw, line| {
-                let address =
-                    with(rw, IntOp::Mul, line, LINE_BYTES).and_then(|count| offset(rw, ahead, count, Type::I8))?;
-                rw.effect(llvm::intrinsics::Prefetch { address, rw: 0, hint: 2, cache: 1 })
-            })?;
+            let panel = rw.mul(number, given.panel_step).and_then(|count| offset(rw, given.panel, count, ty))?;
             let tile = with(rw, IntOp::Mul, number, width).and_then(|count| offset(rw, given.sums, count, ty))?;
             let sums = rw.if_else(given.continues, &vec![vector; count], &mut |rw, continues| match continues {
                 true => self

@@ -65,10 +65,7 @@ pub fn emit_by(
         vector.map_or(vec![1], |vector| widths(&nest, vector, vectors.unwrap_or_else(|| vectors_for(&nest)), frame)),
     );
     let mut sweep = Sweep { nest, frame, sets, vector, widths, tracks: Vec::new() };
-    let loads = sweep.nest.nodes.iter().filter_map(|node| Some((node.place()?, node.ty)));
-    for (place, ty) in
-        loads.chain(sweep.nest.stores.iter().map(|store| (&store.place, sweep.nest.nodes[store.value].ty)))
-    {
+    for (place, ty, _) in sweep.nest.accesses() {
         let track = (track_of(place), ty);
         sweep.tracks.extend(Some(track).filter(|track| !sweep.tracks.contains(track)));
     }
@@ -122,8 +119,11 @@ fn waits(nest: &Nest) -> Vec<LoopSet> {
     for (id, node) in nest.nodes.iter().enumerate().rev() {
         node.operands.iter().for_each(|&operand| is_outer[operand] |= is_outer[id]);
     }
+    let may_be_empty =
+        each(nest.reductions()).filter(|&of| !nest.loops[of].size.is_static()).fold(0, |set, of| set | 1 << of);
     for (id, node) in nest.nodes.iter().enumerate().filter(|&(id, _)| !is_outer[id]) {
-        let own = if node.may_trap() { DURING } else { 0 };
+        let may_be_outside = node.place().is_some_and(|place| may_be_empty & !place.index.loops() != 0);
+        let own = if node.may_trap() || may_be_outside { DURING } else { 0 };
         sets[id] = node.operands.iter().fold(sets[id] | own, |set, &operand| set | sets[operand]);
     }
     sets

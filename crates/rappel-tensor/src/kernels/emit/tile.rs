@@ -13,7 +13,7 @@ use super::super::contraction::Contraction;
 use super::super::form::{Form, each};
 use super::super::nest::{Kind, Nest, Node, Place, element_size};
 use super::super::schedule::{Turn, has_plain_edges, vector_loop};
-use super::microkernel::{Arguments, LINE_BYTES, Microkernel};
+use super::microkernel::{Arguments, Microkernel};
 use super::stream::{finishing, starting};
 use super::transpose;
 use super::{
@@ -24,13 +24,11 @@ use super::{
 /// The most of each row that a block of terms takes.
 const ROW_BYTES: i64 = 2048;
 /// The size of a block of panels, for each byte of a vector. Processors with wider vectors have larger caches.
-const PANELS_BYTES: i64 = 6144;
+const PANELS_BYTES: i64 = 4096;
 const MOST_PANELS: i64 = 32;
 /// With no more tiles of rows than this, panels are read where they lie, this many terms at a time.
 const FEW_TILES: i64 = 2;
 const UNPACKED_TERMS: i64 = 8;
-/// More requests than this at once would stall the processor.
-const MOST_LINES_AHEAD: i64 = 48;
 const SUMS_BYTES: i64 = 128 << 10;
 /// Terms that lie this far apart would crowd a few sets of the cache, so their rows are packed.
 const FAR_BYTES: f64 = 512.0;
@@ -72,7 +70,6 @@ struct Driver<'d> {
 /// A block of panels and of terms.
 struct Piece {
     panels: [Value; 2],
-    tiles: [Value; 2],
     columns: Form,
     /// The turns of the chunked loop.
     turns: Form,
@@ -270,7 +267,6 @@ impl Driver<'_> {
             let (is_first, next) = (compare(rw, CmpIPredicate::Eq, block, zero)?, with(rw, IntOp::Add, block, 1)?);
             let piece = Piece {
                 panels,
-                tiles,
                 columns: columns.clone(),
                 turns,
                 is_first,
@@ -373,9 +369,7 @@ impl Driver<'_> {
         }
         let height = rw.sub(end, first)?;
         let given = self.arguments(rw, frame, piece)?;
-        let (ahead, lines_ahead) = self.ahead(rw, piece, &given, tile)?;
-        let arguments =
-            Arguments { sums, sums_step: rw.int(Type::I64, sums_step), continues, ahead, lines_ahead, ..given };
+        let arguments = Arguments { sums, sums_step: rw.int(Type::I64, sums_step), continues, ..given };
         when(rw, has_terms, &mut |rw| self.find_rows(rw, frame, piece, [first, end]))?;
         multiply(emitter, rw, microkernel, &self.blocking.heights(), height, arguments)?;
         when(rw, piece.is_last, &mut |rw| each_row(rw, frame, finishing))
@@ -409,28 +403,6 @@ impl Driver<'_> {
             offset(rw, self.addresses, slot, Type::I64)
                 .and_then(|address| rw.effect(llvm::Store { value, address, ..default() }))
         })
-    }
-
-    /// Constant panels come from memory once. While a block is in use, each tile asks for its share of the next.
-    fn ahead(&self, rw: &mut Rewriter, piece: &Piece, given: &Arguments, tile: Value) -> Result<(Value, Value)> {
-        let Blocking { contraction, microkernel: Microkernel { ty, width, .. }, depth, .. } = *self.blocking;
-        if !contraction.is_packed {
-            return Ok((given.panel, rw.int(Type::I64, 0)));
-        }
-        let (tiles, all) = (
-            rw.sub(piece.tiles[1], piece.tiles[0])?,
-            rw.int(Type::I64, depth * width * element_size(ty).unwrap_or(8) / LINE_BYTES),
-        );
-        let lines =
-            rw.integer(IntOp::CeilDivU, all, tiles).and_then(|lines| with(rw, IntOp::MinS, lines, MOST_LINES_AHEAD))?;
-        // After its last terms, a panel ends where the next one starts.
-        let own = rw.mul(given.runs, given.terms).and_then(|terms| with(rw, IntOp::Mul, terms, width))?;
-        let others = with(rw, IntOp::Sub, given.panels, 1).and_then(|others| rw.mul(others, given.panel_step))?;
-        let zero = rw.int(Type::I64, 0);
-        let next = select(rw, piece.is_last, others, zero).and_then(|others| rw.add(own, others))?;
-        let next = offset(rw, given.panel, next, ty)?;
-        let asked = rw.sub(tile, piece.tiles[0]).and_then(|earlier| rw.mul(earlier, lines))?;
-        Ok((with(rw, IntOp::Mul, asked, LINE_BYTES).and_then(|bytes| offset(rw, next, bytes, Type::I8))?, lines))
     }
 
     fn arguments(&self, rw: &mut Rewriter, frame: &Frame, piece: &Piece) -> Result<Arguments> {

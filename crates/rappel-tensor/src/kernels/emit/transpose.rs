@@ -24,14 +24,11 @@ pub fn emit(emitter: &mut Emitter, rw: &mut Rewriter, frame: &mut Frame, nest: &
     let mut whole = |count: &Form| frame.number(rw, count).map(|count| up_to(rw, count));
     let (points, rows, columns) =
         (whole(&nest.count(others))?, whole(&nest.loops[turn.across].size)?, whole(&nest.loops[turn.along].size)?);
-    let loads = nest
-        .nodes
-        .iter()
-        .filter_map(|node| if let Kind::Load(place) = &node.kind { Some((place, node.ty)) } else { None });
-    let places = loads.chain(nest.stores.iter().map(|store| (&store.place, nest.nodes[store.value].ty)));
-    let turned = places.filter(|&(place, ty)| !is_copy(nest) && is_turned(place, ty, turn));
-    let scratch =
-        turned.map(|(_, ty)| stack(rw, SIDE * SIDE, ty).map(|room| frame.adopt(room))).collect::<Result<Vec<_>>>()?;
+    let turned =
+        nest.accesses().filter(|&(place, ty, is_plain)| is_plain && !is_copy(nest) && is_turned(place, ty, turn));
+    let scratch = turned
+        .map(|(_, ty, _)| stack(rw, SIDE * SIDE, ty).map(|room| frame.adopt(room)))
+        .collect::<Result<Vec<_>>>()?;
     for_each(rw, points, &mut |rw, point| {
         locate(rw, frame, &outer, point, &mut corner)?;
         in_runs(rw, rows, SIDE, &mut |rw, rows| {

@@ -70,7 +70,7 @@ impl<'a> Plan<'_, '_, 'a> {
 
     fn fold(&mut self, rw: &Rewriter, group: &Group) {
         for store in &group.nest.stores {
-            let order = group.nest.dense_order(&store.place.index).unwrap_or_default();
+            let order = group.nest.dense_order(&store.place.index).expect("a plan's stores fill their buffers");
             self.buffers[store.place.buffer].bytes =
                 tabulate(rw.ctx, &self.buffers, &group.nest, store.value, &order, None).into();
         }
@@ -137,7 +137,7 @@ impl<'a> Plan<'_, '_, 'a> {
         })
     }
 
-    fn sizes(&self, rw: &mut Rewriter, shape: &[Form]) -> Result<Vec<Mixed>> {
+    fn sizes(&mut self, rw: &mut Rewriter, shape: &[Form]) -> Result<Vec<Mixed>> {
         shape
             .iter()
             .map(|size| {
@@ -147,8 +147,8 @@ impl<'a> Plan<'_, '_, 'a> {
             .collect()
     }
 
-    fn empty(&self, rw: &mut Rewriter, buffer: usize) -> Result<Value> {
-        let (shape, sizes) = split(self.sizes(rw, &self.buffers[buffer].shape)?);
+    fn empty(&mut self, rw: &mut Rewriter, buffer: usize) -> Result<Value> {
+        let (shape, sizes) = split(self.sizes(rw, &self.buffers[buffer].shape.clone())?);
         rw.emit_as(tensor::Empty { sizes: &sizes }, rw.ctx.tensor_type(&shape, self.buffers[buffer].element))
     }
 

@@ -16,6 +16,7 @@ use rappel_dialects::linalg::{self, IteratorType, Structured, element_of};
 use rappel_dialects::{arith, tensor};
 use rappel_passes::Rewriter;
 
+use self::views::Home;
 use super::Library;
 use super::buffers::{Buffer, Buffers};
 use super::constants::is_known;
@@ -66,6 +67,10 @@ struct Plan<'p, 'l, 'a> {
     handed: HashSet<Value>,
     /// Those of them that other blocks use, and that are not handed on yet.
     escaping: Vec<Value>,
+    /// The dissolved tensors that are views of each buffer.
+    onlookers: HashMap<Home, Values>,
+    /// The ops before the one that the walk has reached, and that one.
+    passed: HashSet<Op>,
     /// The ops that views and nests stand for.
     taken: Vec<Op>,
     /// `None` once it has run or merged.
@@ -91,6 +96,8 @@ pub fn fuse<'a>(library: &mut Library, rw: &mut Rewriter<'a>, block: Block) -> R
         dissolved: default(),
         handed: default(),
         escaping: default(),
+        onlookers: default(),
+        passed: default(),
         taken: default(),
         groups: default(),
         first_open: 0,
@@ -107,6 +114,7 @@ pub fn fuse<'a>(library: &mut Library, rw: &mut Rewriter<'a>, block: Block) -> R
 impl<'a> Plan<'_, '_, 'a> {
     fn visit(&mut self, rw: &Rewriter<'a>, op: OpRef) {
         self.op = op.id;
+        self.passed.insert(op.id);
         if let Some(size) = op.get::<tensor::Dim>().filter(|dim| self.dissolved.contains(&dim.source)).and_then(|dim| {
             self.symbols.shape(rw, dim.source).get(usize::try_from(rw.known_int(dim.index)?).ok()?).cloned()
         }) {
@@ -135,6 +143,8 @@ impl<'a> Plan<'_, '_, 'a> {
             .collect();
         let places: Vec<_> = needed.iter().map(|&value| self.stored(rw, value, View::as_run)).collect();
         // A read that waits past an update would force a copy.
+        let updated = op.aliases().filter(|alias| alias.1 == Aliasing::Updates).map(|alias| op.operands()[alias.2]);
+        updated.for_each(|tensor| self.store_onlookers(rw, tensor));
         let may_update =
             op.operand_types().any(|ty| ty.is_tensor(op.ctx)) && !op.is::<tensor::Extract>() && !op.is::<tensor::Dim>();
         if leads_elsewhere || may_update {
@@ -178,7 +188,7 @@ impl<'a> Plan<'_, '_, 'a> {
             _ => None,
         });
         if let Some(bytes) =
-            bytes.filter(|bytes| buffer.count().is(bytes.len() as i64 / element_size(element).unwrap_or(1)))
+            bytes.filter(|bytes| (&buffer.count() * &element_size(element).unwrap_or(1).into()).is(bytes.len() as i64))
         {
             (buffer.is_constant, buffer.bytes) = (true, Cow::Borrowed(bytes));
             self.folding_room += FOLDING_ALLOWANCE * buffer.count().estimate();
@@ -188,11 +198,14 @@ impl<'a> Plan<'_, '_, 'a> {
     }
 
     /// Notes what an op's result is. If `is_kept`, the op itself can still give it.
-    fn define(&mut self, rw: &Rewriter<'a>, value: Value, view: View, is_kept: bool) {
+    fn define(&mut self, rw: &Rewriter<'a>, value: Value, mut view: View, is_kept: bool) {
+        view.nest.loops.iter_mut().for_each(|each| each.size = self.symbols.shortened(std::mem::take(&mut each.size)));
         let is_modest = view.is_modest();
         self.symbols.set_shape(value, view.shape());
+        let home = self.home_of(rw, &view);
         self.views.insert(value, view);
         if !is_kept {
+            home.into_iter().for_each(|home| self.onlookers.entry(home).or_default().push(value));
             self.dissolved.insert(value);
             let is_elsewhere = rw.users(value).any(|(user, _)| rw.body().block_of(user) != Some(self.block));
             self.escaping.extend(is_elsewhere.then_some(value));

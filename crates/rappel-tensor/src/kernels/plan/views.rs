@@ -7,13 +7,61 @@ use rappel_dialects::shapes::{Slice, groups, kept_by_sizes};
 use rappel_dialects::{arith, tensor};
 use rappel_passes::Rewriter;
 
+use super::super::call::is_argument;
 use super::super::form::Form;
 use super::super::nest::{Kind, Node, inner_type};
 use super::super::reading::suits;
 use super::super::view::View;
 use super::Plan;
 
+/// How many updates and reshapes are looked through for where a tensor's buffer comes from.
+const MOST_STEPS: usize = 16;
+
+/// Whether a tensor's buffer may be a slice of another. Those that a function is given, or that an op makes, are dense.
+fn may_have_gaps(rw: &Rewriter, tensor: Value) -> bool {
+    let maker = |value| rw.body().defining_op(value).map(|op| rw.at(op));
+    let earlier = |&value: &Value| {
+        let op = maker(value).filter(|op| !op.is::<tensor::ExtractSlice>())?;
+        op.aliases().find(|alias| alias.0 == value && alias.1 != Aliasing::MayBe).map(|alias| op.operands()[alias.2])
+    };
+    let origin = std::iter::successors(Some(tensor), earlier).take(MOST_STEPS).last().unwrap_or(tensor);
+    maker(origin).map_or(!is_argument(rw, origin), |op| !op.regions().is_empty() || op.aliases().next().is_some())
+}
+
+/// Where elements lie: in a tensor that the plan does not make, or in a buffer that it does.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Home {
+    Foreign(Value),
+    Own(usize),
+}
+
+fn foreign_home(rw: &Rewriter, tensor: Value) -> Home {
+    let viewed = |&view: &Value| rw.at(rw.body().defining_op(view)?).viewed_by(view);
+    Home::Foreign(std::iter::successors(Some(tensor), viewed).take(MOST_STEPS).last().unwrap_or(tensor))
+}
+
 impl<'a> Plan<'_, '_, 'a> {
+    pub(super) fn home_of(&self, rw: &Rewriter, view: &View) -> Option<Home> {
+        let buffer = view.element().place()?.buffer;
+        Some(self.buffers[buffer].value.map_or(Home::Own(buffer), |tensor| foreign_home(rw, tensor)))
+    }
+
+    /// Stores the views of a tensor's elements that are still to be read, but for those that repeat some.
+    pub(super) fn store_onlookers(&mut self, rw: &Rewriter<'a>, tensor: Value) {
+        let home = self.views.get(&tensor).map_or(Some(foreign_home(rw, tensor)), |view| self.home_of(rw, view));
+        for value in home.and_then(|home| self.onlookers.remove(&home)).unwrap_or_default() {
+            let is_read_later =
+                rw.users(value).any(|(user, _)| !self.passed.contains(&user)) && !self.handed.contains(&value);
+            let View { nest, .. } = &self.views[&value];
+            let is_small = nest
+                .loads()
+                .all(|place| nest.estimate(nest.all_loops()) <= self.buffers[place.buffer].count().estimate());
+            if is_read_later && is_small && self.home_of(rw, &self.views[&value]) == home {
+                self.store(rw, value, None);
+            }
+        }
+    }
+
     /// Gives the op's result a view, if it is such an op.
     pub(super) fn view_op(&mut self, rw: &Rewriter<'a>, op: OpRef) -> Option<()> {
         let (ctx, &[ty]) = (op.ctx, op.result_types()) else { return None };
@@ -89,6 +137,7 @@ impl<'a> Plan<'_, '_, 'a> {
             op.is::<tensor::Reshape>().then(|| stated.iter().map(|&size| size.into()).collect())
         } else {
             let sizes = rw.definition::<tensor::FromElements>(op.get::<tensor::Reshape>()?.shape)?.elements;
+            sizes.iter().all(|&size| [Type::INDEX, Type::I64, Type::I32].contains(&rw.ty(size))).then_some(())?;
             Some(sizes.iter().map(|&size| self.symbols.form(rw, size)).collect())
         }
     }
@@ -97,7 +146,10 @@ impl<'a> Plan<'_, '_, 'a> {
         let slice = Slice::of(op.parts());
         let kept = kept_by_sizes(slice.sizes.0, shape_of(op.ctx, op.result_types()[0]))?;
         let [offsets, sizes, strides] = [slice.offsets, slice.sizes, slice.strides].map(|list| self.list(rw, list));
-        Form::are_sizes(&sizes).then_some(())?;
+        // A kernel would have all of such a source copied, each time that a loop takes a tile of it.
+        let is_tile_of_gaps =
+            !offsets.iter().all(Form::is_static) && !self.dissolved.contains(&source) && may_have_gaps(rw, source);
+        (Form::are_sizes(&sizes) && !is_tile_of_gaps).then_some(())?;
         let parts: Vec<_> = offsets
             .into_iter()
             .zip(sizes)
@@ -123,7 +175,7 @@ impl<'a> Plan<'_, '_, 'a> {
         for (((low, high), size), &stated) in
             low.into_iter().zip(high).zip(self.view_of(rw, pad.source).shape()).zip(stated)
         {
-            let size = if stated == DYNAMIC { self.symbols.one_term(&(&low + &size) + &high) } else { stated.into() };
+            let size = if stated == DYNAMIC { self.symbols.shortened(&(&low + &size) + &high) } else { stated.into() };
             sides.push([low, size]);
         }
         Form::are_sizes(sides.iter().map(|[_, size]| size)).then_some(())?;

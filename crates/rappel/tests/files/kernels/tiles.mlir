@@ -15,9 +15,16 @@
 // STRICT-NOT: llvm.intr.fma
 // NEON: llvm.func internal @rappel.tile.f32.6x16
 // NEON: llvm.intr.fma{{.*}} vector<4xf32>
+// STRICT: llvm.intr.pow
 // LOOPS: llvm.func @product
 // LOOPS-NOT: @rappel.tile
 func.func @product(%a: memref<192x192xf32>, %b: memref<192x192xf32>, %c: memref<192x192xf32>) {
   linalg.matmul ins(%a, %b : memref<192x192xf32>, memref<192x192xf32>) outs(%c : memref<192x192xf32>)
   return
+}
+
+func.func @square(%x: tensor<64xf32>) -> tensor<64xf32> {
+  %twos = arith.constant dense<2.0> : tensor<64xf32>
+  %y = math.powf %x, %twos : tensor<64xf32>
+  return %y : tensor<64xf32>
 }
