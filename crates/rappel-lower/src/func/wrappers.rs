@@ -12,6 +12,9 @@ use crate::prelude::*;
 const CLAIMS_ON_DATA: [&str; 5] =
     ["llvm.writeonly", "llvm.readnone", "llvm.align", "llvm.dereferenceable", "llvm.dereferenceable_or_null"];
 
+/// LLVM takes quadratic time to schedule the moves of a wrapper with more, as a model's is, and gains nothing by it.
+const MANY_ARGUMENTS: usize = 32;
+
 fn without_claims_on_data(ctx: &Context, attrs: Attr) -> Attr {
     let mut entries = attrs.as_dictionary(ctx).unwrap_or_default().to_vec();
     entries.retain(|entry| !CLAIMS_ON_DATA.iter().any(|name| entry.name.is(ctx, name)));
@@ -85,7 +88,15 @@ pub(super) fn c_wrapper(cx: &mut Lowering, convention: &Convention, is_defined: 
         }
         false => (cx.body.new_region(), function.res_attrs),
     };
+    // The function's other attributes go on the wrapper too, and might ask for the opposite.
+    let mut attrs = function.attrs.and_then(|attrs| attrs.as_dictionary(ctx)).unwrap_or_default().iter();
+    let is_left_alone = cx.options.optimises
+        && is_defined
+        && function.inputs.len() > MANY_ARGUMENTS
+        && attrs.all(|attr| attr.name.is(ctx, "llvm.emit_c_interface"));
     let definition = llvm::Func {
+        optimize_none: is_left_alone,
+        no_inline: is_left_alone,
         sym_name: wrapper.name,
         function_type: llvm::function(ctx, wrapper.direct_result().unwrap_or(llvm::void(ctx)), &wrapper.inputs, false),
         sym_visibility: function.visibility,
