@@ -24,7 +24,10 @@ enum Piece {
     Float(Class),
     /// `fp128`
     Quad,
-    /// A vector, or a `half` in the lowest bits of one.
+    /// A `half` or a `bfloat`, in the lowest bits of a vector register.
+    Short,
+    /// A vector of one of those, which has the room of a whole one.
+    OneShort,
     Vector(Class),
     /// The significand of an `x86_fp80`. Its other part follows.
     Extended,
@@ -55,10 +58,20 @@ struct Assigner {
 }
 
 impl Piece {
+    /// How many of the vector registers it may be returned in.
+    fn result_registers(self) -> u8 {
+        match self {
+            Self::Quad => 2,
+            Self::Short => 3,
+            _ => 4,
+        }
+    }
+
     fn class(self) -> Class {
         match self {
             Self::Integer | Self::Extended | Self::Exponent => Class::I64,
             Self::Float(class) | Self::Vector(class) => class,
+            Self::Short | Self::OneShort => Class::F32,
             Self::Quad => Class::V128,
         }
     }
@@ -70,12 +83,15 @@ fn add_pieces(s: &mut Splitter, ty: Type, pieces: &mut Pieces) -> Result<()> {
         Kind::Int(_) => pieces.push(Piece::Integer),
         Kind::Wide(bits) => pieces.extend((0..bits.div_ceil(64)).map(|_| Piece::Integer)),
         Kind::Float(class) => pieces.push(Piece::Float(class)),
-        Kind::Short(_) => pieces.push(Piece::Vector(Class::F32)),
+        Kind::Short(_) => pieces.push(Piece::Short),
         Kind::Extended => pieces.extend([Piece::Extended, Piece::Exponent]),
         Kind::Quad => pieces.push(Piece::Quad),
         Kind::Vector => match passed(s, ty)? {
             Passed::Whole(shape) => pieces.extend((0..shape.part_count()).map(|_| Piece::Vector(shape.class))),
             Passed::Widened(wider) => add_pieces(s, wider, pieces)?,
+            Passed::Lanes if s.lane_count(ty) == 1 && matches!(s.kind(ty.lane(s.llvm))?, Kind::Short(_)) => {
+                pieces.push(Piece::OneShort)
+            }
             Passed::Lanes => (0..s.lane_count(ty)).try_for_each(|_| add_pieces(s, ty.lane(s.llvm), pieces))?,
         },
         Kind::Aggregate => s.for_each_member(ty, |s, member, _| add_pieces(s, member, pieces))?,
@@ -158,11 +174,14 @@ impl Assigner {
                 Home::Reg(INTEGER_ARGUMENTS[self.integers as usize - 1])
             }
             Piece::Vector(Class::V256) if self.is_variadic => self.on_stack(size, size),
-            Piece::Float(_) | Piece::Quad | Piece::Vector(_) if self.vectors < VECTOR_ARGUMENTS => {
+            Piece::Float(_) | Piece::Quad | Piece::Short | Piece::OneShort | Piece::Vector(_)
+                if self.vectors < VECTOR_ARGUMENTS =>
+            {
                 self.vectors += 1;
                 Home::Reg(Reg(XMM0.0 + self.vectors as u8 - 1))
             }
             Piece::Extended => self.on_stack(8, 16),
+            Piece::OneShort => self.on_stack(16, 16),
             _ => self.on_stack(size, size),
         };
         self.homes.push((piece, home));
@@ -196,7 +215,7 @@ fn result_homes(s: &mut Splitter, ty: Type) -> Result<Option<Homes>> {
         Piece::Float(_) if vectors >= 2 => x87.next().map(|_| Home::X87),
         Piece::Extended => x87.next().map(|_| Home::X87),
         Piece::Exponent => Some(Home::X87),
-        _ => (vectors < if piece == Piece::Quad { 2 } else { 4 }).then(|| {
+        _ => (vectors < piece.result_registers()).then(|| {
             vectors += 1;
             Home::Reg(Reg(XMM0.0 + vectors - 1))
         }),

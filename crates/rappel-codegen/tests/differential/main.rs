@@ -45,6 +45,14 @@ fn vectors() {
     check(Family::Vectors);
 }
 
+/// A fourth `half` of a result goes through memory, and a vector of one takes 16 bytes of the stack.
+#[test]
+fn short_floats_in_calls() {
+    let seeds = [(Family::Floats, 3566), (Family::Vectors, 4908)];
+    let seeds = seeds.into_iter().filter(|_| rappel_codegen::supports(&Triple::host()));
+    assert_eq!(seeds.filter_map(|(family, seed)| fault(family, seed)).collect::<Vec<_>>(), [""; 0]);
+}
+
 fn check(family: Family) {
     if !rappel_codegen::supports(&Triple::host()) {
         return;
