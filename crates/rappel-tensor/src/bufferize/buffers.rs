@@ -191,6 +191,15 @@ impl<'r, 'a> Buffers<'r, 'a> {
     }
 }
 
+/// A strided memref's buffer and offset, and then its sizes and its strides.
+pub(crate) fn metadata(rw: &mut Rewriter, source: Value) -> Result<Values> {
+    let (ctx, ty) = (rw.ctx, rw.ty(source));
+    let mut types: Types = smallvec![Type::INDEX; 2 + 2 * ty.shape(ctx).unwrap_or_default().len()];
+    types[0] = MemRefType { shape: &[], element: ty.element_or_self(ctx), layout: None, space: ty.memory_space(ctx) }
+        .intern(ctx);
+    rw.build(memref::ExtractStridedMetadata { source }, &types)
+}
+
 /// Builds ops that run only if the condition holds.
 pub(crate) fn when(
     rw: &mut Rewriter,

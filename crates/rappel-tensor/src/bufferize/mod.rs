@@ -25,6 +25,7 @@ use rappel_dialects::{bufferization, ml_program, tensor};
 use rappel_passes::{Preparation, Rewriter, Steps};
 
 pub use self::buffers::Buffers;
+pub(crate) use self::buffers::{metadata, when};
 pub use self::expand::expand_op;
 pub use self::passes::PASSES;
 use self::plan::{Kind, Origin, Plan, Verdict};

@@ -1,13 +1,14 @@
 //! Calling a kernel, which takes a bare pointer for each buffer.
 
 use rappel_core::prelude::*;
-use rappel_dialects::linalg::{is_structured, shape_of};
+use rappel_dialects::linalg::is_structured;
 use rappel_dialects::{arith, llvm, memref};
 use rappel_passes::Rewriter;
 
 use super::emit::{Emitter, offset};
 use super::library::{Kernel, Library};
 use super::nest::inner_type;
+use crate::bufferize::metadata;
 use crate::linalg::empty;
 
 ops! {
@@ -85,14 +86,6 @@ pub fn as_inner(rw: &mut Rewriter, value: Value) -> Result<Value> {
         Some(number) => Ok(rw.int(Type::I64, number)),
         None => rw.emit_as(arith::IndexCast { value }, Type::I64),
     }
-}
-
-/// A strided memref's offset, sizes and strides, from the second on.
-pub fn metadata(rw: &mut Rewriter, source: Value) -> Result<Values> {
-    let (ctx, ty) = (rw.ctx, rw.ty(source));
-    let mut types: Types = smallvec![Type::INDEX; 2 + 2 * shape_of(ctx, ty).len()];
-    types[0] = ctx.memref_type(&[], ty.element_or_self(ctx));
-    rw.build(memref::ExtractStridedMetadata { source }, &types)
 }
 
 /// A pointer to the element of a strided memref whose indices are all zero.

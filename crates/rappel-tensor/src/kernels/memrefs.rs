@@ -9,7 +9,7 @@ use rappel_dialects::{llvm, memref};
 use rappel_passes::Rewriter;
 
 use super::buffers::{Buffer, Buffers};
-use super::call::{as_inner, call, first_element, is_argument, may_be_within, metadata};
+use super::call::{as_inner, call, first_element, is_argument, may_be_within};
 use super::emit::{Emitter, compare};
 use super::form::Form;
 use super::library::Library;
@@ -17,6 +17,7 @@ use super::nest::{Kind, Nest, Node, Place, Store, element_size, inner_type};
 use super::reading::{self, Obstacle, Reader, Reading};
 use super::symbols::SymbolTable;
 use super::view::View;
+use crate::bufferize::metadata;
 use crate::linalg::{Loops, to_loops};
 
 /// With fewer points than this, a call costs more than it saves.

@@ -2,11 +2,12 @@
 //! arithmetic so.
 
 use rappel_core::prelude::*;
-use rappel_dialects::linalg::{self, Structured, element_of, shape_of};
+use rappel_dialects::linalg::{Structured, element_of, shape_of};
 use rappel_dialects::{arith, tensor};
 use rappel_passes::Rewriter;
 
 use super::nest::element_size;
+use crate::linalg::inline_turn;
 
 /// How many reshapes are looked through for a tensor's one element.
 const MOST_RESHAPES: usize = 8;
@@ -55,30 +56,10 @@ fn element(rw: &mut Rewriter, source: Value) -> Result<Value> {
 }
 
 fn replace(rw: &mut Rewriter, op: &Structured) -> Result<()> {
-    let (block, loc) = (rw.body().entry(op.body).unwrap_or_default(), rw.location());
-    for (argument, &operand) in Values::from_slice(rw.body().arguments(block)).into_iter().zip(&op.operands) {
-        if rw.is_used(argument) {
-            element(rw, operand).map(|element| rw.replace_uses(argument, element))?;
-        }
-    }
-    let (mut results, unknown) = (Values::new(), rw.ctx.location(Location::Unknown));
-    while let Some(inner) = rw.body().first_op(block) {
-        if rw.at(inner).is::<linalg::Index>() {
-            let zero = rw.int(Type::INDEX, 0);
-            rw.replace_uses(rw.body().result(inner, 0), zero);
-            rw.erase(inner);
-        } else if rw.at(inner).is::<linalg::Yield>() {
-            for (value, &output) in Values::from_slice(rw.body().operands(inner)).into_iter().zip(op.outputs()) {
-                results.push(rw.emit_as(tensor::FromElements { elements: &[value] }, rw.ty(output))?);
-            }
-            rw.erase(inner);
-        } else {
-            if rw.body().loc(inner).spelled == Some(unknown) {
-                rw.set_loc(inner, loc);
-            }
-            rw.move_here(inner);
-        }
-    }
+    let counters: Values = op.iterators.iter().map(|_| rw.int(Type::INDEX, 0)).collect();
+    let yielded = inline_turn(rw, op, &counters, |rw, position| element(rw, op.operands[position]))?;
+    let wrap = |(value, &output)| rw.emit_as(tensor::FromElements { elements: &[value] }, rw.ty(output));
+    let results = yielded.into_iter().zip(op.outputs()).map(wrap).collect::<Result<Values>>()?;
     rw.replace(&results);
     Ok(())
 }

@@ -151,33 +151,8 @@ impl Nest<'_> {
 
     /// Loads the elements, moves the op's body here, and stores what it yields.
     fn turn(&self, rw: &mut Rewriter, counters: &[Value]) -> Result<()> {
-        let (ctx, op, loc) = (rw.ctx, self.op, rw.location());
-        let Some(block) = rw.body().entry(op.body) else { return Ok(()) };
-        for (position, argument) in Values::from_slice(rw.body().arguments(block)).into_iter().enumerate() {
-            if rw.is_used(argument) {
-                let element = self.load(rw, position, counters)?;
-                rw.replace_uses(argument, element);
-            }
-        }
-        let unknown = ctx.location(Location::Unknown);
-        while let Some(inner) = rw.body().first_op(block) {
-            if let Some(index) = rw.at(inner).get::<linalg::Index>() {
-                rw.replace_uses(rw.body().result(inner, 0), counters[index.dim as usize]);
-                rw.erase(inner);
-            } else if rw.at(inner).is::<linalg::Yield>() {
-                for (output, value) in Values::from_slice(rw.body().operands(inner)).into_iter().enumerate() {
-                    self.store(rw, value, op.input_count + output, counters)?;
-                }
-                rw.erase(inner);
-            } else {
-                // A named op's body has no place of its own.
-                if rw.body().loc(inner).spelled == Some(unknown) {
-                    rw.set_loc(inner, loc);
-                }
-                rw.move_here(inner);
-            }
-        }
-        Ok(())
+        let yielded = inline_turn(rw, self.op, counters, |rw, position| self.load(rw, position, counters))?;
+        yielded.into_iter().zip(self.op.input_count..).try_for_each(|(value, at)| self.store(rw, value, at, counters))
     }
 
     fn load(&self, rw: &mut Rewriter, position: usize, counters: &[Value]) -> Result<Value> {
@@ -200,6 +175,40 @@ impl Nest<'_> {
         let indices = &indices(rw, map, counters)?;
         rw.effect(memref::Store { value, memref, indices, ..default() })
     }
+}
+
+/// Moves the op's body here as the turn with these counters, and gives what it yields. `element` builds the element of
+/// each operand that the body uses, given the operand's position.
+pub(crate) fn inline_turn(
+    rw: &mut Rewriter,
+    op: &Structured,
+    counters: &[Value],
+    element: impl Fn(&mut Rewriter, usize) -> Result<Value>,
+) -> Result<Values> {
+    let (loc, unknown, mut yielded) = (rw.location(), rw.ctx.location(Location::Unknown), Values::new());
+    let Some(block) = rw.body().entry(op.body) else { return Ok(yielded) };
+    for (position, argument) in Values::from_slice(rw.body().arguments(block)).into_iter().enumerate() {
+        if rw.is_used(argument) {
+            let element = element(rw, position)?;
+            rw.replace_uses(argument, element);
+        }
+    }
+    while let Some(inner) = rw.body().first_op(block) {
+        if let Some(index) = rw.at(inner).get::<linalg::Index>() {
+            rw.replace_uses(rw.body().result(inner, 0), counters[index.dim as usize]);
+            rw.erase(inner);
+        } else if rw.at(inner).is::<linalg::Yield>() {
+            yielded = Values::from_slice(rw.body().operands(inner));
+            rw.erase(inner);
+        } else {
+            // A named op's body has no place of its own.
+            if rw.body().loc(inner).spelled == Some(unknown) {
+                rw.set_loc(inner, loc);
+            }
+            rw.move_here(inner);
+        }
+    }
+    Ok(yielded)
 }
 
 fn indices(rw: &mut Rewriter, map: AffineMap, counters: &[Value]) -> Result<Values> {

@@ -21,6 +21,7 @@ pub use build::{fill, replace_with_generic, structured};
 pub use checks::{Require, check_sizes};
 pub use folds::register_folds;
 pub use fusion::fuse_elementwise;
+pub(crate) use loops::inline_turn;
 pub use loops::{Loops, to_loops};
 
 /// The passes, under MLIR's names.

@@ -5,7 +5,7 @@ use rappel_dialects::{arith, cf, func, memref, scf};
 use rappel_passes::Rewriter;
 
 use super::{Hold, Walk, Window};
-use crate::bufferize::buffers::when;
+use crate::bufferize::buffers::{metadata, when};
 use crate::bufferize::plan::{Kind, Origin, Touch};
 use crate::bufferize::signatures::Signature;
 
@@ -92,12 +92,7 @@ impl Walk<'_, '_> {
     /// Whether a memref's offset or strides differ from those of the identity layout.
     fn has_gaps(&mut self, source: Value) -> Result<Value> {
         let (ctx, rw) = (self.ctx, &mut *self.b.rw);
-        let (ty, shape) = (rw.ty(source), rw.ty(source).shape(ctx).unwrap_or_default());
-        let mut types: Types = smallvec![Type::INDEX; 2 + 2 * shape.len()];
-        types[0] =
-            MemRefType { shape: &[], element: ty.element_or_self(ctx), layout: None, space: ty.memory_space(ctx) }
-                .intern(ctx);
-        let parts = rw.build(memref::ExtractStridedMetadata { source }, &types)?;
+        let (shape, parts) = (rw.ty(source).shape(ctx).unwrap_or_default(), metadata(rw, source)?);
         let (mut differences, mut wanted) = (parts[1], rw.int(Type::INDEX, 1));
         for (dim, &size) in shape.iter().enumerate().rev().filter(|(_, size)| **size != 1) {
             let difference = rw.integer(IntOp::Xor, parts[2 + shape.len() + dim], wanted)?;

@@ -21,6 +21,7 @@ use super::library::Kernel;
 use super::nest::{Loop, Nest, element_size};
 use super::schedule::Schedule;
 use super::{Settings, arena, call};
+use crate::bufferize::when;
 
 /// Adds functions to the body of the one that calls them.
 pub struct Emitter<'a> {
@@ -247,12 +248,6 @@ fn with(rw: &mut Rewriter, op: IntOp, lhs: Value, number: i64) -> Result<Value> 
 /// How many runs of `length` it takes to cover a count that is not negative.
 fn runs(rw: &mut Rewriter, count: Value, length: i64) -> Result<Value> {
     with(rw, IntOp::Add, count, length - 1).and_then(|count| with(rw, IntOp::DivU, count, length))
-}
-
-type Work<'f, 'a> = dyn FnMut(&mut Rewriter<'a>) -> Result<()> + 'f;
-
-fn when<'a>(rw: &mut Rewriter<'a>, condition: Value, work: &mut Work<'_, 'a>) -> Result<()> {
-    rw.if_else(condition, &[], &mut |rw, holds| if holds { work(rw) } else { Ok(()) }.map(|()| Values::new())).map(drop)
 }
 
 /// As [`Build::loop_by`], but with no loop for no turn or one.
