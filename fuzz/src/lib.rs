@@ -1,5 +1,6 @@
 //! What the fuzz targets share: the mutator, and the way to report a finding.
 
+pub mod compiling;
 mod mutate;
 mod tokens;
 

@@ -6,11 +6,19 @@ use fastrand::Rng;
 
 use crate::tokens::{Class, DICTIONARY, OPS, Token, tokens};
 
-/// What the `compile` target looks for in a comment on the first line.
+/// What the targets that compile look for in a comment on the first line.
 const FLAGS: &str = "--bare-pointers --c-interface --index-bitwidth=32 --line-tables --openmp --convert-to-llvm \
     --lower-affine --convert-scf-to-cf --convert-scf-to-openmp --convert-vector-to-scf --convert-vector-to-llvm \
     --expand-strided-metadata --finalize-memref-to-llvm --convert-func-to-llvm --convert-cf-to-llvm \
-    --convert-arith-to-llvm --reconcile-unrealized-casts --symbol-dce --strip-debuginfo";
+    --convert-arith-to-llvm --reconcile-unrealized-casts --symbol-dce --strip-debuginfo --inline --sccp \
+    --remove-dead-values --mem2reg --sroa --fold-memref-alias-ops --affine-scalrep --loop-invariant-code-motion \
+    --cpu=x86-64-v3 --runtime-checks --strict-float --one-shot-bufferize --eliminate-empty-tensors \
+    --buffer-deallocation-pipeline --ownership-based-buffer-deallocation --buffer-deallocation-simplification \
+    --bufferization-lower-deallocations --buffer-hoisting --buffer-loop-hoisting --promote-buffers-to-stack \
+    --optimize-allocation-liveness --drop-equivalent-buffer-results --buffer-results-to-out-params \
+    --generate-runtime-verification --convert-tensor-to-linalg --convert-elementwise-to-linalg \
+    --convert-linalg-to-affine-loops --convert-linalg-to-parallel-loops --linalg-decompose-ops \
+    --linalg-fuse-elementwise-ops --linalg-generalize-named-ops";
 
 pub fn mutate(data: &mut [u8], size: usize, most: usize, seed: u32) -> usize {
     let mut rng = Rng::with_seed(seed.into());
@@ -44,15 +52,15 @@ struct Mutator<'a> {
 impl<'a> Mutator<'a> {
     fn any(&mut self) -> Option<Vec<u8>> {
         use Class::*;
-        match self.rng.u8(..32) {
+        match self.rng.u8(..33) {
             0..=8 => self.replace_everywhere(&[Scalar, Scalar, Type, Type, Number, Number, Symbol, Attribute]),
             9..=20 => self.replace(&[
                 Value, Value, Block, Symbol, Number, Number, String, Scalar, Type, Attribute, Op, Op, Word, Group,
             ]),
             21..=23 => self.change_list(),
             24..=25 => self.add_attribute(),
-            26 => self.toggle_flag(),
-            27 => self.insert_entry(),
+            26..=27 => self.toggle_flag(),
+            28 => self.insert_entry(),
             _ => self.splice_lines(),
         }
     }
