@@ -58,7 +58,7 @@ fn read_as(ctx: &Context, source: &Arc<Source>, producer: Producer) -> Result<Mo
 }
 
 fn verified(ctx: &Context, mut module: Module) -> Result<Module> {
-    // The verifier meets the same errors, and gives them all in order.
-    _ = module.parse_functions(ctx);
-    verify_module(ctx, &module).map(|()| module)
+    // In this order, each function is checked while it is in the cache.
+    verify_module(ctx, &module)?;
+    module.parse_functions(ctx).map(|()| module)
 }

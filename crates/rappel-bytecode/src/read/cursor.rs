@@ -76,7 +76,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The next `length` bytes, as a cursor of their own.
-    #[inline]
+    #[inline(always)]
     pub fn split(&mut self, length: u64) -> Result<Self> {
         if length > self.left() as u64 {
             return Err(self.shortage(length));
@@ -87,7 +87,7 @@ impl<'a> Cursor<'a> {
     }
 
     #[cold]
-    fn shortage(&self, length: u64) -> Error {
+    fn shortage(self, length: u64) -> Error {
         let whole = if self.end == self.file.len() { "the file" } else { "this part of the file" };
         damage(self.at, format_args!("{whole} ends after {} of the {length} bytes that should follow", self.left()))
     }
@@ -99,7 +99,7 @@ impl<'a> Cursor<'a> {
         self.split(length)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn byte(&mut self) -> Result<u8> {
         self.split(1).map(|byte| self.file[byte.at])
     }
@@ -115,16 +115,30 @@ impl<'a> Cursor<'a> {
                 return Ok(word << (64 - 8 * length) >> (64 - 7 * length));
             }
         }
-        self.rare_number()
+        let (number, end) = self.rare_number()?;
+        self.at = end;
+        Ok(number)
     }
 
-    /// One of more than 56 bits, or one at the file's end.
+    /// As [`Cursor::number`], for one that is nearly always below 128. The processor can then guess where the next starts.
+    #[inline(always)]
+    pub fn small_number(&mut self) -> Result<u64> {
+        match self.file.get(self.at) {
+            Some(&byte) if byte & 1 == 1 && self.at < self.end => {
+                self.at += 1;
+                Ok(u64::from(byte >> 1))
+            }
+            _ => self.number(),
+        }
+    }
+
+    /// One of more than 56 bits, or one at the file's end, and where it ends. Working on a copy lets cursors stay in registers.
     #[cold]
-    fn rare_number(&mut self) -> Result<u64> {
+    fn rare_number(mut self) -> Result<(u64, usize)> {
         let first = self.byte()?;
         let following = first.trailing_zeros();
         let high = self.split(following.into())?.rest().iter().rfold(0, |high, &byte| high << 8 | u64::from(byte));
-        Ok(if first == 0 { high } else { (high << 8 | u64::from(first)) >> (following + 1) })
+        Ok((if first == 0 { high } else { (high << 8 | u64::from(first)) >> (following + 1) }, self.at))
     }
 
     /// The lowest bit is the sign.
@@ -134,9 +148,9 @@ impl<'a> Cursor<'a> {
     }
 
     /// A number whose lowest bit is a flag.
-    #[inline]
+    #[inline(always)]
     pub fn flagged(&mut self) -> Result<(u64, bool)> {
-        self.number().map(|number| (number >> 1, number & 1 == 1))
+        self.small_number().map(|number| (number >> 1, number & 1 == 1))
     }
 
     #[inline]
@@ -146,23 +160,32 @@ impl<'a> Cursor<'a> {
     }
 
     /// How many things follow. Each takes a byte at least, so there is room for as many in memory.
-    #[inline]
+    #[inline(always)]
     pub fn count(&mut self) -> Result<usize> {
-        let count = self.number()?;
+        let count = self.small_number()?;
         self.room_for(count)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn room_for(&self, count: u64) -> Result<usize> {
-        sound!(count <= self.left() as u64, self.at, "{count} items cannot fit in {} bytes", self.left());
-        Ok(count as usize)
+        if count <= self.left() as u64 { Ok(count as usize) } else { Err(self.too_many(count)) }
+    }
+
+    #[cold]
+    fn too_many(self, count: u64) -> Error {
+        damage(self.at, format_args!("{count} items cannot fit in {} bytes", self.left()))
     }
 
     /// The number of one of `count` things.
     #[inline(always)]
     pub fn index(&mut self, count: usize, what: &str) -> Result<usize> {
-        let (at, index) = (self.at, self.number()?);
-        within(at, index, count, what)
+        within(self.at, self.number()?, count, what)
+    }
+
+    /// As [`Cursor::index`], for a [small number](Cursor::small_number).
+    #[inline(always)]
+    pub fn small_index(&mut self, count: usize, what: &str) -> Result<usize> {
+        within(self.at, self.small_number()?, count, what)
     }
 
     /// An alignment, as it was read, and the padding that it calls for.
@@ -194,8 +217,12 @@ impl<'a> Cursor<'a> {
 /// Checks an index that was read at the offset `at`.
 #[inline(always)]
 pub fn within(at: usize, index: u64, count: usize, what: &str) -> Result<usize> {
-    sound!(index < count as u64, at, "there is no {what} #{index}, but only {count}");
-    Ok(index as usize)
+    if index < count as u64 { Ok(index as usize) } else { Err(no_such(at, index, count, what)) }
+}
+
+#[cold]
+fn no_such(at: usize, index: u64, count: usize, what: &str) -> Error {
+    damage(at, format_args!("there is no {what} #{index}, but only {count}"))
 }
 
 #[test]
@@ -207,8 +234,9 @@ fn numbers_of_every_length_read_back() {
             let length = bytes.number(number).signed(number as i64).0.len();
             bytes.0.resize(length + padding, 0xFF);
             let mut cursor = Cursor::new(&bytes.0, 0..length);
+            assert_eq!({ cursor }.small_number().unwrap(), number);
             assert_eq!((cursor.number().unwrap(), cursor.signed().unwrap()), (number, number as i64));
-            assert!(cursor.number().is_err());
+            assert!(cursor.number().is_err() && cursor.small_number().is_err());
         }
     }
 }

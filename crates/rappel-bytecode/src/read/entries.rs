@@ -72,7 +72,7 @@ impl Table {
         Self((0..count.div_ceil(CHUNK)).map(|_| OnceLock::new()).collect())
     }
 
-    #[inline]
+    #[inline(always)]
     fn get(&self, index: usize) -> Option<Known> {
         self.0[index / CHUNK].get()?[index % CHUNK].get().copied()
     }
@@ -84,7 +84,7 @@ impl Table {
 }
 
 impl File {
-    #[inline]
+    #[inline(always)]
     fn attr_index(&self, cursor: &mut Cursor) -> Result<usize> {
         cursor.index(self.index.attr_count, "attribute")
     }
@@ -95,7 +95,7 @@ impl File {
         is_there.then(|| within(at, index, self.index.attr_count, "attribute")).transpose()
     }
 
-    #[inline]
+    #[inline(always)]
     fn type_index(&self, at: usize, number: u64) -> Result<usize> {
         Ok(self.index.attr_count + within(at, number, self.index.entry_count() - self.index.attr_count, "type")?)
     }
@@ -117,24 +117,25 @@ impl<'a> Entries<'a> {
     }
 
     /// The number of a location, as the place of an op or an argument.
-    #[inline]
+    #[inline(always)]
     pub fn loc(&mut self, cursor: &mut Cursor) -> Result<Loc> {
         let (at, index) = (cursor.at, self.file.attr_index(cursor)?);
-        if self.file.index.position(self.bytes, index as u64).is_some() {
-            return Ok(Loc::at(at));
-        }
+        if self.file.index.is_position(index) { Ok(Loc::at(at)) } else { self.spelled_loc(at, index) }
+    }
+
+    fn spelled_loc(&mut self, at: usize, index: usize) -> Result<Loc> {
         let attr = self.get(index)?;
         sound!(attr.as_location(self.ctx).is_some(), at, "`{}` is not a location", self.ctx.show(attr));
         Ok(located(at, attr))
     }
 
     /// The type with a number that was read at the offset `at`.
-    #[inline]
+    #[inline(always)]
     pub fn ty(&mut self, at: usize, number: u64) -> Result<Type> {
         Ok(self.get(self.file.type_index(at, number)?)?.as_type().unwrap_or_default())
     }
 
-    #[inline]
+    #[inline(always)]
     fn get(&mut self, index: usize) -> Result<Attr> {
         match self.file.known.get(index) {
             Some(known) => Ok(known.attr),
@@ -147,7 +148,7 @@ impl<'a> Entries<'a> {
         self.pending.clear();
         self.waiting.clear();
         loop {
-            let (start, earlier) = (self.file.index.entry(self.bytes, index).0.at, self.pending.len());
+            let (start, earlier) = (self.file.index.entry(self.bytes, index).at, self.pending.len());
             let outcome = self.file.known.get(index).map_or_else(|| self.decode(index), Ok);
             index = match outcome {
                 Ok(known) => {
@@ -173,9 +174,9 @@ impl<'a> Entries<'a> {
 
     fn decode(&mut self, index: usize) -> Step<Known> {
         let (file, ctx) = (self.file, self.ctx);
-        let ((cursor, dialect), is_type) = (file.index.entry(self.bytes, index), index >= file.index.attr_count);
+        let (cursor, is_type) = (file.index.entry(self.bytes, index), index >= file.index.attr_count);
         let mut decoding = Decoding { file, ctx, cursor, index, pending: &mut self.pending, parts: default() };
-        let attr = match dialect.map(|number| file.dialects[number as usize].bytes(ctx)) {
+        let attr = match file.index.dialect(index).map(|dialect| dialect.bytes(ctx)) {
             None => decoding.text(is_type)?,
             Some(b"builtin") if is_type => decoding.builtin_type()?.into(),
             Some(b"builtin") => decoding.builtin_attr()?,

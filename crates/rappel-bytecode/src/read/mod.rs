@@ -25,6 +25,7 @@ pub use self::cursor::byte;
 use self::cursor::{Cursor, damage, sound, within};
 use self::entries::Table;
 use self::index::Index;
+use self::properties::PropertySet;
 use crate::format::{VERSION, section, since};
 use crate::layout::Layout;
 use crate::producer::Producer;
@@ -45,7 +46,7 @@ pub struct File {
     known: Table,
     dialects: Vec<Name>,
     kinds: Vec<OpKind>,
-    properties: Vec<Range<u32>>,
+    properties: Vec<PropertySet>,
     resources: Vec<Resource>,
     external_resources: Vec<ExternalResource>,
     snippets: Snippets,
@@ -115,7 +116,8 @@ impl File {
         index.find_strings(needed(section::STRINGS)?)?;
         file.names = index.strings.iter().map(|place| (place.clone(), OnceLock::new())).collect();
         file.read_dialects(ctx, declaring, needed(section::DIALECTS)?)?;
-        index.find_entries(ctx, &file.dialects, needed(section::ENTRY_SIZES)?, needed(section::ENTRIES)?)?;
+        index.find_entries(&file.dialects, needed(section::ENTRY_SIZES)?, needed(section::ENTRIES)?)?;
+        index.find_positions(source.text(), ctx.name("builtin"));
         (file.known, file.index) = (Table::new(index.entry_count()), Arc::new(index));
         source.set_positions(file.index.clone());
         if version >= since::PROPERTIES {
@@ -193,7 +195,7 @@ impl File {
 
     fn find_properties(&mut self, mut cursor: Cursor) -> Result<()> {
         let count = if cursor.left() == 0 { 0 } else { cursor.count()? };
-        self.properties = (0..count).map(|_| Ok(cursor.sized()?.narrow_place())).collect::<Result<_>>()?;
+        self.properties = (0..count).map(|_| cursor.sized().map(PropertySet::at)).collect::<Result<_>>()?;
         cursor.finish("the properties")
     }
 }

@@ -16,6 +16,8 @@ use super::cursor::{Cursor, byte, damage, located, sound};
 use super::entries::Entries;
 use crate::format::{has, section, since};
 
+type Regions = SmallVec<[Region; 4]>;
+
 struct Reader<'a> {
     entries: Entries<'a>,
     body: &'a mut Body,
@@ -147,7 +149,7 @@ impl<'a> Reader<'a> {
         self.define(value, scope)
     }
 
-    #[inline]
+    #[inline(always)]
     fn define(&mut self, value: Value, scope: &mut Scope) -> Result<()> {
         let Some(place) = scope.undefined.next() else {
             return Err(damage(self.cursor.at, "a region defines more values than it announces"));
@@ -160,36 +162,40 @@ impl<'a> Reader<'a> {
 
     fn op(&mut self, block: Block, scope: &mut Scope) -> Result<()> {
         let (file, ctx) = (self.entries.file, self.entries.ctx);
-        let kind = &file.kinds[self.cursor.index(file.kinds.len(), "kind of op")?];
+        let kind = &file.kinds[self.cursor.small_index(file.kinds.len(), "kind of op")?];
         let (parts, loc) = (self.cursor.byte()?, self.entries.loc(&mut self.cursor)?);
         let Some(def) = kind.def else { return Err(ctx.unknown_op(kind.name.bytes(ctx)).at(loc)) };
-        let mut state = OpState::new(def, loc);
-        if def == &UNREGISTERED {
-            state.props[0] = Some(kind.name.into());
-        }
-        if parts & has::ATTRIBUTES != 0 {
-            self.entries.dictionary(&mut self.cursor, &mut state).map_err(|error| error.at(loc))?;
-        }
-        if parts & has::PROPERTIES != 0 {
-            self.entries.properties(&mut self.cursor, kind, &mut state).map_err(|error| error.at(loc))?;
-        }
+        let own;
+        let (props, attrs) = match parts & (has::ATTRIBUTES | has::PROPERTIES) {
+            0 if def.prop_count() == 0 => (&[][..], None),
+            has::PROPERTIES if kind.was_registered && def != &UNREGISTERED => {
+                (self.entries.shared_props(&mut self.cursor, kind, def).map_err(|error| error.at(loc))?, None)
+            }
+            _ => {
+                own = self.entries.own_attrs(&mut self.cursor, kind, def, parts).map_err(|error| error.at(loc))?;
+                (&own.props[..], own.attrs)
+            }
+        };
+        let (mut results, mut operands) = (SmallVec::<[Type; 4]>::new(), SmallVec::<[Value; 8]>::new());
         for _ in 0..self.count_if(parts & has::RESULTS)? {
-            state.results.push(self.entries.ty(self.cursor.at, self.cursor.number()?)?);
+            results.push(self.entries.ty(self.cursor.at, self.cursor.small_number()?)?);
         }
         for _ in 0..self.count_if(parts & has::OPERANDS)? {
-            let place = self.first_value + self.cursor.index(self.values.len() - self.first_value, "value")?;
-            state.operands.push(*self.values[place].get_or_insert_with(|| self.body.placeholder(Type::NONE)));
+            let place = self.first_value + self.cursor.small_index(self.values.len() - self.first_value, "value")?;
+            operands.push(*self.values[place].get_or_insert_with(|| self.body.placeholder(Type::NONE)));
         }
+        let (mut successors, mut regions) = (SmallVec::<[Block; 4]>::new(), Regions::new());
         for _ in 0..self.count_if(parts & has::SUCCESSORS)? {
-            let index = self.cursor.index(scope.blocks.len(), "block")?;
-            state.successors.push(Block::from_index(scope.blocks.start + index));
+            successors.push(Block::from_index(scope.blocks.start + self.cursor.index(scope.blocks.len(), "block")?));
         }
         if parts & has::USE_ORDERS != 0 && file.version >= since::USE_ORDERS {
-            self.skip_use_orders(state.results.len())?;
+            self.skip_use_orders(results.len())?;
         }
-        let unread = if parts & has::REGIONS != 0 { self.regions(&mut state)? } else { None };
-        state.check_shape().map_err(|error| error.about(def.name).at(loc))?;
-        let op = self.body.create(&state);
+        let unread = if parts & has::REGIONS != 0 { self.regions(def, props, &mut regions)? } else { None };
+        let counts = [operands.len(), results.len(), regions.len(), successors.len()];
+        def.check_shape(props, counts).map_err(|error| error.about(def.name).at(loc))?;
+        let parts = Parts { ctx, def, operands: &operands, props, regions: &regions, successors: &successors };
+        let op = self.body.create_from(parts, &results, attrs, loc);
         self.body.append(block, op);
         if let (Some(place), Some(stubs)) = (unread, &mut self.stubs) {
             stubs.push((op, place));
@@ -197,24 +203,24 @@ impl<'a> Reader<'a> {
         self.body.results(op).try_for_each(|result| self.define(result, scope))
     }
 
-    #[inline]
+    #[inline(always)]
     fn count_if(&mut self, bit: u8) -> Result<usize> {
         if bit == 0 { Ok(0) } else { self.cursor.count() }
     }
 
     /// Gives the place of a function's body that is left for later.
     #[inline(never)]
-    fn regions(&mut self, state: &mut OpState) -> Result<Option<Range<usize>>> {
+    fn regions(&mut self, def: &OpDef, props: &[Option<Attr>], regions: &mut Regions) -> Result<Option<Range<usize>>> {
         let (count, is_isolated) = self.cursor.flagged()?;
-        if self.depth == 0 && state.def != ModuleOp::DEF {
+        if self.depth == 0 && def != ModuleOp::DEF {
             self.stubs = None;
         }
         let (outer_first, mut after) = (self.first_value, None);
         if is_isolated && self.entries.file.version >= since::NESTED_SECTIONS {
             let contents = self.cursor.nested_section(section::OPS)?;
             let is_item = self.depth == 1 && self.stubs.is_some();
-            if is_item && count == 1 && { contents }.number()? > 0 && is_plain_function(self.entries.ctx, state) {
-                state.regions.push(self.body.new_region_with_block(&[], state.loc).0);
+            if is_item && count == 1 && { contents }.number()? > 0 && is_plain_function(self.entries.ctx, def, props) {
+                regions.push(self.body.new_region_with_block(&[], Loc::UNKNOWN).0);
                 return Ok(Some(contents.place()));
             }
             after = Some(std::mem::replace(&mut self.cursor, contents));
@@ -223,7 +229,7 @@ impl<'a> Reader<'a> {
             self.first_value = self.values.len();
         }
         for _ in 0..self.cursor.room_for(count)? {
-            state.regions.push(self.region()?);
+            regions.push(self.region()?);
         }
         self.first_value = outer_first;
         after.map_or(Ok(()), |after| std::mem::replace(&mut self.cursor, after).finish("an op's regions"))?;
@@ -245,13 +251,14 @@ impl<'a> Reader<'a> {
 }
 
 /// Whether a function's signature holds together. Its callers read that from the stub before it is verified.
-fn is_plain_function(ctx: &Context, state: &OpState) -> bool {
+fn is_plain_function(ctx: &Context, def: &OpDef, props: &[Option<Attr>]) -> bool {
+    let prop = |name: &str| props[def.attr_index(name.as_bytes())?];
     let counts = |ty: Type| match ty.get::<llvm::Function>(ctx) {
         Some(function) => Some((function.inputs.len(), usize::from(!function.result.is::<llvm::Void>(ctx)))),
         None => ty.as_function(ctx).map(|(inputs, results)| (inputs.len(), results.len())),
     };
-    let has = |name, count| state.prop(name).is_none_or(|all| all.as_array(ctx).is_some_and(|all| all.len() == count));
-    state.def.traits.has(Trait::Function)
-        && (state.prop("function_type").and_then(Attr::as_type).and_then(counts))
+    let has = |name, count| prop(name).is_none_or(|all| all.as_array(ctx).is_some_and(|all| all.len() == count));
+    def.traits.has(Trait::Function)
+        && (prop("function_type").and_then(Attr::as_type).and_then(counts))
             .is_some_and(|(inputs, results)| has("arg_attrs", inputs) && has("res_attrs", results))
 }

@@ -1,11 +1,15 @@
 //! An op's attributes: those that it declares, which are stored by position, and its dictionary.
 
+use std::ops::Range;
+use std::sync::OnceLock;
+
 use rappel_core::builtin::UNREGISTERED;
 use rappel_core::prelude::*;
 
 use super::OpKind;
 use super::cursor::{Cursor, damage, sound, within};
 use super::entries::Entries;
+use crate::format::has;
 use crate::layout::{Form, Layout, Property, SEGMENT_SIZES};
 
 /// The most groups of operands that an op has, and the most operands in one.
@@ -14,10 +18,85 @@ const MOST_OPERANDS: u64 = (1 << 26) - 1;
 
 type Sizes = SmallVec<[i32; 16]>;
 
-impl Entries<'_> {
+/// Properties as they are stored, which many ops share. Ops of different kinds may too.
+pub struct PropertySet {
+    place: Range<u32>,
+    decoded: OnceLock<Box<Decoded>>,
+}
+
+/// What a set is to one kind of op.
+struct Decoded {
+    def: &'static OpDef,
+    props: SmallVec<[Option<Attr>; 8]>,
+    next: OnceLock<Box<Decoded>>,
+}
+
+impl PropertySet {
+    pub fn at(cursor: Cursor) -> Self {
+        Self { place: cursor.narrow_place(), decoded: OnceLock::new() }
+    }
+}
+
+impl<'a> Entries<'a> {
+    /// The slots of a registered op that has no dictionary. They are decoded only once.
+    #[inline(always)]
+    pub(super) fn shared_props(
+        &mut self,
+        cursor: &mut Cursor,
+        kind: &OpKind,
+        def: &'static OpDef,
+    ) -> Result<&'a [Option<Attr>]> {
+        let set = self.property_set(cursor)?;
+        let mut link = &set.decoded;
+        loop {
+            let decoded = match link.get() {
+                Some(decoded) => decoded,
+                None => self.decode_set(set, kind, def).map(|decoded| link.get_or_init(|| decoded))?,
+            };
+            if decoded.def == def {
+                return Ok(&decoded.props);
+            }
+            link = &decoded.next;
+        }
+    }
+
+    #[inline(never)]
+    fn decode_set(&mut self, set: &PropertySet, kind: &OpKind, def: &'static OpDef) -> Result<Box<Decoded>> {
+        let mut state = OpState::new(def, Loc::UNKNOWN);
+        self.properties(set, kind, &mut state)?;
+        Ok(Box::new(Decoded { def, props: SmallVec::from_slice(&state.props), next: OnceLock::new() }))
+    }
+
+    /// An op that has nothing but its attributes. `parts` says which are there.
+    #[inline(never)]
+    pub(super) fn own_attrs(
+        &mut self,
+        cursor: &mut Cursor,
+        kind: &OpKind,
+        def: &'static OpDef,
+        parts: u8,
+    ) -> Result<OpState> {
+        let mut state = OpState::new(def, Loc::UNKNOWN);
+        if def == &UNREGISTERED {
+            state.props[0] = Some(kind.name.into());
+        }
+        if parts & has::ATTRIBUTES != 0 {
+            self.dictionary(cursor, &mut state)?;
+        }
+        if parts & has::PROPERTIES != 0 {
+            self.properties(self.property_set(cursor)?, kind, &mut state)?;
+        }
+        Ok(state)
+    }
+
+    #[inline(always)]
+    fn property_set(&self, cursor: &mut Cursor) -> Result<&'a PropertySet> {
+        Ok(&self.file.properties[cursor.index(self.file.properties.len(), "set of properties")?])
+    }
+
     /// Before there were properties, the dictionary held the declared attributes too.
     #[inline]
-    pub(super) fn dictionary(&mut self, cursor: &mut Cursor, state: &mut OpState) -> Result<()> {
+    fn dictionary(&mut self, cursor: &mut Cursor, state: &mut OpState) -> Result<()> {
         let (ctx, at, dictionary) = (self.ctx, cursor.at, self.attr(cursor)?);
         let Some(entries) = dictionary.as_dictionary(ctx) else {
             return Err(damage(at, format_args!("`{}` is not a dictionary", ctx.show(dictionary))));
@@ -33,10 +112,8 @@ impl Entries<'_> {
         Ok(())
     }
 
-    #[inline]
-    pub(super) fn properties(&mut self, cursor: &mut Cursor, kind: &OpKind, state: &mut OpState) -> Result<()> {
-        let place = &self.file.properties[cursor.index(self.file.properties.len(), "set of properties")?];
-        let stored = Cursor::new(self.bytes, place.start as usize..place.end as usize);
+    fn properties(&mut self, set: &PropertySet, kind: &OpKind, state: &mut OpState) -> Result<()> {
+        let stored = self.file.cursor(set.place.clone());
         match &kind.layouts[..] {
             [only] if state.def != &UNREGISTERED => self.fill_slots(stored, only, state),
             _ => self.unusual_properties(stored, kind, state),

@@ -134,6 +134,10 @@ pub struct Group {
 pub struct Shape {
     groups: u32,
     varying: u32,
+    /// How many groups have one item.
+    least: u32,
+    /// How many more items the others have room for.
+    spare: u32,
 }
 
 /// A struct that an op's parts can be read as. `()` suits any op.
@@ -168,10 +172,9 @@ impl OpCache {
 
 macro_rules! shape_of {
     ($groups:expr) => {{
-        let mut shape = Shape { groups: 0, varying: 0 };
+        let mut shape = Shape::NONE;
         while (shape.groups as usize) < $groups.len() {
-            shape.varying |= (!matches!($groups[shape.groups as usize].arity, Arity::One) as u32) << shape.groups;
-            shape.groups += 1;
+            shape.push($groups[shape.groups as usize].arity);
         }
         shape
     }};
@@ -180,7 +183,6 @@ macro_rules! shape_of {
 impl OpDef {
     /// An op with no parts. Set its fields, then call [`OpDef::finish`].
     pub const fn named(name: &'static str, cache: &'static OpCache) -> Self {
-        const NONE: Shape = Shape { groups: 0, varying: 0 };
         Self {
             name,
             doc: "",
@@ -202,10 +204,10 @@ impl OpDef {
             verify: None,
             verify_regions: None,
             verify_symbols: None,
-            operand_shape: NONE,
-            result_shape: NONE,
-            region_shape: NONE,
-            successor_shape: NONE,
+            operand_shape: Shape::NONE,
+            result_shape: Shape::NONE,
+            region_shape: Shape::NONE,
+            successor_shape: Shape::NONE,
             prop_count: 0,
             has_no_effects: false,
             required_attrs: 0,
@@ -285,6 +287,32 @@ impl OpDef {
         self.prop_count > self.attrs.len()
     }
 
+    /// As [`OpState::check_shape`], given how many operands, results, regions and successors there are.
+    #[inline]
+    pub fn check_shape(&self, props: &[Option<Attr>], counts: [usize; 4]) -> Result<()> {
+        let [operands, results, regions, successors] = counts;
+        self.check_required_attrs(props)?;
+        if self.has_segments() {
+            self.check_segments(&props[self.attrs.len()..], operands)?;
+        } else {
+            self.operand_shape.check(operands, "operand")?;
+        }
+        self.result_shape.check(results, "result")?;
+        self.region_shape.check(regions, "region")?;
+        self.successor_shape.check(successors, "successor")
+    }
+
+    fn check_segments(&self, sizes: &[Option<Attr>], count: usize) -> Result<()> {
+        let mut total = 0;
+        for (group, size) in self.operands.iter().zip(sizes) {
+            let size = size.map_or(0, |size| size.small_value() as usize);
+            ensure!(group.arity.allows(size), "`operandSegmentSizes` cannot give `{}` {size} operands", group.name);
+            total += size;
+        }
+        ensure!(total == count, "`operandSegmentSizes` adds up to {total}, but there are {count} operands");
+        Ok(())
+    }
+
     #[inline]
     pub(crate) fn check_required_attrs(&self, props: &[Option<Attr>]) -> Result<()> {
         let mut rest = self.required_attrs;
@@ -340,15 +368,39 @@ impl OpDef {
 }
 
 impl Shape {
+    const NONE: Self = Self { groups: 0, varying: 0, least: 0, spare: 0 };
+
+    const fn push(&mut self, arity: Arity) {
+        if matches!(arity, Arity::One) {
+            self.least += 1;
+        } else {
+            let is_unbounded = matches!(arity, Arity::Many) && (self.is_fixed() || self.spare == u32::MAX);
+            self.varying |= 1 << self.groups;
+            self.spare = if is_unbounded { u32::MAX } else { self.varying.count_ones() };
+        }
+        self.groups += 1;
+    }
+
     #[inline]
-    pub(crate) fn is_fixed(self) -> bool {
+    pub(crate) const fn is_fixed(self) -> bool {
         self.varying == 0
     }
 
-    /// Checks that `count` items can be shared out among the groups, whose arities are given.
+    /// Checks that `count` items can be shared out among the groups.
     #[inline]
-    pub(crate) fn check(self, groups: impl Iterator<Item = Arity> + Clone, count: usize, noun: &str) -> Result<()> {
-        if self.is_fixed() && count == self.groups as usize { Ok(()) } else { Arity::check_count(groups, count, noun) }
+    pub(crate) fn check(self, count: usize, noun: &str) -> Result<()> {
+        let is_within = count.wrapping_sub(self.least as usize) <= self.spare as usize;
+        if is_within && self.groups <= self.least + 1 { Ok(()) } else { self.check_closely(count, noun) }
+    }
+
+    #[cold]
+    fn check_closely(self, count: usize, noun: &str) -> Result<()> {
+        let (least, plural) = (self.least as usize, if self.least == 1 { "" } else { "s" });
+        ensure!(!self.is_fixed(), "expected {least} {noun}{plural}, but found {count}");
+        ensure!(count >= least, "expected at least {least} {noun}{plural}, but found {count}");
+        let (rest, varying) = (count - least, self.varying.count_ones() as usize);
+        ensure!(rest <= self.spare as usize && rest.is_multiple_of(varying), "cannot have {count} {noun}s");
+        Ok(())
     }
 
     pub(crate) const fn is_ambiguous(self) -> bool {
@@ -384,22 +436,6 @@ impl Arity {
             Self::Optional => count <= 1,
             Self::Many => true,
         }
-    }
-
-    #[inline]
-    pub(crate) fn check_count(groups: impl Iterator<Item = Self> + Clone, count: usize, noun: &str) -> Result<()> {
-        let fixed = groups.clone().filter(|&arity| arity == Self::One).count();
-        let varying = groups.clone().count() - fixed;
-        let plural = if fixed == 1 { "" } else { "s" };
-        if varying == 0 {
-            ensure!(count == fixed, "expected {fixed} {noun}{plural}, but found {count}");
-            return Ok(());
-        }
-        ensure!(count >= fixed, "expected at least {fixed} {noun}{plural}, but found {count}");
-        let (size, rest) = ((count - fixed) / varying, (count - fixed) % varying);
-        let fits = rest == 0 && groups.filter(|&arity| arity != Self::One).all(|arity| arity.allows(size));
-        ensure!(fits, "cannot have {count} {noun}s");
-        Ok(())
     }
 }
 

@@ -64,6 +64,11 @@ pub struct ExternalResource {
     pub value: Attr,
 }
 
+/// A copy of a body that has grown takes fewer allocations, and less memory, than growing anew.
+fn kept(scratch: &mut Body) -> Box<Body> {
+    Box::new(if scratch.op_count() < WORTH_COPYING { scratch.clone() } else { std::mem::take(scratch) })
+}
+
 impl Module {
     /// An empty `builtin.module`. Offsets in the ops put into it refer to `source`.
     pub fn new(source: Arc<Source>) -> Self {
@@ -122,12 +127,12 @@ impl Module {
     }
 
     /// As [`Module::whole`], but a function that is still unread is parsed.
-    pub(crate) fn parsed<'a>(&'a self, ctx: &'a Context, item: Op) -> Result<OpRef<'a>> {
+    pub(crate) fn parsed<'a>(&'a self, ctx: &'a Context, item: Op, scratch: &mut Body) -> Result<OpRef<'a>> {
         let Some(Detached::Unread(_, shown)) = self.detached.get(&item) else { return Ok(self.whole(ctx, item)) };
         // Parsing may take up another thread's job, which may ask too, so nothing waits for it.
         let shown = shown.get().unwrap_or_else(|| {
-            let mut body = Box::<Body>::default();
-            let parsed = self.fill(ctx, item, &mut body).map(|_| body);
+            scratch.clear();
+            let parsed = self.fill(ctx, item, scratch).map(|_| kept(scratch));
             shown.get_or_init(|| parsed)
         });
         let body = shown.as_deref().map_err(Clone::clone)?;
@@ -179,13 +184,15 @@ impl Module {
 
     /// Parses, in parallel, the functions that are still unread.
     pub fn parse_functions(&mut self, ctx: &Context) -> Result<()> {
+        for function in self.detached.values_mut() {
+            if let Detached::Unread(_, shown) = function
+                && let Some(Ok(body)) = shown.take()
+            {
+                *function = Detached::Parsed(body);
+            }
+        }
         let is_unread = |item: &Op| matches!(self.detached.get(item), Some(Detached::Unread(..)));
-        // A copy of a body that has grown takes fewer allocations, and less memory, than growing anew.
-        let parse = |body: &mut Body, item| {
-            self.load(ctx, item, body)?;
-            let kept = if body.op_count() < WORTH_COPYING { body.clone() } else { std::mem::take(body) };
-            Ok((item, Detached::Parsed(Box::new(kept))))
-        };
+        let parse = |body: &mut Body, item| self.load(ctx, item, body).map(|_| (item, Detached::Parsed(kept(body))));
         let unread = self.items().into_par_iter().filter(is_unread);
         let parsed: Vec<_> = unread.map_init(Body::default, parse).collect::<Result<_>>()?;
         self.detached.extend(parsed);

@@ -211,22 +211,8 @@ impl OpState {
 
     /// Checks that the op has the parts that it declares, which is what reading it as a struct relies on.
     pub fn check_shape(&self) -> Result<()> {
-        let def = self.def;
-        def.check_required_attrs(&self.props)?;
-        if def.has_segments() {
-            let sizes =
-                self.props[def.attrs.len()..].iter().map(|size| size.map_or(0, |size| size.small_value() as usize));
-            for (group, size) in def.operands.iter().zip(sizes.clone()) {
-                ensure!(group.arity.allows(size), "`operandSegmentSizes` cannot give `{}` {size} operands", group.name);
-            }
-            let (total, count) = (sizes.sum::<usize>(), self.operands.len());
-            ensure!(total == count, "`operandSegmentSizes` adds up to {total}, but there are {count} operands");
-        } else {
-            def.operand_shape.check(def.operands.iter().map(|group| group.arity), self.operands.len(), "operand")?;
-        }
-        def.result_shape.check(def.results.iter().map(|group| group.arity), self.results.len(), "result")?;
-        def.region_shape.check(def.regions.iter().map(|group| group.arity), self.regions.len(), "region")?;
-        def.successor_shape.check(def.successors.iter().map(|group| group.arity), self.successors.len(), "successor")
+        let counts = [self.operands.len(), self.results.len(), self.regions.len(), self.successors.len()];
+        self.def.check_shape(&self.props, counts)
     }
 }
 

@@ -66,7 +66,7 @@ impl<'a> Symbols<'a> {
     /// A symbol that was found here, with all that it holds. It may not have been verified, and may fail to parse.
     pub fn whole(&self, symbol: OpRef<'a>) -> Result<OpRef<'a>> {
         let module = self.module.filter(|module| module.is_stub(symbol.id));
-        module.map_or(Ok(symbol), |module| module.parsed(symbol.ctx, symbol.id))
+        module.map_or(Ok(symbol), |module| module.parsed(symbol.ctx, symbol.id, &mut Body::default()))
     }
 
     /// What a symbol reference names, seen from within `table`.

@@ -92,6 +92,7 @@ impl Verifier<'_> {
                 Some(ty) => bail!("`{}` must be {what}, but its type is `{}`", group.name, self.show(ty)),
                 None => return Ok(()),
             },
+            TypeRule::Exactly(_) if types.len() == 0 => return Ok(()),
             TypeRule::Exactly(make) => {
                 let wanted = make(ctx);
                 (types.find(|&ty| ty != wanted), Some(wanted))

@@ -19,7 +19,8 @@ use crate::ensure;
 use crate::ir::{Attr, Body, Context, Module, Name, Op, OpRef, Symbols, Type, Value};
 use crate::text::Shown;
 
-/// Checks a module, and gives the first error of each item that has one. Functions that are still text are parsed for it.
+/// Checks a module, and gives the first error of each item that has one. Functions that are unread are parsed for
+/// it, each just before it is checked, and [`Module::parse_functions`] does not parse them again.
 pub fn verify_module(ctx: &Context, module: &Module) -> Result<()> {
     let (symbols, mut walker) = (module.symbols(ctx), Walker::default());
     let top = walker.run(&symbols, module.root(ctx), Some(module));
@@ -27,8 +28,9 @@ pub fn verify_module(ctx: &Context, module: &Module) -> Result<()> {
         return top;
     }
     let stubs = module.items().into_par_iter().filter(|&item| module.is_stub(item));
-    let verify = |walker: &mut Walker, stub| walker.verify_item(&symbols, module.parsed(ctx, stub)?);
-    let errors: Vec<_> = stubs.map_init(Walker::default, verify).filter_map(Result::err).collect();
+    let verify =
+        |(walker, scratch): &mut (Walker, Body), stub| walker.verify_item(&symbols, module.parsed(ctx, stub, scratch)?);
+    let errors: Vec<_> = stubs.map_init(Default::default, verify).filter_map(Result::err).collect();
     Error::all(top.err().into_iter().chain(errors))
 }
 

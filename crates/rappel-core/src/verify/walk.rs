@@ -58,6 +58,7 @@ impl Walker {
     }
 
     /// Checks a symbol. The others of its table do not rely on it, so its error is kept for later.
+    #[inline(never)]
     fn item(&mut self, cx: &Verifier, module: Option<&Module>) {
         let outer = (self.isolation, self.dominance_error.take(), self.symbol_error.take());
         let error = self.op(cx, module).err().or_else(|| self.deferred_error());
@@ -91,6 +92,7 @@ impl Walker {
         def.verify_regions.map_or(Ok(()), |verify| verify(cx)).map_err(blame)
     }
 
+    #[inline(never)]
     fn regions(&mut self, cx: &Verifier, module: Option<&Module>) -> Result<()> {
         let op = cx.op;
         let own_symbols = (op.has(Trait::SymbolTable) && !cx.symbols.covers(op)).then(|| Symbols::new(op));

@@ -93,7 +93,7 @@ pub fn main(compiler: Compiler, words: Vec<OsString>) -> u8 {
     cli.reporting.adopt();
     // Not for `run`, where the user's program shares the allocator.
     #[cfg(target_env = "gnu")]
-    if matches!(cli.command, Command::Compile(_) | Command::Translate(_)) {
+    if matches!(cli.command, Command::Compile(_) | Command::Translate(_) | Command::Opt(_)) {
         tune_allocator();
     }
     let outcome = match &cli.command {

@@ -32,7 +32,7 @@ impl Body {
 
     /// As [`Body::create`], without gathering the parts first.
     #[inline(always)]
-    pub(crate) fn create_from(&mut self, parts: Parts, results: &[Type], attrs: Option<Attr>, loc: Loc) -> Op {
+    pub fn create_from(&mut self, parts: Parts, results: &[Type], attrs: Option<Attr>, loc: Loc) -> Op {
         let edges = self.add_edges(parts.regions, parts.successors);
         self.push_op(parts.def, loc, parts.operands, results, parts.props, attrs, edges)
     }

@@ -69,11 +69,7 @@ impl<'a, 's> Parsed<'a, 's> {
                 return Ok(());
             }
         };
-        Arity::check_count(
-            groups.iter().map(|group| group.arity),
-            end - start,
-            if let Slot::Operands(_) = slot { "operand" } else { "type" },
-        )?;
+        shape.check(end - start, if let Slot::Operands(_) = slot { "operand" } else { "type" })?;
         for index in 0..groups.len() {
             let range = shape.range(index, end - start);
             self.set_span(of(index), start + range.start..start + range.end);
