@@ -1,5 +1,6 @@
-//! What the fuzz targets share: the mutator, and the way to report a finding.
+//! What the fuzz targets share: the mutator, compilers and their checks, and the way to report a finding.
 
+mod compilers;
 pub mod compiling;
 mod mutate;
 mod tokens;
@@ -8,6 +9,7 @@ use std::cell::Cell;
 use std::path::PathBuf;
 use std::{env, fs, panic};
 
+pub use compilers::Fresh;
 use libfuzzer_sys::Corpus;
 pub use mutate::{cross, mutate};
 

@@ -5,7 +5,8 @@
 
 use libfuzzer_sys::Corpus;
 use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget, SectionKind};
-use rappel::{Backend, Compiler, Emit};
+use rappel::{Backend, Emit, Input};
+use rappel_fuzz::Fresh;
 use rappel_fuzz::compiling::*;
 
 rappel_fuzz::target!(check);
@@ -17,10 +18,9 @@ fn check(text: &[u8]) -> Corpus {
     }
     let (mut options, _) = flags(&readable);
     options.backend = Backend::Rappel;
-    let compiler = Compiler::new();
-    // The other targets search among what does not reach the back end.
-    let Ok(module) = compiler.parse("in", text) else { return Corpus::Reject };
-    let Some(bytes) = unless_refused(compiler.emit(&module, Emit::Object, &options)) else { return Corpus::Reject };
+    let emitted = Fresh::new(false).emit(Input::bytes("in", text), Emit::Object, &options);
+    // The other targets search among what is refused.
+    let Some(bytes) = unless_refused(emitted) else { return Corpus::Reject };
     check_object(&object::File::parse(&*bytes).expect("not an ELF file"));
     Corpus::Keep
 }

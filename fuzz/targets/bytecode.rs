@@ -4,7 +4,8 @@
 #![no_main]
 
 use libfuzzer_sys::{Corpus, fuzz_target};
-use rappel::{Compiler, Emit, Input, Options};
+use rappel::{Emit, Input, Options};
+use rappel_fuzz::Fresh;
 
 fuzz_target!(init: rappel_fuzz::prepare(), |bytes: &[u8]| -> Corpus { rappel_fuzz::run(check, bytes) });
 
@@ -12,8 +13,7 @@ fn check(bytes: &[u8]) -> Corpus {
     if !bytes.starts_with(rappel_core::source::BYTECODE_MAGIC) {
         return Corpus::Reject;
     }
-    // Each reading needs its own, since two may give one name to different structs.
-    let [compiler, reader, streamer] = [(); 3].map(|()| Compiler::new().allow_unregistered_dialects());
+    let [compiler, reader, streamer] = [(); 3].map(|()| Fresh::new(true));
     if let Err(error) = streamer.emit(Input::bytes("in", bytes), Emit::Llvm, &Options::default()) {
         assert!(error.position().is_some(), "no place: {error}");
     }

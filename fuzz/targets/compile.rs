@@ -7,9 +7,9 @@
 use std::sync::Arc;
 
 use libfuzzer_sys::Corpus;
-use rappel::Compiler;
 use rappel_core::source::Source;
 use rappel_core::text::{Order, parse_module};
+use rappel_fuzz::Fresh;
 use rappel_fuzz::compiling::*;
 
 rappel_fuzz::target!(check);
@@ -20,7 +20,7 @@ fn check(text: &[u8]) -> Corpus {
         return Corpus::Reject;
     }
     let (options, pipeline) = flags(&readable);
-    let compiler = Compiler::new();
+    let compiler = Fresh::new(false);
     let (ctx, source) = (compiler.context(), Arc::new(Source::new("in", text.to_vec())));
     // As the command does it: each body is parsed only when its turn comes.
     let streamed = parse_module(ctx, source.clone(), Order::Skipping)

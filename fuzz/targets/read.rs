@@ -11,6 +11,7 @@ use rappel::Compiler;
 use rappel::ir::Module;
 use rappel_core::source::Source;
 use rappel_core::text::{Order, PrintOptions, parse_module, print_module};
+use rappel_fuzz::Fresh;
 
 rappel_fuzz::target!(check);
 
@@ -63,8 +64,6 @@ fn check_shortcuts(compiler: &Compiler, module: &Module, text: &[u8]) {
     assert!(is_same, "differs in order");
 }
 
-/// Each text needs its own, since two may give one name to different structs.
-fn new_compiler(text: &[u8]) -> Compiler {
-    let compiler = Compiler::new();
-    if text.starts_with(b"//") { compiler.allow_unregistered_dialects() } else { compiler }
+fn new_compiler(text: &[u8]) -> Fresh {
+    Fresh::new(text.starts_with(b"//"))
 }

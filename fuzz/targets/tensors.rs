@@ -4,7 +4,8 @@
 #![no_main]
 
 use libfuzzer_sys::Corpus;
-use rappel::{Compiler, Level};
+use rappel::Level;
+use rappel_fuzz::Fresh;
 use rappel_fuzz::compiling::*;
 
 rappel_fuzz::target!(check);
@@ -16,7 +17,7 @@ fn check(text: &[u8]) -> Corpus {
         return Corpus::Reject;
     }
     let (mut options, pipeline) = flags(&readable);
-    let compiler = Compiler::new();
+    let compiler = Fresh::new(false);
     // The `read` target searches among what is invalid.
     let Ok(module) = compiler.parse("in", text) else { return Corpus::Reject };
     let plain = unless_refused(compiler.compile(&module, &options));
