@@ -3,7 +3,7 @@
 //!
 //! The library is the one that `RAPPEL_LIBLLVM` names, else the system's, else that of the Rust toolchain.
 //!
-//! ```
+//! ```no_run
 //! use rappel_exec::{Jit, JitOptions, Module};
 //!
 //! let module = Module::parse(b"define i32 @twice(i32 %x) { %y = add i32 %x, %x ret i32 %y }")?;

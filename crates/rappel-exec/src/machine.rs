@@ -244,31 +244,3 @@ impl Drop for Machine {
         }
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_layouts_that_need_no_llvm_are_llvms() {
-        let triples = "x86_64-linux-gnu x86_64-linux-gnux32 x86_64-apple-macosx x86_64-pc-windows-msvc x86_64-w64-mingw32
-            i686-linux-gnu i686-pc-windows-msvc i686-w64-mingw32 i386-apple-darwin aarch64-linux-gnu aarch64_be-linux-gnu
-            arm64-apple-ios arm64_32-apple-watchos aarch64-pc-windows-msvc aarch64-linux-gnu_ilp32 aarch64-none-elf
-            arm-linux-gnueabihf armv7-linux-androideabi armebv7-none-eabi thumbv7em-none-eabihf armv7-apple-ios
-            armv7k-apple-watchos thumbv7-pc-windows-msvc riscv32 riscv64-linux-gnu loongarch32 loongarch64-linux-gnu
-            powerpc-linux-gnu powerpc64-linux-gnu powerpc64-linux-musl powerpc64le-linux-gnu powerpc64-unknown-freebsd14
-            powerpc64-ibm-aix powerpc-ibm-aix mips-linux-gnu mipsel-linux-gnu mips64el-linux-gnuabi64 mips64-linux-gnuabin32
-            sparc-linux-gnu sparc64-linux-gnu s390x-linux-gnu wasm32 wasm32-unknown-emscripten wasm64 wasm32-wasip1
-            nvptx-nvidia-cuda nvptx64-nvidia-cuda amdgcn-amd-amdhsa r600 avr bpfel bpfeb hexagon lanai m68k msp430 ve
-            xcore xtensa spirv32 spirv64";
-        // A build of LLVM may lack any target.
-        let machine = |triple| Machine::new(Target { triple: Some(triple), ..Target::default() }).ok();
-        let layouts =
-            |machine: Machine| (machine.triple.data_layout().unwrap().as_str().to_owned(), machine.data_layout());
-        let compared: Vec<_> =
-            triples.split_whitespace().filter_map(|triple| Some((triple, layouts(machine(triple)?)))).collect();
-        assert!(!compared.is_empty());
-        let unlike: Vec<_> = compared.iter().filter(|(_, (ours, theirs))| ours != theirs).collect();
-        assert!(unlike.is_empty(), "{unlike:#?}");
-    }
-}

@@ -1,4 +1,4 @@
-import ctypes.util
+import ctypes
 import os
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,7 +8,15 @@ import rappel
 
 from kernels import ADD
 
-needs_libomp = pytest.mark.skipif(not ctypes.util.find_library("omp"), reason="there is no libomp")
+
+def loads(library):
+    try:
+        return bool(ctypes.CDLL(library))
+    except OSError:
+        return False
+
+
+needs_libomp = pytest.mark.skipif(not (loads("libomp.so.5") or loads("libomp.so")), reason="there is no libomp")
 
 
 @needs_libomp

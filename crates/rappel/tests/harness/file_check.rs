@@ -7,7 +7,7 @@ use std::fs;
 use std::ops::Range;
 
 use clap::Parser;
-use libtest_mimic::Trial;
+use rappel_testing::Trial;
 use regex_lite::Regex;
 
 use crate::pattern::{Pattern, Variables};

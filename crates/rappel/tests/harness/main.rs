@@ -5,7 +5,8 @@
 //! `RAPPEL_TEST_BACKEND` the back end for unoptimised code.
 //!
 //! Each file runs on one thread with LLVM's back end, and on several with the default one. It fails if the parser guesses
-//! wrong and reads it again, unless it has a line that starts with `// MISLEADS:`.
+//! wrong and reads it again, unless it has a line that starts with `// MISLEADS:`. With a line such as
+//! `// REQUIRES: libLLVM, libomp` it is ignored on a machine that lacks one of those.
 
 mod file_check;
 mod pattern;
@@ -14,7 +15,7 @@ mod shell;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use libtest_mimic::{Arguments, Failed, Trial};
+use rappel_testing::{Failed, Need};
 
 use self::shell::Rappel;
 
@@ -24,21 +25,23 @@ fn main() {
     let root = setting("RAPPEL_TEST_FILES", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files"));
     let trial = |(path, threads): (PathBuf, &'static str)| {
         let (name, rappel) = (path.strip_prefix(&root).unwrap().with_extension(""), rappel.clone());
-        let is_ignored = lacks_libomp(&path);
         let name = format!("{} (threads: {threads})", name.display());
-        Trial::test(name, move || run_file(&rappel, threads, &path)).with_ignored_flag(is_ignored)
+        rappel_testing::trial(name, &needs(&path), move || run_file(&rappel, threads, &path))
     };
     let runs = test_files(&root).into_iter().flat_map(|path| [(path.clone(), "1"), (path, "3")]);
     let trials = runs.map(trial).chain(file_check::own_tests());
-    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit()
+    rappel_testing::run(trials.collect())
 }
 
-/// A file that starts with `// REQUIRES: libomp` is skipped on a machine that does not have that library.
-fn lacks_libomp(path: &Path) -> bool {
-    // SAFETY: it is the system's own library.
-    let loads = |name| unsafe { libloading::Library::new(name) }.map(std::mem::forget).is_ok();
-    fs::read(path).is_ok_and(|text| text.starts_with(b"// REQUIRES: libomp"))
-        && !["libomp.so.5", "libomp.so", "libomp.dylib"].into_iter().any(loads)
+fn needs(path: &Path) -> Vec<Need> {
+    let bytes = fs::read(path).unwrap();
+    let text = String::from_utf8_lossy(&bytes);
+    let words = text.lines().filter_map(|line| line.strip_prefix("// REQUIRES:")).flat_map(|list| list.split(','));
+    let need = |word: &str| {
+        Need::named(word.trim())
+            .unwrap_or_else(|| panic!("{} requires `{word}`, which is no known need", path.display()))
+    };
+    words.map(need).collect()
 }
 
 fn test_files(folder: &Path) -> Vec<PathBuf> {
@@ -56,7 +59,7 @@ fn run_file(binary: &Path, threads: &str, path: &Path) -> Result<(), Failed> {
         return Err("the file has no `// RUN:` line".into());
     }
     let may_retry = text.lines().any(|line| line.starts_with("// MISLEADS:"));
-    let through_llvm = || (threads == "1" && rappel_exec::has_llvm()).then(|| "llvm".into());
+    let through_llvm = || (threads == "1" && Need::LibLlvm.is_met()).then(|| "llvm".into());
     let backend = env::var("RAPPEL_TEST_BACKEND").ok().or_else(through_llvm);
     let rappel = &Rappel { binary, threads, backend: backend.as_deref(), may_retry };
     let scratch = tempfile::tempdir()?;

@@ -25,6 +25,15 @@ use std::{env, fs};
 use generator::Program;
 use rayon::prelude::*;
 
+rappel_testing::main! {
+    random_programs_print_their_checksums,
+    pass_lists::a_list_gives_what_its_passes_give_in_turn,
+    pass_lists::the_usual_list_leaves_only_the_llvm_dialect,
+    tensors::random_tensor_programs_agree_with_copying_and_free_each_buffer_once,
+    kernels::random_kernels_agree_with_plain_loops: [LibLlvm, LibOmp],
+    kernels::functions::approximated_functions_are_within_their_bounds: [LibLlvm],
+}
+
 const QUICK_SEEDS: Range<u64> = 0..40;
 /// They share the start-up of the tools.
 const PROGRAMS_IN_A_FILE: usize = 10;
@@ -57,7 +66,6 @@ fn rappel() -> String {
     env::var("RAPPEL").unwrap_or(env!("CARGO_BIN_EXE_rappel").into())
 }
 
-#[test]
 fn random_programs_print_their_checksums() {
     let (portable, others): (Vec<_>, Vec<_>) = seeds().partition(|&seed| Program::is_portable(seed));
     let files: Vec<_> = portable.chunks(PROGRAMS_IN_A_FILE).chain(others.chunks(PROGRAMS_IN_A_FILE)).collect();

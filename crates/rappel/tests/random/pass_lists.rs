@@ -40,8 +40,7 @@ fn all_passes() -> Vec<String> {
     flags.chain(WITH_OPTIONS.split_whitespace()).map(String::from).collect()
 }
 
-#[test]
-fn a_list_gives_what_its_passes_give_in_turn() {
+pub fn a_list_gives_what_its_passes_give_in_turn() {
     let (all, for_loops) = (all_passes(), FOR_LOOPS.split_whitespace().map(String::from).collect::<Vec<_>>());
     assert!(all.len() > 40, "{all:?}");
     let disagreement = |seed: u64| {
@@ -63,8 +62,7 @@ fn a_list_gives_what_its_passes_give_in_turn() {
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
-#[test]
-fn the_usual_list_leaves_only_the_llvm_dialect() {
+pub fn the_usual_list_leaves_only_the_llvm_dialect() {
     let fault = |seed: u64| {
         let lowered =
             filter(&format!("{} opt {UPSTREAM_PASSES}", rappel()), &Program::link(&[Program::generate(seed)]));

@@ -1,3 +1,4 @@
+// REQUIRES: libLLVM
 // Rappel's back end takes inline assembly that is one simple instruction, and computes what the processor does.
 // RUN: rappel run %s --backend rappel | FileCheck %s --match-full-lines
 // RUN: rappel run %s --backend llvm | FileCheck %s --match-full-lines

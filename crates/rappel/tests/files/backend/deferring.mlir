@@ -1,3 +1,4 @@
+// REQUIRES: libLLVM
 // Under `auto`, a module whose variables have debug information goes to LLVM. Rappel's back end keeps its lines.
 // RUN: rappel compile %s --backend auto -o %t.o && readelf -W --debug-dump=info %t.o | FileCheck %s --check-prefixes CHECK,FULL
 // RUN: rappel compile %s --backend rappel -o %t.o && readelf -W --debug-dump=info %t.o | FileCheck %s --check-prefixes CHECK,LINES

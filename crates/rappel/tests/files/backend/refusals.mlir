@@ -1,3 +1,4 @@
+// REQUIRES: libLLVM
 // What Rappel's back end lacks is an error at its line, and `auto` gives the module to LLVM.
 // RUN: rappel compile %s --backend rappel --split-input-file --verify-diagnostics -o %t.o
 // RUN: rappel compile %s --backend auto --split-input-file -o %t.o

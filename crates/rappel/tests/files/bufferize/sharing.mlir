@@ -1,3 +1,4 @@
+// REQUIRES: libomp
 // RUN: rappel run %s | FileCheck %s
 // RUN: rappel run %s -O2 | FileCheck %s
 // RUN: not rappel opt %s --one-shot-bufferize 2>&1 | FileCheck %s --check-prefix=OPT

@@ -1,3 +1,4 @@
+// REQUIRES: libLLVM
 // RUN: rappel run %s | FileCheck %s
 // RUN: rappel compile %s --cpu generic | FileCheck %s --check-prefix=BYTES
 // RUN: rappel compile %s | FileCheck %s --check-prefix=TEXT

@@ -1,3 +1,4 @@
+// REQUIRES: libLLVM
 // RUN: rappel compile %s | FileCheck %s
 // RUN: rappel compile %s --emit bc -o %t.bc
 

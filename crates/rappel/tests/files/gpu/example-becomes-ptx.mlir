@@ -1,3 +1,4 @@
+// REQUIRES: libLLVM
 // RUN: rappel compile %S/../../../../../examples/gpu-sum.mlir --module kernels --emit asm | FileCheck %s
 
 // CHECK: .target sm_80

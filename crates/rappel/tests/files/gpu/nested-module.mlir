@@ -1,3 +1,4 @@
+// REQUIRES: libLLVM
 // RUN: rappel compile %s | FileCheck %s --check-prefix=HOST --implicit-check-not=device
 // RUN: rappel compile %s --module old | FileCheck %s --implicit-check-not=on_host
 // RUN: rappel compile %s --module old --emit mlir | FileCheck %s --check-prefix=MLIR

@@ -1,3 +1,4 @@
+// REQUIRES: libomp
 // RUN: rappel run %s -O2 --backend rappel > %t.alone
 // RUN: OMP_NUM_THREADS=3 rappel run %s -O2 --backend rappel --openmp | diff - %t.alone
 // RUN: OMP_NUM_THREADS=2 rappel run %s -O2 --backend rappel --openmp | diff - %t.alone

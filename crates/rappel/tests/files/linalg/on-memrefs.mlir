@@ -1,3 +1,4 @@
+// REQUIRES: libomp
 // RUN: rappel run %s | FileCheck %s
 // RUN: rappel run %s --openmp | FileCheck %s
 // RUN: rappel opt %s --convert-linalg-to-affine-loops | rappel run - | FileCheck %s

@@ -1,3 +1,4 @@
+// REQUIRES: libLLVM
 // RUN: cc -shared -fPIC %S/../run/shared-libs.c -o %t.so
 // RUN: rappel compile %s -L /absent -L%T -l:t.so -o %t.exe && LD_LIBRARY_PATH=%T %t.exe | FileCheck %s
 // CHECK: 42

@@ -1,3 +1,4 @@
+// REQUIRES: libomp
 // RUN: rappel run %s | FileCheck %s
 // RUN: rappel run %s -O2 | FileCheck %s
 // RUN: rappel opt %s --finalize-memref-to-llvm | rappel run - | FileCheck %s

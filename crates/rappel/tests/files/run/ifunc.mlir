@@ -1,3 +1,4 @@
+// REQUIRES: libLLVM
 // An ifunc's resolver runs once, and its choice gets all the arguments, by a call or through a pointer.
 // RUN: rappel run %s --backend llvm | FileCheck %s
 // RUN: rappel run %s --backend llvm -O2 | FileCheck %s

@@ -1,3 +1,4 @@
+// REQUIRES: libLLVM
 // RUN: rappel compile %s --target amdgcn-amd-amdhsa | FileCheck %s
 // RUN: rappel compile %s --target amdgcn-amd-amdhsa --cpu gfx90a --emit asm | FileCheck %s --check-prefix=ASM
 // RUN: not rappel compile %s --target x86_64-linux-gnu --emit asm 2>&1 | FileCheck %s --check-prefix=HOST

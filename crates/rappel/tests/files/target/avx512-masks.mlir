@@ -1,3 +1,4 @@
+// REQUIRES: libLLVM
 // RUN: rappel compile %s -O0 --target x86_64-linux-gnu --cpu znver4 --emit asm | FileCheck %s
 
 func.func private @take(vector<1xi8>, vector<1xi1>) -> (vector<1xi8>, vector<1xi1>)

@@ -1,3 +1,4 @@
+// REQUIRES: libLLVM
 // RUN: rappel compile %s --target x86_64-linux-gnu --emit asm | FileCheck %s
 
 // CHECK-NOT: .ctors

@@ -1,3 +1,4 @@
+// REQUIRES: libLLVM
 // RUN: rappel compile %s --target aarch64-linux-gnu --march=x86-64 --mattr=avx2 --mattr +fma --emit asm | FileCheck %s --check-prefix=FUSED
 // RUN: rappel compile %s --target x86_64-linux-gnu --cpu skylake --mattr -fma --emit asm | FileCheck %s --check-prefix=APART
 // FUSED: vfmadd{{.*}}ymm

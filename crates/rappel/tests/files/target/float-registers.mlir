@@ -1,3 +1,4 @@
+// REQUIRES: libLLVM
 // RUN: rappel compile %s --emit asm --target riscv64-linux-gnu | FileCheck %s --check-prefix=RISCV
 // RUN: rappel compile %s --emit asm --target riscv32-linux-musl | FileCheck %s --check-prefix=RISCV
 // RUN: rappel compile %s --emit asm --target riscv64-unknown-elf | FileCheck %s --check-prefix=SOFT

@@ -1,3 +1,4 @@
+// REQUIRES: libLLVM
 // RUN: rappel compile %s --split-input-file --verify-diagnostics
 
 llvm.func @fits(%v: vector<4xf32>) {

@@ -1,3 +1,4 @@
+// REQUIRES: libLLVM
 // RUN: rappel compile %s --emit mlir --data-layout p:32:32 | FileCheck %s --check-prefix=MLIR
 // RUN: rappel compile %s -o %t.mlir && rappel translate --mlir-to-llvmir %t.mlir | FileCheck %s --check-prefix=PLAIN
 // RUN: rappel compile %s -O1 | FileCheck %s --check-prefix=OPTIMIZED

@@ -1,3 +1,4 @@
+// REQUIRES: c++
 // RUN: rappel compile %s -O2 -o %t.o && rappel compile %s -o %t.h
 // RUN: cc -Wall -Wextra -Werror -include %t.h %S/object-and-header.c %t.o -o %t && %t | FileCheck %s
 // RUN: c++ -Wall -Wextra -Werror -fsyntax-only -x c++ -include %t.h %S/object-and-header.c

@@ -1,3 +1,4 @@
+// REQUIRES: libLLVM
 // RUN: rappel compile %s --mlir-print-ir-after-all -o %t.watched.ll 2>&1 | FileCheck %s
 // RUN: rappel compile %s --mlir-print-ir-after-all -o %t.mlir 2>&1 | FileCheck %s
 // CHECK: // -----// IR Dump After (parse) //----- //

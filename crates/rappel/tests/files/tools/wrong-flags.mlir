@@ -1,3 +1,4 @@
+// REQUIRES: libLLVM
 // Each is refused before the input, which does not exist, is read.
 
 // RUN: not rappel opt %t --canonicalise 2>&1 | FileCheck %s --check-prefix=FLAG

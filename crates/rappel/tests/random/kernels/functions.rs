@@ -63,8 +63,7 @@ impl Float for f64 {
     }
 }
 
-#[test]
-fn approximated_functions_are_within_their_bounds() {
+pub fn approximated_functions_are_within_their_bounds() {
     let function = |(name, of): (&str, &str)| {
         format!(
             "func.func @{name}_{of}(%x: memref<{LENGTH}x{of}>, %y: memref<{LENGTH}x{of}>) {{

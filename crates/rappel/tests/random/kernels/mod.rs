@@ -1,6 +1,6 @@
 //! Random linalg, once it is fused, tiled and vectorised, must give what plain loops give, and touch only its own memory.
 
-mod functions;
+pub mod functions;
 mod moves;
 mod structured;
 mod writer;
@@ -24,8 +24,7 @@ fn overlaps(seed: u64) -> bool {
     seed / PROGRAMS_IN_A_FILE as u64 % 4 == 1
 }
 
-#[test]
-fn random_kernels_agree_with_plain_loops() {
+pub fn random_kernels_agree_with_plain_loops() {
     let seeds: Vec<_> = seeds().collect();
     let files: Vec<_> = seeds.chunk_by(|a, b| a / PROGRAMS_IN_A_FILE as u64 == b / PROGRAMS_IN_A_FILE as u64).collect();
     let faults_of_each = |seeds: &[u64]| {

@@ -16,8 +16,7 @@ const HEAP: &str = include_str!("heap.mlir");
 
 const BOUNDARIES: &str = "--one-shot-bufferize=bufferize-function-boundaries␣allow-return-allocs-from-loops";
 
-#[test]
-fn random_tensor_programs_agree_with_copying_and_free_each_buffer_once() {
+pub fn random_tensor_programs_agree_with_copying_and_free_each_buffer_once() {
     let seeds: Vec<_> = seeds().collect();
     let faults_of_each = |seeds: &[u64]| {
         let Some(shared) = fault(seeds, seeds[0]) else { return Vec::new() };
