@@ -1,6 +1,7 @@
 //! Errors in the user's input.
 
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::ir::{Attr, Loc};
 use crate::limits;
@@ -125,6 +126,18 @@ pub fn did_you_mean<'a>(given: &str, known: impl IntoIterator<Item = &'a str>) -
     let nearest = candidates.map(|name| (strsim::osa_distance(given, name), name)).min();
     let near = nearest.filter(|&(edits, _)| edits <= most_edits);
     near.map(|(_, name)| format!("; did you mean `{name}`?")).unwrap_or_default()
+}
+
+static USER_HAS_FLAGS: AtomicBool = AtomicBool::new(false);
+
+/// Says that the command line has taken over this process.
+pub fn advise_with_flags() {
+    USER_HAS_FLAGS.store(true, Ordering::Relaxed);
+}
+
+/// Advice about a setting, in the words that suit its reader: those of the command, or those of the library and Python.
+pub fn advice<'a>(with_flags: &'a str, without: &'a str) -> &'a str {
+    if USER_HAS_FLAGS.load(Ordering::Relaxed) { with_flags } else { without }
 }
 
 fn clipped(message: impl fmt::Display) -> String {

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 
 use rappel_core::declare::EnumDef;
+use rappel_core::diagnostic::advice;
 use rappel_core::prelude::*;
 use rappel_core::text::{Entries, Hooks, Seen};
 
@@ -71,9 +72,12 @@ impl Reader {
                 Ok(false)
             }
             None if self.era.latest() <= last => Ok(true),
-            None => Err(Error::new(format_args!("{doubt}; say which release wrote this file with --mlir-version"))
-                .at(loc)
-                .note(self.era.first_spelling().unwrap_or(loc), "this spelling is older than MLIR 22")),
+            None => {
+                let setting = advice("--mlir-version", "`mlir_version`");
+                Err(Error::new(format_args!("{doubt}; say which release wrote this file with {setting}"))
+                    .at(loc)
+                    .note(self.era.first_spelling().unwrap_or(loc), "this spelling is older than MLIR 22"))
+            }
         }
     }
 

@@ -78,8 +78,11 @@ pub struct Options {
 /// What a failed `cf.assert` calls where there is a [`Host`], with the `i64` from [`Host::failure`].
 pub const FAILURE: &str = "rappel.fail";
 
+/// Stands in a constant global's `allocated` pointer where there is a [`Host`]. No allocation has this address.
+pub const CONSTANT_MARK: u64 = 1;
+
 /// A program that compiles code into itself. It is told of failed assertions, and frees the memrefs that it is
-/// returned: so a global's `allocated` pointer is null.
+/// returned: so a global's `allocated` pointer is null, or [`CONSTANT_MARK`] if it must not be written.
 pub trait Host: Send + Sync {
     /// A number by which the host will know this assertion.
     fn failure(&self, ctx: &Context, loc: Loc, message: &[u8]) -> u64;

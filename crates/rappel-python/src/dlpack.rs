@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 
 use pyo3::exceptions::{PyBufferError, PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use pyo3::types::{IntoPyDict, PyCapsule};
+use pyo3::types::{IntoPyDict, PyCapsule, PyString};
 use pyo3::{ffi, intern};
 use rappel::session::Scalar;
 
@@ -56,7 +56,7 @@ enum Managed {
     Versioned(NonNull<Versioned>),
 }
 
-// SAFETY: DLPack lets any thread call the deleter.
+// SAFETY: only a capsule holds it for longer than `import` does, so the deleter is always called with the GIL held.
 unsafe impl Send for Managed {}
 
 impl Drop for Managed {
@@ -73,12 +73,6 @@ impl Drop for Managed {
 
 pub fn import<'py>(object: &Bound<'py, PyAny>) -> PyResult<Array<'py>> {
     let py = object.py();
-    // PyTorch can negate a view by a flag, which it leaves out of what it exports.
-    if let Some(is_negated) = object.getattr_opt(intern!(py, "is_neg"))?
-        && is_negated.call0()?.is_truthy()?
-    {
-        return Err(PyBufferError::new_err("it has yet to be negated; pass its `resolve_neg()`"));
-    }
     let managed = export(object)?;
     // SAFETY: the exporter vouches for its struct, whose layout the major version settles.
     let (tensor, is_writable) = unsafe {
@@ -99,15 +93,27 @@ pub fn import<'py>(object: &Bound<'py, PyAny>) -> PyResult<Array<'py>> {
     // SAFETY: the shape, and the strides if there are any, have a number for each dimension.
     let list = |first: *const i64| (0..tensor.rank).map(move |axis| unsafe { *first.add(axis as usize) });
     let shape: Vec<_> = list(tensor.shape).map(|size| size as usize).collect();
-    // PyTorch exports a tensor that it knows to be all zeros in this way.
-    if tensor.data.is_null() && !shape.contains(&0) {
-        return Err(PyValueError::new_err("it has no memory; pass its `clone()`"));
-    }
     let in_bytes = |stride: i64| stride.wrapping_mul(element.size() as i64) as isize;
     let strides: Option<Vec<_>> = (!tensor.strides.is_null()).then(|| list(tensor.strides).map(in_bytes).collect());
     let address = tensor.data.expose_provenance().wrapping_add(tensor.byte_offset as usize);
+    if ask_pytorch(object, intern!(py, "is_neg"))? == Some(true) {
+        return Err(PyBufferError::new_err("it has yet to be negated; pass its `resolve_neg()`"));
+    }
+    // PyTorch exports a tensor whose storage is freed, or known to be all zeros, as if that were at address 0.
+    let offset: usize = ask_pytorch(object, intern!(py, "storage_offset"))?.unwrap_or(0);
+    if !shape.contains(&0) && (tensor.data.is_null() || address == offset.wrapping_mul(element.size())) {
+        return Err(PyValueError::new_err("it has no memory; pass its `clone()`"));
+    }
     // SAFETY: the memory lasts until the deleter is called.
     unsafe { Array::over(dtype(py, element)?, address, &shape, strides.as_deref(), is_writable) }?.keep(managed)
+}
+
+/// Calls a method by which a tensor of PyTorch tells what it leaves out of its export. `None` for any other array.
+fn ask_pytorch<'py, T: FromPyObjectOwned<'py>>(
+    object: &Bound<'py, PyAny>,
+    method: &Bound<'py, PyString>,
+) -> PyResult<Option<T>> {
+    object.getattr_opt(method)?.map(|method| method.call0()?.extract().map_err(Into::into)).transpose()
 }
 
 fn export(object: &Bound<PyAny>) -> PyResult<Managed> {

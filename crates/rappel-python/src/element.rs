@@ -16,7 +16,7 @@ pub struct Element {
     pub scalar: Scalar,
     pub dlpack_code: u8,
     name: &'static str,
-    /// The `dtype.kind` of each dtype that will do, if it has the scalar's size.
+    /// The `dtype.kind` of each dtype that will do, if it has the scalar's size. `S` is for C's `char`.
     kinds: &'static [u8],
     dtype: PyOnceLock<Py<PyArrayDescr>>,
 }
@@ -33,12 +33,12 @@ pub static ELEMENTS: [Element; 17] = [
     element(Scalar::I64, "int64", b"iu", 0),
     element(Scalar::I32, "int32", b"iu", 0),
     element(Scalar::I16, "int16", b"iu", 0),
-    element(Scalar::I8, "int8", b"iu", 0),
+    element(Scalar::I8, "int8", b"iuS", 0),
     element(Scalar::I1, "bool", b"b", 6),
     element(Scalar::U64, "uint64", b"u", 1),
     element(Scalar::U32, "uint32", b"u", 1),
     element(Scalar::U16, "uint16", b"u", 1),
-    element(Scalar::U8, "uint8", b"u", 1),
+    element(Scalar::U8, "uint8", b"uS", 1),
     element(Scalar::Complex32, "complex64", b"c", 5),
     element(Scalar::Complex64, "complex128", b"c", 5),
     element(Scalar::Index, "intp", b"iu", 0),

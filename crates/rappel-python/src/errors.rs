@@ -1,11 +1,14 @@
-//! The library's errors and panics as Python's exceptions.
+//! The library's errors, panics and notes as Python's exceptions and warnings.
 
 use std::error::Error as _;
+use std::ffi::CString;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, mpsc};
 
+use pyo3::exceptions::PyRuntimeWarning;
 use pyo3::import_exception;
 use pyo3::prelude::*;
-use rappel::Diagnostic;
+use rappel::{Diagnostic, Options};
 
 import_exception!(rappel._errors, Error);
 import_exception!(rappel._errors, ExecutionError);
@@ -16,7 +19,22 @@ pub fn detached<T: Send>(py: Python, work: impl FnOnce() -> T + Send) -> PyResul
         .map_err(|_| Error::new_err("Rappel crashed. This is a bug: please report it, with the input."))
 }
 
-pub fn compile_error(py: Python, diagnostic: &Diagnostic) -> PyErr {
+/// As [`detached`], for a compilation. Each of its notes becomes a warning at the line that has called the package.
+pub fn compiling<T: Send>(
+    py: Python,
+    mut options: Options,
+    work: impl FnOnce(&Options) -> Result<T, Diagnostic> + Send,
+) -> PyResult<T> {
+    let (told, notes) = mpsc::channel();
+    options.on_note = Some(Arc::new(move |note| _ = told.send(note.to_string())));
+    let made = detached(py, || work(&options))?.map_err(|diagnostic| compile_error(py, &diagnostic))?;
+    for note in notes.try_iter() {
+        PyErr::warn(py, &py.get_type::<PyRuntimeWarning>(), &CString::new(note)?, 2)?;
+    }
+    Ok(made)
+}
+
+fn compile_error(py: Python, diagnostic: &Diagnostic) -> PyErr {
     let make = || {
         let classes = py.import("rappel._errors")?;
         let error = |error: &Diagnostic| {

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use pyo3::exceptions::{PyRecursionError, PyTypeError};
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 use rappel::session::{AnyView, Argument, Kind, Output, Parameter, Signature};
@@ -38,6 +39,9 @@ pub fn call(
                 let copy = array_of_buffer(py, buffer_of(view)?, ty)?;
                 if view.is_writable() {
                     written.push((view, copy.clone(), copy.bytes()?));
+                } else if !ty.is_tensor {
+                    // It is a constant, and a write to its copy would be lost.
+                    copy.0.call_method1(intern!(py, "setflags"), (false,))?;
                 }
                 copy.0.into_any()
             }

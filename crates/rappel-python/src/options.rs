@@ -18,20 +18,43 @@ pub enum Source {
 }
 
 /// Each use has a compiler of its own, so that no types pile up and no threads are left for a fork to lose.
-pub fn compiler() -> Compiler {
-    Compiler::new().allow_foreign_attributes()
+pub struct Settings {
+    pub compiler: Compiler,
+    pub options: Options,
 }
 
-pub fn options_from(keywords: &Bound<PyDict>) -> PyResult<Options> {
-    let mut options = Options::default();
-    for (name, value) in keywords {
-        let (py, name) = (keywords.py(), name.extract::<String>()?);
-        set(&mut options, &name, &value).map_err(|error| {
-            let message = format!("the option `{name}`: {}", error.value(py));
-            PyErr::from_type(error.get_type(py), message)
-        })?;
+impl Settings {
+    /// For what is like `rappel compile`.
+    pub fn to_compile(keywords: &Bound<PyDict>) -> PyResult<Self> {
+        Self::of(Compiler::new().allow_foreign_attributes(), keywords)
     }
-    Ok(options)
+
+    pub fn of(compiler: Compiler, keywords: &Bound<PyDict>) -> PyResult<Self> {
+        keywords.iter().try_fold(Self { compiler, options: Options::default() }, |settings, (name, value)| {
+            let (py, name) = (keywords.py(), name.extract::<String>()?);
+            settings.with(&name, &value).map_err(|error| {
+                PyErr::from_type(error.get_type(py), format!("the option `{name}`: {}", error.value(py)))
+            })
+        })
+    }
+
+    fn with(self, name: &str, value: &Bound<PyAny>) -> PyResult<Self> {
+        let Self { mut compiler, mut options } = self;
+        match name {
+            "mlir_version" => {
+                if let Some(version) = value.extract::<Option<i64>>()? {
+                    compiler = compiler.mlir_version(version.to_string().parse().map_err(PyValueError::new_err)?);
+                }
+            }
+            "drop_transform_script" => {
+                if value.extract()? {
+                    compiler = compiler.drop_transform_script();
+                }
+            }
+            _ => set(&mut options, name, value)?,
+        }
+        Ok(Self { compiler, options })
+    }
 }
 
 fn set(options: &mut Options, name: &str, value: &Bound<PyAny>) -> PyResult<()> {

@@ -9,10 +9,10 @@ use pyo3::types::PyDict;
 use pyo3::{PyTraverseError, PyVisit};
 use rappel::session::{self, Session};
 
-use crate::errors::{compile_error, detached, execution_error};
+use crate::errors::{compiling, detached, execution_error};
 use crate::function::Function;
 use crate::host;
-use crate::options::{Source, UNNAMED, compiler, options_from};
+use crate::options::{Settings, Source, UNNAMED};
 
 #[pyclass(frozen, module = "rappel._native")]
 pub struct Program {
@@ -24,12 +24,12 @@ pub struct Program {
 #[pyfunction]
 pub fn compile(
     source: Source,
-    options: &Bound<PyDict>,
+    keywords: &Bound<PyDict>,
     functions: &Bound<PyDict>,
     shared_libs: Vec<PathBuf>,
 ) -> PyResult<Program> {
-    let (py, options) = (options.py(), options_from(options)?);
-    let (session, mut hosts) = (Session::with_compiler(compiler()), Vec::new());
+    let Settings { compiler, options } = Settings::to_compile(keywords)?;
+    let (session, mut hosts) = (Session::with_compiler(compiler), Vec::new());
     for (name, function) in functions {
         let name: String = name.extract()?;
         if !function.is_callable() {
@@ -42,15 +42,15 @@ pub fn compile(
             Ok(outputs.ok_or("the interpreter has ended")??)
         });
     }
-    let code = detached(py, move || {
+    let code = compiling(keywords.py(), options, move |options| {
         // SAFETY: running the libraries' code is what the user asks for.
         shared_libs.iter().try_for_each(|path| unsafe { session.load_library(path) })?;
         match source {
-            Source::Bytes(bytes) => session.add_source(UNNAMED, &bytes[..], &options),
-            Source::File(path) => session.add_file(&path, &options),
+            Source::Bytes(bytes) => session.add_source(UNNAMED, &bytes[..], options),
+            Source::File(path) => session.add_file(&path, options),
         }
-    });
-    Ok(Program { code: code?.map_err(|diagnostic| compile_error(py, &diagnostic))?, hosts })
+    })?;
+    Ok(Program { code, hosts })
 }
 
 #[pymethods]

@@ -49,7 +49,9 @@ impl<'py, 'f> Value<'py, 'f> {
     /// Whether the ranks, the sizes and so on agree.
     pub fn check(&self, parameter: &Parameter) -> PyResult<()> {
         let Err(mismatch) = parameter.check(&self.argument()) else { return Ok(()) };
-        let Self::Array(Lent { array, ty, .. }) = self else { return Err(PyTypeError::new_err("it has another type")) };
+        let Self::Array(Lent { array, ty, .. }) = self else {
+            return Err(PyValueError::new_err("it is more than the module's `index` can hold"));
+        };
         let message = match mismatch {
             Mismatch::Rank => {
                 let rank = ty.shape.as_ref().map_or(0, Vec::len);

@@ -296,3 +296,17 @@ def test_any_byte_but_0_is_a_true_bool(step):
     assert module.widen(bools).tolist() == [0, 1, 1, 0]
     module.move(bools, 1, 0)
     assert raw.tolist() == ([1, 2, 254, 0] if step == 1 else [0, 2, 254, 1])
+
+
+def test_the_chars_of_c_are_bytes():
+    assert identity("tensor<?xi8>")(ctypes.create_string_buffer(b"ab")).tolist() == [97, 98, 0]
+
+
+def test_a_narrow_index_takes_only_what_fits():
+    module = rappel.compile("""
+        module attributes {dlti.dl_spec = #dlti.dl_spec<index = 32 : i32>} {
+          func.func @f(%x: index) -> index { return %x : index }
+        }""")
+    assert module.f(-5) == -5
+    with pytest.raises(ValueError, match="argument 1.*`index` can hold"):
+        module.f(2**32 + 5)

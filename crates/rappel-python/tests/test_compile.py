@@ -153,3 +153,31 @@ def test_it_works_with_no_libllvm(python):
         """,
     )
     assert printed == ""
+
+
+def test_a_nested_module_is_left_out_with_a_warning_or_chosen():
+    source = f"module @a {{ {SEVEN} }} module @b {{}}"
+    with pytest.warns(RuntimeWarning, match="<source>:1:1: this nested module is left out") as warnings:
+        assert list(rappel.compile(source, opt=0)) == []
+    assert warnings[0].filename == __file__
+    assert rappel.compile(source, module="a").seven() == 7
+
+
+def test_how_the_source_is_read():
+    source = f"{SEVEN}\ntransform.yield"
+    for read in rappel.compile, rappel.opt, rappel.to_llvm:
+        with pytest.raises(rappel.CompileError, match="`drop_transform_script`"):
+            read(source)
+        read(source, drop_transform_script=True)
+        read("func @old()", mlir_version=11)
+        with pytest.raises(rappel.CompileError):
+            read("func @old()", mlir_version=22)
+        with pytest.raises(ValueError, match="mlir_version"):
+            read(SEVEN, mlir_version=3)
+
+
+def test_a_library_is_found_from_the_working_folder(python, tmp_path):
+    (tmp_path / "seven.mlir").write_text(SEVEN)
+    python("-m", "rappel", "compile", "seven.mlir", "-o", "libseven.so")
+    user = "func.func private @seven() -> i32 func.func @f() -> i32 { %x = call @seven() : () -> i32 return %x : i32 }"
+    python(script=f"assert rappel.compile({user!r}, shared_libs=['libseven.so']).f() == 7")

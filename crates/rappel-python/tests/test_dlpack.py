@@ -157,3 +157,10 @@ def test_bf16_needs_no_other_package():
     for other in np.uint16, np.float16:
         with pytest.raises(TypeError):
             module.widen(bits.view(other))
+
+
+def test_a_slice_of_a_pytorch_tensor_with_no_storage_is_refused():
+    exporter = Exporter(floats(), (2,), data=40_000)
+    exporter.storage_offset = lambda: 10_000
+    with pytest.raises(ValueError, match="no memory"):
+        identity("tensor<?xf32>")(exporter)

@@ -168,3 +168,17 @@ def test_a_copy_that_finds_no_memory_is_a_memory_error():
         func.func @f(%m: !strided) { call @host(%m) : (!strided) -> () return }"""
     with pytest.raises(MemoryError):
         rappel.compile(source, functions={"host": len}).f(np.ndarray(vast.shape, bool, bytearray(1), strides=(0,)))
+
+
+def test_a_constant_comes_as_a_read_only_array():
+    source = """
+        memref.global constant @table : memref<2xi32> = dense<[5, 6]>
+        func.func private @host(memref<2xi32>) -> i32
+        func.func @f() -> i32 {
+          %table = memref.get_global @table : memref<2xi32>
+          %x = call @host(%table) : (memref<2xi32>) -> i32
+          return %x : i32
+        }"""
+    assert rappel.compile(source, functions={"host": np.sum}).f() == 11
+    with pytest.raises(ValueError, match="read-only"):
+        rappel.compile(source, functions={"host": lambda table: table.fill(0)}).f()

@@ -157,7 +157,7 @@ impl<'a> Builder<'a> {
         let value = ctx.string(&bytes);
         if !self.strings.contains_key(&value) {
             let mut names = (self.strings.len()..).map(|number| ctx.name(format!("string.{number}")));
-            let sym_name = names.find(|name| !self.symbols.contains_key(name)).unwrap_or_default();
+            let sym_name = names.find(|name| !self.symbols.contains_key(name)).expect("the names never end");
             let (ty, initializer) = (llvm::array(ctx, bytes.len() as u64, Type::I8), self.module.top.new_region());
             let linkage = llvm::Linkage::Private;
             self.add_symbol(llvm::Global {
@@ -182,7 +182,7 @@ impl<'a> Builder<'a> {
     fn function_of_type(&self, symbol: Op, ty: Type) -> Result<func::Func> {
         let (ctx, op) = (self.ctx, self.module.top.op(self.ctx, symbol));
         op.get::<func::Func>().filter(|function| function.function_type == ty).ok_or_else(|| {
-            let name = String::from_utf8_lossy(op.symbol_name().unwrap_or_default().bytes(ctx));
+            let name = op.symbol_name().expect("it is among the symbols").text(ctx);
             Error::new(format_args!("`@{name}` is already something other than a function of type `{}`", ctx.show(ty)))
         })
     }

@@ -7,6 +7,8 @@ use rappel_dialects::llvm;
 use rappel_llvm::{Arch, Os};
 use rappel_lower::{Extension, FunctionLike, Options};
 
+use crate::functions::{self, FunctionType};
+
 const START: &str = "// Written by `rappel compile --emit c-header`. Offsets and strides count elements.
 #pragma once
 
@@ -28,18 +30,6 @@ const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool br
     nullptr operator or or_eq private protected public register reinterpret_cast requires restrict return short signed \
     sizeof static static_assert static_cast struct switch template this thread_local throw true try typedef typeid \
     typename typeof union unsigned using virtual void volatile wchar_t while xor xor_eq";
-
-/// Parameter attributes that make LLVM pass a value in another way than C does.
-const OTHER_PASSING: [&str; 8] = [
-    "llvm.alignstack",
-    "llvm.byval",
-    "llvm.byref",
-    "llvm.sret",
-    "llvm.inreg",
-    "llvm.inalloca",
-    "llvm.nest",
-    "llvm.preallocated",
-];
 
 struct Header<'a> {
     ctx: &'a Context,
@@ -70,22 +60,19 @@ impl Header<'_> {
     /// `None` if the function is not meant for C.
     fn prototype(&mut self, op: OpRef) -> Result<Option<String>> {
         let (ctx, function) = (self.ctx, FunctionLike::of(self.ctx, op));
-        let is_bare = self.options.bare_pointers || op.attr("llvm.bareptr").is_some();
-        let is_variadic = op.attr("func.varargs") == Some(true.into());
+        let is_bare = functions::has_bare_pointers(op, self.options);
+        let is_variadic = FunctionType::of(op).is_variadic;
         let is_wrapped =
             (self.options.c_interface || op.attr("llvm.emit_c_interface").is_some()) && !is_bare && !is_variadic;
-        let is_public = function.visibility.is_none_or(|visibility| visibility.is(ctx, "public"));
-        if !is_wrapped && (!is_public || function.name.is(ctx, "main")) {
+        if !is_wrapped && (!functions::is_public(op) || function.name.is(ctx, "main")) {
             return Ok(None);
         }
         let name = format!("{}{}", if is_wrapped { WRAPPER_PREFIX } else { "" }, function.name.text(ctx));
         ensure!(is_c_name(&name), "its name is not one that C and C++ allow");
         ensure!(op.attr("CConv").is_none() && !is_variadic, "it does not have the plain C calling convention");
+        ensure!(is_wrapped || !functions::linkage(op).is_local(), "its linkage hides it from other objects");
 
-        let linkage = op.attr("llvm.linkage").and_then(|attr| llvm::Linkage::from_attr(ctx, attr));
-        ensure!(is_wrapped || !linkage.is_some_and(llvm::Linkage::is_local), "its linkage hides it from other objects");
-
-        let (is_defined, mut parameters) = (op.body.entry(function.body).is_some(), Vec::new());
+        let (is_defined, mut parameters) = (functions::has_body(op), Vec::new());
         let (mut result, mut sequel) = ("void".to_owned(), String::new());
         let needs_wrapper =
             || Error::new("it needs a C wrapper, which `--c-interface` or `llvm.emit_c_interface` gives");
@@ -252,7 +239,7 @@ impl Header<'_> {
 /// The attributes of an argument or a result, unless they make LLVM pass it in another way than C does.
 fn plainly_passed(ctx: &Context, all: Option<Attr>, index: usize) -> Result<Option<Attr>> {
     let attrs = ctx.attrs_of_parameter(all, index);
-    match OTHER_PASSING.iter().find(|name| attrs.and_then(|attrs| attrs.entry(ctx, name)).is_some()) {
+    match functions::unusual_passing(ctx, attrs) {
         Some(name) => bail!("an argument or the result has `{name}`"),
         None => Ok(attrs),
     }

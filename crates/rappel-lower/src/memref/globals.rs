@@ -31,12 +31,20 @@ fn measure(cx: &mut Lowering, memref: MemRefType, alignment: Option<i64>) -> Res
 
 fn lower_get_global(cx: &mut Lowering, op: memref::GetGlobal) -> Result<Outcome> {
     let (memref, pointer) = (ranked(cx, cx.result_type()), cx.data_pointer_type(cx.result_type())?);
-    let alignment = cx.symbols.get(op.name).and_then(OpRef::get::<memref::Global>).and_then(|global| global.alignment);
+    let global = cx.symbols.get(op.name).and_then(OpRef::get::<memref::Global>);
+    let alignment = global.and_then(|global| global.alignment);
     let Some((_, padding)) = measure(cx, memref, alignment)? else { return cx.refuse(UNKNOWN_LAYOUT) };
     let (start, padding) = (cx.shared(llvm::AddressOf { symbol: op.name }, pointer)?, cx.index(padding));
     let (aligned, sizes) =
         (cx.offset_address(start, padding, memref.element, NoWrap::NONE)?, mixed(cx, memref.shape, &[]));
-    let allocated = if cx.options.host.is_some() { cx.zero(pointer)? } else { start };
+    let allocated = match cx.options.host {
+        None => start,
+        Some(_) if global.is_some_and(|global| global.constant) => {
+            let value = cx.int(Type::I64, crate::CONSTANT_MARK as i64);
+            cx.emit_as(llvm::IntToPtr { value, ..default() }, pointer)?
+        }
+        Some(_) => cx.zero(pointer)?,
+    };
     replace_with_buffer(cx, [allocated, aligned], sizes)
 }
 

@@ -7,8 +7,8 @@ logits = model.forward(image)
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from . import _native
@@ -84,6 +84,8 @@ class Options(TypedDict, total=False):
     openmp: bool
     runtime_checks: bool
     strict_float: bool
+    mlir_version: int | None
+    drop_transform_script: bool
 
 
 def compile(
@@ -95,6 +97,9 @@ def compile(
     openmp: bool = False,
     runtime_checks: bool = True,
     strict_float: bool = False,
+    module: str | None = None,
+    mlir_version: int | None = None,
+    drop_transform_script: bool = False,
     functions: Mapping[str, Callable[..., Any]] | None = None,
     shared_libs: Sequence[str | os.PathLike[str]] = (),
 ) -> Module:
@@ -109,6 +114,9 @@ def compile(
         openmp: Runs parallel loops on threads. It needs libomp.
         runtime_checks: Checks indices and shapes, so that a bad one raises `ExecutionError`.
         strict_float: Does not reorder sums, fuse products or approximate functions in linalg ops.
+        module: The name of a nested module to compile in place of the outer one.
+        mlir_version: The release of MLIR that wrote the source, for text whose meaning has changed since.
+        drop_transform_script: Leaves out the ops of the `transform` dialect.
         functions: Python functions for those that the module declares, by name.
         shared_libs: Libraries that define others.
 
@@ -116,11 +124,17 @@ def compile(
         CompileError: The source is invalid, or calls a function that nothing defines.
     """
     options = Options(
-        opt=opt, cpu=cpu, backend=backend, openmp=openmp, runtime_checks=runtime_checks, strict_float=strict_float
+        opt=opt,
+        cpu=cpu,
+        backend=backend,
+        openmp=openmp,
+        runtime_checks=runtime_checks,
+        strict_float=strict_float,
+        module=module,
+        mlir_version=mlir_version,
+        drop_transform_script=drop_transform_script,
     )
-    program = _native.compile(_source(source), options, dict(functions or {}), shared_libs)
-    _warn_if_unoptimised(options)
-    return Module(program)
+    return Module(_native.compile(_source(source), options, dict(functions or {}), shared_libs))
 
 
 def opt(
@@ -129,6 +143,8 @@ def opt(
     generic: bool = False,
     locations: bool = False,
     allow_unregistered_dialect: bool = False,
+    mlir_version: int | None = None,
+    drop_transform_script: bool = False,
 ) -> str:
     """Verifies MLIR, runs passes on it and prints it, as `rappel opt` does.
 
@@ -139,10 +155,12 @@ def opt(
         generic: Prints every op in the generic form.
         locations: Prints locations.
         allow_unregistered_dialect: Accepts ops, types and attributes of unknown dialects.
+        mlir_version, drop_transform_script: As for `compile`.
     """
     is_whole = len(passes) == 1 and passes[0].lstrip().startswith("builtin.module(")
     pipeline = passes[0] if is_whole else f"builtin.module({','.join(name.removeprefix('--') for name in passes)})"
-    return _native.opt(_source(source), pipeline, generic, locations, allow_unregistered_dialect)
+    options = Options(mlir_version=mlir_version, drop_transform_script=drop_transform_script)
+    return _native.opt(_source(source), pipeline, options, generic, locations, allow_unregistered_dialect)
 
 
 def to_llvm(source: object, **options: Unpack[Options]) -> str:
@@ -152,15 +170,14 @@ def to_llvm(source: object, **options: Unpack[Options]) -> str:
 
 def to_object(source: object, **options: Unpack[Options]) -> bytes:
     """Gives the bytes of an object file. `source` is as for `compile`, and `Options` lists the keywords."""
-    code = _native.to_object(_source(source), options)
-    _warn_if_unoptimised(options)
-    return code
+    return _native.to_object(_source(source), options)
 
 
 def _source(source: object) -> bytes | str:
     """The MLIR, or the path of its file."""
-    is_file_name = isinstance(source, str) and source.endswith((".mlir", ".mlirbc")) and "\n" not in source
-    if isinstance(source, os.PathLike | str) and (is_file_name or not isinstance(source, str)):
+    if isinstance(source, str) and source.endswith((".mlir", ".mlirbc")) and "\n" not in source:
+        source = Path(source)
+    if isinstance(source, os.PathLike):
         os.stat(source)  # A missing file is then Python's usual error.
         return os.fsdecode(source)
     if isinstance(source, bytes | bytearray | memoryview):
@@ -170,9 +187,3 @@ def _source(source: object) -> bytes | str:
             f"the source must be MLIR's text or bytes, a path, or print as MLIR, not {type(source).__name__}"
         )
     return str(source).encode()
-
-
-def _warn_if_unoptimised(options: Options) -> None:
-    if options.get("opt", 0) > 0 and options.get("backend", "auto") == "auto" and not has_llvm():
-        advice = "Install libLLVM 22, or name its file in RAPPEL_LIBLLVM. With opt=0 there is no warning."
-        warnings.warn(f"the code is not optimised, since there is no libLLVM. {advice}", RuntimeWarning, stacklevel=3)

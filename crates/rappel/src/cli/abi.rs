@@ -1,11 +1,11 @@
 //! The flags of `compile` and `run` that say how a module is lowered.
 
+use std::sync::Arc;
+
 use clap::Args;
-use rappel_core::ir::Loc;
-use rappel_core::source::Source;
 use rappel_llvm::DataLayout;
 
-use super::{Identity, report};
+use super::report;
 use crate::Options;
 
 #[derive(Args)]
@@ -51,16 +51,9 @@ impl Abi {
             runtime_checks: self.runtime_checks,
             strict_float: self.strict_float,
             line_tables: self.line_tables,
-            on_remark: self.remarks.then_some(report::remark),
-            on_left_out: Some(note_left_out),
+            on_remark: self.remarks.then(|| Arc::new(report::diagnostic) as _),
+            on_note: Some(Arc::new(report::note)),
             ..Options::default()
         }
     }
-}
-
-fn note_left_out(source: &Source, module: Loc, others: usize) {
-    let (name, more) =
-        (Identity::current().name, if others == 0 { String::new() } else { format!(", like {others} more") });
-    let note = format!("this nested module is left out{more}; `{name} compile --module NAME` compiles one by its name");
-    report::note(source, module, &note);
 }

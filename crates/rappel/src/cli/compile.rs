@@ -8,8 +8,9 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use super::abi::Abi;
 use super::era::Era;
 use super::failure::Outcome;
+use super::input::Input;
+use super::output::{Output, SPLIT_MARKER};
 use super::printing::Printing;
-use super::session::{Input, Output, SPLIT_MARKER};
 use super::stages::Stages;
 use super::target::Target;
 use crate::emit::{Job, KINDS};
@@ -70,7 +71,7 @@ impl Compile {
         let job = Job::new(kind, &options)?;
         let marker = if kind == Emit::Mlir { SPLIT_MARKER } else { "" };
         self.input.process(self.era.apply_to(compiler).allow_foreign_attributes(), |compiler, source| {
-            self.output.fill_as(job.nature(), compiler, source, marker, |compiler, part, out| {
+            self.output.fill(job.nature(), compiler, source, marker, |compiler, part, out| {
                 self.stages.watch(compiler.context(), &self.printing, &job.options, |options| {
                     Ok(Job { options: options.clone(), ..job }.run(compiler, Given::Source(part), out)?)
                 })

@@ -9,20 +9,21 @@ use rappel_core::source::Source;
 use rappel_legacy::Version;
 
 use super::{Identity, report};
-use crate::{Compiler, pipeline};
+use crate::{Compiler, Note, pipeline};
 
 #[derive(Args)]
 #[command(next_help_heading = "Older MLIR")]
 pub struct Era {
     /// The release that wrote the input, for text whose meaning has changed: 9 to 19, 22, or the year 2019 or 2020
     #[arg(long, value_name = "N")]
-    pub mlir_version: Option<Version>,
+    mlir_version: Option<Version>,
 }
 
 impl Era {
     /// Makes the compiler read old files as the flag says, and tell of each.
     pub fn apply_to(&self, mut compiler: Compiler) -> Compiler {
-        compiler.era = pipeline::Era { stated: self.mlir_version, on_old: Some(note_old_syntax) };
+        compiler.era =
+            pipeline::Era { stated: self.mlir_version.or(compiler.era.stated), on_old: Some(note_old_syntax) };
         compiler
     }
 }
@@ -33,7 +34,7 @@ fn note_old_syntax(source: &Source, first_spelling: Loc) {
          not be that of its time (in 2019 a memref was passed by a pointer to its descriptor)",
         Identity::current().name
     );
-    report::note(source, first_spelling, &note);
+    report::note(&Note::at(source, first_spelling, note));
 }
 
 /// If the file is an old one, keeps the first error of a strict command and adds a note to it.

@@ -43,8 +43,8 @@ pub fn mismatches(
     };
     let mut mismatches = Vec::new();
     for error in errors.iter().flat_map(Diagnostic::all) {
-        for (severity, remark) in error.remarks() {
-            match expected.iter().position(|expectation| expectation.is_met_by(source, severity, remark)) {
+        for (severity, note) in error.with_severities() {
+            match expected.iter().position(|expectation| expectation.is_met_by(source, severity, note)) {
                 Some(index) => _ = expected.remove(index),
                 None if severity == "error" && strictness == Strictness::All => {
                     mismatches.push(Failure::Input(error.about("unexpected error")));

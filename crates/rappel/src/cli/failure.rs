@@ -37,7 +37,7 @@ impl Failure {
 
     pub fn report(&self) {
         match self {
-            Self::Input(errors) | Self::Other(errors) => report::errors(errors),
+            Self::Input(errors) | Self::Other(errors) => report::diagnostic(errors),
             Self::ClosedPipe => {}
             Self::Several(failures) => failures.iter().for_each(Self::report),
         }

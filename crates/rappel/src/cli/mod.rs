@@ -7,6 +7,7 @@ mod era;
 mod expectations;
 mod failure;
 mod identity;
+mod input;
 mod invocation;
 mod opt;
 mod output;
@@ -18,7 +19,6 @@ mod response_files;
 mod round_trip;
 mod run;
 mod runtime;
-mod session;
 mod stages;
 mod target;
 mod timing;
@@ -75,6 +75,7 @@ enum Command {
 /// Gives the exit status.
 pub fn main(compiler: Compiler, words: Vec<OsString>) -> u8 {
     compiler.identity.inspect(|identity| identity.adopt());
+    rappel_core::diagnostic::advise_with_flags();
     accidents::prepare();
     pass_flags::offer(&compiler.passes);
     let command = Cli::command();

@@ -10,11 +10,12 @@ use rappel_passes::manager::{Observer, Pipeline};
 
 use super::era::point_to_upgrade;
 use super::failure::{Failure, Outcome};
-use super::output;
+use super::input::Input;
+use super::output::{self, Output, SPLIT_MARKER};
 use super::pass_flags::PassFlags;
 use super::printing::Printing;
-use super::session::{Input, Output, SPLIT_MARKER};
 use super::watching::{Watcher, Watching};
+use crate::files::output::Nature;
 use crate::{Compiler, pipeline};
 
 #[derive(Args)]
@@ -54,7 +55,7 @@ impl Opt {
         let mut passes = self.passes.pipeline(compiler.context()).map_err(Failure::new)?;
         self.watching.apply_to(&mut passes).map_err(Failure::new)?;
         self.input.process(compiler, |compiler, source| {
-            self.output.fill(compiler, source, SPLIT_MARKER, |compiler, part, out| {
+            self.output.fill(Nature::Derived, compiler, source, SPLIT_MARKER, |compiler, part, out| {
                 self.transform(compiler, &passes, part, out).map_err(Failure::within(compiler, part))
             })
         })

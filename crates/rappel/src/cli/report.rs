@@ -1,13 +1,11 @@
 //! How errors and notes are written to standard error.
 
 use std::io::{self, Write};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, OnceLock};
 
 use anstyle::{AnsiColor, Style};
 use clap::{Args, ValueEnum};
-use rappel_core::ir::Loc;
-use rappel_core::source::Source;
 use serde_json::json;
 
 use crate::{Diagnostic, Note, Place};
@@ -68,42 +66,34 @@ impl Reporting {
     }
 }
 
-/// Each error, with its notes.
-pub fn errors(errors: &Diagnostic) {
-    errors.all().for_each(|error| write(error.remarks()));
+/// Each error or remark, with its notes.
+pub fn diagnostic(diagnostic: &Diagnostic) {
+    diagnostic.all().for_each(|one| write(one.with_severities()));
 }
 
-/// What the compiler has done that the user asked to hear of.
-pub fn remark(remark: &Diagnostic) {
-    write(remark.remarks());
+/// Something that is no error. Each part of a split input may give the same note, which is written once.
+pub fn note(note: &Note) {
+    static LAST: Mutex<Option<Note>> = Mutex::new(None);
+    if LAST.lock().is_ok_and(|mut last| last.replace(note.clone()).as_ref() != Some(note)) {
+        write([("note", note)].into_iter());
+    }
 }
 
-/// Something about the input that is no error.
-pub fn note(source: &Source, loc: Loc, message: &str) {
-    let place = Some(Place::within(source, loc.offset().unwrap_or(0)));
-    write([("note", &Note { message: message.into(), place, excerpt: String::new() })].into_iter());
-}
-
-/// Something that is no error, and is about no place in the input.
-pub fn general_note(message: &str) {
-    write([("note", &Note { message: message.into(), place: None, excerpt: String::new() })].into_iter());
-}
-
-fn write<'a>(remarks: impl Iterator<Item = (&'static str, &'a Note)>) {
+fn write<'a>(notes: impl Iterator<Item = (&'static str, &'a Note)>) {
     let chosen = Reporting::chosen();
     match chosen.error_format {
         Format::Human => {
-            remarks
+            notes
                 .for_each(|(severity, note)| log(chosen.line(&note.prefix(), severity, &note.message) + &note.excerpt));
         }
         Format::Json => {
-            let mut objects = remarks.map(|(severity, Note { message, place, .. })| match place {
+            let mut objects = notes.map(|(severity, Note { message, place, .. })| match place {
                 Some(Place { file, line, column }) => {
                     json!({ "severity": severity, "file": file, "line": line, "column": column, "message": message })
                 }
                 None => json!({ "severity": severity, "message": message }),
             });
-            let mut first = objects.next().unwrap_or_default();
+            let mut first = objects.next().expect("the headline comes first");
             first["notes"] = objects.collect();
             log(format!("{first}\n"));
         }

@@ -14,7 +14,7 @@ use rappel_llvm::{Purpose, Triple};
 use super::abi::Abi;
 use super::era::Era;
 use super::failure::{Failure, Outcome};
-use super::session::Input;
+use super::input::Input;
 use super::target::{Effort, with_architecture};
 use super::{output, process};
 use crate::emit::Job;
@@ -78,7 +78,9 @@ impl Run {
         self.check_architecture()?;
         pipeline::check_processor(&options)?;
         self.input.process(self.era.apply_to(compiler).allow_foreign_attributes(), |compiler, source| {
-            let compiled = pipeline::compile_code(compiler, source, &options, &mut io::sink());
+            let compiled = Given::Source(source).take_through(compiler, &options, &mut |stages, module| {
+                pipeline::make(stages, module, &mut io::sink())
+            });
             let Compiled { made, index_width } = compiled.map_err(Failure::within(compiler, source))?;
             let mut module = made.into_code()?;
             let entry = module.entry(&self.entry)?;
@@ -118,11 +120,10 @@ impl Run {
         }
     }
 
-    /// The code in memory is no file, so the program is compiled again for the same processor. Nothing is said twice.
+    /// The code in memory is no file, so the program is compiled again for the same processor.
     fn write_object(&self, compiler: &Compiler, source: &Arc<Source>, options: &Options) -> Outcome {
         let (cpu, target_triple) = (options.processor().map(String::from), Some(Triple::host().as_str().into()));
-        let options =
-            Options { cpu, target_triple, on_note: None, on_remark: None, on_left_out: None, ..options.clone() };
+        let options = Options { cpu, target_triple, ..options.silenced() };
         let job = Job::new(Emit::Object, &options)?;
         let path = self.object_filename.clone().unwrap_or_else(|| self.input.path.with_added_extension("o"));
         output::write_with(&path, job.nature(), |out| Ok(job.run(compiler, Given::Source(source), out)?))

@@ -1,12 +1,9 @@
 //! The flags that choose a machine.
 
-use std::sync::Mutex;
-
 use clap::builder::TypedValueParser;
 use clap::{Args, ValueEnum};
 use rappel_llvm::Triple;
 
-use super::report;
 use crate::{Backend, Level, Options};
 
 #[derive(Args)]
@@ -56,15 +53,7 @@ impl Effort {
             BackendName::Rappel => Backend::Rappel,
             BackendName::Llvm => Backend::Llvm,
         };
-        Options { level: self.level, backend, features: self.mattr.clone(), on_note: Some(note_once), ..options }
-    }
-}
-
-/// Each part of a split input may give the same note.
-fn note_once(message: &str) {
-    static LAST: Mutex<String> = Mutex::new(String::new());
-    if LAST.lock().is_ok_and(|mut last| std::mem::replace(&mut *last, message.into()) != message) {
-        report::general_note(message);
+        Options { level: self.level, backend, features: self.mattr.clone(), ..options }
     }
 }
 

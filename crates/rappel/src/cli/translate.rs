@@ -3,8 +3,10 @@
 use clap::Args;
 
 use super::failure::{Failure, Outcome};
+use super::input::Input;
+use super::output::Output;
 use super::printing::Printing;
-use super::session::{Input, Output};
+use crate::files::output::Nature;
 use crate::{Compiler, Options, pipeline};
 
 #[derive(Args)]
@@ -24,7 +26,7 @@ pub struct Translate {
 impl Translate {
     pub fn execute(&self, compiler: Compiler) -> Outcome {
         self.input.process(compiler, |compiler, source| {
-            self.output.fill(compiler, source, "", |compiler, part, out| {
+            self.output.fill(Nature::Derived, compiler, source, "", |compiler, part, out| {
                 pipeline::translate(compiler, part, &Options::default(), out).map_err(Failure::within(compiler, part))
             })
         })

@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::era::Era;
 use super::failure::{Failure, Outcome};
-use super::{accidents, output, session};
+use super::{accidents, output};
 use crate::files::input;
 use crate::{Compiler, pipeline};
 
@@ -37,8 +37,8 @@ impl Upgrade {
             return Err(Failure::new("several files can be upgraded only with --in-place"));
         }
         compiler.ctx.allow_unregistered |= self.allow_unregistered_dialect;
-        compiler.era.stated = self.era.mlir_version.or(compiler.era.stated);
-        let pool = session::start_threads(0)?;
+        let mut compiler = self.era.apply_to(compiler);
+        let pool = pipeline::start_threads(0)?;
         let upgrade = |path: &PathBuf| {
             compiler.renew_context();
             pool.install(|| self.upgrade(&compiler, path)).err()

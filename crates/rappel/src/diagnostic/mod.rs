@@ -26,7 +26,8 @@ struct Details {
     cause: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
-/// A remark that goes with a [`Diagnostic`].
+/// What goes with a [`Diagnostic`], or is told to [`Options::on_note`](crate::Options::on_note). It displays as
+/// its place and its message.
 #[derive(Clone, Default, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Note {
@@ -85,18 +86,18 @@ impl Diagnostic {
             notes
         };
         // An op that was built, or that comes from bytecode, has no line but the one that its location gives.
-        let remarks = |loc: Loc, message: &str| {
-            let (mut remark, mut origins) = (Note::within(source, loc, message), origins(loc));
-            if (remark.place.is_none() || source.is_bytecode())
+        let describe = |loc: Loc, message: &str| {
+            let (mut note, mut origins) = (Note::within(source, loc, message), origins(loc));
+            if (note.place.is_none() || source.is_bytecode())
                 && origins.first().is_some_and(|first| first.place.is_some())
             {
-                remark.place = origins.remove(0).place;
+                note.place = origins.remove(0).place;
             }
-            (remark, origins)
+            (note, origins)
         };
-        let (headline, mut notes) = remarks(error.loc(), error.message());
+        let (headline, mut notes) = describe(error.loc(), error.message());
         for (loc, message) in error.notes() {
-            let (note, origins) = remarks(*loc, message);
+            let (note, origins) = describe(*loc, message);
             notes.extend([note].into_iter().chain(origins));
         }
         let origin = origins(error.loc()).into_iter().find_map(|note| note.place);
@@ -142,7 +143,7 @@ impl Diagnostic {
     }
 
     /// The error and then its notes, each with its severity.
-    pub(crate) fn remarks(&self) -> impl Iterator<Item = (&'static str, &Note)> {
+    pub(crate) fn with_severities(&self) -> impl Iterator<Item = (&'static str, &Note)> {
         let severity = if self.0.is_remark { "remark" } else { "error" };
         [(severity, &self.0.headline)].into_iter().chain(self.notes().iter().map(|note| ("note", note)))
     }
@@ -182,7 +183,7 @@ impl Diagnostic {
         self.0.origin.as_ref()
     }
 
-    /// Where the op comes from, and remarks about other places.
+    /// Where the op comes from, and notes about other places.
     pub fn notes(&self) -> &[Note] {
         &self.0.notes
     }
@@ -194,8 +195,13 @@ impl Diagnostic {
 }
 
 impl Note {
-    fn plain(message: impl fmt::Display) -> Self {
+    pub(crate) fn plain(message: impl fmt::Display) -> Self {
         Self { message: message.to_string(), ..Self::default() }
+    }
+
+    /// One that has a place, and does not quote the source.
+    pub(crate) fn at(source: &Source, loc: Loc, message: impl fmt::Display) -> Self {
+        Self { place: loc.offset().map(|offset| Place::within(source, offset)), ..Self::plain(message) }
     }
 
     pub(crate) fn within(source: &Source, loc: Loc, message: &str) -> Self {
@@ -218,7 +224,7 @@ impl Note {
 }
 
 impl Place {
-    pub(crate) fn within(source: &Source, offset: usize) -> Self {
+    fn within(source: &Source, offset: usize) -> Self {
         let (line, column) = source.line_and_column(offset);
         Self { file: source.name().into(), line, column }
     }
@@ -236,9 +242,16 @@ impl fmt::Display for Place {
     }
 }
 
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{}{}", self.prefix(), self.message)
+    }
+}
+
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let text: String = self.all().flat_map(Self::remarks).map(|(severity, note)| note.render(severity)).collect();
+        let text: String =
+            self.all().flat_map(Self::with_severities).map(|(severity, note)| note.render(severity)).collect();
         f.write_str(text.trim_end())
     }
 }

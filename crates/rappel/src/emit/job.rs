@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use rappel_core::diagnostic::advice;
 use rappel_core::prelude::*;
 use rappel_core::text::print_module;
 use rappel_core::verify::verify_module;
@@ -37,7 +38,8 @@ impl Job {
         let backend = match options.backend {
             chosen if format == Some(Format::Object) => chosen,
             Backend::Rappel => {
-                return Err(Diagnostic::new("Rappel's back end writes only object files: add `--emit obj`"));
+                let remedy = advice(": add `--emit obj`", "");
+                return Err(Diagnostic::new(format_args!("Rappel's back end writes only object files{remedy}")));
             }
             _ => Backend::Llvm,
         };
@@ -48,7 +50,11 @@ impl Job {
     fn check(&self) -> Result<()> {
         let Self { kind, options, format } = self;
         let links_nothing = options.libraries.is_empty() && options.library_paths.is_empty();
-        ensure!(kind.is_linked() || links_nothing, "only `--emit exe` and `--emit so` link, and so take -l and -L");
+        let complaint = advice(
+            "only `--emit exe` and `--emit so` link, and so take -l and -L",
+            "only a program and a shared library are linked, and so take `libraries` and `library_paths`",
+        );
+        ensure!(kind.is_linked() || links_nothing, "{complaint}");
         ensure!(options.index_width.is_none_or(|width| (1..=64).contains(&width)), "`index` has from 1 to 64 bits");
         if let Some(layout) = &options.data_layout {
             DataLayout::parse(layout).map_err(|error| Error::new(format_args!("invalid data layout: {error}")))?;
@@ -74,40 +80,39 @@ impl Job {
 
     /// On one of the compiler's threads. Each error in a file has a place, and no other has.
     pub fn run(&self, compiler: &Compiler, given: Given, out: &mut dyn Write) -> Result<(), Diagnostic> {
-        let blame = |error| match (given, Diagnostic::within(&compiler.ctx, given.source())(error)) {
-            (Given::Source(source), error) => error.or_at_start(source),
-            (Given::Module(_), error) => error,
-        };
-        let mut object = Vec::new();
-        let bytes = match self.format {
-            None if self.kind == Emit::Llvm => {
-                return pipeline::compile(compiler, given, &self.options, out).map_err(blame);
-            }
-            None => self.describe(compiler, given).map_err(blame)?,
-            Some(format) => {
-                let made = given.take_through(compiler, &self.options, &mut |stages, module| {
-                    let made =
-                        pipeline::make(stages, module, if self.kind.is_linked() { &mut object } else { out })?.made;
-                    let linkage =
-                        self.kind.is_linked().then(|| Linkage::of(stages.ctx, module, self.kind, stages.options));
-                    Ok((made, linkage, stages.options.clone()))
-                });
-                let (mut made, linkage, options) = made.map_err(blame)?;
-                let linkage = linkage.transpose().map_err(blame)?;
-                let mut object = Emitted::from(object);
-                if let Made::Ir(ir) = &mut made {
-                    object = pipeline::through_llvm(&compiler.ctx, ir, &options, format).map_err(Diagnostic::new)?;
-                    options.watching(|watch| watch.lap(Stage::Llvm));
-                }
-                if let Some(linkage) = linkage {
-                    let linked = link::link(object, &linkage, &options, out);
-                    options.watching(|watch| watch.lap(Stage::Link));
-                    return linked.map_err(Diagnostic::within(&compiler.ctx, given.source()));
-                }
-                return object.write_to(out).map_err(Diagnostic::new);
-            }
-        };
-        out.write_all(&bytes).map_err(Diagnostic::new)
+        let blame = blame(compiler, given);
+        match self.format {
+            Some(format) => self.generate_code(compiler, given, format, out),
+            None if self.kind == Emit::Llvm => pipeline::compile(compiler, given, &self.options, out).map_err(blame),
+            None => out.write_all(&self.describe(compiler, given).map_err(blame)?).map_err(Diagnostic::new),
+        }
+    }
+
+    /// What takes a back end, and perhaps the linker.
+    fn generate_code(
+        &self,
+        compiler: &Compiler,
+        given: Given,
+        format: Format,
+        out: &mut dyn Write,
+    ) -> Result<(), Diagnostic> {
+        let (is_linked, mut to_link) = (self.kind.is_linked(), Vec::new());
+        let made = given.take_through(compiler, &self.options, &mut |stages, module| {
+            let made = pipeline::make(stages, module, if is_linked { &mut to_link } else { out })?.made;
+            let linkage = is_linked.then(|| Linkage::of(stages.ctx, module, self.kind, stages.options));
+            Ok((made, linkage, stages.options.clone()))
+        });
+        let (mut made, linkage, options) = made.map_err(blame(compiler, given))?;
+        let linkage = linkage.transpose().map_err(blame(compiler, given))?;
+        let mut code = Emitted::from(to_link);
+        if let Made::Ir(ir) = &mut made {
+            code = pipeline::through_llvm(&compiler.ctx, ir, &options, format).map_err(Diagnostic::new)?;
+            options.watching(|watch| watch.lap(Stage::Llvm));
+        }
+        let Some(linkage) = linkage else { return code.write_to(out).map_err(Diagnostic::new) };
+        let linked = link::link(code, &linkage, &options, out);
+        options.watching(|watch| watch.lap(Stage::Link));
+        linked.map_err(Diagnostic::within(&compiler.ctx, given.source()))
     }
 
     /// The header, or the lowered MLIR.
@@ -140,6 +145,14 @@ impl Job {
     }
 }
 
+/// Describes errors of the input.
+fn blame(compiler: &Compiler, given: Given) -> impl Fn(Error) -> Diagnostic {
+    move |error| match (given, Diagnostic::within(&compiler.ctx, given.source())(error)) {
+        (Given::Source(source), error) => error.or_at_start(source),
+        (Given::Module(_), error) => error,
+    }
+}
+
 /// The module in the llvm dialect, with the target that the options name.
 fn lowered(compiler: &Compiler, module: &Module, options: &Options) -> Result<Module> {
     let ctx = compiler.context();
@@ -154,8 +167,7 @@ fn lowered(compiler: &Compiler, module: &Module, options: &Options) -> Result<Mo
     }
     options.watching(|watch| watch.made(ctx, Stage::Lower, &lowered));
     // Only export can tell that each op which is left has a place in LLVM IR.
-    let unwatched = Options { on_left_out: None, on_note: None, watch: None, ..options.clone() };
-    pipeline::export(compiler, &lowered, &unwatched, &mut std::io::sink())?;
+    pipeline::export(compiler, &lowered, &options.silenced(), &mut std::io::sink())?;
     options.watching(|watch| watch.lap(Stage::Export));
     Ok(lowered)
 }

@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::str::FromStr;
 
+use rappel_core::diagnostic::advice;
+
 use crate::Diagnostic;
 use crate::files::output::is_plain_file;
 
@@ -57,7 +59,7 @@ impl Emit {
         };
         if FOREIGN.contains(&&*extension) || FOREIGN_LIBRARIES.contains(&&*extension) {
             return Err(Diagnostic::new(format_args!(
-                "{} is the name of a file that Rappel does not make; write an object file with `-o NAME.o`, and give \
+                "{} is the name of a file that Rappel does not make; write an object file, such as NAME.o, and give \
                  that to `ar` or to the target's linker",
                 path.display()
             )));
@@ -66,15 +68,16 @@ impl Emit {
         Ok(known.map_or(if path.ends_with("a.out") { Self::Executable } else { Self::Llvm }, |kind| kind.0))
     }
 
-    /// Refuses to put anything else under a name that every tool takes for a shared library's.
+    /// Refuses to put another kind of output under a name that every tool takes for a shared library's.
     pub(crate) fn check_name(self, path: &Path) -> Result<Self, Diagnostic> {
         let is_library = |extension: String| extension == "so" || FOREIGN_LIBRARIES.contains(&&*extension);
         if self == Self::SharedLibrary || !extension(path).is_some_and(is_library) {
             return Ok(self);
         }
         Err(Diagnostic::new(format_args!(
-            "{} is the name of a shared library, which `--emit so` makes",
-            path.display()
+            "{} is the name of a shared library, which {} makes",
+            path.display(),
+            advice("`--emit so`", "`Emit::SharedLibrary`")
         )))
     }
 

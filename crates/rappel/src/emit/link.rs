@@ -7,6 +7,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use memchr::memmem;
+use rappel_core::diagnostic::advice;
 use rappel_core::limits;
 use rappel_core::prelude::*;
 use rappel_exec::Emitted;
@@ -15,8 +16,8 @@ use regex_lite::Regex;
 
 use super::linkage::Linkage;
 use super::runtime::{self, runtime_library};
-use crate::Options;
 use crate::files::temporaries;
+use crate::{Note, Options};
 
 /// The system's libraries that generated code calls: how the names of their functions start, the library's name for
 /// `-l`, and the file that a system has even without the library's package for developers.
@@ -44,7 +45,7 @@ pub fn link(object: Emitted, linkage: &Linkage, options: &Options, out: &mut dyn
 
     let (mut command, linked) = (cc.command(), temporary("linked", &[])?);
     let module = temporary("module.o", &[])?;
-    fs::File::create(&module).and_then(|mut file| object.write_to(&mut file)).map_err(unwritable)?;
+    File::create(&module).and_then(|mut file| object.write_to(&mut file)).map_err(unwritable)?;
     command.arg(module).arg("-o").arg(&linked).arg("-Wl,--gc-sections");
     if let Some(start) = &linkage.start {
         command.arg(temporary("start.c", start.as_bytes())?).arg("-Wl,--wrap=main");
@@ -53,21 +54,13 @@ pub fn link(object: Emitted, linkage: &Linkage, options: &Options, out: &mut dyn
         // Its runtime stays its own, since another library in the process may have another width of `index`.
         command.args(["-shared", &format!("-Wl,--exclude-libs={}", runtime::FILE_NAME)]);
     }
-    options.library_paths.iter().for_each(|path| _ = command.arg("-L").arg(path));
-    options.libraries.iter().for_each(|name| _ = command.arg("-l").arg(name));
+    command.args(options.library_paths.iter().flat_map(|path| ["-L".as_ref(), path.as_os_str()]));
+    command.args(options.libraries.iter().flat_map(|name| ["-l", name]));
     if is_native {
         command.arg(temporary(runtime::FILE_NAME, &runtime_library(linkage.index_width))?);
     }
     command.args(["-Wl,--as-needed", "-lm", "-pthread"]);
-    for (prefixes, name, file) in SYSTEM_LIBRARIES {
-        // Each name in an object's table follows a zero. The user's own data may look so too, but then the library is
-        // found to be of no use.
-        if prefixes.iter().any(|prefix| memmem::find(&object.head, format!("\0{prefix}").as_bytes()).is_some()) {
-            let is_in_paths = options.library_paths.iter().any(|path| path.join(format!("lib{name}.so")).exists());
-            let found = [format!("lib{name}.so"), file.into()].into_iter().find(|file| is_in_paths || cc.finds(file));
-            command.args(found.map(|file| format!("-l:{file}")));
-        }
-    }
+    command.args(system_libraries(&object, &cc, options));
     drop(object);
 
     let output = command.output().map_err(|error| {
@@ -80,8 +73,19 @@ pub fn link(object: Emitted, linkage: &Linkage, options: &Options, out: &mut dyn
         let failure = Error::new(format_args!("`{}` failed to link ({})", cc.name(), output.status));
         return Err(lines.fold(failure, |failure, line| failure.note(Loc::UNKNOWN, line)));
     }
-    options.on_note.into_iter().for_each(|tell| lines.clone().for_each(tell));
+    lines.for_each(|line| options.note(Note::plain(line)));
     File::open(&linked).and_then(|mut file| io::copy(&mut file, out)).map(drop).map_err(Error::new)
+}
+
+/// The flags for those of the [`SYSTEM_LIBRARIES`] that the object calls and the linker can find.
+fn system_libraries(object: &Emitted, cc: &Cc, options: &Options) -> Vec<String> {
+    // Each name in an object's table follows a zero. The user's own data may look so too, but then the library is
+    // found to be of no use.
+    let is_called = |prefix: &&str| memmem::find(&object.head, format!("\0{prefix}").as_bytes()).is_some();
+    let is_found = |file: &String| options.library_paths.iter().any(|path| path.join(file).exists()) || cc.finds(file);
+    let called = SYSTEM_LIBRARIES.iter().filter(|(prefixes, ..)| prefixes.iter().any(is_called));
+    let files = called.filter_map(|&(_, name, file)| [format!("lib{name}.so"), file.into()].into_iter().find(is_found));
+    files.map(|file| format!("-l:{file}")).collect()
 }
 
 fn is_native(triple: &Triple) -> bool {
@@ -92,22 +96,24 @@ fn is_native(triple: &Triple) -> bool {
 /// An error for each symbol that GNU's linkers or LLVM's say they lack, at its declaration if it has one.
 fn undefined(said: &str, linkage: &Linkage) -> Vec<Error> {
     let pattern = Regex::new("(?m)undefined reference to [`'](.+)'$|undefined symbol: (.+)$");
-    let matches = pattern.iter().flat_map(|pattern| pattern.captures_iter(said));
-    let names = matches.filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str()));
+    let pattern = pattern.expect("the regex is well formed");
+    let names = pattern.captures_iter(said).filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str()));
     let mut names: Vec<_> =
         names.map(|name| (linkage.places.get(name).copied().unwrap_or(Loc::UNKNOWN), name)).collect();
     names.sort_by_key(|&(loc, name)| (loc.offset(), name));
     names.dedup_by_key(|&mut (_, name)| name);
     let complain = |(loc, name): (Loc, &str)| {
         let system = SYSTEM_LIBRARIES.iter().find(|library| library.0.iter().any(|prefix| name.starts_with(prefix)));
-        let advice = match system {
-            Some((_, library, _)) => format!("install lib{library}, or give its folder with -L"),
+        let remedy = match system {
+            Some((_, library, _)) => {
+                format!("install lib{library}, or give its folder {}", advice("with -L", "in `library_paths`"))
+            }
             None if rappel_runtime::symbols(64).any(|(known, _)| known == name) => {
                 "Rappel's runtime has it only for this machine, and for an `index` of 32 or 64 bits".into()
             }
-            None => "name its library with -l".into(),
+            None => format!("name its library {}", advice("with -l", "in `libraries`")),
         };
-        Error::new(format_args!("nothing defines `{name}`; {advice}")).at(loc)
+        Error::new(format_args!("nothing defines `{name}`; {remedy}")).at(loc)
     };
     names.into_iter().take(limits::ERRORS + 1).map(complain).collect()
 }

@@ -1,11 +1,13 @@
 //! What a link has to know of a module.
 
+use rappel_core::diagnostic::advice;
 use rappel_core::prelude::*;
 use rappel_dialects::llvm;
 use rappel_llvm::Triple;
 
 use super::Emit;
 use crate::Options;
+use crate::functions::{self, FunctionType};
 
 pub struct Linkage {
     pub is_library: bool,
@@ -29,7 +31,8 @@ impl Linkage {
             Some(main) => start_for(main, index_width).map_err(|error| error.at(main.loc()))?,
             None if main.is_none() && !options.libraries.is_empty() => None,
             None => bail!(
-                "a program needs a function `@main`; for other output, give `--emit` or an extension such as `.ll`"
+                "a program needs a function `@main`{}",
+                advice("; for other output, give `--emit` or an extension such as `.ll`", "")
             ),
         };
         Ok(Self { is_library, triple: target.triple.clone(), index_width, start, places: places.collect() })
@@ -39,15 +42,8 @@ impl Linkage {
 /// Treats the result as `rappel run` does: an `i32` is the exit status, and another number is printed.
 fn start_for(main: OpRef, index_width: u32) -> Result<Option<String>> {
     let ctx = main.ctx;
-    let linkage =
-        main.attr("linkage").or(main.attr("llvm.linkage")).and_then(|attr| llvm::Linkage::from_attr(ctx, attr));
-    ensure!(
-        !linkage.is_some_and(llvm::Linkage::is_local),
-        "a program cannot start at `@main`, since its linkage hides it"
-    );
-    let Some((inputs, results)) = main.attr("function_type").and_then(|ty| signature(ctx, ty.as_type()?)) else {
-        return Ok(None);
-    };
+    ensure!(!functions::linkage(main).is_local(), "a program cannot start at `@main`, since its linkage hides it");
+    let FunctionType { inputs, results, .. } = FunctionType::of(main);
     let width = |ty: Type| if ty == Type::INDEX { Some(index_width) } else { ty.integer_width(ctx) };
     let parameters = match inputs[..] {
         [] => 0,
@@ -75,11 +71,4 @@ fn start_for(main: OpRef, index_width: u32) -> Result<Option<String>> {
         "int printf(const char *, ...);\n{result} __real_main({types});\n\
          int __wrap_main(int argc, char **argv, char **envp) {{ {statement}; return 0; }}\n"
     )))
-}
-
-fn signature(ctx: &Context, ty: Type) -> Option<(Vec<Type>, Vec<Type>)> {
-    if let Some(llvm::Function { result, inputs, .. }) = ty.get(ctx) {
-        return Some((inputs.to_vec(), [result].into_iter().filter(|ty| !ty.is::<llvm::Void>(ctx)).collect()));
-    }
-    ty.as_function(ctx).map(|(inputs, results)| (inputs.to_vec(), results.to_vec()))
 }

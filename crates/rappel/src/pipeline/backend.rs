@@ -2,18 +2,20 @@
 
 use std::io::Write;
 use std::str::FromStr;
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc;
 
 use rappel_codegen::{CodeSink, Image, Processor, Settings};
 use rappel_core::prelude::*;
-use rappel_core::source::Source;
 use rappel_exec::{Code, Large, Resident};
 use rappel_export::lent_bytes;
 use rappel_llvm::{LeftOut, Purpose, TextSink, Triple};
 
 use super::Options;
-use super::compile::{Stages, with_source};
-use crate::{Compiler, Diagnostic};
+use super::compile::Stages;
+use crate::{Diagnostic, Note};
+
+const UNOPTIMISED: &str = "there is no libLLVM 22, so Rappel's own back end makes the code, unoptimised; install it, \
+                           or set RAPPEL_LIBLLVM to its path";
 
 /// What turns LLVM IR into machine code.
 #[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
@@ -92,19 +94,9 @@ impl Made {
             Self::Ir(ir) => {
                 rappel_exec::Module::parse(&ir.text).map(|module| Code::Llvm(module.with_resident(ir.resident)))
             }
-            Self::Object => Err(rappel_exec::Error::Other("an object file cannot be run".into())),
+            Self::Object => unreachable!("code for this process is never an object file"),
         }
     }
-}
-
-/// Takes a file of any age to machine code, or as far as libLLVM is needed for that.
-pub fn compile_code(
-    compiler: &Compiler,
-    source: &Arc<Source>,
-    options: &Options,
-    out: &mut dyn Write,
-) -> Result<Compiled> {
-    with_source(compiler, source, options, &mut |stages, module| make(stages, module, out))
 }
 
 /// Takes a module, which is not verified yet, to machine code, or as far as libLLVM is needed for that.
@@ -114,7 +106,7 @@ pub fn make(stages: &Stages, module: &Module, out: &mut dyn Write) -> Result<Com
 }
 
 fn with_a_back_end(stages: &Stages, module: &Module, out: &mut dyn Write) -> Result<Made> {
-    let (options, has_llvm) = (stages.options, rappel_exec::has_llvm);
+    let options = stages.options;
     let through_llvm = || Ir::export(stages, module).map(Made::Ir);
     // What is wrong with the module's target is told in its turn, among the other errors.
     let Ok(lowering) = options.lowering(module.root(stages.ctx)) else { return through_llvm() };
@@ -143,14 +135,14 @@ fn with_a_back_end(stages: &Stages, module: &Module, out: &mut dyn Write) -> Res
     {
         return made;
     }
-    if has_llvm() {
+    if rappel_exec::has_llvm() {
         return through_llvm();
     }
     match own(false) {
         (Err(error), true) => Err(error.note(Loc::UNKNOWN, "LLVM would compile this, but there is no libLLVM 22")),
         (made, _) => made.inspect(|_| {
-            if let Some(tell) = options.on_note.filter(|_| options.is_optimised()) {
-                tell("there is no libLLVM 22, so Rappel's own back end makes the code, unoptimised");
+            if options.is_optimised() {
+                options.note(Note::plain(UNOPTIMISED));
             }
         }),
     }

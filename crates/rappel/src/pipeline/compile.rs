@@ -4,6 +4,7 @@ use std::io::Write;
 use std::sync::Arc;
 
 use rappel_core::builtin::ModuleOp;
+use rappel_core::diagnostic::advice;
 use rappel_core::prelude::*;
 use rappel_core::source::Source;
 use rappel_core::verify::verify_top;
@@ -17,7 +18,7 @@ use super::items::{batches, map_items};
 use super::prepare::Preparer;
 use super::worker::{Leftovers, Worker};
 use super::{Nested, Options, Stage};
-use crate::Compiler;
+use crate::{Compiler, Note};
 
 /// A file of any age, or a module that is in memory.
 #[derive(Clone, Copy)]
@@ -52,12 +53,7 @@ pub fn compile(compiler: &Compiler, given: Given, options: &Options, out: &mut d
 type Work<'a, T> = dyn FnMut(&Stages, &Module) -> Result<T> + 'a;
 
 /// Calls `work` on the module that the options choose, and again if the file has to be read in another way.
-pub(crate) fn with_source<T>(
-    compiler: &Compiler,
-    source: &Arc<Source>,
-    options: &Options,
-    work: &mut Work<T>,
-) -> Result<T> {
+fn with_source<T>(compiler: &Compiler, source: &Arc<Source>, options: &Options, work: &mut Work<T>) -> Result<T> {
     if options.module.is_some() {
         return with_module(compiler, &super::read_any(compiler, source)?, options, work);
     }
@@ -82,7 +78,7 @@ impl<T> From<Module> for Reading<T> {
 }
 
 /// As [`with_source`], for a module that is in memory.
-pub(crate) fn with_module<T>(compiler: &Compiler, module: &Module, options: &Options, work: &mut Work<T>) -> Result<T> {
+fn with_module<T>(compiler: &Compiler, module: &Module, options: &Options, work: &mut Work<T>) -> Result<T> {
     if let Some(name) = &options.module {
         let nested = Nested::find(&compiler.ctx, module, name, options)?;
         return with_module(compiler, &nested.module, &nested.options, work);
@@ -134,7 +130,7 @@ impl<'a> Stages<'a> {
         Self { ctx: &compiler.ctx, patterns, hooks: &compiler.hooks, preparer: Some(compiler), options }
     }
 
-    pub fn without_lowering(compiler: &'a Compiler, none: &'a Patterns, options: &'a Options) -> Self {
+    fn without_lowering(compiler: &'a Compiler, none: &'a Patterns, options: &'a Options) -> Self {
         Self { preparer: None, ..Self::new(compiler, none, options) }
     }
 
@@ -195,20 +191,23 @@ impl<'a> Stages<'a> {
         self.options.watching(|watch| watch.lap(Stage::Write));
         // Only now, since another back end may start over.
         self.tell_of_nested_modules(module, &items);
-        preparer.iter().for_each(|preparer| preparer.tell(module));
+        if let Some(preparer) = &preparer {
+            preparer.tell(module);
+        }
         Ok(())
     }
 
     fn tell_of_nested_modules(&self, module: &Module, items: &[Op]) {
         let nested = items.iter().map(|&item| module.top.op(self.ctx, item)).filter(|op| op.is::<ModuleOp>());
         let mut nested = nested.filter(|op| op.children().next().is_some());
-        match (nested.next(), self.options.on_left_out, self.options.on_note) {
-            (Some(first), Some(tell), _) => tell(&module.source, first.loc(), nested.count()),
-            (Some(_), None, Some(tell)) => {
-                tell("a nested module is left out; the option `module` compiles one by its name")
-            }
-            _ => {}
-        }
+        let Some(first) = nested.next() else { return };
+        let more = match nested.count() {
+            0 => String::new(),
+            count => format!(", like {count} more"),
+        };
+        let setting = advice("`compile --module NAME`", "the option `module`");
+        let message = format_args!("this nested module is left out{more}; {setting} compiles one by its name");
+        self.options.note(Note::at(&module.source, first.loc(), message));
     }
 
     /// Lowers the symbols whose regions are exported where they are used, such as `omp.declare_reduction`.

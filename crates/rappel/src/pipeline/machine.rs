@@ -30,10 +30,13 @@ pub fn check_processor(options: &Options) -> Result<()> {
         Backend::Auto => Processor::named(cpu).is_none(),
         Backend::Rappel => false,
     };
-    if options.cpu.as_deref().filter(asks_llvm).is_none() {
-        return Ok(());
+    let Some(cpu) = options.cpu.as_deref().filter(asks_llvm) else { return Ok(()) };
+    match contained(|| machine(options.target_triple.as_deref(), options).map(drop)) {
+        Err(error @ Error::NoLlvm(_)) if options.backend == Backend::Auto => {
+            Err(Error::Other(format!("Rappel's back end knows no processor `{cpu}`, so {error}")))
+        }
+        outcome => outcome,
     }
-    contained(|| machine(options.target_triple.as_deref(), options).map(drop))
 }
 
 /// A GPU module's target fills in what the options leave open.

@@ -16,12 +16,12 @@ mod upgrade;
 mod watch;
 mod worker;
 
-pub use backend::{Backend, Compiled, Made, compile_code, make};
+pub use backend::{Backend, Compiled, Made, make};
 pub(crate) use compile::Stages;
 pub use compile::{Given, compile, export, lower, translate};
 pub use machine::{check_processor, through_llvm};
 pub use nested::{Device, Nested};
-pub use options::Options;
+pub use options::{Listener, Options};
 pub use prepare::outline;
 pub use read::{Era, read, read_any};
 pub use threads::start_threads;

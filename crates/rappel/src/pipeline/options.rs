@@ -6,14 +6,17 @@ use std::sync::Arc;
 
 use rappel_codegen::Processor;
 use rappel_core::prelude::*;
-use rappel_core::source::Source;
 use rappel_core::text::PrintOptions;
 use rappel_exec::{JitOptions, Level};
 use rappel_llvm::Purpose;
 use rappel_lower::{Patterns, TargetChoice};
 
 use super::{Backend, Device, Watch};
-use crate::{Compiler, Diagnostic};
+use crate::{Compiler, Diagnostic, Note};
+
+/// A closure that is told of what is no error. It runs on one of the compiler's threads, and must not use the
+/// [`Session`](crate::Session) that is compiling.
+pub type Listener<T> = Arc<dyn Fn(&T) + Send + Sync>;
 
 /// How a module is compiled. Start from `Options::default()`, and set the fields.
 #[derive(Clone, Default)]
@@ -58,14 +61,12 @@ pub struct Options {
     pub print: PrintOptions,
     /// Is told what is no error: that a nested module is left out, that the code is unoptimised for want of libLLVM, or
     /// a linker's warning.
-    pub on_note: Option<fn(&str)>,
+    pub on_note: Option<Listener<Note>>,
     /// Is told what was fused and tiled or why not, and of each copy that a tensor needs, in the order of the source.
-    pub on_remark: Option<fn(&Diagnostic)>,
+    pub on_remark: Option<Listener<Diagnostic>>,
     pub(crate) purpose: Purpose,
     /// What the nested module that is compiled asks of LLVM.
     pub(crate) device: Option<Device>,
-    /// Is told of the first nested `builtin.module` that holds something, since the LLVM IR lacks it, and how many follow.
-    pub(crate) on_left_out: Option<fn(&Source, Loc, usize)>,
     pub(crate) watch: Option<Arc<Watch>>,
     /// The session that the code is for.
     pub(crate) host: Option<Arc<crate::session::Hosting>>,
@@ -77,6 +78,17 @@ impl Options {
         if let Some(watch) = &self.watch {
             tell(watch);
         }
+    }
+
+    pub(crate) fn note(&self, note: Note) {
+        if let Some(tell) = &self.on_note {
+            tell(&note);
+        }
+    }
+
+    /// The same options, for a second run over a module, which must not say anything twice.
+    pub(crate) fn silenced(&self) -> Self {
+        Self { on_note: None, on_remark: None, watch: None, ..self.clone() }
     }
 
     /// How the module is lowered. An error has no place.

@@ -34,9 +34,10 @@ impl<'a> Preparer<'a> {
 
     /// Tells the user what the steps have remarked on.
     pub fn tell(&self, module: &Module) {
-        let (ctx, remarks) = (&self.compiler.ctx, self.bufferization.take_remarks());
-        let remarks = remarks.into_iter().map(Diagnostic::within(ctx, &module.source)).map(Diagnostic::into_remark);
-        remarks.for_each(|remark| self.options.on_remark.iter().for_each(|tell| tell(&remark)));
+        let Some(tell) = &self.options.on_remark else { return };
+        for remark in self.bufferization.take_remarks() {
+            tell(&Diagnostic::within(&self.compiler.ctx, &module.source)(remark).into_remark());
+        }
     }
 }
 
@@ -53,7 +54,9 @@ impl Prepare for Preparer<'_> {
         if self.kernels.is_some() && compiler.ctx.has_tensors() {
             self.inliner.run(cx, module, body);
         }
-        self.options.host.iter().for_each(|host| host.look_at(&self.compiler.ctx, body));
+        if let Some(host) = &self.options.host {
+            host.look_at(&self.compiler.ctx, body);
+        }
         if self.options.runtime_checks {
             rappel_tensor::add_runtime_checks(&self.compiler.ctx, &module.source, body, true)?;
         }

@@ -1,31 +1,25 @@
 //! Taking a module through the pipeline for a session. What comes out no longer needs the compiler's context.
 
-use std::cell::RefCell;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::{Arc, Mutex, mpsc};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex};
 
 use rappel_core::prelude::*;
 use rappel_core::source::Source;
 use rappel_core::verify::check_structure;
 use rappel_llvm::Purpose;
-use rayon::ThreadPool;
 
+use super::helper::on_helper;
 use super::linking::{Imports, Unlinked};
-use super::lock;
 use super::names::{Definition, Names};
 use super::signature::Reader;
 use super::symbols::{Entity, Symbol};
 use super::usage::Usage;
+use super::{BufferType, FunctionInfo, Parameter, lock};
 use crate::pipeline::{self, Compiled, Given, Stages};
-use crate::{Compiler, Diagnostic, Options};
+use crate::{Compiler, Diagnostic, Options, functions};
 
 /// The most text, and the most ops, for which more threads cost more to wake than they save.
 const SMALL_TEXT: usize = 32 << 10;
 const SMALL_OP_COUNT: usize = 500;
-
-/// A small module is compiled in less time than this, and than it may take to wake a thread that has gone to sleep.
-const PATIENCE: Duration = Duration::from_micros(200);
 
 /// What the pipeline asks of the session, and tells it, while it compiles one module.
 pub(crate) struct Hosting {
@@ -116,69 +110,53 @@ fn run(compiler: &Compiler, stages: &Stages, module: &Module) -> Result<Unlinked
     let mut usage = std::mem::take(&mut *lock(&hosting.usage));
 
     let (outline, lowering) = (pipeline::outline(compiler, module, options)?, options.lowering(module.root(ctx))?);
-    let (reader, mut symbols, mut imports) = (Reader { ctx, options: &lowering }, Vec::new(), Imports::default());
-    let (mut has_bare_pointers, mut declared) = (options.bare_pointers, HashMap::new());
+    let (reader, mut defined, mut imports) = (Reader { ctx, options: &lowering }, Vec::new(), Imports::default());
+    let (mut has_bare_pointers, mut only_read) = (false, HashMap::new());
     for (op, buffered) in module.root(ctx).children().zip(outline.as_ref().unwrap_or(module).root(ctx).children()) {
         let Some((symbol, name)) = Symbol::of(&reader, op, buffered).zip(op.symbol_name()) else { continue };
-        has_bare_pointers |= op.attr("llvm.bareptr").is_some();
+        has_bare_pointers |= functions::has_bare_pointers(op, &lowering);
         if symbol.is_defined {
-            symbols.push((name, symbol));
+            defined.push((name, symbol));
         } else {
             let place = || Diagnostic::within(ctx, &module.source)(Error::new("").at(op.loc()));
             let refuse = |reason| op.error(format_args!("`@{}` cannot be declared so: {reason}", symbol.name()));
-            declared.insert(name, imports.add(&hosting.names, &symbol, place).map_err(refuse)?);
+            only_read.insert(name, imports.add(&hosting.names, &symbol, place).map_err(refuse)?);
         }
     }
 
-    let is_read = |callee, at| declared.get(&callee).is_some_and(|reads: &Vec<usize>| reads.contains(&at));
-    let written = usage.written(|callee, at| !is_read(callee, at));
-    let has_own_free = symbols.iter().any(|(_, symbol)| symbol.name() == "free");
-    for (name, symbol) in &mut symbols {
-        let Entity::Function(function) = &mut symbol.entity else { continue };
-        let Ok(signature) = &mut function.signature else { continue };
+    describe_arguments(&mut defined, &mut usage, &only_read);
+    let mut symbols: Vec<_> = defined.into_iter().map(|(_, symbol)| symbol).collect();
+    let has_own_free = symbols.iter().any(|symbol| symbol.name() == "free");
+    if has_own_free {
+        refuse_results(&mut symbols, "a `@free` of its own", |_| true);
+    } else if has_bare_pointers {
+        refuse_results(&mut symbols, "bare pointers", |buffer| !buffer.is_tensor);
+    }
+    imports.hides_buffers |= usage.hides_buffers || has_own_free;
+    let failures = lock(&hosting.failures).clone();
+    Ok(Unlinked { made, options: Options { host: None, ..options.clone() }, index_width, symbols, imports, failures })
+}
+
+/// Gives each argument its name, and says whether it may be written. `only_read` has the positions of the memrefs that
+/// each declared function is known not to write.
+fn describe_arguments(defined: &mut [(Name, Symbol)], usage: &mut Usage, only_read: &HashMap<Name, Vec<usize>>) {
+    let written = usage.written(|callee, at| only_read.get(&callee).is_none_or(|positions| !positions.contains(&at)));
+    for (name, symbol) in defined {
+        let Entity::Function(FunctionInfo { signature: Ok(signature), .. }) = &mut symbol.entity else { continue };
         let uses = usage.functions.remove(name).unwrap_or_default();
         for (position, (input, used)) in signature.inputs.iter_mut().zip(uses).enumerate() {
             input.name = used.name;
             input.set_may_write(written.contains(&(*name, position)));
         }
-        let mut buffers = signature.results.iter().filter_map(|result| result.buffer());
-        if buffers.any(|buffer| has_own_free || (has_bare_pointers && !buffer.is_tensor)) {
-            let cause = if has_own_free { "a `@free` of its own" } else { "bare pointers" };
-            function.signature = Err(format!("it returns a buffer, which cannot be freed in a module with {cause}"));
-        }
     }
-    let (symbols, failures) = (symbols.into_iter().map(|entry| entry.1).collect(), lock(&hosting.failures).clone());
-    imports.hides_buffers |= usage.hides_buffers || has_own_free;
-    Ok(Unlinked { made, options: Options { host: None, ..options.clone() }, index_width, symbols, imports, failures })
 }
 
-/// Runs `work` in a pool of one thread, whose stack suits the deepest input. Each thread that adds modules has its own.
-///
-/// This thread does nothing meanwhile. Were it to wait as rayon does, it could take up a job that needs the session too.
-fn on_helper<T: Send>(work: impl FnOnce() -> Result<T, Diagnostic> + Send) -> Result<T, Diagnostic> {
-    thread_local! {
-        /// With the id of the process that has the thread, which a forked one does not.
-        static HELPER: RefCell<Option<(u32, Arc<ThreadPool>)>> = const { RefCell::new(None) };
+/// Keeps Rust from calling the functions that return such a buffer.
+fn refuse_results(symbols: &mut [Symbol], cause: &str, cannot_be_freed: fn(&BufferType) -> bool) {
+    for symbol in symbols {
+        let Entity::Function(FunctionInfo { signature, .. }) = &mut symbol.entity else { continue };
+        if signature.as_ref().is_ok_and(|own| own.results.iter().filter_map(Parameter::buffer).any(cannot_be_freed)) {
+            *signature = Err(format!("it returns a buffer, which cannot be freed in a module with {cause}"));
+        }
     }
-    let kept = HELPER.try_with(|helper| {
-        let (mut helper, process) = (helper.borrow_mut(), std::process::id());
-        std::mem::forget(helper.take_if(|(owner, _)| *owner != process));
-        match &*helper {
-            Some((_, pool)) => Ok(pool.clone()),
-            None => Ok(helper.insert((process, Arc::new(pipeline::start_threads(1)?))).1.clone()),
-        }
-    });
-    let pool = kept.unwrap_or_else(|_| pipeline::start_threads(1).map(Arc::new))?;
-    let (done, outcome) = mpsc::sync_channel(1);
-    let job: Box<dyn FnOnce() + Send> = Box::new(move || _ = done.send(catch_unwind(AssertUnwindSafe(work))));
-    // SAFETY: the job is done with all that it borrows when it sends, and this thread waits until then.
-    pool.spawn(unsafe { std::mem::transmute::<Box<dyn FnOnce() + Send>, Box<dyn FnOnce() + Send + 'static>>(job) });
-    let start = Instant::now();
-    let outcome = loop {
-        match outcome.try_recv() {
-            Err(_) if start.elapsed() < PATIENCE => std::thread::yield_now(),
-            early => break early.or_else(|_| outcome.recv()),
-        }
-    };
-    outcome.expect("the job catches its panics").unwrap_or_else(|panic| resume_unwind(panic))
 }

@@ -1,4 +1,4 @@
-//! One call from Rust into compiled code: how a failure leaves it, and what it has allocated by then.
+//! One call from Rust into compiled code, and how a failure leaves it.
 //!
 //! A failure jumps straight back to the call's [glue](super::glue). It passes over compiled code, and over the one
 //! function here that raised it, which by then holds nothing to drop. While a host function runs there is no current
@@ -9,19 +9,12 @@ use std::ffi::{c_int, c_void};
 use std::mem::MaybeUninit;
 use std::ptr;
 
-use rappel_core::prelude::{SmallVec, default};
+use rappel_core::prelude::default;
 
 use super::glue::Caller;
+use super::ledger::Ledger;
 use super::teams;
 use crate::Diagnostic;
-
-/// What a session's code gets for C's allocator, so that a failed call can free what it holds.
-pub(super) const ALLOCATORS: [(&str, *const c_void); 4] = [
-    ("malloc", malloc as *const c_void),
-    ("calloc", calloc as *const c_void),
-    ("aligned_alloc", aligned_alloc as *const c_void),
-    ("free", free as *const c_void),
-];
 
 unsafe extern "C" {
     fn _longjmp(place: *mut c_void, status: c_int) -> !;
@@ -37,14 +30,6 @@ pub(super) struct Failure {
     pub host: Option<usize>,
 }
 
-/// The buffers that a call, or one thread of a team within it, has allocated and not freed.
-#[derive(Default)]
-pub(super) struct Ledger {
-    live: SmallVec<[usize; 8]>,
-    /// Those that it has freed and another thread has allocated.
-    freed_for_others: Vec<usize>,
-}
-
 #[derive(Default)]
 pub(super) struct Frame {
     pub failure: Option<Failure>,
@@ -55,6 +40,11 @@ pub(super) struct Frame {
 }
 
 impl Frame {
+    #[inline]
+    pub fn new(keeps_ledger: bool, threads: teams::State) -> Self {
+        Self { ledger: keeps_ledger.then(default), threads, ..default() }
+    }
+
     /// Gives whether the function has returned. If not, the frame has the failure, or else its team has.
     ///
     /// # Safety
@@ -114,73 +104,4 @@ pub(super) unsafe extern "C" fn fail(site: u64) {
         record(Failure { diagnostic, host: None });
         leave()
     }
-}
-
-impl Ledger {
-    fn forget(&mut self, address: usize, is_shared: bool) {
-        match self.live.iter().rposition(|&live| live == address) {
-            Some(position) => _ = self.live.swap_remove(position),
-            None if is_shared => self.freed_for_others.push(address),
-            None => {}
-        }
-    }
-
-    /// Adds that of another thread of the same team.
-    pub fn gather(&mut self, other: Self) {
-        self.live.extend(other.live);
-        self.freed_for_others.extend(other.freed_for_others);
-    }
-
-    /// Adds that of a whole team which has ended. `is_shared` says whether this one is of a team too.
-    pub fn settle(&mut self, team: Self, is_shared: bool) {
-        self.live.extend(team.live);
-        team.freed_for_others.into_iter().for_each(|address| self.forget(address, is_shared));
-    }
-
-    /// # Safety
-    /// The call must have failed, so that nothing refers to its buffers.
-    pub unsafe fn free_all(self) {
-        // SAFETY: the caller vouches for it.
-        self.live.into_iter().for_each(|address| unsafe { libc::free(ptr::with_exposed_provenance_mut(address)) });
-    }
-}
-
-impl Frame {
-    #[inline]
-    pub fn new(keeps_ledger: bool, threads: teams::State) -> Self {
-        Self { ledger: keeps_ledger.then(default), threads, ..default() }
-    }
-}
-
-pub(super) fn note_allocation(address: *mut c_void) -> *mut c_void {
-    with_current(|frame| frame.ledger.iter_mut().for_each(|ledger| ledger.live.push(address.expose_provenance())));
-    address
-}
-
-unsafe extern "C" fn malloc(size: usize) -> *mut c_void {
-    // SAFETY: it only allocates.
-    note_allocation(unsafe { libc::malloc(size) })
-}
-
-unsafe extern "C" fn calloc(count: usize, size: usize) -> *mut c_void {
-    // SAFETY: it only allocates.
-    note_allocation(unsafe { libc::calloc(count, size) })
-}
-
-unsafe extern "C" fn aligned_alloc(alignment: usize, size: usize) -> *mut c_void {
-    // SAFETY: it only allocates.
-    note_allocation(unsafe { libc::aligned_alloc(alignment, size) })
-}
-
-unsafe extern "C" fn free(address: *mut c_void) {
-    with_current(|frame| {
-        let is_shared = frame.threads.is_in_team();
-        frame
-            .ledger
-            .iter_mut()
-            .filter(|_| !address.is_null())
-            .for_each(|ledger| ledger.forget(address.addr(), is_shared));
-    });
-    // SAFETY: the code that calls this is vouched for.
-    unsafe { libc::free(address) };
 }

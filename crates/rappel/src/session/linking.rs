@@ -8,10 +8,10 @@ use rappel_core::prelude::default;
 use rappel_dialects::llvm::Linkage;
 use rappel_exec::{Code, Jit};
 
+use super::loaded::{Loaded, Needs};
 use super::names::{Definition, Names};
-use super::program::{Loaded, Needs};
 use super::symbols::Symbol;
-use super::{Program, Signature, frame, lock, teams};
+use super::{Program, Signature, frame, ledger, lock, teams};
 use crate::pipeline::Made;
 use crate::{Diagnostic, Options};
 
@@ -51,7 +51,7 @@ impl Imports {
     ) -> Result<Vec<usize>, String> {
         let name = declared.name();
         self.hides_buffers |= ALLOCATOR.contains(&name);
-        self.forks_by_hand |= name == "__kmpc_fork_call";
+        self.forks_by_hand |= name == teams::FORK.0;
         let (address, reads) = match names.get(name).filter(|_| !ALLOCATOR.contains(&name)) {
             Some(Definition::Host(host)) => {
                 let function = declared.function().ok_or("the host defines it as a function")?;
@@ -143,10 +143,11 @@ impl Unlinked {
 
         let mut stand_ins = vec![(rappel_lower::FAILURE, frame::fail as *const c_void)];
         if keeps_ledger {
-            stand_ins.extend(frame::ALLOCATORS);
+            stand_ins.extend(ledger::ALLOCATORS);
         }
         if used.iter().any(|name| teams::is_openmp(name)) && teams::has_openmp() {
-            stand_ins.extend(&teams::STAND_INS[usize::from(!has_plain_teams)..]);
+            stand_ins.extend(teams::STAND_INS);
+            stand_ins.extend(has_plain_teams.then_some(teams::FORK));
         }
         let mut jit_options = options.jit(index_width);
         jit_options.shared_libraries = lock(&names.libraries).clone();
@@ -174,10 +175,7 @@ impl Unlinked {
 
 /// Rust can look up each function that has a place in an object file, and each other one that is not yet lowered.
 fn is_exposed(function: &Symbol) -> bool {
-    match function.linkage {
-        Linkage::Private | Linkage::Internal => !function.is_llvm(),
-        linkage => linkage != Linkage::AvailableExternally,
-    }
+    if function.linkage.is_local() { !function.is_llvm() } else { function.linkage != Linkage::AvailableExternally }
 }
 
 fn expose_functions(code: &mut Code, symbols: &[Symbol]) {

@@ -24,8 +24,11 @@ mod buffers;
 mod compiling;
 mod frame;
 mod glue;
+mod helper;
 mod host;
+mod ledger;
 mod linking;
+mod loaded;
 mod names;
 mod program;
 mod signature;
@@ -38,7 +41,7 @@ mod values;
 mod views;
 
 use std::ffi::c_void;
-use std::path::Path;
+use std::path::{Path, absolute};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rappel_core::ir::Module;
@@ -135,9 +138,11 @@ impl Session {
     ///
     /// This runs the library's constructors, which must be sound.
     pub unsafe fn load_library(&self, path: impl AsRef<Path>) -> Result<(), Diagnostic> {
+        // Each module opens it again, perhaps from another working folder. A name of no file is left to the loader.
+        let path = if path.as_ref().exists() { absolute(path).map_err(Diagnostic::new)? } else { path.as_ref().into() };
         // SAFETY: the caller vouches for it.
-        unsafe { rappel_exec::keep_library(path.as_ref()) }.map_err(Diagnostic::new)?;
-        lock(&self.names.libraries).push(path.as_ref().into());
+        unsafe { rappel_exec::keep_library(&path) }.map_err(Diagnostic::new)?;
+        lock(&self.names.libraries).push(path);
         Ok(())
     }
 }

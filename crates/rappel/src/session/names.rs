@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use rappel_core::prelude::HashMap;
 
 use super::host::Host;
-use super::program::Loaded;
+use super::loaded::Loaded;
 use super::{Buffer, lock};
 
 #[derive(Clone)]
@@ -62,7 +62,9 @@ impl Names {
         let mut definitions = lock(&self.definitions);
         for (_, name) in module.exports() {
             let Some(list) = definitions.get_mut(name) else { continue };
-            list.iter().rposition(is_own).map(|position| list.remove(position));
+            if let Some(position) = list.iter().rposition(is_own) {
+                list.remove(position);
+            }
             if list.is_empty() {
                 definitions.remove(name);
             }

@@ -4,14 +4,11 @@ use std::fmt;
 
 use rappel_core::prelude::*;
 use rappel_dialects::{bufferization, llvm};
-use rappel_lower::{Extension, FunctionLike};
+use rappel_lower::Extension;
 
 use super::Scalar;
 use super::glue::{Abi, Form, Passed};
-
-/// The parameter attributes under which a value is not simply in a register or on the stack.
-const UNUSUAL_PASSING: [&str; 7] =
-    ["llvm.alignstack", "llvm.byref", "llvm.byval", "llvm.inalloca", "llvm.inreg", "llvm.nest", "llvm.sret"];
+use crate::functions::{self, FunctionType};
 
 /// What a function takes and gives. It displays as MLIR spells it.
 #[derive(Clone, PartialEq, Debug)]
@@ -35,6 +32,7 @@ pub struct Parameter {
     pub kind: Kind,
     /// Whether it, or its element, is an integer with a sign, such as `si8`. Its [`Scalar`] is the signless one.
     pub is_signed: bool,
+    pub(super) index_width: u32,
 }
 
 /// What Rust has for an argument or a result.
@@ -75,20 +73,20 @@ impl Reader<'_> {
     /// `buffered` is the same function with memrefs for tensors. An error says why Rust cannot call it.
     pub fn signature(&self, function: OpRef, buffered: OpRef) -> Result<Signature, String> {
         let ctx = self.ctx;
-        let ((inputs, results, is_variadic), (buffered_inputs, buffered_results, _)) =
-            (types_of(function), types_of(buffered));
+        let (FunctionType { inputs, results, is_variadic }, buffered) =
+            (FunctionType::of(function), FunctionType::of(buffered));
         if is_variadic {
             return Err("it is variadic".into());
         }
         let (arg_attrs, res_attrs) = (function.attr("arg_attrs"), function.attr("res_attrs"));
-        let is_bare = self.options.bare_pointers || function.attr("llvm.bareptr").is_some();
+        let is_bare = functions::has_bare_pointers(function, self.options);
         let convention = function.attr("CConv").and_then(|attr| llvm::CConv::from_attr(ctx, attr));
         let abi = Abi { convention: convention.unwrap_or(llvm::CConv::C) as u16, ..default() };
         let mut signature = Signature { inputs: Vec::new(), results: Vec::new(), abi };
-        for (index, (&ty, &buffered)) in inputs.iter().zip(&buffered_inputs).enumerate() {
+        for (index, (&ty, &buffered)) in inputs.iter().zip(&buffered.inputs).enumerate() {
             let attrs = ctx.attrs_of_parameter(arg_attrs, index);
             let entry = |name: &str| attrs?.entry(ctx, name);
-            if let Some(name) = UNUSUAL_PASSING.iter().find(|name| entry(name).is_some()) {
+            if let Some(name) = functions::unusual_passing(ctx, attrs) {
                 return Err(format!("argument #{index} is `{name}`"));
             }
             let mut input = self.parameter(ty, buffered)?;
@@ -96,7 +94,7 @@ impl Reader<'_> {
                 Kind::Scalar(scalar) => signature.abi.parameters.push(self.passed(*scalar, ty, attrs)),
                 Kind::Buffer(buffer) => {
                     let access = entry(bufferization::ACCESS).and_then(Attr::as_string);
-                    let is_written = match is_defined(function) {
+                    let is_written = match functions::has_body(function) {
                         true => entry(bufferization::WRITABLE).and_then(Attr::as_bool) == Some(true),
                         false => access.is_some_and(|word| word.bytes(ctx).ends_with(b"write")),
                     };
@@ -108,7 +106,7 @@ impl Reader<'_> {
             signature.inputs.push(input);
         }
         let mut returned = Vec::new();
-        for (&ty, &buffered) in results.iter().zip(&buffered_results) {
+        for (&ty, &buffered) in results.iter().zip(&buffered.results) {
             let result = self.parameter(ty, buffered)?;
             returned.push(match &result.kind {
                 Kind::Scalar(scalar) => self.passed(*scalar, ty, ctx.attrs_of_parameter(res_attrs, 0)),
@@ -134,7 +132,9 @@ impl Reader<'_> {
         };
         let is_signed = matches!(element.kind(self.ctx), TypeKind::Integer { sign: Signedness::Signed, .. });
         match self.scalar(ty).map(Kind::Scalar).or_else(buffer) {
-            Some(kind) => Ok(Parameter { name: None, spelling, kind, is_signed }),
+            Some(kind) => {
+                Ok(Parameter { name: None, spelling, kind, is_signed, index_width: self.options.index_width })
+            }
             None => Err(format!("its `{spelling}` has no counterpart in the host")),
         }
     }
@@ -202,21 +202,6 @@ fn integer(width: u32, is_unsigned: bool) -> Option<Scalar> {
         _ => return None,
     };
     Some(if is_unsigned { unsigned } else { unsigned.signless() })
-}
-
-pub(super) fn is_defined(op: OpRef) -> bool {
-    op.regions().iter().any(|&region| op.body.entry(region).is_some())
-}
-
-/// A function's inputs and results, and whether it is variadic.
-fn types_of(op: OpRef) -> (Types, Types, bool) {
-    match op.get::<llvm::Func>().and_then(|function| function.function_type.get::<llvm::Function>(op.ctx)) {
-        Some(ty) => (ty.inputs.into(), ty.value_result(op.ctx).into_iter().collect(), ty.is_variadic),
-        None => {
-            let FunctionLike { inputs, results, .. } = FunctionLike::of(op.ctx, op);
-            (inputs.into(), results.into(), op.attr("func.varargs") == Some(true.into()))
-        }
-    }
 }
 
 impl Parameter {

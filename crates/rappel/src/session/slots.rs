@@ -1,15 +1,17 @@
 //! Checking values against a signature, and moving them into and out of [slots](super::glue).
 //!
 //! A descriptor whose `allocated` pointer is null owns nothing. That is so for each argument that Rust passes, and for
-//! each global in a session's code. So a result tells by itself whether it must be freed.
+//! each global in a session's code, where a constant has [`CONSTANT_MARK`] in its place. So a descriptor tells by itself
+//! whether it must be freed, and whether a host function may write it.
 
 use std::ffi::c_void;
 use std::ptr;
 
 use rappel_core::prelude::{DYNAMIC, SmallVec};
+use rappel_lower::CONSTANT_MARK;
 
 use super::views::{PerDimension, dense_strides};
-use super::{AnyView, Argument, Buffer, BufferType, Kind, Number, Output, Outputs, Parameter, Scalar, frame};
+use super::{AnyView, Argument, Buffer, BufferType, Kind, Number, Output, Outputs, Parameter, Scalar, ledger};
 use crate::Diagnostic;
 
 pub(super) type Slots = SmallVec<[u64; 32]>;
@@ -22,7 +24,7 @@ pub enum Mismatch {
     Type,
     /// It has another number of dimensions.
     Rank,
-    /// A dimension has another size, or one that `index` cannot hold.
+    /// A dimension has another size, or a size or a number is one that `index` cannot hold.
     Size,
     /// It cannot be written, and the function may write it.
     ReadOnly,
@@ -34,7 +36,9 @@ impl Parameter {
     /// Whether a call would take this argument.
     pub fn check(&self, argument: &Argument) -> Result<(), Mismatch> {
         match (&self.kind, argument) {
-            (Kind::Scalar(scalar), Argument::Number(number)) if number.scalar() == scalar.signless() => Ok(()),
+            (Kind::Scalar(scalar), Argument::Number(number)) if number.scalar() == scalar.signless() => {
+                if self.has_room_for(*number) { Ok(()) } else { Err(Mismatch::Size) }
+            }
             (Kind::Buffer(ty), Argument::View(view)) => ty.route(view).map(drop),
             (Kind::Buffer(_), Argument::Misshapen(_)) => Err(Mismatch::Size),
             _ => Err(Mismatch::Type),
@@ -46,10 +50,32 @@ impl Parameter {
         self.buffer().is_some_and(|ty| ty.route(view) == Ok(None))
     }
 
+    /// A narrow `index` takes what fits with a sign or without.
+    #[inline]
+    fn has_room_for(&self, number: Number) -> bool {
+        let Number::Index(value) = number else { return true };
+        let half = 1i128 << (self.index_width - 1);
+        (-half..2 * half).contains(&(value as i128))
+    }
+
+    /// False if it does not suit this parameter, which is a `scalar`.
+    #[inline]
+    fn write_number(&self, scalar: Scalar, number: Number, slots: &mut Slots) -> bool {
+        let (own, [first, second]) = number.to_words();
+        slots.push(first);
+        if scalar.is_complex() {
+            slots.push(second);
+        }
+        own == scalar.signless() && self.has_room_for(number)
+    }
+
     /// What follows the name of the argument or the result.
     #[cold]
     fn complaint(&self, argument: &Argument) -> String {
         let found = match argument {
+            Argument::Number(Number::Index(value)) if self.check(argument) == Err(Mismatch::Size) => {
+                return format!("is {value}, which an `index` of {} bits cannot hold", self.index_width);
+            }
             Argument::Number(number) => format!("a `{}`", number.scalar()),
             Argument::Misshapen(problem) => return format!("is misshapen: {problem}"),
             Argument::View(view) => match self.check(argument) {
@@ -148,8 +174,10 @@ impl BufferType {
         let shape: PerDimension<_> = words[3..][..rank].iter().map(|&size| size as usize).collect();
         let strides: PerDimension<_> = words[3 + rank..].iter().map(|&stride| in_bytes(stride)).collect();
         let data = pointer(words[1]).cast::<u8>().wrapping_offset(in_bytes(words[2]));
+        let is_constant = words[0] == CONSTANT_MARK;
         // SAFETY: the caller vouches for it.
-        (pointer(words[0]), unsafe { AnyView::from_raw(self.element, data, &shape, &strides, self.may_write) }, apart)
+        let view = unsafe { AnyView::from_raw(self.element, data, &shape, &strides, self.may_write && !is_constant) };
+        (if is_constant { ptr::null_mut() } else { pointer(words[0]) }, view, apart)
     }
 }
 
@@ -162,24 +190,13 @@ fn read_number(scalar: Scalar, slots: &mut &[u64]) -> Number {
     Number::from_words(scalar, [words[0], words[words.len() - 1]])
 }
 
-/// False if it is of another type.
-#[inline]
-fn write_number(scalar: Scalar, number: Number, slots: &mut Slots) -> bool {
-    let (own, [first, second]) = number.to_words();
-    slots.push(first);
-    if scalar.is_complex() {
-        slots.push(second);
-    }
-    own == scalar.signless()
-}
-
 /// The arguments of a call from Rust, with what must last as long as the call.
 #[derive(Default)]
 pub(super) struct Packed {
     pub slots: Slots,
     /// Each with the position of the argument that it stands for.
     copies: Vec<(usize, Buffer)>,
-    descriptors: Vec<Box<[u64]>>,
+    descriptors: Vec<Vec<u64>>,
 }
 
 impl Packed {
@@ -187,7 +204,9 @@ impl Packed {
     #[inline]
     pub fn push(&mut self, index: usize, parameter: &Parameter, argument: &Argument) -> Result<(), String> {
         let (ty, view) = match (&parameter.kind, argument) {
-            (&Kind::Scalar(scalar), &Argument::Number(number)) if write_number(scalar, number, &mut self.slots) => {
+            (&Kind::Scalar(scalar), &Argument::Number(number))
+                if parameter.write_number(scalar, number, &mut self.slots) =>
+            {
                 return Ok(());
             }
             (Kind::Buffer(ty), Argument::View(view)) => (ty, view),
@@ -198,15 +217,15 @@ impl Packed {
             Some(strides) => ty.describe(ptr::null_mut(), view, &strides, &mut self.slots),
             None => {
                 let copy = Buffer::copy_of(view).map_err(|error| format!("needs a copy, but {}", error.message()))?;
-                let strides = ty.dense_strides(&view.shape).unwrap_or_default();
+                let strides = ty.dense_strides(&view.shape).expect("`route` has found that a dense copy will do");
                 ty.describe(ptr::null_mut(), &copy.as_view(), &strides, &mut self.slots);
                 self.copies.push((index, copy));
             }
         }
         if ty.shape.is_none() {
-            self.descriptors.push(self.slots.drain(start..).collect());
-            let address = self.descriptors[self.descriptors.len() - 1].as_ptr().expose_provenance();
-            self.slots.extend([view.shape.len() as u64, address as u64]);
+            let descriptor: Vec<_> = self.slots.drain(start..).collect();
+            self.slots.extend([view.shape.len() as u64, descriptor.as_ptr().expose_provenance() as u64]);
+            self.descriptors.push(descriptor);
         }
         Ok(())
     }
@@ -282,7 +301,9 @@ pub(super) fn give_results(results: &[Parameter], outputs: Outputs) -> Result<Sl
     for (index, (result, output)) in results.iter().zip(outputs).enumerate() {
         let complaint = |argument: Argument| format!("result #{index} {}", result.complaint(&argument));
         let (ty, buffer) = match (&result.kind, output) {
-            (&Kind::Scalar(scalar), Output::Number(number)) if write_number(scalar, number, &mut slots) => continue,
+            (&Kind::Scalar(scalar), Output::Number(number)) if result.write_number(scalar, number, &mut slots) => {
+                continue;
+            }
             (_, Output::Number(number)) => return Err(complaint(number.into())),
             (Kind::Scalar(_), Output::Buffer(buffer)) => return Err(complaint(buffer.as_view().into())),
             (Kind::Buffer(ty), Output::Buffer(buffer)) => (ty, buffer.realigned().map_err(|e| e.message().to_owned())?),
@@ -298,6 +319,6 @@ pub(super) fn give_results(results: &[Parameter], outputs: Outputs) -> Result<Sl
         }
         given.push(buffer);
     }
-    given.into_iter().for_each(|buffer| _ = frame::note_allocation(buffer.release()));
+    given.into_iter().for_each(|buffer| _ = ledger::note_allocation(buffer.release()));
     Ok(slots)
 }

@@ -4,8 +4,9 @@ use rappel_core::prelude::*;
 use rappel_dialects::llvm::{self, Linkage};
 use rappel_dialects::memref;
 
-use super::signature::{Reader, is_defined};
+use super::signature::Reader;
 use super::{AnyView, BufferType, Parameter, Signature};
+use crate::functions;
 
 /// A function that a [`Program`](super::Program) defines.
 #[derive(Clone, Debug)]
@@ -34,22 +35,24 @@ pub(super) enum Entity {
 }
 
 impl Symbol {
-    /// `buffered` is the same op with memrefs for tensors.
+    /// `buffered` is the same op with memrefs for tensors. A name that is no UTF-8 stays within its module.
     pub fn of(reader: &Reader, op: OpRef, buffered: OpRef) -> Option<Self> {
-        let (ctx, name) = (op.ctx, op.symbol_name()?.text(op.ctx).into_owned());
-        let linkage = ["linkage", "llvm.linkage"].iter().find_map(|name| Linkage::from_attr(ctx, op.attr(name)?));
-        let linkage = linkage.unwrap_or(Linkage::External);
-        let is_public = op.attr("sym_visibility").and_then(Attr::as_string).is_none_or(|word| word.is(ctx, "public"))
-            && !matches!(linkage, Linkage::Private | Linkage::Internal | Linkage::AvailableExternally);
+        let (ctx, linkage) = (op.ctx, functions::linkage(op));
+        let name = str::from_utf8(op.symbol_name()?.bytes(ctx)).ok()?.to_owned();
+        let is_public = functions::is_public(op) && !linkage.is_local() && linkage != Linkage::AvailableExternally;
         let (ty, is_defined, entity) = if op.has(Trait::Function) {
             let function = FunctionInfo { name, is_public, signature: reader.signature(op, buffered) };
-            (op.attr("function_type")?.as_type()?, is_defined(op), Entity::Function(function))
+            (op.attr("function_type")?.as_type()?, functions::has_body(op), Entity::Function(function))
         } else if let Some(memref::Global { ty, initial_value, constant, .. }) = buffered.get() {
             let buffer = reader.parameter(ty, ty).ok().and_then(|global| global.buffer().cloned());
             (ty, initial_value.is_some(), Entity::Global { name, is_public, is_constant: constant, buffer })
         } else {
             let llvm::Global { ty, value, is_constant, .. } = op.get()?;
-            (ty, value.is_some() || is_defined(op), Entity::Global { name, is_public, is_constant, buffer: None })
+            (
+                ty,
+                value.is_some() || functions::has_body(op),
+                Entity::Global { name, is_public, is_constant, buffer: None },
+            )
         };
         let (spelling, is_llvm) = (ctx.show(ty).to_string(), op.def().dialect() == "llvm");
         Some(Self { entity, spelling, is_llvm, is_defined, linkage })

@@ -11,8 +11,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rappel_core::prelude::default;
 
-use super::frame::{self, Failure, Frame, Ledger};
+use super::frame::{self, Failure, Frame};
 use super::glue::{Abi, Caller, Form};
+use super::ledger::Ledger;
 use super::lock;
 
 /// The calls of libomp that leave it in order when a thread stops anywhere between them, by the starts of their names.
@@ -30,9 +31,11 @@ const PLAIN: [&str; 11] = [
     "omp_get_",
 ];
 
-/// What a session's code calls in place of libomp's. The first is only for code whose teams are all plain.
-pub(super) const STAND_INS: [(&str, *const c_void); 5] = [
-    ("__kmpc_fork_call", fork as *const c_void),
+/// What a session's code calls in place of libomp's, if its teams are all plain.
+pub(super) const FORK: (&str, *const c_void) = ("__kmpc_fork_call", fork as *const c_void);
+
+/// What it always calls in place of libomp's.
+pub(super) const STAND_INS: [(&str, *const c_void); 4] = [
     ("__kmpc_barrier", barrier as *const c_void),
     ("__kmpc_critical", critical as *const c_void),
     ("__kmpc_critical_with_hint", critical_with_hint as *const c_void),

@@ -173,6 +173,17 @@ impl RustSignature {
     }
 }
 
+/// Fails if a closure would get a mutable view of a constant.
+fn refuse_constants(signature: &Signature, arguments: &[Argument]) -> Result<(), String> {
+    let is_refused = |(input, argument): (&Parameter, &Argument)| {
+        matches!(argument, Argument::View(view) if !view.is_writable()) && input.buffer().is_some_and(|ty| ty.may_write)
+    };
+    match signature.inputs.iter().zip(arguments).position(is_refused) {
+        Some(index) => Err(format!("argument #{index} is a constant, but the host function takes a `ViewMut`")),
+        None => Ok(()),
+    }
+}
+
 fn without_paths(name: &str) -> String {
     let words = name.split_inclusive(['<', ' ']).map(|word| word.rsplit("::").next().unwrap_or(word));
     words.filter(|&word| word != "'_, ").collect()
@@ -340,7 +351,8 @@ macro_rules! tuples {
                     function($($T),*)
                 }
                 let wanted = RustSignature::of::<($($T,)*), R::Results>();
-                Host::new(Some(wanted), move |_, arguments| {
+                Host::new(Some(wanted), move |signature, arguments| {
+                    refuse_constants(signature, arguments)?;
                     let mut arguments = arguments.iter_mut();
                     $(let $T = arguments.next().and_then($T::from_argument).expect(CHECKED);)*
                     let results = call::<R, $(<$T as sealed::Input>::At<'_>),*>(&self, $($T),*).into_result()?;

@@ -5,7 +5,6 @@ mod bytecode;
 mod diagnostics;
 mod dialect;
 mod hooks;
-mod large;
 mod lowering;
 mod meaning;
 mod memory;
@@ -13,6 +12,7 @@ mod outputs;
 mod passes;
 mod rewriting;
 mod session;
+mod support;
 mod tape;
 mod tensors;
 
@@ -20,10 +20,7 @@ use rappel::dialects::{arith, builtin, cf, func};
 use rappel::prelude::*;
 use rappel::{Argument, Builder, Compiler, Diagnostic, Number, Options, Program};
 
-const SQUARE: &str = "func.func @square(%x: i32) -> i32 {
-  %y = arith.muli %x, %x : i32
-  return %y : i32
-}";
+use self::support::{SQUARE, assert_fails};
 
 const SCALE: &str = "func.func @scale(%m: memref<?x2xi32>, %by: i32) -> index {
   %zero = arith.constant 0 : index
@@ -51,13 +48,6 @@ fn built(compiler: &Compiler, build: impl FnOnce(&mut Builder) -> Result<Op>) ->
     let mut module = compiler.new_module("built");
     build(&mut Builder::new(compiler.context(), &mut module))?;
     compiler.verify(&module).map(|()| module)
-}
-
-#[track_caller]
-fn assert_fails<T>(outcome: Result<T, Diagnostic>, message: &str) -> Diagnostic {
-    let error = outcome.err().expect("an error");
-    assert!(error.message().contains(message), "{error}");
-    error
 }
 
 #[test]
@@ -134,7 +124,7 @@ fn arguments_are_checked_against_the_function() {
 }
 
 #[test]
-fn a_narrow_index_keeps_its_sign() {
+fn a_narrow_index_keeps_its_sign_and_takes_only_what_fits() {
     let text = "func.func @negate(%x: index) -> index {
           %zero = arith.constant 0 : index
           %y = arith.subi %zero, %x : index
@@ -142,7 +132,9 @@ fn a_narrow_index_keeps_its_sign() {
         }";
     let mut options = Options::default();
     options.index_width = Some(32);
-    assert_eq!(call(&jit(text, &options), "negate", &mut [Number::Index(7).into()]).unwrap(), [Number::Index(-7)]);
+    let negate = |x| call(&jit(text, &options), "negate", &mut [Number::Index(x).into()]);
+    assert_eq!([negate(7).unwrap(), negate((1 << 32) - 1).unwrap()], [[Number::Index(-7)], [Number::Index(1)]]);
+    assert_fails(negate(1 << 32), "is 4294967296, which an `index` of 32 bits cannot hold");
 }
 
 #[test]

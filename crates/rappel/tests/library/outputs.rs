@@ -1,46 +1,12 @@
-//! Each kind of output, from each kind of input.
+//! Outputs, and what is said while they are made.
 
+use std::fmt::Display;
 use std::fs;
-use std::process::Command;
-use std::sync::Mutex;
+use std::sync::{Arc, mpsc};
 
-use rappel::{Backend, Compiler, Emit, Input, Level, Options};
+use rappel::{Backend, Compiler, Emit, Input, Listener, Options};
 
-use super::SQUARE;
-
-const KINDS: [&str; 7] = ["llvm", "mlir", "bc", "asm", "obj", "c-header", "so"];
-
-fn with(change: impl FnOnce(&mut Options)) -> Options {
-    let mut options = Options::default();
-    change(&mut options);
-    options
-}
-
-#[test]
-fn each_input_gives_what_the_command_gives() {
-    let (folder, compiler) = (tempfile::tempdir().unwrap(), Compiler::new());
-    let (path, out) = (folder.path().join("in.mlir"), folder.path().join("out"));
-    fs::write(&path, SQUARE).unwrap();
-    let module = compiler.parse_file(&path).unwrap();
-    let elsewhere = with(|options| {
-        (options.level, options.cpu) = (Some(Level::O2), Some("cortex-a72".into()));
-        options.target_triple = Some("aarch64-linux-gnu".into());
-    });
-    let foreign_flags = ["-O2", "--cpu=cortex-a72", "--target=aarch64-linux-gnu"];
-    for (kinds, options, flags) in [(&KINDS[..], Options::default(), &[][..]), (&KINDS[..6], elsewhere, &foreign_flags)]
-    {
-        for name in kinds {
-            let mut command = Command::new(env!("CARGO_BIN_EXE_rappel"));
-            let wanted = command.arg("compile").arg(&path).args(["--emit", name]).args(flags).output().unwrap().stdout;
-            let kind = name.parse().unwrap();
-            for input in [Input::file(&path), Input::bytes(path.to_str().unwrap(), SQUARE), Input::from(&module)] {
-                compiler.emit_to_file(input.clone(), kind, &options, &out).unwrap();
-                assert!(!wanted.is_empty() && fs::read(&out).unwrap() == wanted, "{name} {flags:?}");
-                assert!(compiler.emit(input, kind, &options).unwrap() == wanted, "{name} {flags:?}");
-            }
-        }
-    }
-}
+use crate::support::{SQUARE, assert_fails, with};
 
 #[test]
 fn an_error_is_data_and_leaves_the_old_file() {
@@ -60,33 +26,18 @@ fn an_error_is_data_and_leaves_the_old_file() {
 #[test]
 fn wrong_options_are_errors() {
     let cases = [
-        (with(|options| options.cpu = Some("abacus".into())), "no processor `abacus`"),
         (with(|options| options.target_triple = Some("z80-none".into())), "no target `z80-none`"),
         (with(|options| options.index_width = Some(0)), "from 1 to 64 bits"),
         (with(|options| options.data_layout = Some("nonsense".into())), "invalid data layout"),
         (with(|options| options.backend = Backend::Rappel), "only object files"),
-        (with(|options| options.libraries = vec!["m".into()]), "-l and -L"),
+        (with(|options| options.libraries = vec!["m".into()]), "`libraries` and `library_paths`"),
     ];
     for (options, wanted) in cases {
-        let error = Compiler::new().emit(Input::bytes("in", SQUARE), Emit::Assembly, &options).unwrap_err();
+        let error = Compiler::new().emit(Input::bytes("in", SQUARE), Emit::Llvm, &options).unwrap_err();
         assert!(error.message().contains(wanted) && error.place().is_none(), "{error}");
     }
     let error = Compiler::new().emit(Input::file("/absent"), Emit::Llvm, &Options::default()).unwrap_err();
     assert!(error.message().starts_with("cannot read /absent"), "{error}");
-}
-
-#[test]
-fn the_process_outlives_a_fault_that_is_fatal_to_llvm() {
-    let text = r#"llvm.func @f(%a: i32) -> i32 {
-      %x = llvm.call_intrinsic "llvm.x86.sse42.crc32.32.32"(%a, %a) : (i32, i32) -> i32
-      llvm.return %x : i32
-    }"#;
-    // The baseline lacks that instruction.
-    let (compiler, options) =
-        (Compiler::new(), with(|options| options.target_triple = Some("x86_64-linux-gnu".into())));
-    let error = compiler.emit(Input::bytes("in", text), Emit::Assembly, &options).unwrap_err();
-    assert!(error.message().starts_with("LLVM cannot go on"), "{error}");
-    compiler.emit(Input::bytes("in", SQUARE), Emit::Assembly, &options).unwrap();
 }
 
 #[test]
@@ -121,25 +72,44 @@ fn upgrades_and_translates() {
     assert_eq!(compiler.translate("in", SQUARE).unwrap_err().file(), Some("in"));
 }
 
+/// A listener, and what it has been told.
+fn listener<T: Display + 'static>() -> (Option<Listener<T>>, mpsc::Receiver<String>) {
+    let (told, heard) = mpsc::channel();
+    (Some(Arc::new(move |one: &T| told.send(one.to_string()).unwrap())), heard)
+}
+
 #[test]
 fn tells_of_a_nested_module_that_is_left_out() {
-    static NOTES: Mutex<Vec<String>> = Mutex::new(Vec::new());
-    let options = with(|options| options.on_note = Some(|note| NOTES.lock().unwrap().push(note.into())));
+    let (on_note, notes) = listener();
     let text = format!("module @inner {{ {SQUARE} }}\n{SQUARE}");
-    Compiler::new().emit(Input::bytes("in", text), Emit::Object, &options).unwrap();
-    assert!(matches!(&NOTES.lock().unwrap()[..], [note] if note.contains("left out")));
+    Compiler::new().emit(Input::bytes("in", text), Emit::Object, &with(|options| options.on_note = on_note)).unwrap();
+    let wanted = "in:1:1: this nested module is left out; the option `module` compiles one by its name";
+    assert_eq!(Vec::from_iter(notes.try_iter()), [wanted]);
+}
+
+#[test]
+fn advice_names_no_flag() {
+    let missing = "func.func private @absent()\nfunc.func @main() { call @absent() : () -> ()  return }";
+    let cases = [
+        ("func.func private @f(!my.type)", "allowing unregistered dialects"),
+        ("transform.yield", "`drop_transform_script`"),
+        (missing, "in `libraries`"),
+    ];
+    for (text, wanted) in cases {
+        assert_fails(Compiler::new().emit(Input::bytes("in", text), Emit::Executable, &Options::default()), wanted);
+    }
 }
 
 #[test]
 fn a_remark_displays_as_one() {
-    static REMARKS: Mutex<Vec<String>> = Mutex::new(Vec::new());
-    let options = with(|options| options.on_remark = Some(|remark| REMARKS.lock().unwrap().push(remark.to_string())));
+    let (on_remark, remarks) = listener();
+    let options = with(|options| options.on_remark = on_remark);
     let text = "func.func @f(%t: tensor<4xf32>, %x: f32, %i: index) -> (tensor<4xf32>, tensor<4xf32>) {
         %new = tensor.insert %x into %t[%i] : tensor<4xf32>
         return %t, %new : tensor<4xf32>, tensor<4xf32>
     }";
     Compiler::new().emit(Input::bytes("in", text), Emit::Object, &options).unwrap();
-    let remarks = REMARKS.lock().unwrap().concat();
+    let remarks = String::from_iter(remarks.try_iter());
     assert!(remarks.contains(": remark: ") && !remarks.contains("error"), "{remarks}");
 }
 

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::Parser;
 use crate::declare::{EnumDef, Enumeration, RecordDef, RecordSyntax, Trait};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, advice};
 use crate::ir::{Attr, AttrKind, Loc, Name, Type, TypeKind};
 use crate::{bail, ensure, scan};
 
@@ -77,8 +77,9 @@ impl Parser<'_> {
         ensure!(
             ctx.allow_unregistered || ctx.allow_foreign_attributes,
             at loc,
-            "`{}` is of a dialect that is not registered; --allow-unregistered-dialect lets it through",
-            spelled()
+            "`{}` is of a dialect that is not registered; {} lets it through",
+            spelled(),
+            advice("--allow-unregistered-dialect", "allowing unregistered dialects")
         );
         ensure!(crate::text::is_bare_identifier(prefix), at loc, "`{}` cannot be the name of a dialect", prefix.escape_ascii());
         let close = if self.byte_at(end) == b'<' { self.end_of_brackets(end)? } else { end };

@@ -6,29 +6,32 @@ use super::shortcuts::Lookup;
 use super::{Parser, Seen, Use};
 use crate::builtin::UNREGISTERED;
 use crate::declare::{OpDef, Syntax};
-use crate::diagnostic::{Error, Result};
+use crate::diagnostic::{Error, Result, advice};
 use crate::ir::{Block, Context, Loc, Op, OpState};
 use crate::{bail, ensure};
 
-/// Dialects that files often hold, each with what to do about it.
-const FOREIGN_DIALECTS: [(&str, &str); 7] = [
-    (
-        "tosa",
-        "lower the file to the linalg dialect first, with `mlir-opt --tosa-to-linalg-pipeline --tosa-to-arith --tosa-to-tensor --tosa-to-scf`",
-    ),
-    ("stablehlo", "lower the file to the linalg dialect first, with `stablehlo-opt --stablehlo-legalize-to-linalg`"),
-    (
-        "chlo",
-        "lower the file to the linalg dialect first, with `stablehlo-opt --chlo-legalize-to-stablehlo --stablehlo-legalize-to-linalg`",
-    ),
-    ("torch", "export the model with torch-mlir's output type `linalg-on-tensors`"),
-    ("onnx", "lower the file to loops first, with onnx-mlir"),
-    ("sparse_tensor", "lower sparse tensors first, with `mlir-opt --sparsification-and-bufferization`"),
-    (
-        "transform",
-        "a transform script is not run; apply it with `mlir-opt --transform-interpreter`, and leave it out with --drop-transform-script",
-    ),
-];
+/// What to do about a dialect that files often hold and Rappel lacks.
+fn way_around(dialect: &[u8]) -> Option<&'static str> {
+    Some(match dialect {
+        b"tosa" => {
+            "lower the file to the linalg dialect first, with `mlir-opt --tosa-to-linalg-pipeline --tosa-to-arith --tosa-to-tensor --tosa-to-scf`"
+        }
+        b"stablehlo" => {
+            "lower the file to the linalg dialect first, with `stablehlo-opt --stablehlo-legalize-to-linalg`"
+        }
+        b"chlo" => {
+            "lower the file to the linalg dialect first, with `stablehlo-opt --chlo-legalize-to-stablehlo --stablehlo-legalize-to-linalg`"
+        }
+        b"torch" => "export the model with torch-mlir's output type `linalg-on-tensors`",
+        b"onnx" => "lower the file to loops first, with onnx-mlir",
+        b"sparse_tensor" => "lower sparse tensors first, with `mlir-opt --sparsification-and-bufferization`",
+        b"transform" => advice(
+            "a transform script is not run; apply it with `mlir-opt --transform-interpreter`, and leave it out with --drop-transform-script",
+            "a transform script is not run; apply it with `mlir-opt --transform-interpreter`, and leave it out with `drop_transform_script`",
+        ),
+        _ => return None,
+    })
+}
 
 fn is_op_name(name: &[u8]) -> bool {
     !name.is_empty() && !name.contains(&0)
@@ -48,8 +51,7 @@ impl Context {
         }
         let (text, prefix) =
             (String::from_utf8_lossy(name), name.split(|&byte| byte == b'.').next().unwrap_or_default());
-        let foreign = FOREIGN_DIALECTS.iter().find(|row| row.0.as_bytes() == prefix && prefix != name);
-        if let Some((_, way)) = foreign.filter(|_| self.dialect_of(name).is_none()) {
+        if let Some(way) = way_around(prefix).filter(|_| prefix != name && self.dialect_of(name).is_none()) {
             return Error::new(format_args!("`{text}` is not supported: {way}"));
         }
         let message = match (self.dialect_of(name), prefix) {

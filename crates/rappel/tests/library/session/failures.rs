@@ -4,39 +4,14 @@ use std::error::Error;
 use std::num::ParseIntError;
 
 use rappel::Session;
-use rappel::session::{Tensor, View, ViewMut, has_openmp};
+use rappel::session::{Tensor, View};
 
 use super::*;
-
-const POSITIVE: &str = r#"func.func @positive(%x: i64) -> i64 {
-  %zero = arith.constant 0 : i64
-  %holds = arith.cmpi sgt, %x, %zero : i64
-  cf.assert %holds, "it must be positive"
-  return %x : i64
-}"#;
-
-/// `@f` calls `@check` while it holds a large buffer.
-const HOLDER: &str = "func.func private @check(i64) -> i64
-func.func private @touch(memref<?xi8>)
-func.func @f(%x: i64) -> i64 {
-  %size = arith.constant 67108864 : index
-  %buffer = memref.alloc(%size) : memref<?xi8>
-  call @touch(%buffer) : (memref<?xi8>) -> ()
-  %y = call @check(%x) : (i64) -> i64
-  memref.dealloc %buffer : memref<?xi8>
-  return %y : i64
-}";
-
-fn session() -> Session {
-    let session = Session::new();
-    session.define("touch", |_: View<i8>| ());
-    session
-}
 
 #[test]
 fn a_failed_assertion_ends_the_call_and_frees_its_buffers() {
     for [inner, outer] in [both(), [1, 0].map(|at| both()[at].clone())] {
-        let session = session();
+        let session = session_for_holder();
         let _check = session.add_source("check.mlir", POSITIVE.replace("@positive", "@check"), &inner).unwrap();
         let f = typed::<i64, i64>(&add(&session, HOLDER, &outer), "f");
         let shown = "check.mlir:4:3: error: it must be positive\n  cf.assert %holds, \"it must be positive\"\n  ^";
@@ -91,7 +66,7 @@ func.func @make(%n: index) -> tensor<?xf32> {
 #[test]
 fn a_host_function_fails_with_its_own_error_or_by_a_panic() {
     for options in both() {
-        let session = session();
+        let session = session_for_holder();
         session.define(
             "check",
             |x: i64| if x < 0 { std::panic::resume_unwind(Box::new("no")) } else { "x".parse::<i64>() },
@@ -108,7 +83,7 @@ fn a_host_function_fails_with_its_own_error_or_by_a_panic() {
 
 #[test]
 fn a_failure_within_a_host_function_ends_only_the_inner_call() {
-    let session = session();
+    let session = session_for_holder();
     let positive = typed::<i64, i64>(&add(&session, POSITIVE, &both()[0]), "positive");
     session.define("check", move |x: i64| positive.call(x).unwrap_or(-1));
     let f = typed::<i64, i64>(&add(&session, HOLDER, &both()[1]), "f");
@@ -126,44 +101,5 @@ fn a_failed_constructor_is_the_error_of_each_look_up() {
     for options in both() {
         let program = add(&Session::new(), text, &options);
         (0..2).for_each(|_| _ = assert_fails(look_up::<(), ()>(&program, "start"), "cannot start"));
-    }
-}
-
-#[test]
-fn a_failure_on_any_thread_of_a_parallel_loop_stops_the_team() {
-    let text = r#"func.func private @f(i64) -> i64
-        func.func @sum(%m: memref<64xi64>) -> i64 {
-          %c0 = arith.constant 0 : index
-          %c1 = arith.constant 1 : index
-          %c64 = arith.constant 64 : index
-          %zero = arith.constant 0 : i64
-          %limit = arith.constant 1000 : i64
-          %sum = scf.parallel (%i) = (%c0) to (%c64) step (%c1) init (%zero) -> i64 {
-            %x = memref.load %m[%i] : memref<64xi64>
-            %y = func.call @f(%x) : (i64) -> i64
-            scf.reduce(%y : i64) {
-            ^bb0(%a: i64, %b: i64):
-              %c = arith.addi %a, %b : i64
-              %fits = arith.cmpi slt, %c, %limit : i64
-              cf.assert %fits, "the sum is too large"
-              scf.reduce.return %c : i64
-            }
-          }
-          return %sum : i64
-        }"#;
-    for mut options in both().into_iter().filter(|_| has_openmp()) {
-        options.openmp = true;
-        let session = session();
-        let _check = add(&session, &POSITIVE.replace("@positive", "@check"), &options);
-        let _holder = add(&session, HOLDER, &options);
-        let sum = typed::<ViewMut<i64>, i64>(&add(&session, text, &options), "sum");
-        let (run, mut round) = (|mut data: [i64; 64]| sum.call((&mut data[..]).into()), 0);
-        assert_frees(|| {
-            round += 21;
-            assert_fails(run(std::array::from_fn(|at| i64::from(at != round % 64))), "it must be positive");
-        });
-        assert_fails(run([0; 64]), "it must be positive");
-        assert_fails(run([16; 64]), "the sum is too large");
-        assert_eq!(run([2; 64]).unwrap(), 128);
     }
 }

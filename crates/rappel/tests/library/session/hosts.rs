@@ -118,3 +118,27 @@ fn data_and_addresses_are_found_by_name() {
     // SAFETY: there is no such file.
     assert_fails(unsafe { Session::new().load_library("./no-such-library.so") }, "cannot load a shared library");
 }
+
+#[test]
+fn a_constant_is_lent_only_to_be_read() {
+    let text = "!last = memref<i32, strided<[], offset: 1>>
+        memref.global constant @table : memref<2xi32> = dense<[5, 6]>
+        func.func private @host(!last) -> i32
+        func.func @f() -> i32 {
+          %table = memref.get_global @table : memref<2xi32>
+          %last = memref.subview %table[1] [1] [1] : memref<2xi32> to !last
+          %x = call @host(%last) : (!last) -> i32
+          return %x : i32
+        }";
+    for options in both() {
+        let session = Session::new();
+        let run = || typed::<(), i32>(&add(&session, text, &options), "f").call(());
+        session.define("host", |view: View<i32>| view.iter().sum::<i32>());
+        assert_eq!(run().unwrap(), 6);
+        session.define("host", |mut view: ViewMut<i32>| {
+            view.set(&[], 0);
+            0
+        });
+        assert_fails(run(), "argument #0 is a constant");
+    }
+}

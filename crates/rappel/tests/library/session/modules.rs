@@ -136,3 +136,12 @@ fn files_built_modules_and_large_texts_join_one_session() {
     drop((module, compiler));
     assert_eq!(value_of(&program, "f"), 600);
 }
+
+#[test]
+fn a_name_that_is_no_utf8_stays_within_its_module() {
+    let text = constant(r#""\FF""#, 1) + &constant("n", 2);
+    for options in both() {
+        let program = add(&Session::new(), &text, &options);
+        assert_eq!((program.functions().count(), value_of(&program, "n")), (1, 2));
+    }
+}

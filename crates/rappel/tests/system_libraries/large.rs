@@ -59,8 +59,7 @@ fn program() -> String {
     )
 }
 
-#[test]
-fn programs_read_them() {
+pub fn programs_read_them() {
     let (folder, rappel) = (tempfile::tempdir().unwrap(), || Command::new(env!("CARGO_BIN_EXE_rappel")));
     let (source, linked) = (folder.path().join("in.mlir"), folder.path().join("linked"));
     fs::write(&source, program()).unwrap();
@@ -80,8 +79,7 @@ fn programs_read_them() {
     }
 }
 
-#[test]
-fn each_kind_of_object_holds_them() {
+pub fn each_kind_of_object_holds_them() {
     let (compiler, input) = (Compiler::new(), Input::bytes("in", program()));
     let elf = ["x86_64-linux-gnu", "armv7-linux-gnueabihf", "aarch64_be-linux-gnu"].map(|triple| (triple, true));
     for (triple, is_elf) in elf.into_iter().chain([("arm64-apple-macosx", false), ("x86_64-pc-windows-msvc", false)]) {
