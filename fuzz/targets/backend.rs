@@ -26,7 +26,8 @@ fn check(text: &[u8]) -> Corpus {
 }
 
 fn check_object(file: &object::File) {
-    for symbol in file.symbols() {
+    // An alias may point past what it names, and then has no size.
+    for symbol in file.symbols().filter(|symbol| symbol.size() > 0) {
         let Some(section) = symbol.section_index() else { continue };
         let section = file.section_by_index(section).expect("a symbol has no section");
         assert!(symbol.address() + symbol.size() <= section.size(), "a symbol ends after its section");

@@ -116,14 +116,17 @@ impl<'a> File<'a> {
             symbols.of_groups.push(number);
         }
         symbols.of_symbols.resize(object.symbols.len(), 0);
-        for is_local in [true, false] {
-            symbols.local_count = symbols.wide_indices.len() as u32;
-            for (index, named) in object.symbols.iter().enumerate() {
-                if named.is_local() == is_local && is_listed(named) {
-                    symbols.of_symbols[index] = add(&mut symbols, self.symbol(named));
-                }
+        let listed = object.symbols.iter().enumerate().filter(|(_, named)| is_listed(named));
+        let mut add_each = |symbols: &mut Symbols, is_wanted: fn(&Named) -> bool| {
+            for (index, named) in listed.clone().filter(|(_, named)| is_wanted(named)) {
+                symbols.of_symbols[index] = add(symbols, self.symbol(named));
             }
-        }
+        };
+        add_each(&mut symbols, |named| named.is_local());
+        symbols.local_count = symbols.wide_indices.len() as u32;
+        // mold relocates a small library's symbols in this order, and an ifunc's resolver may need any of the others.
+        add_each(&mut symbols, |named| !named.is_local() && named.role != Role::Ifunc);
+        add_each(&mut symbols, |named| !named.is_local() && named.role == Role::Ifunc);
         for (number, group) in symbols.of_groups.iter_mut().zip(&object.groups) {
             *number = group.symbol.filter(own_signature).map_or(*number, |symbol| symbols.of_symbols[symbol as usize]);
         }

@@ -18,3 +18,8 @@ pub use jit::{EntryType, Image, LinkError, Loaded};
 pub use module::{CodePart, CodeSink, Settings};
 pub use processor::{Processor, supports};
 pub use x64::{Features, FunctionCompiler};
+
+/// The refusal of a whole item.
+fn lacks(what: impl std::fmt::Display) -> rappel_llvm::Refusal {
+    rappel_llvm::Refusal { instruction: None, reason: format!("Rappel's own back end cannot compile {what}") }
+}

@@ -8,7 +8,7 @@ use crate::driver::spellable;
 use crate::{ll, validate};
 
 /// The widest integer type that LLVM has.
-const WIDEST_INTEGER: u32 = 1 << 23;
+pub(crate) const WIDEST_INTEGER: u32 = 1 << 23;
 
 #[derive(Default)]
 pub(crate) struct TypeCache {

@@ -1,14 +1,13 @@
 //! What all threads share. Handles are numbered in the order that threads ran, so no output depends on them.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use rappel_core::ir::intern::{Interner, Texts, hash_of};
 
 use crate::attributes::AttributeSet;
 use crate::metadata::Nodes;
 use crate::types::TypeEntry;
-use crate::{ConstantKind, DataLayout, Intrinsic, Target, Type, Value};
+use crate::{ConstantKind, DataLayout, Intrinsic, Parameter, Target, Type, Value};
 
 /// Holds LLVM's types, constants, symbols, attribute sets and metadata for one module. All threads share it.
 pub struct Context {
@@ -43,25 +42,41 @@ pub(crate) struct SymbolEntry {
     /// Whether it needs no quotes.
     pub is_bare: bool,
     pub intrinsic: OnceLock<Option<Intrinsic>>,
-    is_thread_local: AtomicBool,
+    declaration: OnceLock<Box<Declaration>>,
+}
+
+/// What the declaration of a global changes about the code that uses it.
+#[derive(Default)]
+pub struct Declaration {
+    /// Of a variable or an alias.
+    pub is_thread_local: bool,
+    /// Of a function such as `setjmp`.
+    pub returns_twice: bool,
+    /// Empty if none has attributes. As in LLVM, those hold for each call of the function, which need not repeat them.
+    pub parameters: Vec<Parameter>,
 }
 
 impl SymbolEntry {
     fn new(name: Str, is_generated: bool, is_bare: bool) -> Self {
-        Self { name, is_generated, is_bare, intrinsic: OnceLock::new(), is_thread_local: AtomicBool::new(false) }
+        Self { name, is_generated, is_bare, intrinsic: OnceLock::new(), declaration: OnceLock::new() }
     }
 }
 
 impl Symbol {
-    /// Whoever takes the address of a thread-local global in a function says so first: the sink that gets the function
-    /// may not have seen the global.
-    pub fn mark_thread_local(self, llvm: &Context) {
-        llvm.symbols.get(self.0).is_thread_local.store(true, Ordering::Relaxed);
+    /// Whoever names a global in a function calls this first, since the sink that gets the function may not have seen
+    /// the global. The first declaration stays.
+    pub fn declare(self, llvm: &Context, declaration: Declaration) {
+        if declaration.is_thread_local || declaration.returns_twice || !declaration.parameters.is_empty() {
+            llvm.symbols.get(self.0).declaration.get_or_init(|| declaration.into());
+        }
     }
 
-    /// Whether it has been [marked](Symbol::mark_thread_local).
-    pub fn is_thread_local(self, llvm: &Context) -> bool {
-        llvm.symbols.get(self.0).is_thread_local.load(Ordering::Relaxed)
+    /// What it has been [declared](Symbol::declare) as.
+    #[inline]
+    pub fn declaration(self, llvm: &Context) -> &Declaration {
+        static PLAIN: Declaration =
+            Declaration { is_thread_local: false, returns_twice: false, parameters: Vec::new() };
+        llvm.symbols.get(self.0).declaration.get().map_or(&PLAIN, |declaration| declaration)
     }
 }
 

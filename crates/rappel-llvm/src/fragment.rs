@@ -40,8 +40,8 @@ impl Fragment {
     }
 
     /// Defines or declares a global variable.
-    pub fn add_variable(&mut self, _: &Context, variable: &Variable) {
-        self.waiting.push(Definition::Variable(variable.clone()));
+    pub fn add_variable(&mut self, variable: Variable) {
+        self.waiting.push(Definition::Variable(variable));
     }
 
     /// Defines an alias or an ifunc.

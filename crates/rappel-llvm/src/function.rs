@@ -45,7 +45,6 @@ pub struct Function {
 
 /// A function's parameter.
 #[derive(Clone, Copy)]
-#[non_exhaustive]
 #[allow(missing_docs)]
 pub struct Parameter {
     pub ty: Type,
@@ -339,11 +338,6 @@ impl Function {
         &mut self.instructions[inst.0 as usize].operation
     }
 
-    /// Changes an instruction's debug location.
-    pub fn set_location(&mut self, inst: Inst, location: Option<Location>) {
-        self.instructions[inst.0 as usize].location = location.map(|location| self.keep(location));
-    }
-
     /// Attaches `!kind node` to an instruction. `kind` is an identifier, such as `llvm.loop`.
     pub fn attach(&mut self, inst: Inst, kind: &'static str, node: Node) {
         let first = &mut self.instructions[inst.0 as usize].attachments;
@@ -420,7 +414,7 @@ pub(crate) fn chain<T>(pool: &[T], first: Link, next: impl Fn(&T) -> Link) -> im
 }
 
 fn last_link<T>(pool: &[T]) -> NonZeroU32 {
-    NonZeroU32::new(pool.len() as u32).unwrap_or(NonZeroU32::MIN)
+    NonZeroU32::new(pool.len() as u32).expect("an item has just been added")
 }
 
 fn at<T>(pool: &[T], link: NonZeroU32) -> &T {

@@ -1,6 +1,6 @@
 //! What a module holds besides functions.
 
-use crate::{Attributes, Node, Str, Symbol, Type, Value, keywords};
+use crate::{Alignment, Attributes, Node, Str, Symbol, Type, Value, keywords};
 
 keywords! {
     /// How the linker treats a symbol.
@@ -96,5 +96,24 @@ impl GlobalHeader {
     /// An external symbol of this name. Start from this, since fields may be added.
     pub fn named(name: Symbol) -> Self {
         Self { name, ..Self::default() }
+    }
+
+    /// The alignment of a variable whose type has this size and this alignment of its own.
+    pub fn alignment_of_variable(&self, size: u64, own: Alignment) -> u64 {
+        match (self.alignment, self.section) {
+            // As in LLVM, a section of the user's gets no padding that was not asked for.
+            (Some(given), Some(_)) => given,
+            (Some(given), None) => given.max(own.abi),
+            // System V promises this of arrays.
+            (None, _) if size >= 16 => own.preferred.max(16),
+            (None, _) => own.preferred,
+        }
+    }
+}
+
+impl Linkage {
+    /// Whether no other module can name the symbol.
+    pub fn is_local(self) -> bool {
+        matches!(self, Self::Internal | Self::Private)
     }
 }

@@ -120,6 +120,65 @@ keywords! {
     RecordKind { Value "#dbg_value", Declare "#dbg_declare", Label "#dbg_label" }
 }
 
+impl IntPredicate {
+    /// Whether it reads its operands with their signs.
+    #[inline]
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::Sgt | Self::Sge | Self::Slt | Self::Sle)
+    }
+
+    /// Whether it holds of operands that are in this order.
+    #[inline]
+    pub fn holds(self, order: std::cmp::Ordering) -> bool {
+        match self {
+            Self::Eq => order.is_eq(),
+            Self::Ne => order.is_ne(),
+            Self::Ugt | Self::Sgt => order.is_gt(),
+            Self::Uge | Self::Sge => order.is_ge(),
+            Self::Ult | Self::Slt => order.is_lt(),
+            Self::Ule | Self::Sle => order.is_le(),
+        }
+    }
+
+    /// The same test for the operands the other way round.
+    #[inline]
+    pub fn swapped(self) -> Self {
+        use IntPredicate::*;
+        self.partner([(Ugt, Ult), (Uge, Ule), (Sgt, Slt), (Sge, Sle)])
+    }
+
+    /// The test that holds whenever this one does not.
+    #[inline]
+    pub fn opposite(self) -> Self {
+        use IntPredicate::*;
+        self.partner([(Eq, Ne), (Ugt, Ule), (Uge, Ult), (Sgt, Sle), (Sge, Slt)])
+    }
+
+    /// The same test for operands that are read with their signs, or without.
+    #[inline]
+    pub fn with_sign(self, is_signed: bool) -> Self {
+        use IntPredicate::*;
+        if self.is_signed() == is_signed {
+            self
+        } else {
+            self.partner([(Ugt, Sgt), (Uge, Sge), (Ult, Slt), (Ule, Sle)])
+        }
+    }
+
+    /// The other of its pair, or itself if it is in none.
+    #[inline]
+    fn partner<const N: usize>(self, pairs: [(Self, Self); N]) -> Self {
+        pairs.into_iter().find_map(|(a, b)| if self == a { Some(b) } else { (self == b).then_some(a) }).unwrap_or(self)
+    }
+}
+
+impl FloatPredicate {
+    /// The test that holds whenever this one does not.
+    pub fn opposite(self) -> Self {
+        Self::ALL[Self::True as usize - self as usize]
+    }
+}
+
 /// The keywords that follow an instruction's name.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
 pub struct Flags(u32);
@@ -175,6 +234,18 @@ impl BitOr for Flags {
 }
 
 impl Convention {
+    /// `ccc`, which is the target's usual one.
+    pub const C: Self = Self(0);
+
+    /// `fastcc`
+    pub const FAST: Self = Self(8);
+
+    /// `coldcc`
+    pub const COLD: Self = Self(9);
+
+    /// `x86_64_sysvcc`
+    pub const SYSTEM_V: Self = Self(78);
+
     /// That of a function which the host launches on an NVIDIA GPU.
     pub const PTX_KERNEL: Self = Self(71);
 
@@ -184,9 +255,9 @@ impl Convention {
     /// The common ones have a keyword. LLVM reads every one by its number.
     pub(crate) fn keyword(self) -> Option<&'static str> {
         Some(match self {
-            Self(0) => "",
-            Self(8) => "fastcc",
-            Self(9) => "coldcc",
+            Self::C => "",
+            Self::FAST => "fastcc",
+            Self::COLD => "coldcc",
             Self(18) => "tailcc",
             Self::PTX_KERNEL => "ptx_kernel",
             Self(76) => "spir_kernel",

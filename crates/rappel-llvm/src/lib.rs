@@ -27,7 +27,7 @@ mod values;
 mod write;
 
 pub use attributes::{Attribute, AttributeKind, Attributes, MemoryAccess};
-pub use context::{Context, Str, Symbol};
+pub use context::{Context, Declaration, Str, Symbol};
 pub use fold::{Unfoldable, constant_of, evaluate};
 pub use fragment::Fragment;
 pub use function::{Block, Call, Function, Inst, Parameter};

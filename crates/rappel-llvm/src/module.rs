@@ -89,7 +89,7 @@ fn add_requests(llvm: &Context, fragments: &[Fragment], taken: &mut HashSet<Symb
     let requests = fragments.iter().flat_map(|fragment| &fragment.requests);
     for request in requests.filter(|request| taken.insert(request.name())) {
         match *request {
-            Request::Variable(ref variable) => shared.add_variable(llvm, variable),
+            Request::Variable(ref variable) => shared.add_variable(Variable::clone(variable)),
             Request::Function { name, signature, attributes } => {
                 let TypeKind::Function { result, parameters, is_variadic } = signature.kind(llvm) else { continue };
                 let mut function = Function::default();
@@ -118,7 +118,7 @@ fn add_structors(llvm: &Context, fragments: &[Fragment], shared: &mut Fragment) 
             let ty = llvm.array_type(entries.len() as u64, entry_type);
             let initializer = Initializer::Value(llvm.aggregate(ty, entries));
             let address_space = llvm.target.stated_layout.global_space;
-            shared.add_variable(llvm, &Variable { header, ty, initializer, address_space, ..Variable::default() });
+            shared.add_variable(Variable { header, ty, initializer, address_space, ..Variable::default() });
         }
     }
 }

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use rappel_core::ir::intern::hash_of;
 
-use crate::{Alignment, Context, DataLayout, Str, keywords};
+use crate::{Alignment, Context, DataLayout, Str, Value, keywords};
 
 /// One of LLVM's types, as a handle into a [`Context`]. Equal types have equal handles.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
@@ -205,6 +205,14 @@ impl Type {
         self.lane(llvm) != self
     }
 
+    /// Whether it is a scalable vector, or holds one. LLVM lets a struct do so only if all its fields are such.
+    pub fn is_scalable(self, llvm: &Context) -> bool {
+        match self.kind(llvm) {
+            TypeKind::Vector { is_scalable, .. } => *is_scalable,
+            _ => self.part(llvm, 0).is_some_and(|first| first.is_scalable(llvm)),
+        }
+    }
+
     /// How many elements or fields there are in an array, a struct or a vector that is not scalable.
     pub fn part_count(self, llvm: &Context) -> Option<u64> {
         match self.kind(llvm) {
@@ -264,6 +272,23 @@ impl Type {
     /// Where a struct's field starts, in bytes.
     pub fn field_offset(self, llvm: &Context, index: usize) -> Option<u64> {
         self.storage(llvm, Rules::Actual)?.offsets.get(index).copied()
+    }
+
+    /// The bytes that a `getelementptr` over this type adds, if that is a constant.
+    pub fn indexed_offset(self, llvm: &Context, indices: &[Value]) -> Option<i64> {
+        let (mut ty, mut offset) = (self, 0i64);
+        for (depth, &index) in indices.iter().enumerate() {
+            let (outer, Value::Int(_, index)) = (ty, index) else { return None };
+            if depth > 0 {
+                ty = outer.part(llvm, index as u64)?;
+            }
+            offset = offset.wrapping_add(match outer.kind(llvm) {
+                TypeKind::Struct { .. } if depth > 0 => outer.field_offset(llvm, index as usize)? as i64,
+                _ if ty.is_scalable(llvm) => return None,
+                _ => index.wrapping_mul(ty.size(llvm)? as i64),
+            });
+        }
+        Some(offset)
     }
 
     #[inline]

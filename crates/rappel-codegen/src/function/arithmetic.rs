@@ -18,11 +18,6 @@ pub fn sign_extended(value: i64, bits: u32) -> i64 {
     value << (64 - bits) >> (64 - bits)
 }
 
-pub fn is_signed(predicate: IntPredicate) -> bool {
-    use IntPredicate::*;
-    matches!(predicate, Sgt | Sge | Slt | Sle)
-}
-
 impl Steps {
     /// The operands must be right in all the bits of the class that the result depends on.
     pub fn int(&mut self, op: IntOp, class: Class, a: Part, b: Part) -> Part {
@@ -147,14 +142,15 @@ impl Steps {
 
     /// Compares integers of at most 64 bits, and gives 0 or 1.
     pub fn compare(&mut self, predicate: IntPredicate, bits: u32, a: Part, b: Part) -> Part {
-        let (class, is_signed) = (Class::of_integer(bits), is_signed(predicate));
+        let (class, is_signed) = (Class::of_integer(bits), predicate.is_signed());
         let (a, b) = (self.extend(a, bits, class, is_signed), self.extend(b, bits, class, is_signed));
         match (self.known(a), self.known(b)) {
             (Some(a), Some(b)) => {
                 let [a, b] = [a, b].map(|value| sign_extended(value, class.bits()));
-                Part::small(holds(predicate, a, b).into())
+                let order = if is_signed { a.cmp(&b) } else { (a as u64).cmp(&(b as u64)) };
+                Part::small(predicate.holds(order).into())
             }
-            (Some(_), None) => self.test(Test::Int(swapped(predicate)), class, b, a),
+            (Some(_), None) => self.test(Test::Int(predicate.swapped()), class, b, a),
             _ => self.test(Test::Int(predicate), class, a, b),
         }
     }
@@ -326,30 +322,10 @@ fn fold(op: IntOp, bits: u32, a: i64, b: i64) -> Option<i64> {
     })
 }
 
-fn holds(predicate: IntPredicate, a: i64, b: i64) -> bool {
-    use IntPredicate::*;
-    let order = if is_signed(predicate) { a.cmp(&b) } else { (a as u64).cmp(&(b as u64)) };
-    match predicate {
-        Eq => order.is_eq(),
-        Ugt | Sgt => order.is_gt(),
-        Uge | Sge => order.is_ge(),
-        Ult | Slt => order.is_lt(),
-        Ule | Sle => order.is_le(),
-        _ => order.is_ne(),
-    }
-}
-
-/// For the operands the other way round.
-pub fn swapped(predicate: IntPredicate) -> IntPredicate {
-    use IntPredicate::*;
-    [Eq, Ne, Ult, Ule, Ugt, Uge, Slt, Sle, Sgt, Sge][predicate as usize]
-}
-
 fn opposite(test: Test) -> Option<Test> {
-    use IntPredicate::*;
     match test {
-        Test::Int(predicate) => Some(Test::Int([Ne, Eq, Ule, Ult, Uge, Ugt, Sle, Slt, Sge, Sgt][predicate as usize])),
-        Test::Float(predicate) => Some(Test::Float(FloatPredicate::ALL[15 - predicate as usize])),
+        Test::Int(predicate) => Some(Test::Int(predicate.opposite())),
+        Test::Float(predicate) => Some(Test::Float(predicate.opposite())),
         Test::Overlap | Test::Overflow(_) => None,
     }
 }

@@ -171,6 +171,6 @@ impl Steps {
     /// The index of a started block's label among the steps.
     #[inline]
     pub fn start_of(&self, label: Label) -> u32 {
-        self.blocks[label.0 as usize].start.unwrap_or_default()
+        self.blocks[label.0 as usize].start.expect("an edge leads only to a block that is started")
     }
 }

@@ -13,11 +13,19 @@ pub mod registers;
 pub mod split;
 pub mod steps;
 
+use rappel_llvm::{InstRef, Refusal};
+
 /// What cannot be compiled, as the words that follow "cannot compile".
 #[derive(Debug)]
 pub struct Unsupported(pub Box<str>);
 
 pub type Result<T> = std::result::Result<T, Unsupported>;
+
+impl Unsupported {
+    pub fn at(self, instruction: Option<InstRef>) -> Refusal {
+        Refusal { instruction: instruction.map(|instruction| instruction.id), ..crate::lacks(self.0) }
+    }
+}
 
 #[cold]
 pub fn unsupported<T>(what: impl Into<Box<str>>) -> Result<T> {

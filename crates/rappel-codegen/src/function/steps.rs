@@ -384,7 +384,11 @@ impl Step {
 
 impl Address {
     pub fn at(base: Part) -> Self {
-        Self { base, index: Part::ZERO, scale: 1, offset: 0 }
+        Self::after(base, 0)
+    }
+
+    pub fn after(base: Part, offset: i32) -> Self {
+        Self { base, index: Part::ZERO, scale: 1, offset }
     }
 }
 

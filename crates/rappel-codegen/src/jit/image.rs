@@ -10,9 +10,8 @@ use super::layout::{LINK_SIZE, Layout};
 use super::memory::Mapping;
 use super::thread_local::{self, Template};
 use super::{__cxa_atexit, Contents, Definition, EntryType, LinkError, Loaded, tools};
-use crate::elf;
-use crate::module::lacks;
 use crate::module::object::{Binding, Fixup, FixupKind, Home, Kind, Named, Object, Role, Target};
+use crate::{elf, lacks};
 
 /// `jmp [rip + …]`
 const JUMP: [u8; 2] = [0xFF, 0x25];

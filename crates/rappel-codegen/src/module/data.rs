@@ -8,7 +8,7 @@ use rappel_llvm::{
 };
 use smallvec::SmallVec;
 
-use super::lacks;
+use crate::lacks;
 
 /// Keeps all sums of sizes far from overflowing.
 const LARGEST_VARIABLE: u64 = 1 << 40;
@@ -66,12 +66,7 @@ impl Data {
         else {
             return Err(lacks("a variable of more than a terabyte"));
         };
-        let alignment = match (variable.header.alignment, variable.header.section) {
-            (Some(given), Some(_)) => given,
-            (Some(given), None) => given.max(own.abi),
-            // Callers in C count on this for arrays.
-            (None, _) => own.preferred.max(if size >= 16 { 16 } else { 1 }),
-        };
+        let alignment = variable.header.alignment_of_variable(size, own);
         let is_constant = variable.is_constant;
         let mut data =
             Self { size, alignment, is_constant, whole: None, runs: SmallVec::new(), references: Vec::new() };
@@ -226,7 +221,7 @@ impl Sum {
                 of(left)?.plus(Self { plus: minus, minus: plus, addend: addend.wrapping_neg() })
             }
             (Operation::GetElementPtr(element), &[base, ref indices @ ..]) => {
-                let addend = offset_of(llvm, element, indices).ok_or_else(unplaceable)?;
+                let addend = element.indexed_offset(llvm, indices).ok_or_else(unplaceable)?;
                 of(base)?.plus(Self { addend, ..Self::default() })
             }
             _ => Err(unplaceable()),
@@ -257,20 +252,6 @@ impl Sum {
             _ => None,
         }
     }
-}
-
-fn offset_of(llvm: &Context, element: Type, indices: &[Value]) -> Option<i64> {
-    let (mut whole, mut offset) = (llvm.array_type(0, element), 0i64);
-    for &index in indices {
-        let Value::Int(_, index) = index else { return None };
-        let part = whole.part(llvm, index as u64)?;
-        offset = offset.wrapping_add(match whole.kind(llvm) {
-            TypeKind::Struct { .. } => whole.field_offset(llvm, index as usize)? as i64,
-            _ => index.wrapping_mul(part.size(llvm)? as i64),
-        });
-        whole = part;
-    }
-    Some(offset)
 }
 
 fn bits_of(llvm: &Context, ty: Type) -> Result<u32, Refusal> {

@@ -6,8 +6,7 @@ use rappel_llvm::{Context, Function, Refusal, Symbol, Value};
 
 use super::data::{Sum, unplaceable};
 use super::frames::INDIRECT;
-use super::lacks;
-use crate::{Clause, Code};
+use crate::{Clause, Code, lacks};
 
 pub(super) struct ExceptionTable {
     pub personality: Symbol,

@@ -8,10 +8,10 @@ use gimli::{DwEhPe, Encoding, Format, LittleEndian, Register, SectionId, X86_64,
 use hashbrown::HashMap;
 use rappel_llvm::Refusal;
 
+use super::Routine;
 use super::merge::{Merge, Placed};
 use super::object::{FixupKind, Identity, Kind, Position, Target};
-use super::{Routine, lacks};
-use crate::UnwindStep;
+use crate::{UnwindStep, lacks};
 
 const RELATIVE: DwEhPe = DwEhPe(constants::DW_EH_PE_pcrel.0 | constants::DW_EH_PE_sdata4.0);
 /// The distance to a pointer, which needs no change when the program is loaded.

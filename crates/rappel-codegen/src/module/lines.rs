@@ -62,7 +62,8 @@ impl Described {
                 ("name" | "filename" | "producer", Metadata::String(text)) => described.name = own(text),
                 ("directory", Metadata::String(text)) => described.directory = own(text),
                 ("file", Metadata::Node(node)) => described.file = Some(node),
-                ("scope", Metadata::Node(node)) => described.scope = Some(node),
+                // Scopes end at the subprogram, whose own may lead back to it.
+                ("scope", Metadata::Node(node)) if kind != "DISubprogram" => described.scope = Some(node),
                 ("unit", Metadata::Node(node)) => described.unit = Some(node),
                 ("line", Metadata::Unsigned(line)) => described.line = line,
                 ("scopeLine", Metadata::Unsigned(line)) => described.first_line = line,

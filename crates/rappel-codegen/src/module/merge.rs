@@ -9,7 +9,8 @@ use rappel_llvm::{
 
 use super::data::{Data, Sum};
 use super::object::*;
-use super::{CodePart, Content, Header, Item, Routine, frames, lacks, lines};
+use super::{CodePart, Content, Header, Item, Routine, frames, lines};
+use crate::lacks;
 
 /// Past this many bytes of variables, the bulky ones go where they cannot push the others out of the code's reach.
 const NEAR_DATA: u64 = 1 << 30;
@@ -30,8 +31,8 @@ pub(super) struct Merge<'a> {
     selections: HashMap<Str, Selection>,
     groups: HashMap<Str, u32>,
     retained: HashSet<Symbol>,
-    /// The functions that have the convention `coldcc`.
-    cold: HashSet<u32>,
+    /// The functions that only the module's own code may call, each with the reason.
+    peculiar: HashMap<u32, &'static str>,
     pointers: HashMap<Symbol, Position>,
 }
 
@@ -77,7 +78,7 @@ pub(super) fn merge<'a>(
         selections: module.comdats.iter().copied().collect(),
         groups: HashMap::new(),
         retained,
-        cold: HashSet::new(),
+        peculiar: HashMap::new(),
         pointers: HashMap::new(),
     };
     let (mut functions, mut variables, mut aliases, mut structors) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
@@ -88,8 +89,8 @@ pub(super) fn merge<'a>(
                 functions.push(merge.function(header, routine, buffer)?)
             }
             Item::Global(header, Content::Variable(data)) => variables.extend(merge.variable(header, data, buffer)?),
-            &Item::Global(ref header, Content::Alias { target, is_ifunc, size }) => {
-                aliases.push(Pending { symbol: merge.define(header)?, target, is_ifunc, size });
+            &Item::Global(ref header, Content::Alias { target, is_ifunc }) => {
+                aliases.push(Pending { symbol: merge.define(header)?, target, is_ifunc });
             }
             Item::Structors(list, entries) => structors.push((*list, entries)),
             Item::Used(_) => {}
@@ -109,7 +110,6 @@ struct Pending {
     symbol: u32,
     target: Sum,
     is_ifunc: bool,
-    size: Option<u64>,
 }
 
 impl<'a> Merge<'a> {
@@ -135,11 +135,11 @@ impl<'a> Merge<'a> {
         &self.object.symbols[symbol as usize]
     }
 
-    /// Code from LLVM could call a cold function by its address, and would expect it to keep nearly all registers.
+    /// Any code can call a function by its address.
     pub fn check_address_of(&self, symbol: u32) -> Result<(), Refusal> {
-        if self.cold.contains(&symbol) {
+        if let Some(peculiarity) = self.peculiar.get(&symbol) {
             let name = self.named(symbol).name.escape_ascii();
-            return Err(lacks(format_args!("the address of `{name}`, which has the convention `coldcc`")));
+            return Err(lacks(format_args!("the address of `{name}`, which {peculiarity}")));
         }
         Ok(())
     }
@@ -186,7 +186,7 @@ impl<'a> Merge<'a> {
         let position = self.reserve(identity, item.bytes.len().max(1) as u64, item.alignment);
         self.fill(position, Pattern::Held { buffer, range: item.bytes.clone() }, 1);
         self.settle(symbol, Role::Function(item.entry), Home::At(position), item.instruction_bytes.into());
-        self.cold.extend(item.is_cold.then_some(symbol));
+        self.peculiar.extend(item.peculiarity.map(|reason| (symbol, reason)));
         self.blocks.extend(item.tags.iter().map(|&(offset, tag)| ((symbol, tag), position.after(offset.into()))));
         Ok(Placed { item, symbol, position, buffer })
     }
@@ -323,8 +323,9 @@ impl<'a> Merge<'a> {
                     return Err(lacks(format_args!("`{name}`, an alias of what the module does not define")));
                 };
                 let role = if alias.is_ifunc { Role::Ifunc } else { target.role };
-                let home = Home::At(position.after(alias.target.addend as u64));
-                self.settle(alias.symbol, role, home, alias.size.unwrap_or(target.size));
+                // Its own type does not count: a program that copies the variable must get all the rest of it.
+                let offset = alias.target.addend as u64;
+                self.settle(alias.symbol, role, Home::At(position.after(offset)), target.size.saturating_sub(offset));
             }
         }
         Ok(())
@@ -371,11 +372,5 @@ impl<'a> Merge<'a> {
         }
         // Without this, the linker makes the stack executable.
         self.reserve(Identity::named(".note.GNU-stack", Kind::Description), 0, 1);
-    }
-}
-
-impl Position {
-    pub fn after(self, bytes: u64) -> Self {
-        Self { offset: self.offset.wrapping_add(bytes), ..self }
     }
 }

@@ -2,6 +2,7 @@
 //! lays them out in the module's order as an [`Object`](object::Object), which is written as ELF or mapped.
 
 mod data;
+mod deferring;
 mod exceptions;
 mod frames;
 mod lines;
@@ -16,14 +17,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
 
 use rappel_llvm::{
-    Alias, Context, Function, GlobalHeader, Initializer, Linkage, Location, Module, Node, NodeSpec, Operation, Refusal,
-    Sink, Str, Structor, StructorList, Symbol, Type, TypeKind, Value, Variable, Visibility,
+    Alias, Context, Convention, Function, GlobalHeader, Initializer, Linkage, Location, Module, Node, NodeSpec,
+    Refusal, Sink, Str, Structor, StructorList, Symbol, Type, Value, Variable, Visibility,
 };
 
 use self::data::{Data, Sum};
 use self::exceptions::ExceptionTable;
-use crate::function::split::COLD;
-use crate::{EntryType, FunctionCompiler, Image, Processor, Relocation, UnwindStep, elf};
+use crate::{EntryType, FunctionCompiler, Image, Processor, Relocation, UnwindStep, elf, lacks};
 
 /// How a module is compiled.
 #[derive(Clone)]
@@ -78,7 +78,7 @@ enum Content {
     Elsewhere,
     Function(Box<Routine>),
     Variable(Data),
-    Alias { target: Sum, is_ifunc: bool, size: Option<u64> },
+    Alias { target: Sum, is_ifunc: bool },
 }
 
 /// What is kept of a function's [`Code`](crate::Code).
@@ -87,8 +87,8 @@ struct Routine {
     instruction_bytes: u32,
     alignment: u64,
     entry: EntryType,
-    /// It has the convention `coldcc`, but keeps only the registers that C does.
-    is_cold: bool,
+    /// Why only the module's own code may call it, if that is so.
+    peculiarity: Option<&'static str>,
     relocations: Box<[Relocation]>,
     unwind: Box<[(u32, UnwindStep)]>,
     exceptions: Option<ExceptionTable>,
@@ -127,14 +127,27 @@ impl CodeSink {
 
     fn compile(&mut self, llvm: &Context, function: &Function, header: Header) -> Result<Content, Refusal> {
         let is_defined = function.is_definition() && header.linkage != Linkage::AvailableExternally;
-        if self.shared.settings.defers {
-            self.defer(llvm, function, is_defined)?;
+        let (settings, is_local) = (&self.shared.settings, function.header.linkage.is_local());
+        let has_wider_vectors = deferring::has_wider_vectors(llvm, settings, function);
+        if has_wider_vectors && (!is_defined || !is_local && settings.loader.is_none()) {
+            return Err(lacks("a function whose vectors other code passes in wider registers"));
+        }
+        if settings.defers && deferring::describes_variables(function) {
+            return Err(lacks("debug information for variables"));
         }
         if !is_defined {
             return Ok(Content::Elsewhere);
         }
         let (code, start) = (self.compiler.compile(llvm, function)?, self.part.bytes.len());
+        if code.calls_indirectly && deferring::passes_wider_vectors_indirectly(llvm, settings, function) {
+            return Err(lacks("an indirect call with vectors that other code passes in wider registers"));
+        }
         self.part.bytes.extend_from_slice(&code.bytes);
+        let peculiarity = match function.convention {
+            // LLVM's code expects it to keep nearly all registers, and it keeps only those that C does.
+            Convention::COLD => Some("has the convention `coldcc`"),
+            _ => has_wider_vectors.then_some("has vectors that other code passes in wider registers"),
+        };
         let takes_arguments = match function.parameters[..] {
             [] => Some(false),
             [count, words] if (count.ty, words.ty) == (Type::I32, Type::PTR) => Some(true),
@@ -145,7 +158,7 @@ impl CodeSink {
             instruction_bytes: code.instruction_bytes,
             alignment: function.header.alignment.unwrap_or(1).max(code.alignment.into()),
             entry: EntryType { takes_arguments, result: function.result },
-            is_cold: function.convention == COLD,
+            peculiarity,
             relocations: code.relocations[..].into(),
             unwind: code.unwind[..].into(),
             exceptions: ExceptionTable::of(llvm, function, code)?,
@@ -154,26 +167,6 @@ impl CodeSink {
             lines: code.lines[..].into(),
             prologue_end: code.prologue_end,
         })))
-    }
-
-    fn defer(&self, llvm: &Context, function: &Function, is_defined: bool) -> Result<(), Refusal> {
-        let Settings { mut processor, ref loader, .. } = self.shared.settings;
-        let is_local = matches!(function.header.linkage, Linkage::Internal | Linkage::Private);
-        if ["target-features", "target-cpu"].iter().any(|name| function.attributes.get(llvm, name).is_some()) {
-            processor.vector_bits = u32::MAX;
-        }
-        let mut types = function.parameters.iter().map(|parameter| parameter.ty).chain([function.result]);
-        if (!is_defined || (!is_local && loader.is_none()))
-            && types.any(|ty| processor.passes_differently(widest_vector(llvm, ty)))
-        {
-            return Err(lacks("a function whose vectors other code passes in wider registers"));
-        }
-        let blocks = function.blocks().filter(|_| described_by(&function.header).is_some());
-        let mut instructions = blocks.flat_map(|block| function.instructions(block));
-        if instructions.any(|instruction| matches!(instruction.operation(), Operation::Record(_))) {
-            return Err(lacks("debug information for variables"));
-        }
-        Ok(())
     }
 
     fn lay_out(&mut self, llvm: &Context, variable: &Variable) -> Result<Content, Refusal> {
@@ -230,11 +223,7 @@ impl Sink for CodeSink {
     fn alias(&mut self, llvm: &Context, alias: &Alias) -> Result<(), Refusal> {
         let content = match alias.header.linkage {
             Linkage::AvailableExternally => Ok(Content::Elsewhere),
-            _ => Sum::of(llvm, alias.target).map(|target| Content::Alias {
-                target,
-                is_ifunc: alias.is_ifunc,
-                size: alias.ty.size(llvm),
-            }),
+            _ => Sum::of(llvm, alias.target).map(|target| Content::Alias { target, is_ifunc: alias.is_ifunc }),
         };
         self.add(Header::of(&alias.header), content)
     }
@@ -271,22 +260,8 @@ impl Header {
     }
 }
 
-/// The refusal of a whole item.
-pub(crate) fn lacks(what: impl std::fmt::Display) -> Refusal {
-    Refusal { instruction: None, reason: format!("Rappel's own back end cannot compile {what}") }
-}
-
 fn described_by(header: &GlobalHeader) -> Option<Node> {
     header.attachments.iter().find(|attachment| attachment.0 == "dbg").map(|attachment| attachment.1)
-}
-
-fn widest_vector(llvm: &Context, ty: Type) -> u64 {
-    match ty.kind(llvm) {
-        TypeKind::Vector { .. } => ty.store_size(llvm).unwrap_or(0).saturating_mul(8),
-        TypeKind::Array { element, .. } => widest_vector(llvm, *element),
-        TypeKind::Struct { fields, .. } => fields.iter().map(|&field| widest_vector(llvm, field)).max().unwrap_or(0),
-        _ => 0,
-    }
 }
 
 /// Those of a variable that is one of LLVM's lists.

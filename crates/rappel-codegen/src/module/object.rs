@@ -172,6 +172,12 @@ impl Object<'_> {
     }
 }
 
+impl Position {
+    pub fn after(self, bytes: u64) -> Self {
+        Self { offset: self.offset.wrapping_add(bytes), ..self }
+    }
+}
+
 impl<'a> Identity<'a> {
     pub fn named(name: &'a str, kind: Kind) -> Self {
         Self { name: name.as_bytes().into(), kind, group: None, is_retained: false }

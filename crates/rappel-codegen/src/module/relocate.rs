@@ -2,11 +2,11 @@
 
 use rappel_llvm::Refusal;
 
+use super::Routine;
 use super::data::{Data, Place, Reference, Sum, unplaceable};
 use super::merge::{Merge, Placed};
 use super::object::{Binding, Fixup, FixupKind, Named, Position, Role, Target};
-use super::{Routine, lacks};
-use crate::RelocationKind;
+use crate::{RelocationKind, lacks};
 
 const LEA: u8 = 0x8D;
 /// A distance counts from the end of its instruction, which is that of the field.

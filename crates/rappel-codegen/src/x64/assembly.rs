@@ -4,11 +4,10 @@
 use rappel_llvm::{InlineAsm, Type, Value};
 
 use super::native::Native;
+use super::{PAUSE, UD2};
 use crate::function::split::{Splitter, Val};
 use crate::function::steps::{Address, BitsOp, Class, IntOp, Op, Part};
 
-const PAUSE: [u8; 2] = [0xF3, 0x90];
-const UD2: [u8; 2] = [0x0F, 0x0B];
 /// The constraints that name no register and leave a constant as it is.
 const FREE_CHOICES: &str = "rqRminIJKe";
 

@@ -4,7 +4,7 @@
 use rappel_llvm::{CastOp, Operation, Type};
 use smallvec::SmallVec;
 
-use super::native::{Form, Native};
+use super::formats::Moves;
 use super::vectors::passing::{Passed, passed};
 use super::{R10, RAX, RCX, RDI, RDX, RSI, XMM0, frame, variadic};
 use crate::function::split::{Extension, Incoming, Invocation, Kind, Parts, Passing, Splitter, Tail, Target, Val};
@@ -65,6 +65,11 @@ impl Piece {
             Self::Short => 3,
             _ => 4,
         }
+    }
+
+    /// Of one that is returned on the x87's stack.
+    fn moves(self) -> Moves {
+        Moves::of(if let Self::Float(class) = self { Kind::Float(class) } else { Kind::Extended })
     }
 
     fn class(self) -> Class {
@@ -130,9 +135,10 @@ fn pack(s: &mut Splitter, value: Val, extension: Extension, parts: &mut Parts) -
 
 /// The value whose pieces come first among `pieces`, which are then passed over.
 fn unpack(s: &mut Splitter, ty: Type, pieces: &mut &[Part]) -> Result<Val> {
+    const HAS_PIECES: &str = "the pieces are those that `add_pieces` gives";
     match s.kind(ty)? {
         Kind::Short(_) => {
-            let piece = pieces.split_off_first().copied().unwrap_or(Part::ZERO);
+            let piece = *pieces.split_off_first().expect(HAS_PIECES);
             Ok(Val::one(ty, s.transfer(Class::I32, piece)))
         }
         Kind::Vector if let Passed::Widened(wider) = passed(s, ty)? => {
@@ -153,7 +159,7 @@ fn unpack(s: &mut Splitter, ty: Type, pieces: &mut &[Part]) -> Result<Val> {
         }
         _ => {
             let count = s.part_count(ty)? as usize;
-            s.whole(ty, pieces.split_off(..count).unwrap_or_default())
+            s.whole(ty, pieces.split_off(..count).expect(HAS_PIECES))
         }
     }
 }
@@ -202,7 +208,8 @@ impl Assigner {
             add_pieces(s, ty, &mut pieces)?;
             pieces.into_iter().for_each(|piece| self.add(piece));
         }
-        Ok(())
+        // Each piece takes some steps to put in its place.
+        s.check_size(4 * self.homes.len())
     }
 }
 
@@ -221,16 +228,6 @@ fn result_homes(s: &mut Splitter, ty: Type) -> Result<Option<Homes>> {
         }),
     };
     Ok(pieces.into_iter().map(|piece| Some((piece, home(piece)?))).collect())
-}
-
-/// `fld` and `fstp` for a piece that is in memory.
-fn x87_moves(piece: Piece) -> [Native; 2] {
-    let (opcode, digits) = match piece {
-        Piece::Float(Class::F32) => (0xD9, [0, 3]),
-        Piece::Float(_) => (0xDD, [0, 3]),
-        _ => (0xDB, [5, 7]),
-    };
-    digits.map(|digit| Native::new(Form::Addressed, opcode).extended(digit))
 }
 
 pub fn enter(s: &mut Splitter) -> Result<()> {
@@ -263,7 +260,7 @@ pub fn enter(s: &mut Splitter) -> Result<()> {
     for (index, (parameter, passing)) in function.parameters.iter().zip(passings).enumerate() {
         let mut value = unpack(s, parameter.ty, &mut rest)?;
         if passing.copied.is_some() {
-            let offset = s.maker(value.part()).map_or(0, |step| step.number);
+            let offset = s.maker(value.part()).expect("a copy is a stack parameter").number;
             value = Val::one(parameter.ty, s.frame(offset));
         }
         if passing.is_result_address {
@@ -287,7 +284,7 @@ pub fn leave(s: &mut Splitter, result: Val) -> Result<()> {
                     let to = s.offset(scratch, if piece == Piece::Exponent { 8 } else { 0 });
                     s.store(piece.class().bytes(), to, part);
                     if piece != Piece::Exponent {
-                        x87_moves(piece)[0].at(s, scratch);
+                        piece.moves().push.at(s, scratch);
                     }
                     continue;
                 };
@@ -295,7 +292,7 @@ pub fn leave(s: &mut Splitter, result: Val) -> Result<()> {
             }
         }
         (_, address) => {
-            let address = address.unwrap_or(Part::ZERO);
+            let address = address.expect("a result that has no homes has a hidden parameter");
             if result.ty != Type::VOID {
                 s.store_value(Address::at(address), result)?;
             }
@@ -338,7 +335,7 @@ pub fn call(s: &mut Splitter, call: &Invocation) -> Result<Val> {
             Home::Reg(register) => placed.push((part, Place::Reg(register))),
             Home::Stack(offset) if is_tail => placed.push((part, Place::Slot(FIRST_STACK_PARAMETER + offset as i32))),
             Home::Stack(offset) => {
-                let to = Address { offset: offset as i32, ..Address::at(s.push(Op::Outgoing, Class::I64, 0, [])) };
+                let to = Address::after(s.push(Op::Outgoing, Class::I64, 0, []), offset as i32);
                 match (copies.next_if(|copy| copy.0 == index), s.address(part)) {
                     (Some((_, size)), from) => s.copy(to, from, size),
                     _ => s.store(piece.class().bytes(), to, part),
@@ -385,7 +382,7 @@ fn receive(s: &mut Splitter, ty: Type, homes: &Homes) -> Result<Val> {
             let from = s.offset(scratch, 8);
             *part = s.load(Class::I32, 2, from, false);
         } else {
-            x87_moves(piece)[1].at(s, scratch);
+            piece.moves().pop.at(s, scratch);
             *part = s.load(piece.class(), piece.class().bytes(), scratch, false);
         }
     }

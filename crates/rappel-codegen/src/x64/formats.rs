@@ -8,15 +8,11 @@ use crate::function::Result;
 use crate::function::split::{Kind, Splitter, Val};
 use crate::function::steps::{Address, Class, IntOp, Part};
 
-const fn addressed(opcode: u32, digit: u8) -> Native {
-    Native::new(Form::Addressed, opcode).extended(digit)
-}
-
-const FLDCW: Native = addressed(0xD9, 5);
-const FNSTCW: Native = addressed(0xD9, 7);
-const FNSTSW: Native = addressed(0xDD, 7);
-const LDMXCSR: Native = addressed(0x0F_AE, 2);
-const STMXCSR: Native = addressed(0x0F_AE, 3);
+const FLDCW: Native = Native::addressed(0xD9, 5);
+const FNSTCW: Native = Native::addressed(0xD9, 7);
+const FNSTSW: Native = Native::addressed(0xDD, 7);
+const LDMXCSR: Native = Native::addressed(0x0F_AE, 2);
+const STMXCSR: Native = Native::addressed(0x0F_AE, 3);
 const FUCOMPP: [u8; 2] = [0xDA, 0xE9];
 pub const FSQRT: [u8; 2] = [0xD9, 0xFA];
 
@@ -54,7 +50,7 @@ pub fn operate(features: Features, s: &mut Splitter, op: Operation, ty: Type, al
         (Operation::Cast(_), HALF, SINGLE) if features.v3 => {
             let bits = s.zero_extend(a.part(), 16);
             let bits = s.transfer(Class::F32, bits);
-            Val::one(ty, Native::new(Form::Unary, 0x66_0F38_13).reading(u8::MAX).on(s, Class::F32, [bits]))
+            Val::one(ty, Native::new(Form::Unary, 0x66_0F38_13).in_registers().on(s, Class::F32, [bits]))
         }
         (Operation::Cast(_), SINGLE, HALF) if features.v3 => {
             // It rounds as `mxcsr` says.
@@ -66,27 +62,35 @@ pub fn operate(features: Features, s: &mut Splitter, op: Operation, ty: Type, al
     Ok(Some(result))
 }
 
-/// What pushes a float or an `i64` from memory, and what pops one to there.
-fn moves(ty: Type) -> [Native; 2] {
-    let (opcode, digits) = match ty {
-        Type::FLOAT => (0xD9, [0, 3]),
-        Type::DOUBLE => (0xDD, [0, 3]),
-        Type::I64 => (0xDF, [5, 7]),
-        _ => (0xDB, [5, 7]),
-    };
-    digits.map(|digit| addressed(opcode, digit))
+/// What pushes a number from memory onto the x87's stack, and what pops one to there.
+pub struct Moves {
+    pub push: Native,
+    pub pop: Native,
+}
+
+impl Moves {
+    /// Of a `float`, a `double`, an `x86_fp80` or an `i64`.
+    pub fn of(kind: Kind) -> Self {
+        let (opcode, push, pop) = match kind {
+            Kind::Float(Class::F32) => (0xD9, 0, 3),
+            Kind::Float(_) => (0xDD, 0, 3),
+            Kind::Extended => (0xDB, 5, 7),
+            _ => (0xDF, 5, 7),
+        };
+        Self { push: Native::addressed(opcode, push), pop: Native::addressed(opcode, pop) }
+    }
 }
 
 fn push(s: &mut Splitter, value: Val) -> Result<()> {
     let scratch = s.scratch(32);
     s.store_value(scratch, value)?;
-    moves(value.ty)[0].at(s, scratch);
+    Moves::of(s.kind(value.ty)?).push.at(s, scratch);
     Ok(())
 }
 
 fn pop(s: &mut Splitter, ty: Type) -> Result<Val> {
     let scratch = s.scratch(32);
-    moves(ty)[1].at(s, scratch);
+    Moves::of(s.kind(ty)?).pop.at(s, scratch);
     s.load_value(ty, scratch, false)
 }
 

@@ -7,7 +7,7 @@ use rappel_llvm::Function;
 
 use super::encode::{Alu, Assembler, Cc, Rm};
 use super::select::Selector;
-use super::{R11, RBP, RSP};
+use super::{R11, RBP, RSP, UD2};
 use crate::function::registers::{Mover, Set, members};
 use crate::function::split::Tables;
 use crate::function::steps::{Callee, Label, Op, Part, Reg, Step};
@@ -173,7 +173,7 @@ impl Assembler {
             if self.offset_of(label).is_none() {
                 // No branch leads there, but it has an address.
                 self.bind(label);
-                self.raw(&[0x0F, 0x0B]);
+                self.raw(&UD2);
             }
             self.code.tags.extend(self.offset_of(label).map(|offset| (offset, tag)));
         }
@@ -183,11 +183,12 @@ impl Assembler {
     /// Until now a call site has named its pad's label.
     fn list_landing_pads(&mut self, tables: &mut Tables) {
         for pad in tables.pads.drain(..) {
-            let offset = self.offset_of(pad.label).unwrap_or_default();
+            let offset = self.offset_of(pad.label).expect("each block has been bound");
             self.code.landing_pads.push(LandingPad { offset, is_cleanup: pad.is_cleanup, clauses: pad.clauses });
         }
         for index in 0..self.code.call_sites.len() {
-            let offset = self.offset_of(Label(self.code.call_sites[index].landing_pad)).unwrap_or_default();
+            let offset =
+                self.offset_of(Label(self.code.call_sites[index].landing_pad)).expect("each block has been bound");
             let pad = self.code.landing_pads.partition_point(|pad| pad.offset < offset);
             self.code.call_sites[index].landing_pad = pad as u32;
         }

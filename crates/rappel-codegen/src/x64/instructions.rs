@@ -2,9 +2,9 @@
 
 use rappel_llvm::{Type, Value};
 
-use super::Features;
 use super::moves::MOVD_IN;
 use super::native::{Form, Native};
+use super::{Features, PAUSE};
 use crate::function::Result;
 use crate::function::split::{Kind, Splitter, Val};
 use crate::function::steps::{Class, Op, Part};
@@ -52,7 +52,7 @@ pub fn named(s: &mut Splitter, features: Features, name: &str, ty: Type, all: &[
     }
     let mnemonic = rest.trim_end_matches(".128").trim_end_matches(".256").replace('.', "");
     match &*mnemonic {
-        "pause" => Native::bare(s, [0xF3, 0x90]),
+        "pause" => Native::bare(s, PAUSE),
         "mfence" | "sfence" => s.effect(Op::Fence, 0, []),
         "vzeroupper" => {}
         _ => {
@@ -82,7 +82,7 @@ fn on_vectors(s: &mut Splitter, features: Features, mnemonic: &str, ty: Type, al
     }
     let (second, result) = match (form, rest) {
         (Form::Unary, []) if mnemonic.contains("movmsk") => {
-            op = op.reading(u8::MAX);
+            op = op.in_registers();
             (Part::ZERO, (ty == Type::I32).then_some(Class::I32)?)
         }
         (Form::Unary, []) => (Part::ZERO, register(s, ty)?),

@@ -24,14 +24,14 @@ mod select;
 mod variadic;
 mod vectors;
 
-use rappel_llvm::{Attribute, Context, Function, InlineAsm, Intrinsic, Operation, Refusal, Symbol, Type, Value};
+use rappel_llvm::{Context, Function, InlineAsm, Intrinsic, Operation, Refusal, Symbol, Type, Value};
 
-use crate::Code;
 use crate::function::live::{Life, Liveness};
 use crate::function::registers::{Allocator, Buffers};
 use crate::function::split::{self, Invocation, Machine, Splitter, Tables, Val};
 use crate::function::steps::{Callee, Class, Op, Part, Reg, Steps};
-use crate::function::{Result, Unsupported, touch};
+use crate::function::{Result, touch};
+use crate::{Code, lacks};
 use encode::Assembler;
 
 const RAX: Reg = Reg(0);
@@ -45,6 +45,9 @@ const RDI: Reg = Reg(7);
 const R10: Reg = Reg(10);
 const R11: Reg = Reg(11);
 const XMM0: Reg = Reg(16);
+
+const PAUSE: [u8; 2] = [0xF3, 0x90];
+const UD2: [u8; 2] = [0x0F, 0x0B];
 
 /// What the processor has beyond SSE2.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
@@ -88,7 +91,7 @@ impl FunctionCompiler {
     pub fn compile(&mut self, llvm: &Context, function: &Function) -> std::result::Result<&Code, Refusal> {
         let Self { steps, tables, liveness, buffers, asm } = self;
         split::split(llvm, function, &asm.features, steps, tables)?;
-        let too_large = || Unsupported("a function that needs more than 1 GiB of stack".into()).at(None);
+        let too_large = || lacks("a function that needs more than 1 GiB of stack");
         if steps.frame_size.saturating_add(steps.outgoing_size) > frame::LARGEST {
             return Err(too_large());
         }
@@ -101,7 +104,7 @@ impl FunctionCompiler {
         }
         selector.finish(function, tables);
         if asm.code.bytes.len() > i32::MAX as usize {
-            return Err(Unsupported("a function of more than 2 GiB".into()).at(None));
+            return Err(lacks("a function of more than 2 GiB"));
         }
         Ok(&asm.code)
     }
@@ -139,9 +142,7 @@ impl Machine for Features {
 
     /// A program whose functions ask for `cmpxchg16b` is not linked with `libatomic`.
     fn exchanges_pairs(&self, s: &Splitter) -> bool {
-        let asks = |features| s.llvm.bytes(features).split(|&byte| byte == b',').any(|feature| feature == b"+cx16");
-        let features = s.function.attributes.get(s.llvm, "target-features");
-        self.v2 || matches!(features, Some(Attribute::String(_, features)) if asks(features))
+        self.v2 || s.asks_for_feature("cx16")
     }
 
     fn next_variadic(&self, s: &mut Splitter, list: Part, ty: Type) -> Result<Val> {

@@ -89,7 +89,7 @@ impl Assembler {
 
     fn make(&mut self, steps: &Steps, to: Reg, constant: Part) {
         let Some(step) = steps.maker(constant).filter(|step| step.op != Op::Integer) else {
-            return self.set(to, steps.known(constant).unwrap_or_default());
+            return self.set(to, steps.known(constant).expect("it is an integer"));
         };
         match step.op {
             Op::Zero => self.clear_vector(to),

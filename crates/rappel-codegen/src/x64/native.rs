@@ -64,6 +64,11 @@ impl Native {
         Self(code & 0xFF | prefix << 8 | map << 10 | (form as u32) << 16).reading(16)
     }
 
+    /// Of the form [`Form::Addressed`], with the digit that extends its opcode.
+    pub const fn addressed(code: u32, digit: u8) -> Self {
+        Self::new(Form::Addressed, code).extended(digit)
+    }
+
     /// With `REX.W` or `VEX.W`, if the condition holds.
     pub const fn w(self, condition: bool) -> Self {
         Self(if condition { self.0 | Self::W } else { self.0 })
@@ -87,9 +92,14 @@ impl Native {
         Self(self.0 | (digit as u32) << 20)
     }
 
-    /// How many bytes it reads if `rm` is in memory. `u8::MAX` if it cannot be.
+    /// How many bytes it reads if `rm` is in memory.
     pub const fn reading(self, bytes: u8) -> Self {
         Self(self.0 & 0x00FF_FFFF | (bytes as u32) << 24)
+    }
+
+    /// It takes no operand in memory.
+    pub const fn in_registers(self) -> Self {
+        self.reading(u8::MAX)
     }
 
     pub const fn memory_bytes(self) -> u8 {

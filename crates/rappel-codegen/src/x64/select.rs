@@ -3,7 +3,7 @@
 //! The flags never live from one step to the next.
 
 use super::encode::{Assembler, Cc, Memory, Rm};
-use super::{RAX, RBP, RBX, RCX, RDX, RSP, floats};
+use super::{RAX, RBP, RBX, RCX, RDX, RSP, UD2, floats};
 use crate::function::live::Origin;
 use crate::function::registers::{Allocator, Source};
 use crate::function::steps::{Address, AtomicOp, Op, Part, Place, Reg, Step};
@@ -94,7 +94,7 @@ impl Selector<'_> {
                 self.save_all();
                 self.asm.integer(0xFF, 4, Reg(4), target);
             }
-            Op::Trap => self.asm.raw(&[0x0F, 0x0B]),
+            Op::Trap => self.asm.raw(&UD2),
             Op::Label | Op::Phi => {}
             Op::Integer | Op::Zero | Op::Pooled | Op::Symbol | Op::Frame | Op::Outgoing | Op::LabelAddress => {}
         }
@@ -105,7 +105,7 @@ impl Selector<'_> {
         if op == AtomicOp::CompareExchangePair {
             self.claim(RAX.bit() | RDX.bit() | RBX.bit() | RCX.bit());
             let memory = self.memory(Address::at(pointer));
-            let words = [0, 8, 16, 24].map(|offset| self.memory(Address { offset, ..Address::at(b) }));
+            let words = [0, 8, 16, 24].map(|offset| self.memory(Address::after(b, offset)));
             [RAX, RDX, RBX, RCX].into_iter().zip(words).for_each(|(to, from)| self.asm.load(8, to, from));
             self.asm.raw(&LOCK);
             self.asm.integer(0x0FC7, 8, Reg(1), memory);

@@ -16,10 +16,6 @@ const AREA_FIELD: i32 = 16;
 const INTEGERS_END: i32 = 8 * INTEGER_ARGUMENTS.len() as i32;
 const VECTORS_END: i32 = INTEGERS_END + 16 * VECTOR_ARGUMENTS as i32;
 
-fn field(base: Part, offset: i32) -> Address {
-    Address { offset, ..Address::at(base) }
-}
-
 /// Stores the registers that the named parameters leave, and gives the address of them all.
 pub fn save_registers(s: &mut Splitter, [integers, vectors]: [u32; 2]) -> Part {
     let integers = (integers as i32..).zip(&INTEGER_ARGUMENTS[integers as usize..]);
@@ -28,7 +24,7 @@ pub fn save_registers(s: &mut Splitter, [integers, vectors]: [u32; 2]) -> Part {
     let all = integers.chain(vectors.map(|n| (Class::V128, Reg(XMM0.0 + n), INTEGERS_END + 16 * i32::from(n))));
     let parts: Parts = all.clone().map(|(class, register, _)| s.arrives(class, register)).collect();
     let area = s.reserve(VECTORS_END as u64, 16);
-    all.zip(parts).for_each(|((class, _, offset), part)| s.store(class.bytes(), field(area, offset), part));
+    all.zip(parts).for_each(|((class, _, offset), part)| s.store(class.bytes(), Address::after(area, offset), part));
     area
 }
 
@@ -38,10 +34,10 @@ pub fn start(s: &mut Splitter, list: Part) -> Result<()> {
     };
     let ([integers, vectors], named) = (s.incoming.registers.map(|count| count as i32), s.incoming.stack as i32);
     let stack = s.frame(FIRST_STACK_PARAMETER + named);
-    s.store(4, field(list, 0), Part::small(8 * integers));
-    s.store(4, field(list, 4), Part::small(INTEGERS_END + 16 * vectors));
-    s.store(8, field(list, STACK_FIELD), stack);
-    s.store(8, field(list, AREA_FIELD), area);
+    s.store(4, Address::after(list, 0), Part::small(8 * integers));
+    s.store(4, Address::after(list, 4), Part::small(INTEGERS_END + 16 * vectors));
+    s.store(8, Address::after(list, STACK_FIELD), stack);
+    s.store(8, Address::after(list, AREA_FIELD), area);
     Ok(())
 }
 
@@ -56,18 +52,18 @@ pub fn next(s: &mut Splitter, list: Part, ty: Type) -> Result<Val> {
         Kind::Extended => (4, 16, 0, 16),
         _ => return s.refuse("va_arg", ty),
     };
-    let offset = s.load(Class::I32, 4, field(list, counter), false);
+    let offset = s.load(Class::I32, 4, Address::after(list, counter), false);
     let next_offset = s.int_with(IntOp::Add, Class::I32, offset, stride);
-    let area = s.load(Class::I64, 8, field(list, AREA_FIELD), false);
+    let area = s.load(Class::I64, 8, Address::after(list, AREA_FIELD), false);
     let saved = s.int(IntOp::Add, Class::I64, area, offset);
-    let stack = s.load(Class::I64, 8, field(list, STACK_FIELD), false);
+    let stack = s.load(Class::I64, 8, Address::after(list, STACK_FIELD), false);
     let past = s.int_with(IntOp::Add, Class::I64, stack, size - 1);
     let aligned = s.int_with(IntOp::And, Class::I64, past, -size);
     let next_stack = s.int_with(IntOp::Add, Class::I64, aligned, size);
     let is_saved = s.compare(IntPredicate::Ule, 32, next_offset, Part::small(end));
     let [address, offset, stack] = [(saved, aligned), (next_offset, offset), (stack, next_stack)]
         .map(|(if_saved, otherwise)| s.select(Class::I64, is_saved, if_saved, otherwise));
-    s.store(4, field(list, counter), offset);
-    s.store(8, field(list, STACK_FIELD), stack);
+    s.store(4, Address::after(list, counter), offset);
+    s.store(8, Address::after(list, STACK_FIELD), stack);
     s.load_value(ty, Address::at(address), false)
 }

@@ -4,7 +4,6 @@ use std::any::Any;
 use std::cell::Cell;
 
 use rappel_core::prelude::*;
-use rappel_dialects::llvm;
 
 use super::{Buffers, Caches, Exporter};
 use crate::types::TypeCache;
@@ -113,7 +112,7 @@ impl<'a> Export<'a> {
             return Err(self.op.error("this computes outside any function"));
         }
         if let Some(variable) = self.variable.take() {
-            self.fragment.add_variable(self.llvm, &variable);
+            self.fragment.add_variable(variable);
         }
         let own = self.keeps_function.then_some(&*self.function);
         let Err((refusal, function)) = self.fragment.hand_over(self.llvm, own, sink) else { return Ok(()) };
@@ -254,12 +253,11 @@ impl<'a> Export<'a> {
             return Ok(symbol);
         }
         let symbol = self.llvm.symbol(spellable(self.ctx, name)?);
-        let is_thread_local = |op: OpRef| {
-            op.get::<llvm::Global>().is_some_and(|global| global.thread_local)
-                || op.get::<llvm::Alias>().is_some_and(|alias| alias.thread_local)
-        };
-        if self.lookup(name).is_some_and(is_thread_local) {
-            symbol.mark_thread_local(self.llvm);
+        // A mistake in the global is told where that is exported.
+        if let Some(global) = self.lookup(name)
+            && let Ok(declaration) = crate::ops::declaration(self, global)
+        {
+            symbol.declare(self.llvm, declaration);
         }
         self.caches.symbols.insert(name, symbol);
         Ok(symbol)

@@ -123,6 +123,10 @@ impl<'a> Export<'a> {
         self.discard_function();
         value.map_err(|failure| match failure {
             ll::Unfoldable::TooLarge => crate::constants::too_large(),
+            ll::Unfoldable::TooDeep => owner.error(format_args!(
+                "this initializer nests more than {} operations on addresses, which is the limit",
+                limits::NESTING
+            )),
             ll::Unfoldable::Instruction(inst) => {
                 let culprit = ends.iter().find(|end| end.0 > inst).map_or(owner, |end| owner.at(end.1));
                 culprit.error("an initializer must be constant, and LLVM has no constant for what this op gives")

@@ -104,13 +104,7 @@ fn retype_as_bytes(llvm: &ll::Context, variable: &mut ll::Variable, size: u64) {
         hold_as_bytes(llvm, variable, image);
     }
     let (ll::Initializer::Bytes(_), Some(own)) = (variable.initializer, alignment) else { return };
-    // What LLVM would give so large a variable of the original type. It pads nothing in a section of the user's.
-    let header = &mut variable.header;
-    header.alignment = Some(match (header.alignment, header.section) {
-        (Some(given), Some(_)) => given,
-        (Some(given), None) => given.max(own.abi),
-        (None, _) => own.preferred.max(16),
-    });
+    variable.header.alignment = Some(variable.header.alignment_of_variable(size, own));
     variable.ty = llvm.array_type(size, ll::Type::I8);
 }
 

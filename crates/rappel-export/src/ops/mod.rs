@@ -3,6 +3,7 @@
 mod arithmetic;
 pub(crate) mod calls;
 mod control;
+mod declarations;
 mod functions;
 mod globals;
 pub(crate) mod literals;
@@ -11,6 +12,7 @@ pub(crate) mod module;
 pub(crate) mod stack;
 mod values;
 
+pub(crate) use declarations::declaration;
 use rappel_core::prelude::*;
 use rappel_dialects::llvm;
 

@@ -5,8 +5,10 @@
 
 mod floats;
 mod scalars;
+mod sharing;
 
 use hashbrown::HashMap;
+use rappel_core::limits;
 
 use crate::function::{Instruction, within};
 use crate::{BinaryOp, CastOp, ConstantKind, Context, Flags, Function, Inst, Operation, Type, TypeKind, Value};
@@ -18,6 +20,8 @@ pub enum Unfoldable {
     Instruction(Inst),
     /// More elements than the budget would have to be spelled out.
     TooLarge,
+    /// Expressions would nest deeper than [`limits::NESTING`].
+    TooDeep,
 }
 
 /// What a function of one block and no parameters returns. At most `budget` elements are copied or spelled out.
@@ -29,14 +33,16 @@ pub fn evaluate(llvm: &Context, function: &Function, budget: u64) -> Result<Valu
         }
     }
     let locals = uses.iter().map(|_| Tree::from(Value::Poison(Type::VOID))).collect();
-    let mut folder = Folder { llvm, locals, uses, budget, is_over_budget: false };
+    let mut folder = Folder { locals, uses, ..Folder::new(llvm, budget) };
     for (index, instruction) in function.instructions.iter().enumerate() {
         let tree = folder.instruction(instruction, within(&function.operands, &instruction.operands));
-        let failure =
-            if folder.is_over_budget { Unfoldable::TooLarge } else { Unfoldable::Instruction(Inst(index as u32)) };
-        let tree = tree.ok_or(failure)?;
+        let tree = tree.ok_or(folder.passed_limit.unwrap_or(Unfoldable::Instruction(Inst(index as u32))))?;
         if instruction.operation == Operation::Ret {
-            return Ok(tree.base);
+            return if sharing::repeated_elements(llvm, tree.base) <= budget {
+                Ok(tree.base)
+            } else {
+                Err(Unfoldable::TooLarge)
+            };
         }
         folder.locals[instruction.local as usize] = tree;
     }
@@ -46,11 +52,7 @@ pub fn evaluate(llvm: &Context, function: &Function, budget: u64) -> Result<Valu
 /// An operand that LLVM needs to be a constant, if it is one or is computed from constants in a few steps.
 pub fn constant_of(llvm: &Context, function: &Function, value: Value) -> Option<Value> {
     const STEPS: u64 = 1 << 12;
-    Folder { llvm, locals: Vec::new(), uses: Vec::new(), budget: STEPS * STEPS, is_over_budget: false }.trace(
-        function,
-        value,
-        &mut (0..STEPS),
-    )
+    Folder::new(llvm, STEPS * STEPS).trace(function, value, &mut (0..STEPS))
 }
 
 /// A constant with some of its parts replaced.
@@ -78,10 +80,16 @@ struct Folder<'a> {
     /// For each local, the uses that are still to come.
     uses: Vec<u32>,
     budget: u64,
-    is_over_budget: bool,
+    /// How deep each expression is that has been made.
+    depths: HashMap<Value, u32>,
+    passed_limit: Option<Unfoldable>,
 }
 
-impl Folder<'_> {
+impl<'a> Folder<'a> {
+    fn new(llvm: &'a Context, budget: u64) -> Self {
+        Self { llvm, locals: Vec::new(), uses: Vec::new(), budget, depths: HashMap::new(), passed_limit: None }
+    }
+
     fn instruction(&mut self, instruction: &Instruction, operands: &[Value]) -> Option<Tree> {
         let (operation, ty) = (instruction.operation, instruction.ty);
         match (operation, operands) {
@@ -113,7 +121,9 @@ impl Folder<'_> {
     }
 
     fn spend(&mut self, count: u64) -> Option<()> {
-        self.is_over_budget |= count > self.budget;
+        if count > self.budget {
+            self.passed_limit = Some(Unfoldable::TooLarge);
+        }
         self.budget = self.budget.checked_sub(count)?;
         Some(())
     }
@@ -129,9 +139,12 @@ impl Folder<'_> {
         Some(self.locals[index].clone())
     }
 
+    /// A tree is frozen once, and its other users share the constant.
     fn constant(&mut self, operand: Value) -> Option<Value> {
-        let tree = self.take(operand)?;
-        self.freeze(tree)
+        let Some(index) = operand.local_index() else { return Some(operand) };
+        self.uses[index] -= 1;
+        let tree = std::mem::replace(&mut self.locals[index], operand.into());
+        self.freeze(tree).inspect(|&frozen| self.locals[index] = frozen.into())
     }
 
     fn freeze(&mut self, Tree { base, mut replaced }: Tree) -> Option<Value> {
@@ -153,7 +166,7 @@ impl Folder<'_> {
     }
 
     fn insert(&mut self, container: Value, part: Value, indices: &[Value]) -> Option<Tree> {
-        let (part, mut tree) = (self.take(part)?, self.take(container)?);
+        let (part, mut tree) = (self.constant(part)?, self.take(container)?);
         let mut place = &mut tree;
         for index in indices {
             let index = position(index)?;
@@ -162,7 +175,7 @@ impl Folder<'_> {
             }
             place = place.replaced.get_mut(&index)?;
         }
-        *place = part;
+        *place = part.into();
         Some(tree)
     }
 
@@ -218,14 +231,20 @@ impl Folder<'_> {
             }
             _ => scalars::fold(llvm, operation, ty, operands),
         };
-        value.or_else(|| {
-            let kind = ConstantKind::Expression {
-                operation,
-                flags: expression_flags(operation, flags)?,
-                operands: operands.into(),
-            };
-            (!self.is_over_budget).then(|| llvm.constant(ty, kind))
-        })
+        value.or_else(|| self.expression(operation, expression_flags(operation, flags)?, ty, operands))
+    }
+
+    fn expression(&mut self, operation: Operation, flags: Flags, ty: Type, operands: &[Value]) -> Option<Value> {
+        let depth = operands.iter().filter_map(|operand| self.depths.get(operand)).max().map_or(1, |inner| inner + 1);
+        if depth > limits::NESTING {
+            self.passed_limit = Some(Unfoldable::TooDeep);
+        }
+        if self.passed_limit.is_some() {
+            return None;
+        }
+        let value = self.llvm.constant(ty, ConstantKind::Expression { operation, flags, operands: operands.into() });
+        self.depths.insert(value, depth);
+        Some(value)
     }
 
     fn lanewise(&mut self, operation: Operation, flags: Flags, ty: Type, operands: &[Value]) -> Option<Value> {
@@ -279,5 +298,50 @@ fn expression_flags(operation: Operation, flags: Flags) -> Option<Flags> {
         Cast(Trunc | PtrToInt | IntToPtr | Bitcast | AddrSpaceCast) => Some(Flags::NONE),
         ExtractElement | InsertElement | ShuffleVector => Some(Flags::NONE),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Adds to an address so many times: the sum so far if it `doubles`, and else one.
+    fn sum(count: u32, doubles: bool) -> Result<Value, Unfoldable> {
+        let (llvm, mut function) = (&Context::new(Default::default()), Function::default());
+        function.new_block([]);
+        let address = llvm.function_address(llvm.symbol("f"));
+        let mut sum = function.push(Operation::Cast(CastOp::PtrToInt), Flags::NONE, Type::I64, &[address]);
+        for _ in 0..count {
+            let more = if doubles { sum } else { Value::i64(1) };
+            sum = function.push(Operation::Binary(BinaryOp::Add), Flags::NONE, Type::I64, &[sum, more]);
+        }
+        function.push(Operation::Ret, Flags::NONE, Type::VOID, &[sum]);
+        evaluate(llvm, &function, limits::EXPANDED_ELEMENTS)
+    }
+
+    #[test]
+    fn shared_parts_count_each_time_that_they_are_spelled() {
+        assert!(sum(20, true).is_ok());
+        assert!(matches!(sum(100, true), Err(Unfoldable::TooLarge)));
+    }
+
+    #[test]
+    fn an_aggregate_that_doubles_is_refused_without_being_copied() {
+        let (llvm, mut function) = (&Context::new(Default::default()), Function::default());
+        function.new_block([]);
+        let mut half = Value::i32(1);
+        for _ in 0..40 {
+            let ty = llvm.array_type(2, half.ty());
+            let insert = |pair, index| function.push(Operation::InsertValue, Flags::NONE, ty, &[pair, half, index]);
+            half = [0, 1].map(Value::i32).into_iter().fold(Value::Poison(ty), insert);
+        }
+        function.push(Operation::Ret, Flags::NONE, Type::VOID, &[half]);
+        assert!(matches!(evaluate(llvm, &function, limits::EXPANDED_ELEMENTS), Err(Unfoldable::TooLarge)));
+    }
+
+    #[test]
+    fn expressions_nest_only_so_deep() {
+        assert!(sum(100, false).is_ok());
+        assert!(matches!(sum(limits::NESTING, false), Err(Unfoldable::TooDeep)));
     }
 }

@@ -7,7 +7,7 @@ use num_traits::ToPrimitive;
 use rappel_core::integer::{Exact, IntOp, Simplified};
 
 use super::floats;
-use crate::{BinaryOp, CastOp, ConstantKind, Context, IntPredicate, Operation, Type, TypeKind, Value};
+use crate::{BinaryOp, CastOp, ConstantKind, Context, IntPredicate, Operation, Type, Value};
 
 /// Arithmetic on wider integers could take quadratic time.
 const WIDEST: u32 = 1 << 16;
@@ -108,7 +108,7 @@ fn address(llvm: &Context, pointer: Value) -> (Value, i64) {
     let parts = || match pointer.constant_kind(llvm)? {
         ConstantKind::Expression { operation: Operation::GetElementPtr(element), operands, .. } => {
             let (base, offset) = address(llvm, operands[0]);
-            Some((base, offset.wrapping_add(element_offset(llvm, *element, &operands[1..])?)))
+            Some((base, offset.wrapping_add(element.indexed_offset(llvm, &operands[1..])?)))
         }
         ConstantKind::Expression { operation: Operation::Cast(CastOp::IntToPtr), operands, .. } => {
             Some((Value::Zero(pointer.ty()), unsigned(llvm, operands[0])?.to_u64()? as i64))
@@ -116,31 +116,6 @@ fn address(llvm: &Context, pointer: Value) -> (Value, i64) {
         _ => None,
     };
     parts().unwrap_or((pointer, 0))
-}
-
-fn element_offset(llvm: &Context, mut ty: Type, indices: &[Value]) -> Option<i64> {
-    let mut offset = 0i64;
-    for (depth, index) in indices.iter().enumerate() {
-        let Value::Int(_, index) = *index else { return None };
-        let outer = ty;
-        if depth > 0 {
-            ty = outer.part(llvm, index as u64)?;
-        }
-        offset = offset.wrapping_add(match outer.kind(llvm) {
-            TypeKind::Struct { .. } if depth > 0 => outer.field_offset(llvm, index as usize)? as i64,
-            _ if is_scalable(llvm, ty) => return None,
-            _ => index.wrapping_mul(ty.size(llvm)? as i64),
-        });
-    }
-    Some(offset)
-}
-
-fn is_scalable(llvm: &Context, ty: Type) -> bool {
-    match ty.kind(llvm) {
-        TypeKind::Vector { is_scalable, .. } => *is_scalable,
-        // A struct that has a scalable field has no other kind.
-        _ => ty.part(llvm, 0).is_some_and(|part| is_scalable(llvm, part)),
-    }
 }
 
 /// The number that a pointer holds, if it depends on no symbol.
@@ -151,21 +126,13 @@ fn absolute(llvm: &Context, pointer: Value) -> Option<Value> {
 }
 
 fn compare(llvm: &Context, predicate: IntPredicate, lhs: Value, rhs: Value) -> Option<bool> {
-    use IntPredicate::*;
     let number = |value| absolute(llvm, value).unwrap_or(value);
     let order = match predicate {
         _ if lhs == rhs => Ordering::Equal,
-        Sgt | Sge | Slt | Sle => number(lhs).as_big_int(llvm)?.cmp(&number(rhs).as_big_int(llvm)?),
+        _ if predicate.is_signed() => number(lhs).as_big_int(llvm)?.cmp(&number(rhs).as_big_int(llvm)?),
         _ => unsigned(llvm, number(lhs))?.cmp(&unsigned(llvm, number(rhs))?),
     };
-    Some(match predicate {
-        Eq => order.is_eq(),
-        Ne => order.is_ne(),
-        Ugt | Sgt => order.is_gt(),
-        Uge | Sge => order.is_ge(),
-        Ult | Slt => order.is_lt(),
-        Ule | Sle => order.is_le(),
-    })
+    Some(predicate.holds(order))
 }
 
 fn cast(llvm: &Context, op: CastOp, value: Value, ty: Type) -> Option<Value> {
@@ -201,7 +168,7 @@ pub(super) fn bitcast(llvm: &Context, value: Value, ty: Type) -> Option<Value> {
     let lane = |shift: u64| match ty.lane(llvm).float_kind(llvm) {
         Some(kind) => {
             let own = (&bits >> shift) & BigInt::from(u128::MAX >> (128 - kind.bits()));
-            llvm.from_bits(ty.lane(llvm), own.to_u128().unwrap_or(0))
+            llvm.from_bits(ty.lane(llvm), own.to_u128().expect("a float has at most 128 bits"))
         }
         None => llvm.big_int(ty.lane(llvm), &bits >> shift),
     };

@@ -113,7 +113,10 @@ fn with_a_back_end(stages: &Stages, module: &Module, out: &mut dyn Write) -> Res
     let processor = match (options.backend, own_processor(&lowering.target.triple, options)) {
         (Backend::Llvm, _) => return through_llvm(),
         (Backend::Auto, Err(_)) => return through_llvm(),
-        (_, processor) => processor?,
+        (_, processor) if options.target_triple.is_some() || rappel_codegen::supports(&lowering.target.triple) => {
+            processor?
+        }
+        (_, processor) => processor.map_err(|error| module.root(stages.ctx).blame(error))?,
     };
     let mut own = |defers| {
         let (loader, images) = mpsc::channel();

@@ -65,7 +65,7 @@ fn amend(cx: &mut Export, amendment: Amendment) -> Result<()> {
         cx.fragment.add_named_metadata(cx.llvm.string("job.notes"), cx.llvm.tuple(&["noted".into()]));
         let (header, one) = (ll::GlobalHeader::named(cx.llvm.symbol("job_count")), ll::Value::i32(1));
         let variable = ll::Variable { header, ty: one.ty(), initializer: ll::Initializer::Value(one), ..default() };
-        cx.fragment.add_variable(cx.llvm, &variable);
+        cx.fragment.add_variable(variable);
     } else if let Some(variable) = &mut cx.variable {
         variable.header.section = Some(cx.llvm.string("jobs"));
     } else if cx.op.has(Trait::Function) {

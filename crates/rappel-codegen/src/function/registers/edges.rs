@@ -62,7 +62,7 @@ impl<M: Mover> Allocator<'_, M> {
                 return first_move..first_move;
             }
         }
-        let entry = self.buffers.entries[edge.target.0 as usize].clone().unwrap_or_default();
+        let entry = self.buffers.entries[edge.target.0 as usize].clone().expect("the first edge has settled it");
         let mut may_stay_unsaved = 0;
         for index in entry.held {
             let (part, register) = self.buffers.held[index as usize];

@@ -1,8 +1,8 @@
 //! Calls, up to where the target's convention takes over.
 
 use rappel_llvm::{
-    Attribute, Attributes, BinaryOp, CallRef, ConstantKind, Convention, Flags, InlineAsm, InstRef, Intrinsic, Linkage,
-    Operation, Symbol, TailCall, Type, Value,
+    Attribute, Attributes, BinaryOp, CallRef, ConstantKind, Convention, Flags, InlineAsm, InstRef, Intrinsic,
+    Operation, Parameter, Symbol, TailCall, Type, Value,
 };
 use smallvec::SmallVec;
 
@@ -37,13 +37,9 @@ const REFUSED_ATTRIBUTES: [&str; 22] = [
     "stackrealign",
 ];
 
-/// Only their declarations say so, which a function's compiler does not see.
+/// C's functions that return twice, whether or not their declarations say so.
 const RETURNING_TWICE: [&[u8]; 7] =
     [b"setjmp", b"_setjmp", b"sigsetjmp", b"__sigsetjmp", b"vfork", b"getcontext", b"swapcontext"];
-
-const FAST: Convention = Convention(8);
-pub const COLD: Convention = Convention(9);
-const SYSTEM_V: Convention = Convention(78);
 
 pub struct Invocation<'a> {
     pub target: Target,
@@ -90,8 +86,7 @@ impl Splitter<'_> {
     pub(super) fn check_function(&self) -> Result<()> {
         let (llvm, function) = (self.llvm, self.function);
         // Callers from LLVM expect a cold function to keep more registers.
-        let is_local = matches!(function.header.linkage, Linkage::Internal | Linkage::Private);
-        if function.convention == COLD && !is_local {
+        if function.convention == Convention::COLD && !function.header.linkage.is_local() {
             return unsupported("a function with the convention `coldcc` that other modules can call");
         }
         check_convention(function.convention)?;
@@ -110,20 +105,35 @@ impl Splitter<'_> {
 
     #[inline]
     pub fn passing(&self, attributes: Attributes) -> Result<Passing> {
-        if attributes == Attributes::NONE { Ok(Passing::default()) } else { self.read_passing(attributes) }
+        if attributes == Attributes::NONE {
+            Ok(Passing::default())
+        } else {
+            self.read_passing([attributes, Attributes::NONE])
+        }
     }
 
-    fn read_passing(&self, attributes: Attributes) -> Result<Passing> {
-        let (mut passing, mut copied, mut alignment) = (Passing::default(), None, None);
-        for &attribute in attributes.items(self.llvm) {
+    /// An argument has the attributes of the callee's parameter as well as its own.
+    #[inline]
+    fn passing_of_argument(&self, call: &CallRef, declared: &[Parameter], index: usize) -> Result<Passing> {
+        let own = call.argument_attributes(index);
+        match declared.get(index).filter(|parameter| parameter.ty == call.arguments[index].ty()) {
+            Some(parameter) => self.read_passing([own, parameter.attributes]),
+            None => self.passing(own),
+        }
+    }
+
+    /// Where the sets disagree on a type or an alignment, the first counts.
+    fn read_passing(&self, sets: [Attributes; 2]) -> Result<Passing> {
+        let (mut passing, mut copied, mut alignment, mut on_stack) = (Passing::default(), None, None, None);
+        for &attribute in sets.iter().flat_map(|set| set.items(self.llvm)) {
             match attribute {
                 Attribute::Flag("zeroext") => passing.extension = Extension::Zero,
                 Attribute::Flag("signext") => passing.extension = Extension::Sign,
                 Attribute::Flag("nest") => passing.is_static_chain = true,
                 Attribute::Type("sret", _) => passing.is_result_address = true,
-                Attribute::Type("byval", ty) => copied = Some(ty),
+                Attribute::Type("byval", ty) => copied = copied.or(Some(ty)),
                 Attribute::Int("align", bytes) => alignment = alignment.or(Some(bytes)),
-                Attribute::Int("alignstack", bytes) => alignment = Some(bytes),
+                Attribute::Int("alignstack", bytes) => on_stack = on_stack.or(Some(bytes)),
                 Attribute::Flag(name @ ("swiftself" | "swifterror" | "swiftasync"))
                 | Attribute::Type(name @ ("inalloca" | "preallocated"), _) => {
                     return unsupported(format!("a parameter with the attribute `{name}`"));
@@ -132,7 +142,7 @@ impl Splitter<'_> {
             }
         }
         if let Some(ty) = copied {
-            let alignment = alignment.or(ty.alignment(self.llvm).map(|alignment| alignment.abi));
+            let alignment = on_stack.or(alignment).or(ty.alignment(self.llvm).map(|alignment| alignment.abi));
             passing.copied = Some((self.size_of("byval", ty)?, alignment.unwrap_or(1)));
         }
         Ok(passing)
@@ -140,6 +150,7 @@ impl Splitter<'_> {
 
     pub(super) fn call_instruction(&mut self, instruction: InstRef, ty: Type, next: Option<InstRef>) -> Result<Val> {
         let (llvm, Some(call)) = (self.llvm, instruction.call()) else { return unsupported("a call of nothing") };
+        let mut declared = &[][..];
         let target = match (call.callee, call.callee.constant_kind(llvm)) {
             (Value::Symbol(_, symbol), _) => match symbol.intrinsic(llvm) {
                 Some(_) if call.destinations.is_some() => {
@@ -165,7 +176,10 @@ impl Splitter<'_> {
                 }
                 Some(which) => return self.intrinsic_call(which, ty, call.arguments),
                 None => {
-                    self.may_return_twice |= RETURNING_TWICE.contains(&llvm.symbol_name(symbol));
+                    let declaration = symbol.declaration(llvm);
+                    self.may_return_twice |=
+                        declaration.returns_twice || RETURNING_TWICE.contains(&llvm.symbol_name(symbol));
+                    declared = &declaration.parameters;
                     Target::Symbol(symbol)
                 }
             },
@@ -179,7 +193,7 @@ impl Splitter<'_> {
         self.may_return_twice |= call.site.attributes.items(llvm).contains(&Attribute::Flag("returns_twice"));
         let mut arguments = SmallVec::<[(Val, Passing); 8]>::new();
         for (index, &argument) in call.arguments.iter().enumerate() {
-            arguments.push((self.value(argument)?, self.passing(call.argument_attributes(index))?));
+            arguments.push((self.value(argument)?, self.passing_of_argument(&call, declared, index)?));
         }
         let (tail, landing_pad) = (self.tail(instruction, &call, next)?, call.destinations.map(|both| both[1]));
         if let Some(pad) = landing_pad {
@@ -242,7 +256,7 @@ impl Splitter<'_> {
 
 fn check_convention(convention: Convention) -> Result<()> {
     match convention {
-        Convention(0) | FAST | COLD | SYSTEM_V => Ok(()),
+        Convention::C | Convention::FAST | Convention::COLD | Convention::SYSTEM_V => Ok(()),
         Convention(number) => unsupported(format!("the calling convention that LLVM numbers {number}")),
     }
 }

@@ -83,7 +83,7 @@ impl Splitter<'_> {
     }
 
     fn address_of(&mut self, symbol: Symbol) -> Part {
-        match symbol.is_thread_local(self.llvm) {
+        match symbol.declaration(self.llvm).is_thread_local {
             true => self.machine.thread_local(self, symbol),
             false => self.symbol(symbol),
         }

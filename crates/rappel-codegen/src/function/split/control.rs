@@ -17,7 +17,8 @@ pub(super) fn label(block: Block) -> Label {
 }
 
 fn block_of(operand: Value) -> Block {
-    if let Value::Block(block) = operand { block } else { Block::default() }
+    let Value::Block(block) = operand else { unreachable!("a terminator names blocks here") };
+    block
 }
 
 impl Splitter<'_> {
@@ -106,6 +107,7 @@ impl Splitter<'_> {
             }
             let start = self.passed.len() as u32;
             for value in values {
+                self.check_size(0)?;
                 match value.count {
                     1 => self.passed.push(value.part()),
                     _ => self.steps.passed.extend(self.parts(value)),
@@ -119,6 +121,7 @@ impl Splitter<'_> {
     fn store_for_phis(&mut self, target: Block, values: &[Val]) -> Result<()> {
         let mut to = self.phi_area(target)?;
         for &value in values {
+            self.check_size(0)?;
             for (part, class) in self.parts(value).into_iter().zip(self.classes(value.ty)?) {
                 self.store(class.bytes(), to, part);
                 to = self.offset(to, class.bytes().into());

@@ -127,7 +127,7 @@ impl Splitter<'_> {
                 return Ok(self.int(IntOp::Or, Class::I32, is_less, is_greater));
             }
             _ => {
-                let opposite = self.compare_quads(FloatPredicate::ALL[15 - predicate as usize], operands)?;
+                let opposite = self.compare_quads(predicate.opposite(), operands)?;
                 return Ok(self.int(IntOp::Xor, Class::I32, opposite, Part::ONE));
             }
         };

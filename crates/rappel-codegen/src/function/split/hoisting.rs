@@ -66,7 +66,12 @@ impl Splitter<'_> {
 
     fn hoist_instruction(&mut self, instruction: InstRef, result: Value) -> Result<()> {
         let (operation, operands) = (instruction.operation(), instruction.operands());
+        // A chain of insertions takes linear time only in its own order.
+        if operation == Operation::InsertElement && self.is_large(operands[0]) {
+            return Ok(());
+        }
         if operands.iter().all(|&operand| self.is_at_hand(operand)) {
+            self.check_size(0)?;
             let operands = self.values(operands)?;
             let value = self.operate(operation, result.ty(), &operands)?;
             self.set(result, value);

@@ -56,17 +56,9 @@ impl Splitter<'_> {
             Type::I32 | Type::FLOAT => Ok(4),
             Type::I64 | Type::DOUBLE | Type::PTR => Ok(8),
             _ => match ty.size(self.llvm) {
-                Some(size) if !self.is_scalable(ty) => Ok(size),
+                Some(size) if !ty.is_scalable(self.llvm) => Ok(size),
                 _ => self.refuse(operation, ty),
             },
-        }
-    }
-
-    /// LLVM lets a struct hold scalable vectors only if all its fields are such.
-    fn is_scalable(&self, ty: Type) -> bool {
-        match ty.kind(self.llvm) {
-            TypeKind::Vector { is_scalable, .. } => *is_scalable,
-            _ => ty.part(self.llvm, 0).is_some_and(|first| self.is_scalable(first)),
         }
     }
 
@@ -159,6 +151,7 @@ impl Splitter<'_> {
                 let (Some(member), offset) = (value.part(self.llvm, index), self.member_offset(ty, index)) else {
                     return self.refuse("store", ty);
                 };
+                self.check_size(0)?;
                 let to = self.offset(to, offset);
                 self.store_constant(to, member)
             }),

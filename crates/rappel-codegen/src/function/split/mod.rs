@@ -24,21 +24,23 @@ use std::ops::{Deref, DerefMut, Range};
 
 use hashbrown::HashMap;
 use rappel_llvm::{
-    Block, CastOp, Context, Function, InlineAsm, InstRef, Intrinsic, Operation, Refusal, Symbol, Type, Value,
+    Attribute, Block, CastOp, Context, Function, InlineAsm, InstRef, Intrinsic, Operation, Refusal, Symbol, Type, Value,
 };
 use smallvec::SmallVec;
 
-pub use calls::{COLD, Extension, Invocation, Passing, Tail, Target};
+pub use calls::{Extension, Invocation, Passing, Tail, Target};
 pub use shapes::Kind;
 pub use vectors::{Packed, Pick, Simd};
 
 use super::order::Order;
 use super::steps::{Label, Part, Steps, forget};
-use super::{Result, Unsupported, touch, unsupported};
-use crate::Clause;
+use super::{Result, touch, unsupported};
+use crate::{Clause, lacks};
 
 /// The most parts that all of a function's values may list.
 const MOST_LISTED_PARTS: usize = 1 << 26;
+/// The most steps that a function may have, together with the parts that its edges pass.
+const MOST_STEPS: usize = 1 << 25;
 
 /// A value as its parts. See [`Kind`] for which those are.
 #[derive(Clone, Copy, Debug)]
@@ -113,8 +115,8 @@ pub struct Tables {
     order: Order,
     locals: Vec<Val>,
     listed: Vec<Part>,
-    /// By aggregate: how many parts it has, and where those of its fields start among `field_starts`.
-    aggregates: HashMap<Type, (u32, u32)>,
+    aggregates: HashMap<Type, shapes::Aggregate>,
+    /// For each field of those that are structs: the index of its first part.
     field_starts: Vec<u32>,
     /// By block: its first row.
     first_rows: Vec<u32>,
@@ -215,13 +217,6 @@ pub fn split(
     Ok(())
 }
 
-impl Unsupported {
-    pub fn at(self, instruction: Option<InstRef>) -> Refusal {
-        let reason = format!("Rappel's own back end cannot compile {}", self.0);
-        Refusal { instruction: instruction.map(|instruction| instruction.id), reason }
-    }
-}
-
 impl Tables {
     pub fn make_room(&mut self, instructions: usize) {
         touch(&mut self.locals, instructions, Val::VOID);
@@ -269,7 +264,7 @@ impl Splitter<'_> {
                 let position = self.list.len() as u32;
                 self.locations.push((position, location));
             }
-            let result = self.instruction(instruction, instructions.peek().copied());
+            let result = self.check_size(0).and_then(|()| self.instruction(instruction, instructions.peek().copied()));
             let result = result.map_err(|what| what.at(Some(instruction)))?;
             if let Some(local) = instruction.result() {
                 self.set(local, result);
@@ -278,7 +273,7 @@ impl Splitter<'_> {
                 return Ok(());
             }
         }
-        Err(Unsupported("a block that has no terminator".into()).at(None))
+        Err(lacks("a block that has no terminator"))
     }
 
     #[inline]
@@ -352,6 +347,24 @@ impl Splitter<'_> {
         }
     }
 
+    /// One instruction on large values takes many steps, so a short function could take any amount of memory.
+    #[inline]
+    pub fn check_size(&self, more_steps: usize) -> Result<()> {
+        if self.list.len() + self.passed.len() + more_steps > MOST_STEPS {
+            return unsupported(format!("a function that would take more than {MOST_STEPS} machine instructions"));
+        }
+        Ok(())
+    }
+
+    /// Whether the function's `target-features` turn on one whose name starts so.
+    pub fn asks_for_feature(&self, start: &str) -> bool {
+        let Some(Attribute::String(_, list)) = self.function.attributes.get(self.llvm, "target-features") else {
+            return false;
+        };
+        let mut wanted = self.llvm.bytes(list).split(|&byte| byte == b',').filter_map(|item| item.strip_prefix(b"+"));
+        wanted.any(|feature| feature.starts_with(start.as_bytes()))
+    }
+
     #[cold]
     pub fn refuse<T>(&self, operation: &str, ty: Type) -> Result<T> {
         unsupported(format!("`{operation}` with the type `{}`", ty.show(self.llvm)))
@@ -398,6 +411,7 @@ impl Splitter<'_> {
         if first > MOST_LISTED_PARTS {
             return unsupported("so many large values in one function");
         }
+        self.check_size(0)?;
         self.tables.listed.extend_from_slice(parts);
         Ok(Val { ty, first: first as u32, count: parts.len() as u32 })
     }

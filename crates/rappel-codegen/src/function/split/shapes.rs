@@ -9,6 +9,8 @@ use crate::function::{Result, unsupported};
 
 /// The most parts that one value may have.
 const MOST_PARTS: u64 = 1 << 16;
+/// The most members that it may have at all depths. Empty ones have no parts, but take time too.
+const MOST_MEMBERS: u64 = 1 << 20;
 
 pub type Classes = SmallVec<[Class; 8]>;
 
@@ -32,6 +34,15 @@ pub enum Kind {
     Vector,
     /// An array or a struct: the parts of its elements or fields, in order.
     Aggregate,
+}
+
+/// What is kept of an array or a struct.
+#[derive(Clone, Copy)]
+pub(super) struct Aggregate {
+    parts: u32,
+    members: u32,
+    /// Of a struct: where its entries start among the tables' `field_starts`.
+    first_field: u32,
 }
 
 impl Kind {
@@ -85,7 +96,7 @@ impl Splitter<'_> {
             Kind::Wide(bits) => bits.div_ceil(64),
             Kind::Extended => 2,
             Kind::Vector => self.vector_part_count(ty)?,
-            Kind::Aggregate => self.aggregate(ty)?.0,
+            Kind::Aggregate => self.aggregate(ty)?.parts,
         })
     }
 
@@ -117,7 +128,7 @@ impl Splitter<'_> {
         ty: Type,
         mut visit: impl FnMut(&mut Self, Type, u64) -> Result<()>,
     ) -> Result<()> {
-        let count = if self.aggregate(ty)?.0 == 0 { 0 } else { ty.part_count(self.llvm).unwrap_or(0) };
+        let count = if self.aggregate(ty)?.parts == 0 { 0 } else { ty.part_count(self.llvm).unwrap_or(0) };
         (0..count).try_for_each(|index| visit(self, ty.part(self.llvm, index).unwrap_or_default(), index))
     }
 
@@ -161,29 +172,36 @@ impl Splitter<'_> {
         if matches!(ty.kind(self.llvm), TypeKind::Array { .. }) {
             return Ok((member, self.part_count(member)? * index as u32));
         }
-        let starts = self.aggregate(ty)?.1;
-        Ok((member, self.tables.field_starts[starts as usize + index as usize]))
+        let first = self.aggregate(ty)?.first_field;
+        Ok((member, self.tables.field_starts[first as usize + index as usize]))
     }
 
-    fn aggregate(&mut self, ty: Type) -> Result<(u32, u32)> {
+    fn aggregate(&mut self, ty: Type) -> Result<Aggregate> {
         if let Some(&known) = self.tables.aggregates.get(&ty) {
             return Ok(known);
         }
-        let (mut total, mut starts) = (0u64, SmallVec::<[u32; 8]>::new());
-        match ty.kind(self.llvm) {
-            &TypeKind::Array { count, element } => total = count.saturating_mul(self.part_count(element)?.into()),
-            TypeKind::Struct { fields, .. } => {
-                for &field in fields {
-                    starts.push(total as u32);
-                    total += u64::from(self.part_count(field)?);
-                }
-            }
-            _ => {}
+        let (copies, fields) = match ty.kind(self.llvm) {
+            TypeKind::Array { count, element } => (*count, std::slice::from_ref(element)),
+            TypeKind::Struct { fields, .. } => (1, &fields[..]),
+            _ => unreachable!("an aggregate is an array or a struct"),
+        };
+        let (mut parts, mut members, mut starts) = (0u64, 0u64, SmallVec::<[u32; 8]>::new());
+        for &field in fields {
+            starts.push(parts as u32);
+            parts += u64::from(self.part_count(field)?);
+            members += 1 + self.tables.aggregates.get(&field).map_or(0, |inner| u64::from(inner.members));
         }
-        if total > MOST_PARTS {
+        let parts = parts.saturating_mul(copies);
+        if parts > MOST_PARTS {
             return unsupported(format!("a value that would take more than {MOST_PARTS} registers"));
         }
-        let found = (total as u32, self.tables.field_starts.len() as u32);
+        // The members of one that has no parts are never visited.
+        let members = if parts == 0 { 0 } else { members.saturating_mul(copies) };
+        if members > MOST_MEMBERS {
+            return unsupported(format!("a value that has more than {MOST_MEMBERS} elements and fields"));
+        }
+        let first_field = self.tables.field_starts.len() as u32;
+        let found = Aggregate { parts: parts as u32, members: members as u32, first_field };
         self.tables.field_starts.extend(starts);
         self.tables.aggregates.insert(ty, found);
         Ok(found)

@@ -6,7 +6,6 @@ use rappel_llvm::{BinaryOp, CastOp, IntPredicate, Operation, Type};
 
 use super::{Parts, Splitter, Val};
 use crate::function::Result;
-use crate::function::arithmetic::is_signed;
 use crate::function::steps::Class::{I32, I64};
 use crate::function::steps::{IntOp, Part};
 
@@ -70,13 +69,13 @@ impl Splitter<'_> {
 
     fn compare_wide(&mut self, predicate: IntPredicate, a: Val, b: Val) -> Part {
         use IntPredicate::*;
-        let [a, b] = [a, b].map(|operand| self.words(operand, is_signed(predicate)));
+        let [a, b] = [a, b].map(|operand| self.words(operand, predicate.is_signed()));
         if matches!(predicate, Eq | Ne) {
             let differences = self.each_word(IntOp::Xor, &a, &b);
             let any = differences.into_iter().fold(Part::ZERO, |any, word| self.int(IntOp::Or, I64, any, word));
             return self.compare(predicate, 64, any, Part::ZERO);
         }
-        let unsigned = [Eq, Ne, Ugt, Uge, Ult, Ule, Ugt, Uge, Ult, Ule][predicate as usize];
+        let unsigned = predicate.with_sign(false);
         (1..a.len()).fold(self.compare(unsigned, 64, a[0], b[0]), |by_lower, index| {
             let by_this = self.compare(if index + 1 == a.len() { predicate } else { unsigned }, 64, a[index], b[index]);
             let is_equal = self.compare(Eq, 64, a[index], b[index]);

@@ -4,7 +4,6 @@ use rappel_llvm::{BinaryOp, CastOp, FloatPredicate, IntPredicate, Operation, Typ
 
 use super::{AND, CMPPS, OR, PSHUFD, Shift, Unit, XOR, on_floats, sign_bit};
 use crate::function::Result;
-use crate::function::arithmetic::{is_signed, swapped};
 use crate::function::split::{Kind, Packed, Val};
 use crate::function::steps::Part;
 use crate::x64::native::Form;
@@ -142,32 +141,31 @@ impl Unit<'_, '_> {
     pub(super) fn compare(&mut self, predicate: IntPredicate, bytes: u32, a: Part, b: Part) -> Part {
         use IntPredicate::*;
         let (size, is_direct) = (bytes.ilog2() as usize, bytes < 8 || self.features.v2);
-        let opposite = match predicate {
-            Eq if is_direct => return self.commuting(EQUAL[size], a, b),
+        match predicate {
+            Eq if is_direct => self.commuting(EQUAL[size], a, b),
             Eq => {
                 let halves = self.commuting(EQUAL[2], a, b);
                 let others = self.unary_by(PSHUFD, halves, 0xB1);
-                return self.commuting(AND, halves, others);
+                self.commuting(AND, halves, others)
             }
-            Sgt if is_direct => return self.binary(GREATER[size], a, b),
+            Sgt if is_direct => self.binary(GREATER[size], a, b),
             Sgt => {
                 // Where the upper halves are equal, that of the difference is the borrow of the lower ones.
                 let (equal, borrow) = (self.commuting(EQUAL[2], a, b), self.binary(SUBTRACT[3], b, a));
                 let (by_lower, by_upper) = (self.commuting(AND, equal, borrow), self.binary(GREATER[2], a, b));
                 let either = self.commuting(OR, by_lower, by_upper);
-                return self.unary_by(PSHUFD, either, 0xF5);
+                self.unary_by(PSHUFD, either, 0xF5)
             }
             Ugt => {
                 let [a, b] = [a, b].map(|part| self.with(XOR, part, bytes, sign_bit(bytes)));
-                return self.compare(Sgt, bytes, a, b);
+                self.compare(Sgt, bytes, a, b)
             }
-            Slt | Ult | Sge | Uge => return self.compare(swapped(predicate), bytes, b, a),
-            Ne => Eq,
-            _ if is_signed(predicate) => Sgt,
-            _ => Ugt,
-        };
-        let opposite = self.compare(opposite, bytes, a, b);
-        self.with(XOR, opposite, 1, 0xFF)
+            Slt | Ult | Sge | Uge => self.compare(predicate.swapped(), bytes, b, a),
+            _ => {
+                let opposite = self.compare(predicate.opposite(), bytes, a, b);
+                self.with(XOR, opposite, 1, 0xFF)
+            }
+        }
     }
 
     pub(super) fn compare_floats(&mut self, predicate: FloatPredicate, bytes: u32, a: Part, b: Part) -> Part {

@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::{INTERLEAVE, NO_MEMORY, PSHUFD, SHUFPS, Unit};
+use super::{INTERLEAVE, PSHUFD, SHUFPS, Unit};
 use crate::function::split::{Kind, Packed, Parts, Pick};
 use crate::function::steps::{Class, IntOp, Part};
 use crate::x64::moves::MOVD_IN;
 use crate::x64::native::{Form, Native};
 
-const MOVAPS: Native = Native::new(Form::Unary, 0x0F_28).reading(NO_MEMORY);
+const MOVAPS: Native = Native::new(Form::Unary, 0x0F_28).in_registers();
 const PSHUFB: u32 = 0x66_0F_38_00;
 
 /// Picks of four bytes at a time, which count in such words.
@@ -73,7 +73,7 @@ impl Unit<'_, '_> {
 
     fn lane_at(&mut self, shape: Packed, half: Part, offset: u8) -> Part {
         if shape.bytes < 4 {
-            let pextrw = Native::new(Form::Unary, 0x66_0F_C5).reading(NO_MEMORY);
+            let pextrw = Native::new(Form::Unary, 0x66_0F_C5).in_registers();
             let word = pextrw.by(self.s, Class::I32, [half], offset / 2);
             let word = self.s.narrowed(word, 16);
             return self.s.shift(IntOp::LShr, Class::I32, word, u32::from(offset % 2 * 8));
@@ -149,7 +149,7 @@ impl Unit<'_, '_> {
     fn replace_by_shuffles(&mut self, bytes: u32, part: Part, index: u32, lane: Part) -> Part {
         if index == 0 {
             let movs = Native::new(Form::Binary, if bytes == 4 { 0xF3_0F_10 } else { 0xF2_0F_10 });
-            return movs.reading(NO_MEMORY).on(self.s, self.class, [part, lane]);
+            return movs.in_registers().on(self.s, self.class, [part, lane]);
         }
         if bytes == 8 {
             return self.binary(INTERLEAVE[3], part, lane);

@@ -27,8 +27,6 @@ const SHUFPS: u32 = 0x0F_C6;
 const PSHUFD: u32 = 0x66_0F_70;
 /// `punpckl`, for lanes of 1, 2, 4 and 8 bytes.
 const INTERLEAVE: [u32; 4] = [0x66_0F_60, 0x66_0F_61, 0x66_0F_62, 0x66_0F_6C];
-/// As the most bytes that an instruction reads: it takes no operand in memory.
-const NO_MEMORY: u8 = u8::MAX;
 
 /// A shift by a constant, as the extension of its opcode.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -168,7 +166,7 @@ impl Simd for Features {
     }
 
     fn mask_bits(&self, s: &mut Splitter, class: Class, part: Part) -> Part {
-        let movmskps = Native::new(Form::Unary, 0x0F_50).wide(class == Class::V256).reading(NO_MEMORY);
+        let movmskps = Native::new(Form::Unary, 0x0F_50).wide(class == Class::V256).in_registers();
         let bits = movmskps.on(s, Class::I32, [part]);
         s.narrowed(bits, u32::from(class.bytes()) / 4)
     }

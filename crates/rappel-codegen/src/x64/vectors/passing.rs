@@ -1,6 +1,6 @@
 //! How vectors are passed and returned, which is as LLVM does it. For the vectors that C has, that is System V's way.
 
-use rappel_llvm::{Attribute, Type};
+use rappel_llvm::Type;
 
 use crate::function::split::{Kind, Packed, Splitter};
 use crate::function::{Result, unsupported};
@@ -18,7 +18,9 @@ pub fn passed(s: &Splitter, ty: Type) -> Result<Passed> {
     let (count, widest) = (s.lane_count(ty), s.machine.vector_bytes());
     let fills_one = |bytes: u32| [16, widest].contains(&(count.next_power_of_two() * bytes));
     Ok(match (s.packed(ty).filter(|shape| !shape.is_mask()), s.kind(ty.lane(s.llvm))?) {
-        (Some(shape), _) if shape.size() > widest && asks_for_wider_registers(s, widest) => {
+        (Some(shape), _)
+            if shape.size() > widest && s.asks_for_feature(if widest == 16 { "avx" } else { "avx512" }) =>
+        {
             let ty = ty.show(s.llvm);
             return unsupported(format!(
                 "passing `{ty}` with `target-features` that have wider registers than it uses"
@@ -32,12 +34,4 @@ pub fn passed(s: &Splitter, ty: Type) -> Result<Passed> {
         }
         _ => Passed::Lanes,
     })
-}
-
-fn asks_for_wider_registers(s: &Splitter, widest: u32) -> bool {
-    let Some(Attribute::String(_, features)) = s.function.attributes.get(s.llvm, "target-features") else {
-        return false;
-    };
-    let start: &[u8] = if widest == 16 { b"+avx" } else { b"+avx512" };
-    s.llvm.bytes(features).split(|&byte| byte == b',').any(|feature| feature.starts_with(start))
 }

@@ -34,3 +34,17 @@ llvm.func @deep() -> !llvm.ptr {
   %memory = llvm.alloca %count x i64 : (i64) -> !llvm.ptr
   llvm.return %memory : !llvm.ptr
 }
+
+// -----
+
+!mostly_empty = !llvm.struct<(i8, struct<()>, struct<()>, struct<()>, struct<()>, struct<()>, struct<()>, struct<()>, struct<()>, struct<()>, struct<()>, struct<()>, struct<()>, struct<()>, struct<()>, struct<()>, struct<()>)>
+llvm.func @copies_nothing_much(%from: !llvm.ptr) {
+  // expected-error @+1 {{more than 1048576 elements and fields}}
+  %all = llvm.load %from : !llvm.ptr -> !llvm.array<65536 x !mostly_empty>
+  llvm.return
+}
+
+// -----
+
+// expected-error @+1 {{x86-64 Linux, not for riscv64-elf}}
+module attributes {llvm.target_triple = "riscv64-elf"} {}

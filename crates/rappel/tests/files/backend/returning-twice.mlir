@@ -1,4 +1,4 @@
-// What is needed after `setjmp` survives the code that runs before the jump back.
+// What is needed after `setjmp` survives the code that runs before the jump back. Only the declaration tells.
 // RUN: rappel run %s --backend rappel | FileCheck %s
 
 // CHECK: 2.5
@@ -6,7 +6,7 @@
 // CHECK-NEXT: 25
 // CHECK-NEXT: 2.5
 
-llvm.func @_setjmp(!llvm.ptr) -> i32 attributes {passthrough = ["returns_twice"]}
+llvm.func @"\01_setjmp"(!llvm.ptr) -> i32 attributes {passthrough = ["returns_twice"]}
 llvm.func @longjmp(!llvm.ptr, i32)
 llvm.func @printF64(f64)
 llvm.func @printNewline()
@@ -22,7 +22,7 @@ llvm.func @main() {
   %start = llvm.mlir.constant(2.5 : f64) : f64
   %place = llvm.alloca %one x !llvm.array<64 x i64> : (i32) -> !llvm.ptr
   %kept = llvm.call @show(%start) : (f64) -> f64
-  %code = llvm.call @_setjmp(%place) : (!llvm.ptr) -> i32
+  %code = llvm.call @"\01_setjmp"(%place) : (!llvm.ptr) -> i32
   %is_back = llvm.icmp "eq" %code, %one : i32
   llvm.cond_br %is_back, ^back, ^first
 ^back:

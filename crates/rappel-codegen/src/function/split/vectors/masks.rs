@@ -3,7 +3,6 @@
 use rappel_llvm::{BinaryOp, CastOp, IntPredicate, Operation, Type};
 
 use crate::function::Result;
-use crate::function::arithmetic::{is_signed, swapped};
 use crate::function::split::{Kind, Splitter, Val, Vals};
 use crate::function::steps::{Class, Part};
 
@@ -42,7 +41,7 @@ impl Splitter<'_> {
             }
             (Operation::ICmp(predicate), &[a, b]) if self.is_known(a) => self.indices_against(predicate, ty, a, b),
             (Operation::ICmp(predicate), &[a, b]) if self.is_known(b) => {
-                self.indices_against(swapped(predicate), ty, b, a)
+                self.indices_against(predicate.swapped(), ty, b, a)
             }
             _ => Ok(None),
         }
@@ -77,11 +76,10 @@ impl Splitter<'_> {
             return Ok(None);
         }
         let is_inside = self.compare(Ult, 64, bound, Part::small(PAST_INDICES));
-        let is_negative = if is_signed(predicate) { self.compare(Slt, 64, bound, Part::ZERO) } else { Part::ZERO };
+        let is_negative = if predicate.is_signed() { self.compare(Slt, 64, bound, Part::ZERO) } else { Part::ZERO };
         let outside = self.select(Class::I32, is_negative, Part::small(-1), Part::small(PAST_INDICES));
         let bound = Val::one(Type::I32, self.select(Class::I32, is_inside, bound, outside));
         let both = [self.of_lanes(self.integers_type(shape.count, 4), &lanes)?, self.splat(shape.count, bound)?];
-        let signed = [Eq, Ne, Sgt, Sge, Slt, Sle, Sgt, Sge, Slt, Sle][predicate as usize];
-        self.operate(Operation::ICmp(signed), ty, &both).map(Some)
+        self.operate(Operation::ICmp(predicate.with_sign(true)), ty, &both).map(Some)
     }
 }
