@@ -13,6 +13,17 @@ pub enum Mixed {
     Dynamic(Value),
 }
 
+impl Mixed {
+    /// The entry as an `index` value.
+    #[inline]
+    pub fn value<'a>(self, b: &mut impl Build<'a>) -> Value {
+        match self {
+            Self::Static(number) => b.constant(b.context().int(Type::INDEX, number)),
+            Self::Dynamic(value) => value,
+        }
+    }
+}
+
 /// `custom<DynamicIndexList>($values, $numbers)`, in square brackets.
 pub static DYNAMIC_INDEX_LIST: Directive = directive::<false>("DynamicIndexList");
 
@@ -42,6 +53,11 @@ pub fn entries<'a>(numbers: &'a [i64], values: &'a [Value]) -> impl Iterator<Ite
         DYNAMIC => values.next().map_or(Mixed::Static(number), |&value| Mixed::Dynamic(value)),
         _ => Mixed::Static(number),
     })
+}
+
+/// The entries of a list as `index` values.
+pub fn values<'a>(b: &mut impl Build<'a>, numbers: &[i64], values: &[Value]) -> Values {
+    entries(numbers, values).map(|entry| entry.value(b)).collect()
 }
 
 /// The numbers and the values that store a list.

@@ -125,18 +125,14 @@ pub(crate) fn memory(ctx: &Context, effects: Option<Attr>) -> Option<Attribute> 
 /// An entry of `passthrough`: a name, or a name and a value. A name that LLVM does not know makes a string attribute.
 pub(crate) fn passthrough(cx: &Export, entry: Attr) -> Result<Attribute> {
     let ctx = cx.ctx;
-    let pair = match entry.as_array(ctx) {
-        Some([key, value]) => key.as_string().zip(value.as_string()),
-        _ => entry.as_string().map(|key| (key, Name::EMPTY)),
-    };
-    let Some((key, value)) = pair else {
+    let Some((key, value)) = key_and_value(ctx, entry) else {
         bail!("an attribute for LLVM must be a string or a pair of strings, not `{}`", ctx.show(entry))
     };
     let as_string = || Attribute::String(cx.string(key), cx.string(value));
     Ok(match Attribute::lookup(key.bytes(ctx)) {
         None => as_string(),
         Some((name, AttributeKind::Int, _)) if value == Name::EMPTY => bail!("LLVM's attribute `{name}` needs a value"),
-        Some((name, AttributeKind::Int, is_for_functions)) => match number(&value.text(ctx)) {
+        Some((name, AttributeKind::Int, is_for_functions)) => match c_number(&value.text(ctx)) {
             Some(number) if is_for_functions && is_valid(name, number) => Attribute::Int(name, number),
             Some(number) => bail!("a function cannot have LLVM's attribute `{name}` with the value {number}"),
             None => as_string(),
@@ -147,8 +143,26 @@ pub(crate) fn passthrough(cx: &Export, entry: Attr) -> Result<Attribute> {
     })
 }
 
-/// In C's notation.
-pub(crate) fn number(text: &str) -> Option<u64> {
+/// The parts of an entry of `passthrough`, unless it is malformed. A name alone has an empty value.
+pub(crate) fn key_and_value(ctx: &Context, entry: Attr) -> Option<(Name, Name)> {
+    match entry.as_array(ctx) {
+        Some(&[key, value]) => key.as_string().zip(value.as_string()),
+        _ => entry.as_string().map(|key| (key, Name::EMPTY)),
+    }
+}
+
+/// A `max` of 0 is no limit.
+pub(crate) fn is_vscale_range(min: u32, max: u32) -> bool {
+    min.is_power_of_two() && (max == 0 || (max.is_power_of_two() && min <= max))
+}
+
+/// An attribute with two numbers has them in the halves of one, the first in the high half.
+pub(crate) fn halves(number: u64) -> (u32, u32) {
+    ((number >> 32) as u32, number as u32)
+}
+
+/// The value of a number in C's notation.
+pub(crate) fn c_number(text: &str) -> Option<u64> {
     let prefixes = [("0x", 16), ("0X", 16), ("0b", 2), ("0B", 2), ("0o", 8), ("0", 8), ("", 10)];
     let split = |(prefix, radix)| Some((text.strip_prefix(prefix).filter(|digits| !digits.is_empty())?, radix));
     let (digits, radix) = prefixes.into_iter().find_map(split)?;
@@ -156,7 +170,7 @@ pub(crate) fn number(text: &str) -> Option<u64> {
 }
 
 fn is_valid(name: &str, number: u64) -> bool {
-    let (high, low) = (number >> 32, number as u32);
+    let (high, low) = halves(number);
     match name {
         "alignstack" => number.is_power_of_two() && number <= 256,
         "uwtable" => matches!(number, 1 | 2),
@@ -164,7 +178,8 @@ fn is_valid(name: &str, number: u64) -> bool {
         "allockind" => {
             number < 64 && (number & 7).is_power_of_two() && number & 24 != 24 && (number & 4 == 0 || number == 4)
         }
-        "vscale_range" => high.is_power_of_two() && (low == 0 || (low.is_power_of_two() && high <= low.into())),
-        _ => high != low.into(),
+        "vscale_range" => is_vscale_range(high, low),
+        // `allocsize` names two different arguments.
+        _ => high != low,
     }
 }

@@ -167,7 +167,7 @@ pub fn lent_bytes(ctx: &Context, key: u32) -> &[u8] {
 }
 
 /// The data of dense elements or of a resource.
-pub(crate) fn raw_bytes(ctx: &Context, value: Attr) -> Option<&[u8]> {
+fn raw_bytes(ctx: &Context, value: Attr) -> Option<&[u8]> {
     match value.kind(ctx) {
         AttrKind::Dense(dense) if dense.count(ctx) == 0 => Some(&[]),
         AttrKind::Dense(dense) => Some(dense.bytes),
@@ -185,25 +185,15 @@ fn has_same_bits(ctx: &Context, llvm: &ll::Context, source: Type, target: ll::Ty
     }
 }
 
-/// Of two values for one place, the first counts.
 fn expand_sparse(ctx: &Context, ty: Type, indices: Attr, values: Attr) -> Result<Vec<u8>> {
-    let (shape, count) = (ty.shape(ctx).unwrap_or_default(), ty.element_count(ctx).unwrap_or(u64::MAX));
     let (Some(indices), Some(values)) = (indices.as_dense(ctx), values.as_dense(ctx)) else {
         bail!("sparse elements must be numbers")
     };
-    let size = values.element_size(ctx);
-    if count.saturating_mul(size.div_ceil(8) as u64).max(values.count(ctx)) > limits::EXPANDED_ELEMENTS {
+    let words = values.element_size(ctx).div_ceil(8) as u64;
+    if ty.element_count(ctx).is_none_or(|count| count.saturating_mul(words) > limits::EXPANDED_ELEMENTS) {
         return Err(too_large());
     }
-    let mut bytes = vec![0; count as usize * size];
-    for entry in (0..values.count(ctx) as usize).rev() {
-        let index = |dimension| indices.element(ctx, entry * shape.len() + dimension).as_int(ctx).unwrap_or(0);
-        let place = shape.iter().enumerate().fold(0, |place, (dimension, size)| place * size + index(dimension));
-        if let Some(element) = bytes.chunks_exact_mut(size).nth(place as usize) {
-            element.copy_from_slice(values.element_bytes(ctx, entry));
-        }
-    }
-    Ok(bytes)
+    Ok(ctx.expand_sparse(ty, indices, values))
 }
 
 #[cold]

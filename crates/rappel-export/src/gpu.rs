@@ -31,3 +31,8 @@ pub(crate) fn make_kernel(cx: &mut Export, convention: ll::Convention, architect
     cx.function.convention = convention;
     cx.require_architecture(architectures, "this kind of kernel")
 }
+
+/// Gives the function in hand a string attribute.
+pub(crate) fn set_attribute(cx: &mut Export, key: &str, value: impl AsRef<[u8]>) {
+    cx.function.attributes = cx.llvm.with_attributes(cx.function.attributes, &[cx.llvm.string_attribute(key, value)]);
+}

@@ -28,9 +28,6 @@ pub use hooks::{Amendment, Hooks};
 /// The model of LLVM IR that hooks fill.
 pub use rappel_llvm as ll;
 
-/// The unit attribute by which an `llvm.mlir.global` allows large dense data to be written as a string of bytes.
-pub const RAW_DATA: &str = "rappel.raw_data";
-
 /// The hooks of the `builtin`, `llvm`, `omp`, `gpu` and `nvvm` dialects, and of the attributes of `rocdl`.
 pub fn standard_hooks() -> Hooks {
     let mut hooks = Hooks::default();

@@ -1,4 +1,4 @@
-//! The `nvvm` dialect, as LLVM's intrinsics and attributes for PTX. It uses only what a user's hooks can.
+//! The `nvvm` dialect, as LLVM's intrinsics and attributes for PTX.
 
 use rappel_core::prelude::*;
 use rappel_dialects::{llvm, nvvm};
@@ -27,8 +27,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
 
 fn intrinsic(cx: &mut Export, name: &str, result: ll::Type, arguments: &[ll::Value]) -> Result<ll::Value> {
     cx.require_architecture(ARCHITECTURES, "this op")?;
-    let parameters: SmallVec<[_; 4]> = arguments.iter().map(|argument| argument.ty()).collect();
-    Ok(cx.declare(cx.llvm.symbol(format!("llvm.nvvm.{name}")), cx.llvm.function_type(result, &parameters, false)))
+    Ok(cx.intrinsic(&format!("llvm.nvvm.{name}"), &[], result, arguments))
 }
 
 fn call(cx: &mut Export, name: &str, arguments: &[ll::Value]) -> Result<()> {
@@ -127,8 +126,6 @@ fn amend_function(cx: &mut Export, amendment: Amendment) -> Result<()> {
         key @ "nvvm.blocksareclusters" => (key, String::new()),
         _ => return Ok(()),
     };
-    let mut list = cx.function.attributes.items(cx.llvm).to_vec();
-    list.push(cx.llvm.string_attribute(key, text));
-    cx.function.attributes = cx.llvm.attributes(&list);
+    gpu::set_attribute(cx, key, text);
     Ok(())
 }

@@ -3,7 +3,8 @@
 use rappel_core::prelude::*;
 use rappel_dialects::llvm;
 
-use crate::{Amendment, Export, Hooks, gpu, ll};
+use crate::gpu::{self, set_attribute};
+use crate::{Amendment, Export, Hooks, ll};
 
 const GROUP_SIZES: &str = "amdgpu-flat-work-group-size";
 const UNIFORM_GROUPS: &str = "uniform-work-group-size";
@@ -29,7 +30,7 @@ pub(crate) fn make_kernel(cx: &mut Export) -> Result<()> {
     ensure!(!cx.function.parameters.iter().any(is_copied), "such a kernel cannot take `llvm.byval` or `llvm.sret`");
     for (key, value) in [(GROUP_SIZES, "1,256"), (UNIFORM_GROUPS, "true")] {
         if cx.function.attributes.get(cx.llvm, key).is_none() {
-            set(cx, key, value);
+            set_attribute(cx, key, value);
         }
     }
     Ok(())
@@ -50,19 +51,16 @@ fn amend(cx: &mut Export, Amendment { attribute: NamedAttr { name, value }, inst
     let switch = || value.as_bool().ok_or_else(|| wrong("`true` or `false`"));
     match &*name {
         "rocdl.kernel" => make_kernel(cx)?,
-        "rocdl.max_flat_work_group_size" => set(cx, GROUP_SIZES, format!("1,{}", number()?)),
+        "rocdl.max_flat_work_group_size" => set_attribute(cx, GROUP_SIZES, format!("1,{}", number()?)),
         "rocdl.flat_work_group_size" => {
             let text = value.as_string().map(|text| text.text(ctx));
             let is_pair = |text: &str| text.split(',').map(|part| part.trim().parse::<u32>().is_ok()).eq([true; 2]);
-            set(
-                cx,
-                GROUP_SIZES,
-                &*text.filter(|text| is_pair(text)).ok_or_else(|| wrong("a string such as \"1,256\""))?,
-            );
+            let sizes = text.filter(|text| is_pair(text)).ok_or_else(|| wrong("a string such as \"1,256\""))?;
+            set_attribute(cx, GROUP_SIZES, &*sizes);
         }
-        "rocdl.uniform_work_group_size" => set(cx, UNIFORM_GROUPS, switch()?.to_string()),
-        "rocdl.waves_per_eu" => set(cx, "amdgpu-waves-per-eu", number()?.to_string()),
-        "rocdl.unsafe_fp_atomics" => set(cx, "amdgpu-unsafe-fp-atomics", switch()?.to_string()),
+        "rocdl.uniform_work_group_size" => set_attribute(cx, UNIFORM_GROUPS, switch()?.to_string()),
+        "rocdl.waves_per_eu" => set_attribute(cx, "amdgpu-waves-per-eu", number()?.to_string()),
+        "rocdl.unsafe_fp_atomics" => set_attribute(cx, "amdgpu-unsafe-fp-atomics", switch()?.to_string()),
         "rocdl.reqd_work_group_size" => {
             let Some(sizes @ [_, _, _]) = value.as_i32_array(ctx) else { return Err(wrong("an array of three `i32`")) };
             let sizes: Vec<_> = sizes.iter().map(|&size| ll::Value::i32(size).into()).collect();
@@ -71,8 +69,4 @@ fn amend(cx: &mut Export, Amendment { attribute: NamedAttr { name, value }, inst
         _ => {}
     }
     Ok(())
-}
-
-fn set(cx: &mut Export, key: &str, value: impl AsRef<[u8]>) {
-    cx.function.attributes = cx.llvm.with_attributes(cx.function.attributes, &[cx.llvm.string_attribute(key, value)]);
 }

@@ -79,7 +79,7 @@ impl TypeCache {
                 Pointer(pointer.space)
             }
             _ if let Some(array) = ty.get::<llvm::Array>(ctx) => {
-                check_elements(ctx, &[array.element])?;
+                llvm::check_member(ctx, array.element)?;
                 ensure!(!array.element.is::<llvm::X86Amx>(ctx), "an array cannot hold `!llvm.x86_amx`");
                 Array { count: array.len, element: self.part(ctx, llvm, array.element)? }
             }
@@ -87,7 +87,8 @@ impl TypeCache {
                 let name = name.map(|name| spellable(ctx, name)).transpose()?.map(|name| llvm.string(name));
                 match llvm::struct_body(ctx, ty) {
                     Some(body) => {
-                        check_elements(ctx, body.fields)?;
+                        // The parser has checked this, but lowering packs whatever results a function has.
+                        body.fields.iter().try_for_each(|&field| llvm::check_member(ctx, field))?;
                         Struct { name, fields: self.parts(ctx, llvm, body.fields)?, is_packed: body.is_packed }
                     }
                     None => OpaqueStruct(name.unwrap_or_default()),
@@ -114,16 +115,6 @@ impl TypeCache {
             _ if ty.is::<llvm::PpcFp128>(ctx) => Float(ll::FloatKind::PpcFp128),
             _ => return Err(unsupported()),
         })
-    }
-}
-
-/// The dialect's parser checks this too, but lowering packs whatever results a function has.
-fn check_elements(ctx: &Context, types: &[Type]) -> Result<()> {
-    let no_data =
-        [llvm::Void::DEF, llvm::Token::DEF, llvm::LabelType::DEF, llvm::MetadataType::DEF, llvm::Function::DEF];
-    match types.iter().find(|ty| matches!(ty.kind(ctx), TypeKind::Record { def, .. } if no_data.contains(&def))) {
-        Some(&ty) => bail!("a struct or an array cannot hold `{}`", ctx.show(ty)),
-        None => Ok(()),
     }
 }
 

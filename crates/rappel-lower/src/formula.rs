@@ -190,10 +190,7 @@ impl<'f> Term<'f> {
 
     /// Reads the bits as another type.
     pub fn reinterpret(self, lane: Type) -> Self {
-        self.build(lane, |cx, ty| match cx.convert(ty)? == cx.convert(self.ty)? {
-            true => cx.as_type(self.value, ty),
-            false => cx.emit_as(llvm::Bitcast { value: self.value }, ty),
-        })
+        self.build(lane, |cx, ty| cx.reinterpret(self.value, ty))
     }
 
     pub fn bits(self) -> Self {

@@ -8,6 +8,17 @@ use rappel_dialects::{llvm, omp};
 
 use crate::{Lowering, Patterns};
 
+pub(crate) type Numbers = SmallVec<[i64; 4]>;
+
+/// The place of the item with this number in a row-major grid.
+pub(crate) fn position(mut number: usize, sizes: &[i64]) -> Numbers {
+    let mut position = Numbers::from(sizes);
+    for place in position.iter_mut().rev() {
+        (number, *place) = (number / *place as usize, (number % *place as usize) as i64);
+    }
+    position
+}
+
 pub(crate) struct Converted {
     /// The one value that stands for it in memory, in returns and at seams.
     pub whole: Type,
@@ -31,7 +42,7 @@ pub(crate) enum Split {
 pub(crate) struct Field {
     /// A source type.
     pub ty: Type,
-    pub position: SmallVec<[i64; 2]>,
+    pub position: Numbers,
     /// Its value, where the type tells it.
     pub known: Option<i64>,
 }
@@ -46,17 +57,11 @@ impl Converted {
     }
 
     /// The source type of a part, and its position within the whole.
-    pub fn part(&self, mut index: usize) -> (Type, SmallVec<[i64; 2]>) {
+    pub fn part(&self, index: usize) -> (Type, Numbers) {
         match &self.split {
             Split::Whole => (self.whole, SmallVec::new()),
             Split::Fields { fields, .. } => (fields[index].ty, fields[index].position.clone()),
-            Split::Rows { row, outer } => {
-                let mut position: SmallVec<[i64; 2]> = outer[..].into();
-                for place in position.iter_mut().rev() {
-                    (index, *place) = (index / *place as usize, (index % *place as usize) as i64);
-                }
-                (*row, position)
-            }
+            Split::Rows { row, outer } => (*row, position(index, outer)),
         }
     }
 

@@ -76,6 +76,20 @@ impl Context {
         self.dense(ty, bytes)
     }
 
+    /// The bytes of every element of `sparse<indices, values> : ty`, whose size the caller has bounded. Of two values
+    /// for one place, the first counts.
+    pub fn expand_sparse(&self, ty: Type, indices: Dense, values: Dense) -> Vec<u8> {
+        let (shape, size) = (ty.shape(self).expect("elements have a shape"), values.element_size(self));
+        let mut bytes = vec![0; ty.element_count(self).expect("the size is bounded") as usize * size];
+        let count = if indices.is_splat(self) { values.count(self).min(1) } else { values.count(self) };
+        for entry in (0..count as usize).rev() {
+            let index = |axis| indices.element(self, entry * shape.len() + axis).as_int(self).expect("a checked index");
+            let place = shape.iter().enumerate().fold(0, |outer, (axis, length)| outer * length + index(axis));
+            bytes[place as usize * size..][..size].copy_from_slice(values.element_bytes(self, entry));
+        }
+        bytes
+    }
+
     /// The integer or float of type `ty` that `bytes` holds.
     pub fn number_from_bytes(&self, ty: Type, bytes: &[u8]) -> Attr {
         if ty.is_float() {

@@ -131,7 +131,8 @@ fn parse_switch(p: &mut Parser, state: &mut OpState) -> Result<()> {
     ensure!(ty.is_signless_integer(ctx), "the flag must be a signless integer, but its type is `{}`", ctx.show(ty));
     let ((default_dest, ref default_values), mut cases) = (p.successor_with_operands()?, Targets::default());
     let values: Vec<Attr> = p.list("[", "]", |p| {
-        let value = ctx.int(ty, p.integer()?);
+        let value = if ty.integer_width(ctx) > Some(64) { p.attr_of_type(ty)? } else { ctx.int(ty, p.integer()?) };
+        ensure!(value.is_integer(ctx), at p.loc(), "a case must be an integer");
         p.expect(":")?;
         cases.parse_next(p).map(|()| value)
     })?;

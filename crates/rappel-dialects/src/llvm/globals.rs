@@ -12,6 +12,9 @@ use super::module::{check_comdat, check_module_level};
 use super::symbol_syntax::{LINKAGE, parse_alias, parse_global, print_alias, print_global};
 use super::types::*;
 
+/// The unit attribute by which a [`Global`] allows large dense data to be exported as a string of bytes.
+pub const RAW_DATA: &str = "rappel.raw_data";
+
 ops! {
     /// Defines a variable by a value or a region or, with neither, declares one.
     Global<'a> = "llvm.mlir.global" {

@@ -237,7 +237,8 @@ impl TargetExt<'_> {
     }
 }
 
-pub(super) fn check_member(ctx: &Context, ty: Type) -> Result<()> {
+/// Checks that an array or a struct can hold this type.
+pub fn check_member(ctx: &Context, ty: Type) -> Result<()> {
     let TypeKind::Record { def, .. } = ty.kind(ctx) else { return Ok(()) };
     let is_data = ![Void::DEF, LabelType::DEF, MetadataType::DEF, Function::DEF, Token::DEF].contains(&def);
     ensure!(is_data, "an array or a struct cannot hold `{}`", ctx.show(ty));

@@ -23,6 +23,9 @@ enums! {
     /// Whether two loops of the same length are dealt out alike.
     OrderModifier: "omp.order_mod" bare { Reproducible = 0 "reproducible", Unconstrained = 1 "unconstrained" }
 
+    /// Who shares the rounds of an `omp.loop`.
+    Binds: "omp.bindkind" bare { Parallel = 0 "parallel", Teams = 1 "teams", Thread = 2 "thread" }
+
     /// How an atomic access is ordered with others.
     MemoryOrder: "omp.memoryorderkind" bare {
         SeqCst = 0 "seq_cst", AcqRel = 1 "acq_rel", Acquire = 2 "acquire", Release = 3 "release", Relaxed = 4 "relaxed",
@@ -94,6 +97,7 @@ pub(super) const ENUMS: &[&RecordDef] = &[
     ScheduleModifier::ATTRIBUTE,
     Order::ATTRIBUTE,
     OrderModifier::ATTRIBUTE,
+    Binds::ATTRIBUTE,
     MemoryOrder::ATTRIBUTE,
     Requires::ATTRIBUTE,
     Cancelled::ATTRIBUTE,

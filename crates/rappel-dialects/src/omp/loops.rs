@@ -9,7 +9,8 @@ use super::clauses::{
 use super::data::{BOUND_REGION, check_bindings, check_recipes};
 use super::regions::check_clauses;
 use super::{
-    GrainsizeModifier, NumTasksModifier, Order, OrderModifier, Parallel, ReductionModifier, Schedule, ScheduleModifier,
+    GrainsizeModifier, Loop, NumTasksModifier, Order, OrderModifier, Parallel, ReductionModifier, ReductionScope,
+    Schedule, ScheduleModifier, WorkshareLoop,
 };
 use crate::structured::{BODY, only_block, parse_counters};
 
@@ -166,18 +167,33 @@ ops! {
         }
         regions { body }
         traits [SameVariadicSize]
-        parents ["omp.wsloop", "omp.simd", "omp.distribute", "omp.taskloop"]
+        parents ["omp.wsloop", "omp.simd", "omp.distribute", "omp.taskloop", "omp.loop", "omp.workshare.loop_wrapper"]
         syntax (parse_nest, print_nest)
         verify check_nest
+    }
+
+    /// Parts a round of a loop into what adds to some reductions and what uses their values so far.
+    Scan<'a> = "omp.scan" {
+        operands { inclusive[*]: Any, exclusive[*]: Any }
+        format "oilist(`exclusive` `(` $exclusive `:` type($exclusive) `)`
+                  | `inclusive` `(` $inclusive `:` type($inclusive) `)`) attr-dict"
+        verify check_scan
     }
 }
 
 /// The constructs that hold nothing but a loop nest or another of their kind.
-pub const WRAPPERS: [&OpDef; 4] = [Distribute::DEF, Taskloop::DEF, Wsloop::DEF, Simd::DEF];
+pub const WRAPPERS: [&OpDef; 6] =
+    [Distribute::DEF, Taskloop::DEF, Wsloop::DEF, Simd::DEF, Loop::DEF, WorkshareLoop::DEF];
 
 /// The constructs that wrap a loop nest, from the innermost on.
 pub fn wrappers(nest: OpRef<'_>) -> impl Iterator<Item = OpRef<'_>> {
     std::iter::successors(nest.parent(), |wrapper| wrapper.parent()).take_while(|op| WRAPPERS.contains(&op.def()))
+}
+
+/// The loop nest that a verified construct wraps.
+pub fn nest_within(wrapper: OpRef<'_>) -> OpRef<'_> {
+    let mut within = std::iter::successors(Some(wrapper), |op| op.children().next());
+    within.find(|op| op.is::<LoopNest>()).expect("a verified wrapper holds a nest")
 }
 
 fn parse_nest(p: &mut Parser, state: &mut OpState) -> Result<()> {
@@ -231,8 +247,18 @@ fn check_nest(cx: &Verifier, op: LoopNest) -> Result<()> {
     cx.check_types("the region's arguments", cx.body.region_arguments(op.body), &types)
 }
 
+fn check_scan(cx: &Verifier, op: Scan) -> Result<()> {
+    ensure!(op.inclusive.is_empty() != op.exclusive.is_empty(), "there must be either `inclusive` or `exclusive`");
+    let scope_of = |def| cx.ancestors().find(|op| op.def() == def)?.attr("reduction_mod")?.get(cx.ctx);
+    let is_in_scan = [Wsloop::DEF, Simd::DEF]
+        .into_iter()
+        .any(|def| matches!(scope_of(def), Some(ReductionModifier { scope: ReductionScope::Inscan })));
+    ensure!(is_in_scan, "this op must be in an `omp.wsloop` or an `omp.simd` whose reduction has `mod: inscan`");
+    Ok(())
+}
+
 /// `inner` are the constructs that may stand between this one and the loop.
-fn check_wrapper(cx: &Verifier, body: Region, inner: &[&OpDef]) -> Result<()> {
+pub(super) fn check_wrapper(cx: &Verifier, body: Region, inner: &[&OpDef]) -> Result<()> {
     let block = only_block(cx, body)?;
     let only = cx.body.first_op(block).filter(|&first| cx.body.next_op(first).is_none()).map(|only| cx.op.at(only));
     let wraps_another = only.is_some_and(|only| inner.contains(&only.def()));

@@ -1,10 +1,11 @@
 //! DWARF expressions, in the subset that LLVM takes.
 
-use crate::ll::{self, Metadata, Node, NodeSpec};
 use rappel_core::prelude::*;
 use rappel_dialects::llvm::debug_info::dwarf::{ENCODINGS, OPERATIONS};
 use rappel_dialects::llvm::debug_info::expression::CONVERT;
 use rappel_dialects::llvm::debug_info::{self as di, Expression, Operation};
+
+use crate::ll::{self, Metadata, Node, NodeSpec};
 
 /// `DW_OP_LLVM_fragment(offset, size)`: the expression describes just these bits of the variable.
 const FRAGMENT: u32 = 0x1000;

@@ -5,12 +5,12 @@
 
 use std::num::NonZeroU32;
 
-use crate::ll::{self, Fragment, Metadata, Node, Sink};
 use rappel_core::prelude::*;
 use rappel_dialects::llvm::debug_info::{self as di, CompileUnit, CompositeType, Subprogram};
 use rayon::prelude::*;
 
 use super::{identity, node_for, nodes, rules};
+use crate::ll::{self, Fragment, Metadata, Node, Sink};
 
 /// An attribute that an item of the module names directly.
 #[derive(Clone, Copy)]

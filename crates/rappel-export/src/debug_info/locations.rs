@@ -1,6 +1,5 @@
 //! From MLIR's locations to LLVM's: a line and a column within a scope, and the call that this was inlined through.
 
-use crate::ll::{self, Node, NodeSpec};
 use rappel_core::limits::NESTING;
 use rappel_core::prelude::*;
 use rappel_core::source::Source;
@@ -8,6 +7,7 @@ use rappel_dialects::llvm::debug_info as di;
 
 use super::graph::{Root, User};
 use super::{column_or_zero, identity, node_for, rules};
+use crate::ll::{self, Node, NodeSpec};
 
 /// The most locations that one may be made of. With aliases, a short text can stand for very many.
 const MOST_PARTS: u32 = 100_000;
@@ -17,6 +17,9 @@ const MOST_PARTS: u32 = 100_000;
 pub(crate) struct State {
     /// That of the function in hand.
     pub(super) subprogram: Option<Attr>,
+    /// Within an outlined function: the place in its own subprogram at which all its code counts as inlined. So that code
+    /// keeps the scopes and the variables of the function that it comes from.
+    pub(super) outlined_at: Option<Position>,
     pub(super) current: Option<Position>,
     pub(crate) roots: Vec<Root>,
     /// The name and the line of the variable for each numbered parameter of the function.
@@ -63,7 +66,7 @@ impl State {
         fn reset<K, V>(table: &mut HashMap<K, V>) {
             if table.capacity() > 1024 { *table = HashMap::new() } else { table.clear() }
         }
-        (self.subprogram, self.current, self.last) = (None, None, None);
+        (self.subprogram, self.outlined_at, self.current, self.last) = (None, None, None, None);
         self.positions.clear();
         reset(&mut self.parameters);
         reset(&mut self.nodes);
@@ -95,10 +98,15 @@ impl<'a> Converter<'a> {
             (Some(location), _) => self.within_function(location, scope),
             (None, Some((offset, scope))) => {
                 let place = source.position(offset);
-                self.position(place.line, place.column, scope, None).map(Some)
+                self.position(place.line, place.column, scope, self.state.outlined_at).map(Some)
             }
             (None, None) => Ok(None),
         }
+    }
+
+    /// A position in `scope` that names no line in particular.
+    pub(super) fn somewhere_in(&mut self, scope: Attr) -> Result<Position> {
+        self.position(0, 0, scope, self.state.outlined_at)
     }
 
     /// The node for a fused location that names its scope.
@@ -117,8 +125,8 @@ impl<'a> Converter<'a> {
     }
 
     fn within_function(&mut self, location: Attr, scope: Option<Attr>) -> Result<Option<Position>> {
-        let position = self.convert(location, scope, None, 0)?;
-        if let (Some(position), Some(own)) = (position, self.state.subprogram) {
+        let position = self.convert(location, scope, self.state.outlined_at, 0)?;
+        if let (Some(position), Some(own), None) = (position, self.state.subprogram, self.state.outlined_at) {
             let is_own = self.state.place(position).outermost == identity(self.ctx, own);
             ensure!(
                 is_own,

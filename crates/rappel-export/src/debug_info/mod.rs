@@ -46,11 +46,53 @@ pub(crate) fn enter_function(cx: &mut Export, is_definition: bool) -> Result<()>
     Ok(())
 }
 
+/// The subprogram for a function that is made of a region of the op in hand, unless the op has one of its own or the
+/// function in hand has none.
+pub(crate) fn outlined_scope(cx: &mut Export) -> Result<Option<Attr>> {
+    let Some(outer) = cx.caches.debug.subprogram.filter(|_| !has_own_subprogram(cx.op)) else { return Ok(None) };
+    // The function in hand may call the new one, and LLVM must have a place to inline that at.
+    if cx.function.location.is_none() {
+        let position = cx.debug_info(cx.op.loc()).somewhere_in(outer)?;
+        cx.function.location = Some(cx.caches.debug.place(position).location);
+    }
+    let line = cx.function.location.map_or(0, |location| location.line);
+    Ok(outer.get(cx.ctx).map(|outer| di::outlined_subprogram(cx.op, outer, line)))
+}
+
+/// Runs `work`, which fills an outlined function, within the subprogram from [`outlined_scope`].
+pub(crate) fn within_outlined<'a, T>(
+    cx: &mut Export<'a>,
+    subprogram: Option<Attr>,
+    work: impl FnOnce(&mut Export<'a>) -> Result<T>,
+) -> Result<T> {
+    let mut start = None;
+    if let Some((attr, di::Subprogram { scope_line, .. })) = subprogram.and_then(|attr| Some((attr, attr.get(cx.ctx)?)))
+    {
+        let mut debug = cx.debug_info(cx.op.loc());
+        let (node, position) = (debug.root(attr, User::Function), debug.position(scope_line, 0, attr, None)?);
+        cx.function.header.attachments.push(("dbg", node));
+        cx.function.location = Some(cx.caches.debug.place(position).location);
+        start = Some(position);
+    }
+    let outer = std::mem::replace(&mut cx.caches.debug.outlined_at, start);
+    let outcome = work(cx);
+    cx.caches.debug.outlined_at = outer;
+    outcome
+}
+
+/// Whether the op's location is that of the function which its region becomes.
+fn has_own_subprogram(op: OpRef) -> bool {
+    op.has(Trait::Isolated) && di::subprogram_of(op.ctx, op.loc()).is_some()
+}
+
 /// Runs `work` within the subprogram in the location of the op in hand, if that has one. The op's region has been outlined.
 pub(crate) fn within_own_subprogram<'a>(
     cx: &mut Export<'a>,
     work: impl FnOnce(&mut Export<'a>) -> Result<()>,
 ) -> Result<()> {
+    if !has_own_subprogram(cx.op) {
+        return work(cx);
+    }
     let outer = (cx.caches.debug.subprogram, std::mem::take(&mut cx.caches.debug.parameters));
     let outcome = enter_function(cx, true).and_then(|()| work(cx));
     (cx.caches.debug.subprogram, cx.caches.debug.parameters) = outer;
@@ -73,20 +115,17 @@ pub(crate) fn locate(cx: &mut Export) -> Result<()> {
 fn find_location(cx: &mut Export) -> Result<()> {
     let (loc, source) = (cx.op.loc(), &cx.exporter.module.source);
     let mut position = match cx.caches.debug.subprogram {
-        // The location is that of the function which the op's region becomes.
-        Some(scope) if cx.op.has(Trait::Isolated) && di::subprogram_of(cx.ctx, loc).is_some() => {
-            Some(cx.debug_info(loc).position(0, 0, scope, None)?)
-        }
+        Some(scope) if has_own_subprogram(cx.op) => Some(cx.debug_info(loc).somewhere_in(scope)?),
         None if cx.op.has(Trait::Isolated) => None,
         _ => cx.debug_info(loc).own_position(source)?,
     };
-    // LLVM must have a place to inline a call at. Line 0 stands for none in particular.
+    // LLVM must have a place to inline a call at.
     if let (None, Some(scope)) = (position, cx.caches.debug.subprogram)
         && (cx.op.is::<llvm::Call>() || cx.op.is::<llvm::Invoke>())
         && let Some(callee) = cx.op.attr("callee").and_then(|name| cx.lookup(name.as_flat_symbol(cx.ctx)?))
         && di::subprogram_of(cx.ctx, callee.loc()).and_then(|own| own.get(cx.ctx)).is_some_and(rules::is_definition)
     {
-        position = Some(cx.debug_info(loc).position(0, 0, scope, None)?);
+        position = Some(cx.debug_info(loc).somewhere_in(scope)?);
     }
     cx.caches.debug.current = position;
     cx.function.location = position.map(|position| cx.caches.debug.place(position).location);

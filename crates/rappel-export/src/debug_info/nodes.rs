@@ -1,12 +1,12 @@
 //! The fields of the LLVM node that each `#llvm.di_*` attribute becomes.
 
-use crate::ll::{Metadata, NodeSpec, Sink};
 use rappel_core::prelude::*;
 use rappel_dialects::llvm::debug_info as di;
 use rappel_dialects::llvm::debug_info::dwarf::{self, EmissionKind, Vocabulary};
 
 use super::graph::Graph;
 use super::{column_or_zero, expression, rules};
+use crate::ll::{Metadata, NodeSpec, Sink};
 
 /// `DIFlagStaticMember`. In DWARF 5 such a member has the tag of a variable, and LLVM insists on the flag.
 const STATIC_MEMBER: u32 = 1 << 12;

@@ -23,20 +23,27 @@ impl<'a> Export<'a> {
 
     /// Adds another function to the unit. `fill` finds it in [`Export::function`] with no parameters and no blocks.
     /// It must [bind](Export::bind) the values that the function captures, which lasts until it returns.
+    /// If the function in hand has debug information, the new one gets its own.
     pub fn outline<T>(
         &mut self,
         name: ll::Symbol,
         result: ll::Type,
         fill: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
+        let scope = debug_info::outlined_scope(self)?;
         let (outer, outer_replaced) = (std::mem::take(self.function), self.replaced.replace(Vec::new()));
         self.reset_function(name, result);
-        let outcome = fill(self);
+        let outcome = debug_info::within_outlined(self, scope, fill);
         let inner = std::mem::replace(self.function, outer);
         for (value, old) in std::mem::replace(&mut self.replaced, outer_replaced).into_iter().flatten().rev() {
             self.caches.maps[0].values[value.index()] = old;
         }
         outcome.inspect(|_| self.fragment.add_function(inner))
+    }
+
+    /// Whether [`Export::function`] is one that [`Export::outline`] makes.
+    pub(crate) fn is_outlining(&self) -> bool {
+        self.replaced.is_some()
     }
 
     /// Runs `work` with another op in hand, which may be one that [`Export::lookup`] found, to export its regions.

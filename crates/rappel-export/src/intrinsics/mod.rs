@@ -11,8 +11,8 @@ mod targets;
 use rappel_core::prelude::*;
 use rappel_dialects::llvm::{self, intrinsics};
 
-pub(crate) use self::signature::Intrinsic;
-use crate::ops::calls::bundles;
+use self::signature::Intrinsic;
+use crate::ops::calls::{bundles, refuse_constant_tiles};
 use crate::ops::{fast_math, given_alignment, stack};
 use crate::{Export, Hooks, Operands, ll, metadata};
 
@@ -96,8 +96,10 @@ fn convert(cx: &mut Export, intrinsic: &'static Intrinsic) -> Result<()> {
             site.values.push(ll::Value::Poison(cx.result_type()?));
             site.types.push(op.result_types()[0]);
         }
-    } else if intrinsic.name.starts_with("lifetime.") && stack::unlike(cx, site.values[0].ty())?.is_some() {
-        // LLVM takes this hint only for a slot itself, and the operand is a cast of one.
+    } else if intrinsic.name.starts_with("lifetime.")
+        && (cx.is_outlining() || stack::unlike(cx, site.values[0].ty())?.is_some())
+    {
+        // LLVM takes this hint only for a slot of the function itself, not for a captured address or a cast.
         return Ok(());
     } else if op.is::<intrinsics::MatrixColumnMajorLoad>() || op.is::<intrinsics::MatrixColumnMajorStore>() {
         let element = cx.ty(op.result_types().first().unwrap_or(&site.types[0]).lane(ctx))?;
@@ -160,8 +162,8 @@ fn call_by_name(cx: &mut Export, op: llvm::CallIntrinsic) -> Result<()> {
 /// Checks an `llvm.call` of a function that is declared under the name of an intrinsic.
 #[inline]
 pub(crate) fn check_plain_call(cx: &mut Export, op: llvm::Call) -> Result<()> {
-    let stem = op.callee.and_then(|name| str::from_utf8(name.bytes(cx.ctx).strip_prefix(b"llvm.")?).ok());
-    let Some((name, stem)) = op.callee.zip(stem) else { return Ok(()) };
+    let Some(name) = op.callee.filter(|name| name.bytes(cx.ctx).starts_with(b"llvm.")) else { return Ok(()) };
+    let stem = &name.text(cx.ctx)["llvm.".len()..];
     let site = Site {
         bundles: &bundles(cx, op.bundle_tags, op.bundle_sizes, op.bundle_operands),
         argument_attributes: cx.each_parameter_attributes(op.arg_attrs)?,
@@ -245,7 +247,7 @@ impl Site<'_> {
     fn call(&self, cx: &mut Export, intrinsic: &'static Intrinsic) -> Result<()> {
         let Callee { name, signature, result } = self.callee(cx, intrinsic)?;
         rules::check(cx, intrinsic, self, result)?;
-        crate::ops::calls::refuse_constant_tiles(cx, &self.values)?;
+        refuse_constant_tiles(cx, &self.values)?;
         let callee = cx.declare(name, signature);
         let value = self.emit(cx, callee, result, intrinsic.is_variadic.then_some(signature));
         // As in MLIR, an op may misstate a result that nothing uses.

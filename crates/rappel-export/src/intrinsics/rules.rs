@@ -166,14 +166,8 @@ fn escapes_static_slots(call: &Call) -> Result<()> {
 fn copies_aligned_elements(call: &Call) -> Result<()> {
     let (llvm, size) = (call.cx.llvm, call.number(3));
     require(size.is_power_of_two(), "the element size must be a power of two")?;
-    let is_enough =
-        |attribute: &ll::Attribute| matches!(*attribute, ll::Attribute::Int("align", bytes) if bytes >= size);
-    let is_aligned = |index| {
-        call.site
-            .argument_attributes
-            .get(index)
-            .is_some_and(|set: &ll::Attributes| set.items(llvm).iter().any(is_enough))
-    };
+    let is_enough = |attribute| matches!(attribute, ll::Attribute::Int("align", bytes) if bytes >= size);
+    let is_aligned = |index| call.has_attribute(index, is_enough);
     let mut pointers = (0..2).filter(|&index| call.ty(index).address_space(llvm).is_some());
     require(pointers.all(is_aligned), "each pointer must have an `llvm.align` of at least the element size")
 }
@@ -261,7 +255,12 @@ impl<'a> Call<'a> {
         let (llvm, tag) = (self.cx.llvm, self.cx.llvm.bytes(tag));
         let is_pointer = |value: &ll::Value| value.ty().address_space(llvm).is_some();
         let is_integer = |value: &ll::Value| value.ty().integer_width(llvm).is_some();
-        let is_located = |most| matches!(operands, [address, rest @ ..] if is_pointer(address) && (1..=most).contains(&rest.len()) && rest.iter().all(is_integer));
+        let is_located = |most| match operands {
+            [address, numbers @ ..] => {
+                is_pointer(address) && (1..=most).contains(&numbers.len()) && numbers.iter().all(is_integer)
+            }
+            [] => false,
+        };
         let (fits, wanted) = match (tag, ll::Attribute::lookup(tag)) {
             (b"ignore", _) => (true, ""),
             (b"separate_storage", _) => (operands.len() == 2 && operands.iter().all(is_pointer), "two pointers"),

@@ -20,7 +20,7 @@ use rappel_dialects::llvm;
 use super::rules::{self, Check};
 use super::table::SIGNATURES;
 
-pub(crate) struct Intrinsic {
+pub(super) struct Intrinsic {
     /// Without `llvm.`.
     pub name: String,
     results: Vec<Item>,
@@ -72,7 +72,7 @@ fn element(ctx: &Context, ty: Type) -> Type {
 }
 
 /// The types that the variables of a signature stand for.
-pub(crate) type Overloads = SmallVec<[Type; 3]>;
+type Overloads = SmallVec<[Type; 3]>;
 
 impl Intrinsic {
     /// The intrinsic of just this name, which has no `llvm.` and no types.

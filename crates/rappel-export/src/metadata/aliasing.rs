@@ -1,10 +1,11 @@
 //! What an access says about the memory that it touches: access groups, alias scopes and types.
 
-use crate::ll::{self, Metadata, Node, NodeSpec, Value};
 use rappel_core::prelude::*;
 use rappel_dialects::llvm::metadata::{
     AliasScope, AliasScopeDomain, TbaaMember, TbaaRoot, TbaaTag, TbaaTypeDescriptor,
 };
+
+use crate::ll::{self, Metadata, Node, NodeSpec, Value};
 
 /// The nodes that a thread has converted. All threads give an attribute the same node.
 #[derive(Default)]

@@ -1,6 +1,5 @@
 //! Loop annotations, as the lists of hints that `!llvm.loop` holds.
 
-use crate::ll::{Metadata, Node, NodeSpec, Value};
 use rappel_core::prelude::*;
 use rappel_dialects::llvm::metadata::loops::*;
 
@@ -25,6 +24,8 @@ enum Hint {
 }
 
 use self::Hint::*;
+
+use crate::ll::{Metadata, Node, NodeSpec, Value};
 
 /// For each attribute within an annotation: the start of its hints' names, and a hint for each parameter.
 #[rustfmt::skip]

@@ -21,17 +21,25 @@ fn linker_options(cx: &mut Export, op: llvm::LinkerOptions) -> Result<()> {
     Ok(())
 }
 
-/// An attribute of the module that is a list of strings, or one string.
+/// The llvm dialect's attributes on the module. Each is a list of strings, or one string.
 pub(crate) fn amend(cx: &mut Export, NamedAttr { name, value }: NamedAttr) -> Result<()> {
     let (ctx, llvm) = (cx.ctx, cx.llvm);
     let list = match name.bytes(ctx) {
         b"llvm.ident" | b"llvm.commandline" => cx.string(name),
         b"llvm.dependent_libraries" => llvm.string("llvm.dependent-libraries"),
+        b"llvm.module_asm" => return add_assembly(cx, value),
         _ => return Ok(()),
     };
     let items = value.get::<llvm::DependentLibraries>(ctx).map(|list| list.libraries).or(value.as_array(ctx));
     let Some(texts) = strings(ctx, items.unwrap_or(&[value])) else { bail!("`{}` must hold strings", name.text(ctx)) };
     texts.into_iter().for_each(|text| cx.fragment.add_named_metadata(list, llvm.tuple(&[text])));
+    Ok(())
+}
+
+fn add_assembly(cx: &mut Export, lines: Attr) -> Result<()> {
+    let lines = lines.as_array(cx.ctx).and_then(|lines| lines.iter().map(|line| line.as_string()).collect());
+    let lines: Vec<_> = lines.ok_or_else(|| Error::new("`llvm.module_asm` must be an array of strings"))?;
+    lines.into_iter().for_each(|line| cx.fragment.add_assembly(cx.llvm, line.bytes(cx.ctx)));
     Ok(())
 }
 
@@ -97,13 +105,12 @@ pub(crate) fn complete(cx: &mut Export) -> Result<()> {
     // LLVM drops the debug information of a module that does not state its version.
     for (key, value, is_wanted) in [("Debug Info Version", 3, true), ("CodeView", 1, wants_code_view)] {
         if is_wanted && !cx.has_module_flag(key) {
-            cx.fragment.add_module_flag(
-                cx.llvm,
-                FlagBehavior::Warning as i32,
-                key.as_bytes(),
-                ll::Value::i32(value).into(),
-            );
+            add_number_flag(cx, FlagBehavior::Warning, key, value);
         }
     }
     Ok(())
+}
+
+pub(crate) fn add_number_flag(cx: &mut Export, behavior: FlagBehavior, key: &str, number: u32) {
+    cx.fragment.add_module_flag(cx.llvm, behavior as i32, key.as_bytes(), ll::Value::i32(number as i32).into());
 }

@@ -4,7 +4,7 @@ use rappel_core::prelude::*;
 use rappel_dialects::llvm;
 use rappel_dialects::omp::{self, MemoryOrder};
 
-use super::build::{address, branch, call, cast, inline, load, store};
+use super::build::{address, alignment_of, branch, call, cast, inline, load, size_of, store};
 use crate::Export;
 use crate::ll::{Access, CastOp, Flags, Operation, Ordering, RmwOp, Type, Value};
 
@@ -32,9 +32,9 @@ impl Variable {
         };
         let is_native =
             matches!(ty.number_width(cx.llvm), Some(8 | 16 | 32 | 64)) || ty.address_space(cx.llvm).is_some();
-        let alignment = super::build::size_of(cx, ty)?;
+        let alignment = size_of(cx, ty)?;
         // On 32-bit x86, say, nothing aligns a `double` to its size.
-        let is_aligned = super::build::alignment_of(cx, ty) >= alignment;
+        let is_aligned = alignment_of(cx, ty) >= alignment;
         let access = (is_native && is_aligned).then_some(Access { alignment, ordering, ..default() });
         Ok(Self { address: address(cx, op.operands()[0])?, ty, access })
     }

@@ -107,6 +107,14 @@ pub(super) fn barrier(cx: &mut Export, thread: Thread, ends_cancellable: bool) {
     }
 }
 
+/// Goes before a construct for which the runtime counts on the whole team. A thread that has cancelled the team never comes
+/// to it, so either all leave here or none does.
+pub(super) fn gather_team(cx: &mut Export, thread: Thread) {
+    if team_exit(cx).is_some() {
+        barrier(cx, thread, false);
+    }
+}
+
 /// libomp's number.
 fn number(kind: Cancelled) -> Value {
     Value::i32(match kind {

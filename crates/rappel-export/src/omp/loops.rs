@@ -1,13 +1,13 @@
 //! The constructs that wrap a loop nest. Each narrows the range of rounds that a thread runs.
 
 use rappel_core::prelude::*;
-use rappel_dialects::omp::{self, Schedule, ScheduleModifier};
+use rappel_dialects::omp::{self, Schedule, ScheduleModifier, nest_within};
 
 use super::build::{
     Shared, Thread, at_least_one, binary, branch, call, ceil_div, compare, inline, least, load, resize, slot, store,
     when,
 };
-use super::cancellation::{barrier, leavable, may_be_left};
+use super::cancellation::{barrier, gather_team, leavable, may_be_left};
 use super::doacross;
 use super::linear::Linear;
 use super::nest::{Loop, Nest, Rounds, Work, loops_of};
@@ -19,21 +19,29 @@ use crate::ll::{self, IntPredicate, Type, Value};
 // libomp's numbers for schedules.
 const STATIC_CHUNKED: i32 = 33;
 const STATIC: i32 = 34;
+const DYNAMIC: i32 = 35;
+const GUIDED: i32 = 36;
+const RUNTIME: i32 = 37;
+const AUTO: i32 = 38;
+/// It is added to one of those.
 const ORDERED: i32 = 32;
 const MONOTONIC: i32 = 1 << 29;
 const NONMONOTONIC: i32 = 1 << 30;
 
-/// The rounds of the task in hand, in an `omp.taskloop`.
-pub(super) struct TaskRounds(pub Rounds);
-
-pub(super) fn nest_within(wrapper: OpRef<'_>) -> OpRef<'_> {
-    let mut within = std::iter::successors(Some(wrapper), |op| op.children().next());
-    within.find(|op| op.is::<omp::LoopNest>()).expect("a verified wrapper holds a nest")
+/// What the task in hand is given, in an `omp.taskloop`.
+#[derive(Clone)]
+pub(super) struct TaskShare {
+    pub rounds: Rounds,
+    /// The first values of the linear variables from outside the construct.
+    pub starts: HashMap<rappel_core::ir::Value, Value>,
 }
 
 pub(super) fn wsloop(cx: &mut Export) -> Result<()> {
     let (op, thread) = (cx.op.view::<omp::Wsloop>(), Thread::current(cx));
     ensure!(op.schedule != Some(Schedule::Distribute), "the schedule `distribute` is not supported");
+    if schedule_number(op) != STATIC || op.ordered.is_some() {
+        gather_team(cx, thread);
+    }
     with_variables(cx, Some(thread), |cx, arguments| cx.region(op.body, arguments))?;
     if !op.nowait {
         barrier(cx, thread, may_be_left(nest_within(cx.op)));
@@ -49,7 +57,9 @@ pub(super) fn wrapper(cx: &mut Export) -> Result<()> {
 /// The constructs around the nest say how it runs.
 pub(super) fn nest(cx: &mut Export) -> Result<()> {
     let (op, here) = (cx.op.view::<omp::LoopNest>(), cx.op);
-    let (loops, linear) = (loops_of(cx, op)?, Linear::all(cx)?);
+    let outermost = omp::wrappers(here).last().expect("a verified nest is wrapped");
+    let of_task = cx.state::<TaskShare>().filter(|_| outermost.is::<omp::Taskloop>()).cloned();
+    let (loops, linear) = (loops_of(cx, op)?, Linear::all(cx, of_task.as_ref().map(|task| &task.starts))?);
     let (mut nest, outer) = Nest::of(cx, op, &loops)?;
     let hints = omp::wrappers(here).find_map(OpRef::get).and_then(|simd| vector_hints(cx, simd));
     let team = omp::wrappers(here).find_map(OpRef::get::<omp::Wsloop>).map(|wsloop| (wsloop, Thread::current(cx)));
@@ -75,14 +85,16 @@ pub(super) fn nest(cx: &mut Export) -> Result<()> {
         None => run(cx, rounds),
     };
     let waiting = team.and_then(|(wsloop, thread)| Some((thread, wsloop.ordered.filter(|&depth| depth > 0)?)));
-    waiting.map_or(Ok(()), |(thread, depth)| doacross::start(cx, thread, &loops, depth))?;
-    let outermost = omp::wrappers(here).last().unwrap_or(here);
-    let of_task = cx.state::<TaskRounds>().filter(|_| outermost.is::<omp::Taskloop>()).map(|task| task.0);
+    if let Some((thread, depth)) = waiting {
+        doacross::start(cx, thread, &loops, depth)?;
+    }
     match outermost.get::<omp::Distribute>() {
         Some(distribute) => share_among_teams(cx, distribute, outer.whole.rounds, run)?,
-        None => run(cx, of_task.unwrap_or(outer.whole.all()))?,
+        None => run(cx, of_task.map_or(outer.whole.all(), |task| task.rounds))?,
     }
-    waiting.inspect(|(thread, _)| thread.call(cx, "__kmpc_doacross_fini", &[]));
+    if let Some((thread, _)) = waiting {
+        thread.call(cx, "__kmpc_doacross_fini", &[]);
+    }
     Ok(())
 }
 
@@ -160,10 +172,10 @@ fn vector_hints(cx: &Export, op: omp::Simd) -> Option<ll::Node> {
 
 fn schedule_number(op: omp::Wsloop) -> i32 {
     let kind = match op.schedule {
-        Some(Schedule::Dynamic) => 35,
-        Some(Schedule::Guided) => 36,
-        Some(Schedule::Runtime) => 37,
-        Some(Schedule::Auto) => 38,
+        Some(Schedule::Dynamic) => DYNAMIC,
+        Some(Schedule::Guided) => GUIDED,
+        Some(Schedule::Runtime) => RUNTIME,
+        Some(Schedule::Auto) => AUTO,
         _ if op.chunk.is_some() => STATIC_CHUNKED,
         _ => STATIC,
     };

@@ -1,4 +1,4 @@
-//! The `omp` dialect, as calls into LLVM's libomp. It uses only what a user's hooks can.
+//! The `omp` dialect, as calls into LLVM's libomp.
 
 mod atomics;
 mod build;
@@ -50,6 +50,8 @@ pub(crate) fn register(hooks: &mut Hooks) {
         (omp::TargetUpdate::DEF, target::transfer),
         (omp::MapInfo::DEF, target::map_info),
         (omp::MapBounds::DEF, give_handle),
+        (omp::TargetAllocMem::DEF, target::allocate),
+        (omp::TargetFreeMem::DEF, target::free),
         (omp::Task::DEF, tasks::task),
         (omp::Taskgroup::DEF, tasks::taskgroup),
         (omp::Taskwait::DEF, tasks::taskwait),
@@ -73,6 +75,9 @@ pub(crate) fn register(hooks: &mut Hooks) {
     for def in [omp::Private::DEF, omp::DeclareReduction::DEF, omp::CriticalDeclare::DEF, omp::DeclareMapper::DEF] {
         hooks.add_for(def, |cx| cx.require_module_level());
     }
+    for (def, instead) in UNSUPPORTED_OPS {
+        hooks.add_for(def, move |_| bail!("this op is not supported: {instead}"));
+    }
     hooks.add_for(omp::Terminator::DEF, build::leave_region);
     hooks.add_for(omp::Yield::DEF, build::leave_region);
     hooks.amend("omp", module::amend);
@@ -83,6 +88,15 @@ fn give_handle(cx: &mut Export) -> Result<()> {
     cx.set_result(ll::Value::bool(false));
     Ok(())
 }
+
+/// Each op that has no export, and what can take its place.
+const UNSUPPORTED_OPS: [(&OpDef, &str); 5] = [
+    (omp::Loop::DEF, "use `omp.wsloop`, `omp.distribute` or `omp.simd`"),
+    (omp::Workshare::DEF, "use `omp.wsloop` and `omp.single`"),
+    (omp::Workdistribute::DEF, "use `omp.distribute`"),
+    (omp::Scan::DEF, "use an `omp.ordered.region`"),
+    (omp::AllocateDir::DEF, "call `omp_alloc`"),
+];
 
 /// Each clause that has no export, by the name of its operands.
 const UNSUPPORTED_CLAUSES: [(&str, &str); 3] =

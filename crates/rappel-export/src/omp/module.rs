@@ -1,8 +1,10 @@
 //! The dialect's attributes on the module.
 
 use rappel_core::prelude::*;
-use rappel_dialects::{llvm, omp};
+use rappel_dialects::llvm::FlagBehavior;
+use rappel_dialects::omp;
 
+use crate::metadata::module::add_number_flag;
 use crate::{Amendment, Export, ll};
 
 /// The others only bear on offloading, whose constructs are refused where they stand.
@@ -13,7 +15,7 @@ pub(super) fn amend(cx: &mut Export, amendment: Amendment) -> Result<()> {
         _ if !cx.is_root() => {}
         b"omp.version" => {
             let omp::Version { version } = value.get(ctx).ok_or_else(|| expected("a `#omp.version`"))?;
-            add_flag(cx, "openmp", version);
+            add_number_flag(cx, FlagBehavior::Max, "openmp", version);
         }
         b"omp.flags" => add_device_settings(cx, value.get(ctx).ok_or_else(|| expected("a `#omp.flags`"))?),
         b"omp.requires" => {
@@ -25,17 +27,8 @@ pub(super) fn amend(cx: &mut Export, amendment: Amendment) -> Result<()> {
     Ok(())
 }
 
-fn add_flag(cx: &mut Export, key: &str, version: u32) {
-    cx.fragment.add_module_flag(
-        cx.llvm,
-        llvm::FlagBehavior::Max as i32,
-        key.as_bytes(),
-        ll::Value::i32(version as i32).into(),
-    );
-}
-
 fn add_device_settings(cx: &mut Export, flags: omp::Flags) {
-    add_flag(cx, "openmp-device", flags.openmp_device_version);
+    add_number_flag(cx, FlagBehavior::Max, "openmp-device", flags.openmp_device_version);
     let settings = [
         ("debug_kind", flags.debug_kind),
         ("assume_teams_oversubscription", flags.assume_teams_oversubscription.into()),

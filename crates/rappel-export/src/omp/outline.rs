@@ -15,17 +15,9 @@ pub(super) struct Captures {
 impl Captures {
     /// Finds what `region` uses from outside. The values `also` are captured whether it uses them or not.
     pub fn of(cx: &Export, region: Region, also: impl IntoIterator<Item = Value>) -> Result<Self> {
-        let (body, mut values) = (cx.body, Vec::from_iter(also));
-        let mut inside: HashSet<Block> = body.blocks(region).collect();
-        for block in body.blocks(region) {
-            body.walk(block, &mut |op| {
-                inside.extend(body.regions(op).iter().flat_map(|&region| body.blocks(region)));
-                values.extend(body.operands(op));
-            });
-        }
-        let mut seen = HashSet::new();
-        let is_outside = |value| body.defining_block(value).is_none_or(|block| !inside.contains(&block));
-        values.retain(|&value| is_outside(value) && seen.insert(value) && cx.value(value).is_local());
+        let used = cx.body.captures(region).into_iter().map(|(op, place)| cx.body.operands(op)[place]);
+        let (mut values, mut seen): (Vec<_>, _) = (also.into_iter().chain(used).collect(), HashSet::new());
+        values.retain(|&value| seen.insert(value) && cx.value(value).is_local());
         let ty = cx.llvm.struct_type(&types_of(&cx.values(&values)));
         size_of(cx, ty).map(|_| Self { values, ty })
     }
@@ -41,7 +33,7 @@ impl Captures {
     pub fn bind(&self, cx: &mut Export, address: ll::Value) {
         for (index, &value) in self.values.iter().enumerate() {
             let address = field(cx, self.ty, address, 0, index);
-            let copy = load(cx, self.ty.part(cx.llvm, index as u64).unwrap_or_default(), address);
+            let copy = load(cx, self.ty.part(cx.llvm, index as u64).expect("each value has a field"), address);
             cx.bind(value, copy);
         }
     }

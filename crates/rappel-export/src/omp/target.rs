@@ -3,9 +3,12 @@
 use rappel_core::prelude::*;
 use rappel_dialects::omp::{self, CaptureKind, MapFlags};
 
-use super::build::{Thread, address, inline, load, resize, slot, store};
+use super::build::{
+    Thread, address, binary, call, cast, inline, load, resize, size_constant, size_of, size_type, slot, store,
+};
 use super::tasks::{Launch, Tasks, dependences};
 use crate::debug_info::within_own_subprogram;
+use crate::ll::{BinaryOp, CastOp};
 use crate::{Export, ll};
 
 fn check_no_devices(cx: &Export) -> Result<()> {
@@ -68,6 +71,27 @@ pub(super) fn transfer(cx: &mut Export) -> Result<()> {
     if let Some(depends) = dependences(cx, op.depend, op.depend_kinds)? {
         Thread::current(cx).call(cx, "__kmpc_omp_wait_deps", &depends);
     }
+    Ok(())
+}
+
+/// The host's memory is the heap, as it is to `omp_target_alloc`, which libomp lacks.
+pub(super) fn allocate(cx: &mut Export) -> Result<()> {
+    let op: omp::TargetAllocMem = cx.op.view();
+    check_no_devices(cx)?;
+    let element = cx.ty(op.element)?;
+    let mut size = size_constant(cx, size_of(cx, element)?);
+    for &count in op.lengths.iter().chain(op.shape) {
+        let count = resize(cx, cx.value(count), size_type(cx));
+        size = binary(cx, BinaryOp::Mul, size, count);
+    }
+    let memory = call(cx, "malloc", &[size], ll::Type::PTR);
+    cx.emit_with(ll::Operation::Cast(CastOp::PtrToInt), ll::Flags::NONE, &[memory])
+}
+
+pub(super) fn free(cx: &mut Export) -> Result<()> {
+    check_no_devices(cx)?;
+    let memory = cast(cx, CastOp::IntToPtr, cx.value(cx.op.view::<omp::TargetFreeMem>().memory), ll::Type::PTR);
+    call(cx, "free", &[memory], ll::Type::VOID);
     Ok(())
 }
 

@@ -3,8 +3,9 @@
 use rappel_core::prelude::*;
 use rappel_dialects::omp;
 
-use super::build::{Thread, at_least_one, binary, cast, ceil_div, compare, least, resize};
-use super::loops::{TaskRounds, nest_within};
+use super::build::{Thread, at_least_one, binary, cast, ceil_div, compare, least, resize, types_of};
+use super::linear::Listed;
+use super::loops::TaskShare;
 use super::nest::{Loop, Nest, Rounds, loops_of};
 use super::tasks::{Launch, Tasks, in_group};
 use super::variables::with_reductions;
@@ -16,16 +17,21 @@ use crate::ll::{CastOp, IntPredicate, Type, Value};
 const TASKS_FOR_A_THREAD: i64 = 10;
 
 pub(super) fn taskloop(cx: &mut Export) -> Result<()> {
-    let (op, nest) = (cx.op.view::<omp::Taskloop>(), nest_within(cx.op).view());
-    let is_linear = |inner: OpRef| inner.get::<omp::Simd>().is_some_and(|simd| !simd.linear.is_empty());
-    ensure!(!cx.op.children().any(is_linear), "the `linear` clause is not supported in a loop of tasks");
-    let tasks = Tasks::new(cx, op.reduction.iter().copied(), &[Type::I64; 2], |cx, range, privates| {
+    let (op, nest) = (cx.op.view::<omp::Taskloop>(), omp::nest_within(cx.op));
+    // The last task may hand back a linear variable before another starts, so each is given its first value.
+    let mut linear = Listed::all(nest);
+    linear.retain(|variable| cx.body.defining_block(variable.name) != cx.body.entry(op.body));
+    let starts = linear.iter().map(|variable| variable.read(cx)).collect::<Result<Vec<_>>>()?;
+    let parameters = [vec![Type::I64; 2], types_of(&starts)].concat();
+    let tasks = Tasks::new(cx, op.reduction.iter().copied(), &parameters, |cx, given, privates| {
+        let starts = linear.iter().zip(&given[2..]).map(|(variable, &start)| (variable.name, start)).collect();
         let team = (!op.reduction.is_empty()).then(|| Thread::current(cx));
         with_reductions(cx, team, |cx, partials| {
             let region = |cx: &mut Export| cx.region(op.body, &[privates, partials].concat());
-            cx.with_state(TaskRounds([range[0], range[1]]), region).map(drop)
+            cx.with_state(TaskShare { rounds: [given[0], given[1]], starts }, region).map(drop)
         })
     })?;
+    let nest = nest.view();
     let (thread, loops) = (Thread::current(cx), loops_of(cx, nest)?);
     let rounds = Nest::of(cx, nest, &loops)?.1.whole.rounds;
     let split = Split::new(cx, thread, op, rounds);
@@ -35,7 +41,7 @@ pub(super) fn taskloop(cx: &mut Export) -> Result<()> {
         let each = Loop::counting(split.tasks);
         each.run(cx, each.all(), None, &mut |cx, task| {
             let range = split.range(cx, task.number);
-            tasks.launch(cx, thread, launch, &range)
+            tasks.launch(cx, thread, launch, &[&range[..], &starts].concat())
         })
     };
     if op.nogroup { make(cx) } else { in_group(cx, thread, make) }

@@ -4,7 +4,7 @@ use rappel_core::prelude::*;
 use rappel_dialects::omp::{self, ProcBind};
 
 use super::build::{Shared, Thread, address, as_in_c, ident, inline, load, resize, select, size_constant, slot, when};
-use super::cancellation::{barrier, leavable, leavable_team, may_be_left};
+use super::cancellation::{barrier, gather_team, leavable, leavable_team, may_be_left};
 use super::loops::share_evenly;
 use super::nest::{Loop, Round};
 use super::outline::{Captures, outline};
@@ -22,6 +22,7 @@ pub(super) fn parallel(cx: &mut Export) -> Result<()> {
         thread.call(cx, "__kmpc_push_num_threads", &[count]);
     }
     if let Some(policy) = op.proc_bind {
+        // libomp's `kmp_proc_bind_t`.
         let number = match policy {
             ProcBind::Primary | ProcBind::Master => 2,
             ProcBind::Close => 3,
@@ -110,12 +111,15 @@ pub(super) fn sections(cx: &mut Export) -> Result<()> {
 }
 
 pub(super) fn section(cx: &mut Export) -> Result<()> {
-    let outer = cx.op.parent().map_or(&[][..], |sections| cx.body.region_arguments(sections.regions()[0]));
-    inline(cx, cx.op.regions()[0], &cx.values(outer)).map(drop)
+    let sections = cx.op.parent().expect("a verified section is in `omp.sections`");
+    inline(cx, cx.op.regions()[0], &cx.values(cx.body.region_arguments(sections.regions()[0]))).map(drop)
 }
 
 pub(super) fn single(cx: &mut Export) -> Result<()> {
     let (op, thread) = (cx.op.view::<omp::Single>(), Thread::current(cx));
+    if !op.copyprivate.is_empty() {
+        gather_team(cx, thread);
+    }
     let is_chosen = thread.ask(cx, "__kmpc_single", &[], Type::I32);
     when(cx, is_chosen, |cx| {
         with_variables(cx, None, |cx, arguments| inline(cx, op.body, arguments).map(drop))?;

@@ -107,8 +107,7 @@ pub(crate) fn bundles(
     sizes: &[i32],
     operands: &[Value],
 ) -> Vec<(ll::Str, Vec<ll::Value>)> {
-    let tags = tags.unwrap_or_default().iter().map(|tag| cx.string(tag.as_string().unwrap_or_default()));
-    tags.zip(llvm::split_by_sizes(operands, sizes).map(|values| cx.values(values).into_vec())).collect()
+    llvm::bundles(operands, sizes, tags).map(|(tag, values)| (cx.string(tag), cx.values(values).into_vec())).collect()
 }
 
 fn callee_and_arguments(cx: &mut Export, callee: Option<Name>, operands: &[Value]) -> Result<(ll::Value, Operands)> {

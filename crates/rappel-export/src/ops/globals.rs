@@ -5,7 +5,7 @@ use rappel_dialects::llvm;
 
 use super::given_alignment;
 use crate::driver::spellable;
-use crate::{Export, Hooks, RAW_DATA, attributes, ll};
+use crate::{Export, Hooks, attributes, ll};
 
 /// Smaller data keeps its type even where it need not, for people to read.
 const LEAST_RAW_BYTES: u64 = (64 << 10) + 1;
@@ -70,7 +70,7 @@ fn variable(cx: &mut Export, op: llvm::Global) -> Result<()> {
     };
     let has_region = cx.body.entry(op.initializer).is_some();
     // Readers want the type, and LLVM's own lists need it. A code generator takes bytes much faster.
-    let is_asked = cx.llvm.target.purpose.is_for_code() || cx.op.attr(RAW_DATA).is_some();
+    let is_asked = cx.llvm.target.purpose.is_for_code() || cx.op.attr(llvm::RAW_DATA).is_some();
     let may_be_bytes = is_asked && op.linkage != llvm::Linkage::Appending && op.sym_name != Name::EMPTY;
     let size = variable.ty.size(cx.llvm).filter(|&size| may_be_bytes && size >= LEAST_RAW_BYTES);
     variable.initializer = match op.value {
@@ -84,7 +84,9 @@ fn variable(cx: &mut Export, op: llvm::Global) -> Result<()> {
         None if op.linkage == llvm::Linkage::External => ll::Initializer::None,
         None => ll::Initializer::Value(ll::Value::Undef(variable.ty)),
     };
-    size.inspect(|&size| retype_as_bytes(cx.llvm, &mut variable, size));
+    if let Some(size) = size {
+        retype_as_bytes(cx.llvm, &mut variable, size);
+    }
     cx.variable = Some(variable);
     Ok(())
 }

@@ -8,7 +8,6 @@ mod functions;
 mod globals;
 pub(crate) mod literals;
 mod memory;
-pub(crate) mod module;
 pub(crate) mod stack;
 mod values;
 
@@ -31,7 +30,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
 }
 
 fn amend(cx: &mut Export, amendment: Amendment) -> Result<()> {
-    if cx.is_root() { module::amend(cx, amendment.attribute) } else { metadata::amend(cx, amendment) }
+    if cx.is_root() { metadata::module::amend(cx, amendment.attribute) } else { metadata::amend(cx, amendment) }
 }
 
 /// The flags for an instruction that gives a value of type `ty`. Only floats can have any.

@@ -59,10 +59,6 @@ fn insert_value(cx: &mut Export, op: llvm::InsertValue) -> Result<()> {
 
 fn at_position(cx: &mut Export, operation: Operation, position: &[i64]) -> Result<()> {
     let mut operands = cx.values(cx.op.operands());
-    if let ([], &[.., whole]) = (position, &operands[..]) {
-        cx.set_result(whole);
-        return Ok(());
-    }
     ensure!(position.iter().all(|&index| u32::try_from(index).is_ok()), "a position in LLVM IR has at most 32 bits");
     operands.extend(position.iter().copied().map(ll::Value::i64));
     cx.emit_with(operation, Flags::NONE, &operands)

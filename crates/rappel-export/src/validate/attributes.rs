@@ -4,6 +4,7 @@ use rappel_core::prelude::*;
 use rappel_dialects::llvm;
 
 use super::Checker;
+use crate::attributes::{c_number, halves, is_vscale_range, key_and_value};
 
 /// A function may have only one of each list.
 const RIVALS: [&[&str]; 8] = [
@@ -62,7 +63,7 @@ pub(super) fn check_function_attributes(cx: &Checker, op: llvm::Func) -> Result<
         "`sign-return-address-key` needs `sign-return-address`"
     );
     if has("naked") {
-        let arguments = cx.op.body.region_arguments(op.body);
+        let arguments: HashSet<_> = cx.op.body.region_arguments(op.body).iter().collect();
         if let Some(user) = cx.op.children().find(|op| op.operands().iter().any(|value| arguments.contains(value))) {
             return Err(user.error("a `naked` function cannot use its arguments"));
         }
@@ -70,23 +71,8 @@ pub(super) fn check_function_attributes(cx: &Checker, op: llvm::Func) -> Result<
     Ok(())
 }
 
-/// `None` for an entry that is malformed, which the exporter reports.
-fn key_and_value(ctx: &Context, entry: Attr) -> Option<(Name, Name)> {
-    match entry.as_array(ctx) {
-        Some(&[key, value]) => key.as_string().zip(value.as_string()),
-        _ => entry.as_string().map(|key| (key, Name::EMPTY)),
-    }
-}
-
-/// A `max` of 0 is no limit.
-fn is_vscale_range(min: u32, max: u32) -> bool {
-    min.is_power_of_two() && (max == 0 || (max.is_power_of_two() && min <= max))
-}
-
 fn check_value(ctx: &Context, signature: llvm::Function, key: &[u8], value: &str) -> Result<()> {
     let is_in = |words: &[&str]| words.contains(&value);
-    // An attribute with two numbers has them in the halves of one.
-    let halves = crate::attributes::number(value).map(|number| ((number >> 32) as u32, number as u32));
     let is_valid = match key {
         b"builtin" | b"aarch64_zt0_undef" => bail!("only a call can have this attribute"),
         b"alloc-variant-zeroed" => !value.is_empty(),
@@ -109,7 +95,7 @@ fn check_value(ctx: &Context, signature: llvm::Function, key: &[u8], value: &str
         b"denormal-fp-math" | b"denormal-fp-math-f32" => {
             value.splitn(2, ',').all(|mode| ["", "ieee", "preserve-sign", "positive-zero", "dynamic"].contains(&mode))
         }
-        b"allocsize" => halves.is_none_or(|(size, count)| {
+        b"allocsize" => c_number(value).map(halves).is_none_or(|(size, count)| {
             let is_number = |index: u32| signature.inputs.get(index as usize).is_some_and(|ty| ty.is_integer(ctx));
             is_number(size) && (count == u32::MAX || is_number(count))
         }),

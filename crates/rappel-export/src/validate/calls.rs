@@ -7,7 +7,6 @@ use super::Checker;
 use super::control::check_ordinary_edge;
 use super::parameters::{Parameters, abi_attributes};
 use super::types::{check_is_plain, check_is_value};
-use crate::intrinsics::Intrinsic;
 
 pub(super) fn is_intrinsic(ctx: &Context, name: Name) -> bool {
     name.bytes(ctx).starts_with(b"llvm.")
@@ -27,20 +26,7 @@ pub(super) fn check_call(cx: &mut Checker, op: llvm::Call) -> Result<()> {
     let arguments = llvm::split_callee(op.callee, op.arguments).1;
     check_site(cx, op.callee, op.cconv, arguments, [op.arg_attrs, op.res_attrs])?;
     check_bundles(cx, llvm::bundles(op.bundle_operands, op.bundle_sizes, op.bundle_tags))?;
-    if let Some(name) = op.callee.filter(|&name| is_intrinsic(cx.ctx, name)) {
-        check_declared_intrinsic(cx, &name.text(cx.ctx), arguments)?;
-    }
     if op.tail_call == llvm::TailCallKind::MustTail { check_must_tail(cx, op, arguments) } else { Ok(()) }
-}
-
-/// A file may declare an intrinsic as a function of its own. LLVM holds the calls to the signature that it knows.
-#[cold]
-fn check_declared_intrinsic(cx: &Checker, name: &str, arguments: &[Value]) -> Result<()> {
-    let Some(intrinsic) = name.strip_prefix("llvm.").and_then(Intrinsic::called) else { return Ok(()) };
-    let (inputs, result): (Types, _) =
-        (arguments.iter().map(|&value| cx.ty(value)).collect(), cx.op.result_types().first().copied());
-    ensure!(intrinsic.resolve(cx.ctx, &inputs, result)?.1 == result, "`{name}` does not have this result in LLVM");
-    Ok(())
 }
 
 pub(super) fn check_invoke(cx: &mut Checker, op: llvm::Invoke) -> Result<()> {

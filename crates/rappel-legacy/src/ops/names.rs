@@ -95,6 +95,7 @@ pub fn standard(ctx: &Context, name: &str) -> Option<(&'static str, Version)> {
 pub fn renamed(ctx: &Context, name: &str) -> Option<(&'static str, Version)> {
     Some(match name {
         "llvm.intr.experimental.stepvector" => ("llvm.intr.stepvector", Version::V19),
+        "omp.simdloop" => ("omp.simd", Version::V19),
         "omp.reduction.declare" => ("omp.declare_reduction", Version::V19),
         "llvm.mlir.null" => ("llvm.mlir.zero", Version::V15),
         "arith.maxf" => ("arith.maximumf", Version::V15),

@@ -1,4 +1,5 @@
-//! `omp.wsloop` from when it was itself the loop, and `omp.reduction`, which added a value to a partial result.
+//! `omp.wsloop` and `omp.simdloop` from when they were themselves the loops, and `omp.reduction`, which added a value to a
+//! partial result.
 
 use rappel_core::prelude::*;
 use rappel_dialects::llvm;
@@ -12,6 +13,7 @@ use crate::types::Pointing;
 pub fn syntax_of(name: &str) -> Option<Syntax> {
     Some(match name {
         "omp.wsloop" => wsloop,
+        "omp.simd" => simdloop,
         "omp.reduction" => reduction,
         _ => return None,
     })
@@ -30,7 +32,6 @@ struct Clauses<'a> {
     partials: Vec<Argument<'a>>,
 }
 
-/// `clauses for (%i) : type = (%lower) to (%upper) inclusive step (%step) {…}`
 fn wsloop(d: &mut Draft) -> Read {
     let mut clauses = Clauses::default();
     while !d.p.eat_keyword("for") {
@@ -38,6 +39,49 @@ fn wsloop(d: &mut Draft) -> Read {
             return Ok(None);
         }
     }
+    let groups = [clauses.linear, clauses.linear_steps, clauses.reduction, clauses.chunk];
+    loop_after_clauses(d, &groups, clauses.partials)
+}
+
+fn simdloop(d: &mut Draft) -> Read {
+    let (ctx, reader, [mut aligned, mut condition, mut nontemporal]) = (d.ctx, d.reader, <[Typed; 3]>::default());
+    // The first release that had the op had no `for`.
+    while !d.p.eat_keyword("for") && !d.p.at("(") {
+        let words = ["aligned", "if", "nontemporal", "order", "simdlen", "safelen"];
+        match words.into_iter().find(|word| d.p.eat_keyword(word)) {
+            None => return Ok(None),
+            Some("aligned") => {
+                let alignments: Vec<_> = d.p.list("(", ")", |p| {
+                    aligned.push((p.operand()?, p.expect(":").and_then(|()| reader.pointing(p))?));
+                    p.expect("->").and_then(|()| p.attr())
+                })?;
+                d.set("alignments", ctx.array(&alignments));
+            }
+            Some("if") => condition = vec![(d.p.enclosed("(", ")", Parser::operand)?, Type::I1.into())],
+            Some("nontemporal") => d.p.enclosed("(", ")", |p| {
+                for (index, variable) in p.operands()?.into_iter().enumerate() {
+                    p.expect(if index == 0 { ":" } else { "," })?;
+                    nontemporal.push((variable, reader.pointing(p)?));
+                }
+                Ok(())
+            })?,
+            Some("order") => order(d)?,
+            Some(length) => number(d, length)?,
+        }
+    }
+    loop_after_clauses(d, &[aligned, condition, nontemporal], Vec::new())
+}
+
+fn order(d: &mut Draft) -> Result<()> {
+    d.p.enclosed("(", ")", Parser::enumeration::<omp::Order>).map(|order| d.set("order", order.intern(d.ctx)))
+}
+
+fn number(d: &mut Draft, clause: &str) -> Result<()> {
+    d.p.enclosed("(", ")", Parser::integer).map(|number| d.set(clause, d.ctx.int(Type::I64, number)))
+}
+
+/// `(%i) : type = (%lower) to (%upper) inclusive step (%step) {…}`. `groups` are the operands of the clauses.
+fn loop_after_clauses<'a>(d: &mut Draft<'_, 'a>, groups: &[Typed<'a>], partials: Vec<Argument<'a>>) -> Read {
     let mut arguments: Vec<_> = d.p.list("(", ")", |p| p.untyped_argument(Type::NONE))?;
     let (ty, count) = (d.p.colon_type()?, arguments.len());
     arguments.iter_mut().for_each(|counter| counter.ty = ty);
@@ -54,10 +98,9 @@ fn wsloop(d: &mut Draft) -> Read {
         ensure!(bounds.len() == count, at loc, "expected a value for each of the {count} counters");
         bounds.into_iter().for_each(|bound| d.add(bound, ty));
     }
-    let groups = [clauses.linear, clauses.linear_steps, clauses.reduction, clauses.chunk];
-    d.set_segments(&[&[count; 3][..], &groups.each_ref().map(Vec::len)].concat());
-    d.uses.extend(groups.into_iter().flatten());
-    arguments.extend(clauses.partials);
+    d.set_segments(&[count; 3].into_iter().chain(groups.iter().map(Vec::len)).collect::<Vec<_>>());
+    d.uses.extend(groups.concat());
+    arguments.extend(partials);
     d.regions.push(d.p.bare_region(omp::LoopNest::DEF, &arguments)?);
     d.dictionary().map(|()| Some(Version::V19))
 }
@@ -72,12 +115,8 @@ fn clause<'a>(d: &mut Draft<'_, 'a>, all: &mut Clauses<'a>) -> Result<bool> {
         Some("nowait") => d.set("nowait", Attr::UNIT),
         // All the loops were collapsed, whatever this said.
         Some("collapse") => _ = d.p.enclosed("(", ")", Parser::integer::<i64>)?,
-        Some("ordered") => {
-            d.p.enclosed("(", ")", Parser::integer).map(|depth| d.set("ordered", ctx.int(Type::I64, depth)))?
-        }
-        Some("order") => {
-            d.p.enclosed("(", ")", Parser::enumeration::<omp::Order>).map(|order| d.set("order", order.intern(ctx)))?
-        }
+        Some("ordered") => number(d, "ordered")?,
+        Some("order") => order(d)?,
         Some("schedule") => {
             let kind: Schedule = d.p.expect("(").and_then(|()| d.p.enumeration())?;
             d.set("schedule_kind", kind.intern(ctx));
@@ -130,44 +169,70 @@ fn reduction(d: &mut Draft) -> Read {
     d.dictionary().map(|()| Some(Version::V19))
 }
 
-/// Moves the bounds and the body of an old `omp.wsloop` into an `omp.loop_nest`.
-pub fn wrap_loop(d: &mut Draft) -> Result<()> {
-    let (ctx, loc) = (d.ctx, d.loc);
-    let sizes = d.get("operandSegmentSizes").or(d.get("operand_segment_sizes"));
-    let sizes = sizes.and_then(|sizes| match sizes.as_i32_array(ctx) {
-        Some(sizes) => Some(sizes.iter().copied().map(i64::from).collect()),
-        None => integers(ctx, sizes),
-    });
-    let (&[region], Some(&[count @ (1..), uppers, steps, linear, linear_steps, reduced, chunk])) =
-        (&d.regions[..], sizes.as_deref())
-    else {
-        return Ok(());
+pub fn upgrade_wsloop(d: &mut Draft) -> Result<()> {
+    let Some(&[count, linear, linear_steps, reduced, chunk]) = old_groups(d)?.as_deref() else { return Ok(()) };
+    let pointees = d.uses[3 * count..][..linear].iter().map(|(_, ty)| ty.pointee.map(Attr::from));
+    if let Some(types) = pointees.collect::<Option<Vec<_>>>().filter(|types| !types.is_empty()) {
+        d.set("linear_var_types", d.ctx.array(&types));
+    }
+    let variables = &d.operands[3 * count + linear + linear_steps..][..reduced];
+    let partial_types: Vec<_> = variables.iter().map(|&variable| d.ty(variable)).collect();
+    wrap_loop(d, count, &partial_types);
+    d.set_segments(&[0, 0, linear, linear_steps, 0, reduced, chunk]);
+    Ok(())
+}
+
+pub fn upgrade_simdloop(d: &mut Draft) -> Result<()> {
+    let (count, [aligned, condition, nontemporal]) = match old_groups(d)?.as_deref() {
+        Some(&[count]) => (count, [0; 3]),
+        Some(&[count, condition]) => (count, [0, condition, 0]),
+        Some(&[count, aligned, condition]) => (count, [aligned, condition, 0]),
+        Some(&[count, aligned, condition, nontemporal]) => (count, [aligned, condition, nontemporal]),
+        _ => return Ok(()),
     };
-    let body = d.p.body();
-    let Some(entry) = body.entry(region) else { return Ok(()) };
+    wrap_loop(d, count, &[]);
+    d.set_segments(&[aligned, condition, 0, 0, nontemporal, 0, 0]);
+    Ok(())
+}
+
+/// If the op is itself the loop: the number of its counters, and then the sizes of its clauses' groups of operands.
+fn old_groups(d: &Draft) -> Result<Option<Vec<usize>>> {
+    let (ctx, body) = (d.ctx, d.p.body());
+    let sizes = d.get("operandSegmentSizes").or(d.get("operand_segment_sizes")).and_then(|sizes| {
+        let sizes = match sizes.as_i32_array(ctx) {
+            Some(sizes) => sizes.iter().copied().map(i64::from).collect(),
+            None => integers(ctx, sizes)?,
+        };
+        sizes.into_iter().map(|size| usize::try_from(size).ok()).collect::<Option<Vec<_>>>()
+    });
+    let (&[region], Some(all @ &[count @ (1..), uppers, steps, ..])) = (&d.regions[..], sizes.as_deref()) else {
+        return Ok(None);
+    };
+    let Some(entry) = body.entry(region) else { return Ok(None) };
     let is_current =
         body.first_op(entry).is_some_and(|first| [omp::LoopNest::DEF, omp::Simd::DEF].contains(&body.def(first)));
-    let groups = [count, uppers, steps, linear, linear_steps, reduced, chunk]
-        .map(|size| usize::try_from(size).unwrap_or(usize::MAX));
-    if is_current || groups.into_iter().try_fold(0, usize::checked_add) != Some(d.operands.len()) {
-        return Ok(());
+    if is_current || all.iter().copied().try_fold(0, usize::checked_add) != Some(d.operands.len()) {
+        return Ok(None);
     }
-    let [count, uppers, steps, linear, linear_steps, reduced, chunk] = groups;
+    let is_complete = uppers == count && steps == count && body.arguments(entry).len() >= count;
+    ensure!(is_complete, "each loop needs a counter, two bounds and a step");
+    Ok(Some(all[2..].to_vec()))
+}
+
+/// Moves the bounds and the body of `count` loops into an `omp.loop_nest`. The op gets the body's other arguments or, if it
+/// has none, new ones of these types.
+fn wrap_loop(d: &mut Draft, count: usize, partial_types: &[Type]) {
+    let (ctx, loc, region, body) = (d.ctx, d.loc, d.regions[0], d.p.body());
+    let entry = body.entry(region).expect("the counters have a block");
     let arguments: Vec<_> =
         body.arguments(entry).iter().copied().zip(body.argument_locs(entry).iter().copied()).collect();
-    ensure!(
-        uppers == count && steps == count && arguments.len() >= count,
-        "each loop needs a counter, two bounds and a step"
-    );
     d.saw(Version::V19);
     let bounds: Vec<_> = d.operands.drain(..3 * count).collect();
     let [lower, upper, steps] = [0, 1, 2].map(|list| &bounds[list * count..][..count]);
     let is_inclusive = d.take("inclusive").is_some();
     let nest = omp::LoopNest { lower, upper, steps, collapse: count as i64, is_inclusive, body: region, ..default() };
-    let partial_types: Vec<_> =
-        d.operands[linear + linear_steps..][..reduced].iter().map(|&variable| d.ty(variable)).collect();
     let body = d.p.body_mut();
-    let (outer, block) = body.new_region_with_block(if arguments.len() == count { &partial_types } else { &[] }, loc);
+    let (outer, block) = body.new_region_with_block(if arguments.len() == count { partial_types } else { &[] }, loc);
     body.clear_arguments(entry);
     for (index, (argument, loc)) in arguments.into_iter().enumerate() {
         body.adopt_argument(if index < count { entry } else { block }, argument, loc);
@@ -175,19 +240,14 @@ pub fn wrap_loop(d: &mut Draft) -> Result<()> {
     let nest = body.create(&OpState::of(ctx, nest, loc));
     body.append(block, nest);
     d.regions = vec![outer];
-    let pointees = d.uses[3 * count..][..linear].iter().map(|(_, ty)| ty.pointee.map(Attr::from));
-    if let Some(types) = pointees.collect::<Option<Vec<_>>>().filter(|types| !types.is_empty()) {
-        d.set("linear_var_types", ctx.array(&types));
-    }
     for (old, new) in RENAMED {
         d.rename(old, new, Version::V19);
     }
     ["operand_segment_sizes", "collapse_val"].into_iter().for_each(|gone| _ = d.take(gone));
-    d.set_segments(&[0, 0, linear, linear_steps, 0, reduced, chunk]);
-    Ok(())
 }
 
-const RENAMED: [(&str, &str); 6] = [
+const RENAMED: [(&str, &str); 7] = [
+    ("alignment_values", "alignments"),
     ("schedule_val", "schedule_kind"),
     ("schedule_modifier", "schedule_mod"),
     ("simd_modifier", "schedule_simd"),

@@ -68,7 +68,8 @@ pub fn upgrade(d: &mut Draft, is_generic: bool) -> Result<()> {
             }
         }
         "affine.for" => loop_bounds(d),
-        "omp.wsloop" => super::openmp::wrap_loop(d)?,
+        "omp.wsloop" => super::openmp::upgrade_wsloop(d)?,
+        "omp.simd" => super::openmp::upgrade_simdloop(d)?,
         "affine.delinearize_index" if d.get("static_basis").is_none() => {
             d.saw(Version::V19);
             d.set("static_basis", ctx.i64_array(&vec![DYNAMIC; d.operands.len().saturating_sub(1)]));

@@ -4,8 +4,7 @@ mod control;
 mod expressions;
 pub(crate) mod intervals;
 
-use rappel_dialects::index_list::{self, Mixed};
-use rappel_dialects::{affine, memref, vector};
+use rappel_dialects::{affine, index_list, memref, vector};
 
 use self::expressions::{Divisor, add, greatest, least, multiply, results_of};
 use crate::prelude::*;
@@ -39,11 +38,7 @@ fn lower_max(cx: &mut Lowering, op: affine::Max) -> Result<Outcome> {
 
 /// The sizes of all dimensions but the outermost, which has no bearing on a result.
 fn inner_sizes(cx: &mut Lowering, rank: usize, numbers: &[i64], values: &[Value]) -> Values {
-    let size = |entry| match entry {
-        Mixed::Static(number) => cx.index(number),
-        Mixed::Dynamic(value) => value,
-    };
-    index_list::entries(numbers, values).skip(usize::from(numbers.len() == rank)).map(size).collect()
+    index_list::entries(numbers, values).skip(usize::from(numbers.len() == rank)).map(|size| size.value(cx)).collect()
 }
 
 fn lower_linearize(cx: &mut Lowering, op: affine::LinearizeIndex) -> Result<Outcome> {

@@ -14,43 +14,37 @@ pub(super) fn lower_constant(cx: &mut Lowering, arith::Constant { value }: arith
     let value = match value.kind(ctx) {
         AttrKind::Int { .. } | AttrKind::BigInt { .. } | AttrKind::Float { .. } => value,
         _ if ty.as_vector(ctx).is_none() => return cx.refuse("a constant in memory must be a `memref.global`"),
-        AttrKind::Dense(_) => value,
-        AttrKind::DenseResource { resource, .. } => match resource.data(ctx) {
-            Some(data) => from_resource(ctx, ty, data)?,
-            None => return cx.refuse("the file leaves out this resource's data"),
-        },
-        AttrKind::Sparse { indices, values, .. } => from_sparse(ctx, ty, indices, values)?,
+        AttrKind::DenseResource { resource, .. } if resource.data(ctx).is_none() => {
+            return cx.refuse("the file leaves out this resource's data");
+        }
+        AttrKind::Sparse { .. } if ty.element_count(ctx).is_none_or(|count| count > VECTOR_ELEMENTS) => {
+            bail!("`{}` has more than {VECTOR_ELEMENTS} elements to fill in, which is the limit", ctx.show(ty))
+        }
+        AttrKind::Dense(_) | AttrKind::DenseResource { .. } | AttrKind::Sparse { .. } => to_dense(ctx, value)?,
         _ => return cx.refuse("a vector's elements must be numbers"),
     };
     let constant = cx.constant(value);
     cx.replace(&[constant])
 }
 
-fn size_in_bytes(ctx: &Context, ty: Type) -> Option<u64> {
-    ty.element_count(ctx)?.checked_mul(ty.lane(ctx).dense_size(ctx)? as u64)
+/// The bytes that dense elements of this type take.
+pub(crate) fn size_in_bytes(ctx: &Context, ty: Type) -> Option<u64> {
+    ty.element_count(ctx)?.checked_mul(ty.element_or_self(ctx).dense_size(ctx)? as u64)
 }
 
-fn from_resource(ctx: &Context, ty: Type, data: &[u8]) -> Result<Attr> {
-    let is_whole = size_in_bytes(ctx, ty) == Some(data.len() as u64);
-    ensure!(is_whole, "the resource has {} bytes, which is not the size of `{}`", data.len(), ctx.show(ty));
-    Ok(ctx.dense(ty, data.into()))
-}
-
-fn from_sparse(ctx: &Context, ty: Type, indices: Attr, values: Attr) -> Result<Attr> {
-    let is_small = ty.element_count(ctx).is_some_and(|count| count <= VECTOR_ELEMENTS);
-    ensure!(is_small, "`{}` has more than {VECTOR_ELEMENTS} elements to fill in, which is the limit", ctx.show(ty));
-    let (Some(size), Some(indices), Some(values)) =
-        (size_in_bytes(ctx, ty), indices.as_dense(ctx), values.as_dense(ctx))
-    else {
-        bail!("a vector's elements must be numbers")
-    };
-    let (mut bytes, shape) = (vec![0; size as usize], ty.shape(ctx).unwrap_or_default());
-    // Of two values for one place, the first counts.
-    for entry in (0..values.count(ctx) as usize).rev() {
-        let coordinate = |axis| indices.element(ctx, entry * shape.len() + axis).as_int(ctx).unwrap_or(0);
-        let place = shape.iter().enumerate().fold(0, |place, (axis, size)| place * size + coordinate(axis));
-        let value = values.element_bytes(ctx, entry);
-        bytes[place as usize * value.len()..][..value.len()].copy_from_slice(value);
+/// Elements of any kind as dense ones. The caller bounds the size of sparse ones.
+pub(crate) fn to_dense(ctx: &Context, elements: Attr) -> Result<Attr> {
+    match elements.kind(ctx) {
+        AttrKind::Dense(_) => Ok(elements),
+        AttrKind::DenseResource { ty, resource } => match resource.data(ctx) {
+            Some(bytes) if size_in_bytes(ctx, ty) == Some(bytes.len() as u64) => Ok(ctx.dense(ty, bytes.into())),
+            _ => bail!("the resource `{}` does not hold the data of a `{}`", resource.key(ctx).text(ctx), ctx.show(ty)),
+        },
+        AttrKind::Sparse { ty, indices, values }
+            if let Some((indices, values)) = indices.as_dense(ctx).zip(values.as_dense(ctx)) =>
+        {
+            Ok(ctx.dense(ty, ctx.expand_sparse(ty, indices, values)))
+        }
+        _ => bail!("elements that are not numbers have no lowering"),
     }
-    Ok(ctx.dense(ty, bytes))
 }

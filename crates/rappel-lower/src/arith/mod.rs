@@ -2,7 +2,7 @@
 
 mod casts;
 mod combine;
-mod constants;
+pub(crate) mod constants;
 pub(crate) mod integer;
 pub(crate) mod rounding;
 

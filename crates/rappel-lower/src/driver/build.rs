@@ -196,6 +196,13 @@ impl Lowering<'_> {
         Ok(self.body.results(op).collect())
     }
 
+    /// [`Lowering::build_with_lowered_regions`], for an op with these result types.
+    pub(crate) fn build_around<'o>(&mut self, op: impl Declared<'o>, results: &[Type]) -> Result<Values> {
+        let mut state = OpState::of(self.ctx, op, self.loc);
+        state.results = results.into();
+        self.build_with_lowered_regions(&mut state)
+    }
+
     /// Replaces the op in hand by one with the same result types.
     pub fn replace_with<'o>(&mut self, op: impl Declared<'o>) -> Result<crate::Outcome> {
         let mut state = OpState::of(self.ctx, op, self.loc);

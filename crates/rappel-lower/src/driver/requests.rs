@@ -66,6 +66,7 @@ impl Lowering<'_> {
             needed.push(Request { name, body: Arc::new(body) });
             self.requests.built.insert(name, needed);
         }
+        // A repeat does no harm, so only the latest requests are searched.
         if self.requests.current.iter().rev().take(8).all(|request| request.name != name) {
             self.requests.current.extend_from_slice(&self.requests.built[&name]);
         }
@@ -112,7 +113,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// Calls a private function that `fill` builds, given its arguments, when it is first needed. It gives the results.
+    /// Calls a private function that `fill` builds, given its arguments, when it is first needed. It gives the result.
     /// `name` must tell apart all that `fill` depends on.
     pub fn call_helper(
         &mut self,

@@ -61,10 +61,11 @@ impl Lowering<'_> {
     pub(crate) fn claims_slot(&mut self, bytes: u64) -> bool {
         let runs_once = self.scope.turn.depth == Some(self.flow.depth) && self.op.index() < self.source_ops;
         let total = self.scope.hoisted.saturating_add(bytes);
-        if runs_once && total <= MOST_HOISTED {
+        let is_granted = runs_once && total <= MOST_HOISTED;
+        if is_granted {
             self.scope.hoisted = total;
         }
-        runs_once && total <= MOST_HOISTED
+        is_granted
     }
 
     #[cold]

@@ -87,12 +87,12 @@ fn call_among(cx: &mut Lowering, groups: &[Group], callee: Value, arguments: &[V
         let convention = &Convention::new(cx, function);
         Callee { convention, name: None, may_be_c: true }.call(cx, smallvec![callee], arguments)
     };
-    let Some(((_, members), others)) = groups.split_first() else {
+    let Some(((manner, members), others)) = groups.split_first() else {
         return call(cx, FunctionLike { inputs, results, arg_attrs: cx.op().attr("arg_attrs"), ..default() });
     };
     let (is_member, first) =
         (is_one_of(cx, members, callee)?, FunctionLike::of(cx.ctx, cx.symbols.root().at(members[0])));
-    let model = FunctionLike { res_attrs: first.res_attrs.filter(|_| groups[0].0.res_attrs.is_some()), ..first };
+    let model = FunctionLike { res_attrs: first.res_attrs.filter(|_| manner.res_attrs.is_some()), ..first };
     cx.if_else(is_member, results, &mut |cx, is_member| {
         if is_member { call(cx, model) } else { call_among(cx, others, callee, arguments) }
     })

@@ -51,7 +51,7 @@ impl Lowering<'_> {
                 let next = body(cx, arguments[0], &arguments[1..])?;
                 cx.yield_as(&next, &types[1..])
             })?;
-            return self.structured(scf::For { lower, upper, step, inits, body, is_unsigned: false }, &types[1..]);
+            return self.build_around(scf::For { lower, upper, step, inits, body, is_unsigned: false }, &types[1..]);
         }
         let (header, arguments) = self.new_llvm_block(&types)?;
         let ((inside, _), (after, _)) = (self.new_llvm_block(&[])?, self.new_llvm_block(&[])?);
@@ -86,7 +86,7 @@ impl Lowering<'_> {
                 })
             };
             let op = scf::If { condition, then: region(true)?, otherwise: region(false)? };
-            return self.structured(op, types);
+            return self.build_around(op, types);
         }
         let ((then, _), (otherwise, _)) = (self.new_llvm_block(&[])?, self.new_llvm_block(&[])?);
         let (after, results) = self.new_llvm_block(types)?;
@@ -107,12 +107,6 @@ impl Lowering<'_> {
 
     fn yield_as(&mut self, values: &[Value], types: &[Type]) -> Result<()> {
         let values = &self.as_types(values, types)?;
-        self.structured(scf::Yield { values }, &[]).map(drop)
-    }
-
-    fn structured<'o>(&mut self, op: impl Declared<'o>, results: &[Type]) -> Result<Values> {
-        let mut state = OpState::of(self.ctx, op, self.loc);
-        state.results = results.into();
-        self.build_with_lowered_regions(&mut state)
+        self.build_around(scf::Yield { values }, &[]).map(drop)
     }
 }

@@ -40,6 +40,14 @@ impl Lowering<'_> {
         }
     }
 
+    /// The same bits as a value of `ty`.
+    pub(crate) fn reinterpret(&mut self, value: Value, ty: Type) -> Result<Value> {
+        match self.convert(self.ty(value))? == self.convert(ty)? {
+            true => self.as_type(value, ty),
+            false => self.emit_as(llvm::Bitcast { value }, ty),
+        }
+    }
+
     /// Extends or truncates an integer or `index`, or a vector of rank 0 or 1, to `ty`.
     pub fn resize(&mut self, value: Value, ty: Type, is_signed: bool) -> Result<Value> {
         let ctx = self.ctx;

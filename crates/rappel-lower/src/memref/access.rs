@@ -89,6 +89,7 @@ fn lower_pointer(cx: &mut Lowering, op: memref::ExtractAlignedPointerAsIndex) ->
 
 fn lower_metadata(cx: &mut Lowering, op: memref::ExtractStridedMetadata) -> Result<Outcome> {
     let mut parts = cx.parts(op.source)?;
+    // The results are the base, which takes the place of the two pointers, and then the numbers.
     parts[1] = cx.join(cx.result_type(), &parts[..3])?;
     cx.replace(&parts[1..])
 }

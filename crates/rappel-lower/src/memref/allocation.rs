@@ -1,11 +1,11 @@
 //! Buffers on the heap and on the stack.
 
 use rappel_dialects::llvm::{self, ICmpPredicate, NoWrap, intrinsics};
-use rappel_dialects::memref;
 use rappel_dialects::nvvm::MemorySpace;
+use rappel_dialects::{index_list, memref};
 use rappel_llvm::Os;
 
-use super::{checked, in_space, mixed, product, ranked, replace_with_buffer, unranked};
+use super::{checked, in_space, product, ranked, replace_with_buffer, unranked};
 use crate::func::BarePointers;
 use crate::gpu::check_allocation;
 use crate::prelude::*;
@@ -156,7 +156,7 @@ fn allocate(
 
 fn lower_alloc(cx: &mut Lowering, op: memref::Alloc) -> Result<Outcome> {
     let memref = ranked(cx, cx.result_type());
-    let sizes = mixed(cx, memref.shape, op.sizes);
+    let sizes = index_list::values(cx, memref.shape, op.sizes);
     let Some(extent) = Extent::of(cx, memref, &sizes)? else { return cx.refuse(UNKNOWN_LAYOUT) };
     let checked = cx.op().attr(memref::CHECKED).map(|_| &sizes[..]);
     let pointers = allocate(cx, &extent, op.alignment, checked)?;
@@ -166,15 +166,15 @@ fn lower_alloc(cx: &mut Lowering, op: memref::Alloc) -> Result<Outcome> {
 fn lower_alloca(cx: &mut Lowering, op: memref::Alloca) -> Result<Outcome> {
     check_allocation(cx, MemorySpace::Local)?;
     let (memref, pointer) = (ranked(cx, cx.result_type()), cx.data_pointer_type(cx.result_type())?);
-    let (sizes, element) = (mixed(cx, memref.shape, op.sizes), cx.convert(memref.element)?);
+    let (sizes, element) = (index_list::values(cx, memref.shape, op.sizes), cx.convert(memref.element)?);
     let Some(extent) = Extent::of(cx, memref, &sizes)? else { return cx.refuse(UNKNOWN_LAYOUT) };
     let alignment = at_least_natural(cx, op.alignment, memref.element)?;
     let padding = extent.padding(cx, op.alignment)?;
     let count = cx.add(padding, extent.above)?;
     let fixed = cx.known_int(count).and_then(|count| u64::try_from(count).ok()).filter(|_| pointer == cx.pointer);
-    let start = match fixed
-        .filter(|&count| room_for(cx, count, memref.element, alignment).is_some_and(|bytes| cx.claims_slot(bytes)))
-    {
+    let has_slot =
+        |&count: &u64| room_for(cx, count, memref.element, alignment).is_some_and(|bytes| cx.claims_slot(bytes));
+    let start = match fixed.filter(has_slot) {
         Some(count) => cx.stack_slot(llvm::array(cx.ctx, count, element), alignment)?,
         None => cx.emit_as(llvm::Alloca { count, element, alignment, inalloca: false }, pointer)?,
     };
@@ -214,7 +214,7 @@ fn lower_dealloc(cx: &mut Lowering, op: memref::Dealloc) -> Result<Outcome> {
 /// A buffer that does not grow stays where it is, unless it may lack the alignment that is asked for.
 fn lower_realloc(cx: &mut Lowering, op: memref::Realloc) -> Result<Outcome> {
     let (memref, old) = (ranked(cx, cx.result_type()), cx.descriptor(op.source)?);
-    let sizes = mixed(cx, memref.shape, op.size.as_slice());
+    let sizes = index_list::values(cx, memref.shape, op.size.as_slice());
     let grows = match (cx.known_int(sizes[0]), cx.known_int(old.sizes[0])) {
         (Some(new), Some(old)) => cx.int(Type::I1, (new > old).into()),
         _ => cx.compare(ICmpPredicate::Ugt, sizes[0], old.sizes[0])?,

@@ -62,15 +62,6 @@ fn lower_generic(cx: &mut Lowering, op: memref::GenericAtomicRmw) -> Result<Outc
     exchange_until_unchanged(cx, op.memref, op.indices, |cx, old| Ok(cx.inline_block(op.body, &[old])?[0]))
 }
 
-/// The same bits as a value of `ty`. One of the two types is an integer.
-fn reinterpret(cx: &mut Lowering, value: Value, ty: Type) -> Result<Value> {
-    if cx.convert(cx.ty(value))? == cx.convert(ty)? {
-        cx.as_type(value, ty)
-    } else {
-        cx.emit_as(llvm::Bitcast { value }, ty)
-    }
-}
-
 /// Compares bits rather than numbers, so that a NaN ends the loop and the two zeros are told apart.
 fn exchange_until_unchanged(
     cx: &mut Lowering,
@@ -94,8 +85,8 @@ fn exchange_until_unchanged(
     cx.jump(attempt, &[first])?;
     cx.enter(attempt);
     let expected = arguments[0];
-    let old = cx.resize(expected, bits, false).and_then(|old| reinterpret(cx, old, ty))?;
-    let new = update(cx, old).and_then(|new| reinterpret(cx, new, bits))?;
+    let old = cx.resize(expected, bits, false).and_then(|old| cx.reinterpret(old, ty))?;
+    let new = update(cx, old).and_then(|new| cx.reinterpret(new, bits))?;
     let (value, success_ordering) = (cx.resize(new, cell, false)?, AtomicOrdering::AcqRel);
     let exchange = llvm::CmpXchg {
         address,

@@ -1,10 +1,11 @@
 //! Global buffers. One with the identity layout is nested arrays, and any other is one flat array.
 
 use rappel_dialects::llvm::{self, Linkage, NoWrap};
-use rappel_dialects::memref;
+use rappel_dialects::{index_list, memref};
 
 use super::allocation::{Extent, UNKNOWN_LAYOUT, at_least_natural};
-use super::{mixed, ranked, replace_with_buffer};
+use super::{ranked, replace_with_buffer};
+use crate::arith::constants::{size_in_bytes, to_dense};
 use crate::prelude::*;
 
 /// From this many elements on, the exporter is told that it may write a constant as bytes.
@@ -19,7 +20,7 @@ pub fn register(table: &mut Patterns) {
 
 /// How many elements a global holds, and how many of them lie below its aligned pointer.
 fn measure(cx: &mut Lowering, memref: MemRefType, alignment: Option<i64>) -> Result<Option<(i64, i64)>> {
-    let sizes = mixed(cx, memref.shape, &[]);
+    let sizes = index_list::values(cx, memref.shape, &[]);
     let Some(extent) = Extent::of(cx, memref, &sizes)? else { return Ok(None) };
     let padding = extent.padding(cx, alignment)?;
     let count = cx.add(padding, extent.above)?;
@@ -36,7 +37,7 @@ fn lower_get_global(cx: &mut Lowering, op: memref::GetGlobal) -> Result<Outcome>
     let Some((_, padding)) = measure(cx, memref, alignment)? else { return cx.refuse(UNKNOWN_LAYOUT) };
     let (start, padding) = (cx.shared(llvm::AddressOf { symbol: op.name }, pointer)?, cx.index(padding));
     let (aligned, sizes) =
-        (cx.offset_address(start, padding, memref.element, NoWrap::NONE)?, mixed(cx, memref.shape, &[]));
+        (cx.offset_address(start, padding, memref.element, NoWrap::NONE)?, index_list::values(cx, memref.shape, &[]));
     let allocated = match cx.options.host {
         None => start,
         Some(_) if global.is_some_and(|global| global.constant) => {
@@ -80,7 +81,7 @@ fn lower_global(cx: &mut Lowering, op: memref::Global) -> Result<Outcome> {
     };
     let mut state = OpState::of(ctx, global, cx.loc);
     if cx.options.optimises && value.is_some() && count >= RAW_DATA_COUNT {
-        state.set_attr(ctx, "rappel.raw_data", Attr::UNIT)?;
+        state.set_attr(ctx, llvm::RAW_DATA, Attr::UNIT)?;
     }
     cx.build_state(&mut state)?;
     cx.replace(&[])
@@ -91,23 +92,11 @@ fn initial_value(cx: &mut Lowering, elements: Attr, memref: MemRefType, shape: &
     let (ctx, element) = (cx.ctx, memref.element);
     let is_plain = memref.layout.is_none() && !shape.is_empty() && cx.convert(element)? == element;
     let mut elements = match elements.kind(ctx) {
-        AttrKind::Dense(_) => elements,
         AttrKind::DenseResource { .. } if is_plain => return Ok(elements),
-        AttrKind::DenseResource { ty, resource } => {
-            let size = element
-                .dense_size(ctx)
-                .zip(ty.element_count(ctx))
-                .and_then(|(size, count)| count.checked_mul(size as u64));
-            let Some(bytes) = resource.data(ctx).filter(|bytes| Some(bytes.len() as u64) == size) else {
-                bail!("the resource `{}` does not hold this global's data", resource.key(ctx).text(ctx));
-            };
-            ctx.dense(ty, bytes.into())
+        AttrKind::Sparse { ty, .. } if element.dense_size(ctx).is_some() => {
+            spread_length(ctx, ty).and_then(|_| to_dense(ctx, elements))?
         }
-        AttrKind::Sparse { ty, indices, values } => match indices.as_dense(ctx).zip(values.as_dense(ctx)) {
-            Some((indices, values)) => densify(ctx, ty, indices, values)?,
-            None => bail!("an initial value of strings has no lowering"),
-        },
-        _ => bail!("an initial value of strings has no lowering"),
+        _ => to_dense(ctx, elements)?,
     };
     if let Some((dense, layout)) = elements.as_dense(ctx).zip(memref.layout.and(memref.strides(ctx))) {
         let ty = ctx.tensor_type(shape, element);
@@ -131,27 +120,17 @@ fn position(mut index: i64, shape: &[i64], layout: &Strides) -> i64 {
     position
 }
 
-fn densify(ctx: &Context, ty: Type, indices: Dense, values: Dense) -> Result<Attr> {
-    let shape = ty.shape(ctx).unwrap_or_default();
-    let coordinate = |index| indices.element(ctx, index).as_int(ctx).unwrap_or(0);
-    let place = |entry| {
-        (0..).zip(shape).fold(0i64, |outer, (dim, &size)| {
-            outer.wrapping_mul(size).wrapping_add(coordinate(entry * shape.len() + dim))
-        })
-    };
-    let count = if indices.is_splat(ctx) { values.count(ctx).min(1) } else { values.count(ctx) };
-    spread(ctx, ty, values, (0..count as usize).map(place))
+/// The bytes that a sparse or strided initial value takes.
+fn spread_length(ctx: &Context, ty: Type) -> Result<usize> {
+    match size_in_bytes(ctx, ty) {
+        Some(length @ ..=MOST_SPREAD) => Ok(length as usize),
+        _ => bail!("a sparse or strided initial value may take at most {MOST_SPREAD} bytes"),
+    }
 }
 
 /// Dense elements of type `ty` that are zero but for `values`, which go to `places`. At one place, the first counts.
 fn spread(ctx: &Context, ty: Type, values: Dense, places: impl Iterator<Item = i64>) -> Result<Attr> {
-    let size = values.element_size(ctx);
-    let Some(length) =
-        ty.element_count(ctx).and_then(|count| count.checked_mul(size as u64)).filter(|&length| length <= MOST_SPREAD)
-    else {
-        bail!("a sparse or strided initial value may take at most {MOST_SPREAD} bytes");
-    };
-    let mut bytes = vec![0; length as usize];
+    let (size, mut bytes) = (values.element_size(ctx), vec![0; spread_length(ctx, ty)?]);
     for (index, place) in places.collect::<Vec<_>>().into_iter().enumerate().rev() {
         let Some(cell) = bytes.chunks_exact_mut(size).nth(place as usize) else {
             bail!("an element of the initial value lies outside the global")

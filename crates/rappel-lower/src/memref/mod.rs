@@ -13,7 +13,6 @@ mod unranked;
 mod views;
 
 pub(crate) use allocation::{call_allocator, known_layout};
-use rappel_dialects::index_list::{self, Mixed};
 use rappel_dialects::{llvm, memref};
 
 pub(crate) use self::access::{element_alignment, natural_alignment};
@@ -33,15 +32,6 @@ pub fn register(table: &mut Patterns) {
 /// The type of a value that the verifier has shown to be a ranked memref.
 fn ranked<'a>(cx: &Lowering<'a>, ty: Type) -> MemRefType<'a> {
     ty.as_memref(cx.ctx).expect("a ranked memref")
-}
-
-/// A list of `index` values in which each [`DYNAMIC`] number stands for the next of `values`.
-fn mixed(cx: &mut Lowering, numbers: &[i64], values: &[Value]) -> Values {
-    let value = |entry| match entry {
-        Mixed::Static(number) => cx.index(number),
-        Mixed::Dynamic(value) => value,
-    };
-    index_list::entries(numbers, values).map(value).collect()
 }
 
 /// The strides of contiguous dimensions, of which the last has the stride `innermost`.

@@ -1,10 +1,11 @@
 //! Casts, slices and reshapes.
 
+use rappel_dialects::index_list;
 use rappel_dialects::llvm::{ICmpPredicate, NoWrap};
 use rappel_dialects::memref::{self, groups};
 
 use super::unranked::{self, Stored};
-use super::{mixed, nested_strides, pointers, product, ranked, replace_with_buffer, replace_with_view};
+use super::{nested_strides, pointers, product, ranked, replace_with_buffer, replace_with_view};
 use crate::prelude::*;
 
 pub fn register(table: &mut Patterns) {
@@ -40,8 +41,9 @@ fn lower_space_cast(cx: &mut Lowering, op: memref::MemorySpaceCast) -> Result<Ou
 
 fn lower_subview(cx: &mut Lowering, op: memref::Subview) -> Result<Outcome> {
     let source = cx.descriptor(op.source)?;
-    let offsets = mixed(cx, op.static_offsets, op.offsets);
-    let (sizes, steps) = (mixed(cx, op.static_sizes, op.sizes), mixed(cx, op.static_strides, op.strides));
+    let offsets = index_list::values(cx, op.static_offsets, op.offsets);
+    let (sizes, steps) =
+        (index_list::values(cx, op.static_sizes, op.sizes), index_list::values(cx, op.static_strides, op.strides));
     let mut view = Descriptor { sizes: Values::new(), strides: Values::new(), ..source };
     for (dim, is_kept) in op.kept_dims(cx.ctx, cx.ty(op.source), cx.result_type()).into_iter().enumerate() {
         view.offset = cx.mul(offsets[dim], source.strides[dim]).and_then(|shift| cx.add(view.offset, shift))?;
@@ -54,8 +56,10 @@ fn lower_subview(cx: &mut Lowering, op: memref::Subview) -> Result<Outcome> {
 }
 
 fn lower_reinterpretation(cx: &mut Lowering, op: memref::ReinterpretCast) -> Result<Outcome> {
-    let ([allocated, aligned], offset) = (pointers(cx, op.source)?, mixed(cx, op.static_offsets, op.offsets)[0]);
-    let (sizes, strides) = (mixed(cx, op.static_sizes, op.sizes), mixed(cx, op.static_strides, op.strides));
+    let ([allocated, aligned], offset) =
+        (pointers(cx, op.source)?, index_list::values(cx, op.static_offsets, op.offsets)[0]);
+    let (sizes, strides) =
+        (index_list::values(cx, op.static_sizes, op.sizes), index_list::values(cx, op.static_strides, op.strides));
     replace_with_view(cx, &Descriptor { allocated, aligned, offset, sizes, strides })
 }
 
@@ -68,12 +72,12 @@ fn lower_transpose(cx: &mut Lowering, op: memref::Transpose) -> Result<Outcome> 
 fn lower_view(cx: &mut Lowering, op: memref::View) -> Result<Outcome> {
     let ([allocated, bytes], shape) = (pointers(cx, op.source)?, ranked(cx, cx.result_type()).shape);
     let (aligned, sizes) =
-        (cx.offset_address(bytes, op.byte_shift, Type::I8, NoWrap::NONE)?, mixed(cx, shape, op.sizes));
+        (cx.offset_address(bytes, op.byte_shift, Type::I8, NoWrap::NONE)?, index_list::values(cx, shape, op.sizes));
     replace_with_buffer(cx, [allocated, aligned], sizes)
 }
 
 fn lower_expansion(cx: &mut Lowering, op: memref::ExpandShape) -> Result<Outcome> {
-    let (source, sizes) = (cx.descriptor(op.source)?, mixed(cx, op.static_output_shape, op.output_shape));
+    let (source, sizes) = (cx.descriptor(op.source)?, index_list::values(cx, op.static_output_shape, op.output_shape));
     let mut strides = Values::new();
     for (group, &stride) in groups(cx.ctx, op.reassociation).zip(&source.strides) {
         strides.extend(nested_strides(cx, &sizes[group], stride)?);

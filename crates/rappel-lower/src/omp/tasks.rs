@@ -41,17 +41,10 @@ fn lower_taskloop(cx: &mut Lowering, op: omp::Taskloop) -> Result<Outcome> {
     );
     let outcome = convert_types(cx)?;
     let mut slots: Vec<Op> = cx.body.entry(op.body).into_iter().flat_map(|block| cx.body.ops(block)).collect();
-    let mut within =
-        std::iter::successors(slots.pop().map(|inner| cx.body.op(cx.ctx, inner)), |op| op.children().next());
-    let round = within.find_map(OpRef::get::<omp::LoopNest>).map(|nest| nest.body);
-    let Some((round, entry)) =
-        round.and_then(|round| Some((round, cx.body.entry(round)?))).filter(|_| !slots.is_empty())
-    else {
-        return Ok(outcome);
-    };
-    let mut state = OpState::new(intrinsics::StackSave::DEF, cx.loc);
-    state.results.push(cx.pointer);
-    let save = cx.body.create(&state);
+    let inner = cx.body.op(cx.ctx, slots.pop().expect("a verified wrapper holds a nest"));
+    let round = omp::nest_within(inner).view::<omp::LoopNest>().body;
+    let Some(entry) = cx.body.entry(round).filter(|_| !slots.is_empty()) else { return Ok(outcome) };
+    let save = cx.body.create(&cx.state(intrinsics::StackSave::DEF, &[], &[cx.pointer]));
     for slot in slots.into_iter().rev() {
         cx.body.unlink(slot);
         cx.body.insert_after(entry, None, slot);
@@ -64,18 +57,8 @@ fn lower_taskloop(cx: &mut Lowering, op: omp::Taskloop) -> Result<Outcome> {
 
 /// The operands within the region that are unranked memrefs from outside it.
 fn unranked_captures(cx: &Lowering, region: Region) -> Vec<(Op, usize)> {
-    let (body, mut uses) = (&cx.body, Vec::new());
-    let mut inside: HashSet<Block> = body.blocks(region).collect();
-    for block in body.blocks(region) {
-        body.walk(block, &mut |op| {
-            inside.extend(body.regions(op).iter().flat_map(|&region| body.blocks(region)));
-            let operands = body.operands(op).iter().enumerate();
-            uses.extend(
-                operands.filter(|&(_, &value)| is_unranked(cx.ctx, cx.ty(value))).map(|(index, _)| (op, index)),
-            );
-        });
-    }
-    uses.retain(|&(op, index)| body.defining_block(body.operands(op)[index]).is_none_or(|at| !inside.contains(&at)));
+    let mut uses = cx.body.captures(region);
+    uses.retain(|&(op, index)| is_unranked(cx.ctx, cx.ty(cx.body.operands(op)[index])));
     uses
 }
 

@@ -54,13 +54,12 @@ fn lower_parallel(cx: &mut Lowering, op: scf::Parallel, team_size: Option<u32>) 
 
 /// Whether `region` uses a value that the one block of `other` defines.
 fn uses_values_of(body: &Body, region: Region, other: Region) -> bool {
-    let (is_theirs, mut found) = (|&value: &Value| body.defining_block(value) == body.entry(other), false);
-    body.blocks(region).for_each(|block| body.walk(block, &mut |op| found |= body.operands(op).iter().any(is_theirs)));
-    found
+    let mut captured = body.captures(region).into_iter().map(|(op, place)| body.operands(op)[place]);
+    captured.any(|value| body.defining_block(value) == body.entry(other))
 }
 
 fn place<'o>(cx: &mut Lowering, op: impl Declared<'o>) -> Result<()> {
-    cx.build_with_lowered_regions(&mut OpState::of(cx.ctx, op, cx.loc)).map(drop)
+    cx.build_around(op, &[]).map(drop)
 }
 
 fn run_thread(cx: &mut Lowering, op: scf::Parallel, reductions: &[Reduction]) -> Result<()> {

@@ -64,7 +64,9 @@ impl Layout {
         let Some((memref, known)) = strided(cx, ty) else { bail!("the result must be a strided memref") };
         // MLIR wants a value wherever the type has a `?`.
         let mut split = |entries: &[Mixed], numbers: &[i64]| {
-            let entry = |(&entry, &number)| if number == DYNAMIC { Mixed::Dynamic(value_of(cx, entry)) } else { entry };
+            let entry = |(&entry, &number): (&Mixed, _)| {
+                if number == DYNAMIC { Mixed::Dynamic(entry.value(cx)) } else { entry }
+            };
             index_list::split(entries.iter().zip(numbers).map(entry))
         };
         let (static_offsets, offsets) = &split(&[self.offset], &[known.offset]);
@@ -83,19 +85,12 @@ fn strided<'a>(cx: &Lowering<'a>, ty: Type) -> Option<(MemRefType<'a>, Strides)>
     Some((memref, memref.strides(cx.ctx)?))
 }
 
-fn value_of(cx: &mut Lowering, entry: Mixed) -> Value {
-    match entry {
-        Mixed::Static(number) => cx.index(number),
-        Mixed::Dynamic(value) => value,
-    }
-}
-
 fn add(cx: &mut Lowering, lhs: Mixed, rhs: Mixed) -> Result<Mixed> {
     match (lhs, rhs) {
         (ZERO, other) | (other, ZERO) => Ok(other),
         (Mixed::Static(a), Mixed::Static(b)) => Ok(Mixed::Static(a.wrapping_add(b))),
         _ => {
-            let (lhs, rhs) = (value_of(cx, lhs), value_of(cx, rhs));
+            let (lhs, rhs) = (lhs.value(cx), rhs.value(cx));
             cx.emit(arith::AddI { lhs, rhs, ..default() }).map(Mixed::Dynamic)
         }
     }
@@ -107,7 +102,7 @@ fn mul(cx: &mut Lowering, lhs: Mixed, rhs: Mixed) -> Result<Mixed> {
         (ZERO, _) | (_, ZERO) => Ok(ZERO),
         (Mixed::Static(a), Mixed::Static(b)) => Ok(Mixed::Static(a.wrapping_mul(b))),
         _ => {
-            let (lhs, rhs) = (value_of(cx, lhs), value_of(cx, rhs));
+            let (lhs, rhs) = (lhs.value(cx), rhs.value(cx));
             cx.emit(arith::MulI { lhs, rhs, ..default() }).map(Mixed::Dynamic)
         }
     }
@@ -149,7 +144,7 @@ fn resolve_dim(cx: &mut Lowering, op: memref::Dim) -> Result<Outcome> {
         index_list::entries(maker.result_types()[0].shape(cx.ctx)?, view.sizes).nth(dim)
     };
     let Some(size) = size() else { return Ok(Outcome::Declined) };
-    let size = value_of(cx, size);
+    let size = size.value(cx);
     cx.replace(&[size])
 }
 
@@ -176,8 +171,7 @@ fn expand_collapse(cx: &mut Lowering, op: memref::CollapseShape) -> Result<Outco
             stride = Some(match (stride, source.sizes[dim]) {
                 (Some(outer), ONE) => outer,
                 (Some(outer), Mixed::Dynamic(lhs)) => {
-                    let [rhs, true_value, false_value] =
-                        [ONE, outer, source.strides[dim]].map(|entry| value_of(cx, entry));
+                    let [rhs, true_value, false_value] = [ONE, outer, source.strides[dim]].map(|entry| entry.value(cx));
                     let condition = cx.emit(arith::CmpI { predicate: CmpIPredicate::Eq, lhs, rhs })?;
                     Mixed::Dynamic(cx.emit(arith::Select { condition, true_value, false_value })?)
                 }
@@ -212,7 +206,7 @@ pub fn expand_realloc<const FREES: bool>(cx: &mut Lowering, op: memref::Realloc)
     let Some((result, _)) = strided(cx, ty) else { return Ok(Outcome::Declined) };
     let Some(old) = Layout::of(cx, op.source)? else { return Ok(Outcome::Declined) };
     let size = op.size.map_or(Mixed::Static(result.shape[0]), Mixed::Dynamic);
-    let (lhs, rhs) = (value_of(cx, size), value_of(cx, old.sizes[0]));
+    let (lhs, rhs) = (size.value(cx), old.sizes[0].value(cx));
     let grows = cx.emit(arith::CmpI { predicate: CmpIPredicate::Ugt, lhs, rhs })?;
     let start_of = |base, size| Layout { base, offset: ZERO, sizes: vec![size], strides: vec![ONE] };
     let moved = |cx: &mut Lowering| {
@@ -230,8 +224,6 @@ pub fn expand_realloc<const FREES: bool>(cx: &mut Lowering, op: memref::Realloc)
         cx.new_region(scf::If::DEF, &[], |cx, _| value(cx).and_then(|value| cx.effect(scf::Yield { values: &[value] })))
     };
     let (then, otherwise) = (arm(&moved)?, arm(&|cx| start_of(op.source, size).build(cx, ty))?);
-    let mut state = OpState::of(cx.ctx, scf::If { condition: grows, then, otherwise }, cx.loc);
-    state.results.push(ty);
-    let results = cx.build_with_lowered_regions(&mut state)?;
+    let results = cx.build_around(scf::If { condition: grows, then, otherwise }, &[ty])?;
     cx.replace(&results)
 }

@@ -128,10 +128,17 @@ pub(super) fn loop_hints(cx: &Lowering) -> Option<Attr> {
     cx.op().discardable_attrs().iter().map(|entry| entry.value).find(|value| value.is::<LoopAnnotation>(cx.ctx))
 }
 
+/// The state of a loop, or of the branch back to its start, with these hints.
+pub(super) fn with_hints<'o>(cx: &Lowering, op: impl Declared<'o>, hints: Option<Attr>) -> Result<OpState> {
+    let mut state = OpState::of(cx.ctx, op, cx.loc);
+    if let Some(hints) = hints {
+        state.set_attr(cx.ctx, "loop_annotation", hints)?;
+    }
+    Ok(state)
+}
+
 fn branch_back<'o>(cx: &mut Lowering, branch: impl Declared<'o>, hints: Option<Attr>) -> Result<()> {
-    let mut state = OpState::of(cx.ctx, branch, cx.loc);
-    hints.map_or(Ok(()), |hints| state.set_attr(cx.ctx, "loop_annotation", hints))?;
-    cx.build_state(&mut state).map(drop)
+    cx.build_state(&mut with_hints(cx, branch, hints)?).map(drop)
 }
 
 pub(crate) fn lower_for(cx: &mut Lowering, op: scf::For) -> Result<Outcome> {

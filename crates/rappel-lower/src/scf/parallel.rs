@@ -1,10 +1,9 @@
 //! Parallel loops, run on one thread.
 
 use rappel_core::limits::NESTING;
-use rappel_dialects::index_list::{self, Mixed};
-use rappel_dialects::scf;
+use rappel_dialects::{index_list, scf};
 
-use super::loops::{Range, loop_hints};
+use super::loops::{Range, loop_hints, with_hints};
 use super::{must_stay, replace_terminator};
 use crate::prelude::*;
 
@@ -56,19 +55,18 @@ impl Nest<'_> {
     }
 }
 
+/// Whether the `scf.forall` in hand gives tensors, or writes to any.
+pub(super) fn has_outputs(cx: &Lowering, op: scf::Forall) -> bool {
+    !op.outputs.is_empty() || cx.op().terminator_of(op.body).is_some_and(|last| last.children().next().is_some())
+}
+
 pub(crate) fn lower_forall(cx: &mut Lowering, op: scf::Forall) -> Result<Outcome> {
-    if !op.outputs.is_empty() || cx.op().terminator_of(op.body).is_some_and(|last| last.children().next().is_some()) {
+    if has_outputs(cx, op) {
         return cx.refuse("shared outputs are tensors, which only `compile` and `--one-shot-bufferize` give buffers");
     } else if op.static_steps.iter().any(|&step| step <= 0 && step != DYNAMIC) {
         return cx.refuse("the step must be positive");
     }
-    let bounds = op.bounds().map(|(numbers, values)| {
-        let value = |entry| match entry {
-            Mixed::Static(number) => cx.index(number),
-            Mixed::Dynamic(value) => value,
-        };
-        index_list::entries(numbers, values).map(value).collect()
-    });
+    let bounds = op.bounds().map(|(numbers, values)| index_list::values(cx, numbers, values));
     replace_terminator(cx, op.body, scf::Reduce::default());
     replace_with_parallel(cx, bounds, &[], op.body)
 }
@@ -90,9 +88,8 @@ pub(crate) fn replace_with_parallel(
 
 /// Replaces the loop in hand by another, which takes over its hints.
 pub(crate) fn replace_loop<'o>(cx: &mut Lowering, op: impl Declared<'o>) -> Result<Outcome> {
-    let mut state = OpState::of(cx.ctx, op, cx.loc);
+    let mut state = with_hints(cx, op, loop_hints(cx))?;
     state.results.extend(cx.result_types());
-    loop_hints(cx).map_or(Ok(()), |hints| state.set_attr(cx.ctx, "loop_annotation", hints))?;
     let results = cx.build_state(&mut state)?;
     cx.replace(&results)
 }

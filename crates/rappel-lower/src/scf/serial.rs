@@ -4,12 +4,13 @@ use rappel_core::limits::NESTING;
 use rappel_dialects::index_list::{self, Mixed};
 use rappel_dialects::scf;
 
-use super::loops::loop_hints;
+use super::loops::{loop_hints, with_hints};
+use super::parallel::has_outputs;
 use super::replace_terminator;
 use crate::prelude::*;
 
 pub fn forall_to_for(cx: &mut Lowering, op: scf::Forall) -> Result<Outcome> {
-    if !op.outputs.is_empty() || cx.op().terminator_of(op.body).is_some_and(|last| last.children().next().is_some()) {
+    if has_outputs(cx, op) {
         return Ok(Outcome::Declined);
     }
     let bounds = op.bounds().map(|(numbers, values)| index_list::entries(numbers, values).collect::<Vec<_>>());
@@ -32,10 +33,7 @@ impl Nest {
     fn build(&self, cx: &mut Lowering, counters: &mut Values) -> Result<()> {
         let (depth, rank) = (counters.len(), self.bounds[0].len());
         let mut bound = |list: usize, once: i64| {
-            let value = match self.bounds[list].get(depth).copied().unwrap_or(Mixed::Static(once)) {
-                Mixed::Static(number) => cx.index(number),
-                Mixed::Dynamic(value) => value,
-            };
+            let value = self.bounds[list].get(depth).unwrap_or(&Mixed::Static(once)).value(cx);
             cx.source_value(value)
         };
         let (lower, upper, step, is_innermost) = (bound(0, 0)?, bound(1, 1)?, bound(2, 1)?, depth + 1 >= rank);
@@ -48,10 +46,8 @@ impl Nest {
             }
             cx.effect(scf::Yield::default())
         })?;
-        let mut state = OpState::of(cx.ctx, scf::For { lower, upper, step, body, ..default() }, cx.loc);
-        if let Some(hints) = self.hints.filter(|_| is_innermost) {
-            state.set_attr(cx.ctx, "loop_annotation", hints)?;
-        }
+        let hints = self.hints.filter(|_| is_innermost);
+        let mut state = with_hints(cx, scf::For { lower, upper, step, body, ..default() }, hints)?;
         cx.build_with_lowered_regions(&mut state).map(drop)
     }
 }

@@ -1,8 +1,7 @@
 //! Making vectors from their parts, and taking them apart.
 
-use rappel_dialects::index_list::{self, Mixed};
 use rappel_dialects::llvm::{self, ICmpPredicate, intrinsics};
-use rappel_dialects::vector;
+use rappel_dialects::{index_list, vector};
 
 use super::rows::*;
 use crate::driver::TALL;
@@ -47,10 +46,7 @@ struct Place {
 fn place(cx: &mut Lowering, shape: &Shape, numbers: &[i64], values: &[Value]) -> Result<Option<Place>> {
     let mut place = Place { candidates: smallvec![(0, None)], row_count: shape.row_count(), lane: None };
     for (dimension, entry) in index_list::entries(numbers, values).enumerate() {
-        let index = match entry {
-            Mixed::Static(number) => cx.index(number),
-            Mixed::Dynamic(value) => value,
-        };
+        let index = entry.value(cx);
         let known = cx.known_int(index);
         let Some(&size) = shape.outer.get(dimension) else {
             place.lane = Some(index);
@@ -94,11 +90,7 @@ fn wide_choice(cx: &mut Lowering, shape: &Shape, numbers: &[i64], values: &[Valu
     if shape.row_count() <= TALL || shape.is_scalable {
         return None;
     }
-    let index = |entry| match entry {
-        Mixed::Static(number) => cx.index(number),
-        Mixed::Dynamic(value) => value,
-    };
-    let indices: Values = index_list::entries(numbers, values).map(index).collect();
+    let indices = index_list::values(cx, numbers, values);
     let unknown = indices.iter().zip(shape.outer).filter(|&(&index, _)| cx.known_int(index).is_none());
     (unknown.map(|(_, size)| size).product::<i64>() as usize > TALL).then_some(indices)
 }

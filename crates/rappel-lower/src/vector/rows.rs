@@ -9,8 +9,7 @@ use rappel_dialects::vector::{dimensions, vector_of};
 
 use crate::driver::TALL;
 use crate::prelude::*;
-
-pub type Numbers = SmallVec<[i64; 4]>;
+pub(crate) use crate::types::{Numbers, position};
 
 /// A row of more lanes than this is spared constants and shuffle masks of its own length, which are spelled at each use.
 const LONG: usize = 64;
@@ -148,15 +147,6 @@ pub fn signless(ctx: &Context, element: Type) -> Type {
 
 pub fn row_type(ctx: &Context, length: i64, is_scalable: bool, element: Type) -> Type {
     VectorType { shape: &[length], scalable: &[is_scalable], element }.intern(ctx)
-}
-
-/// The place of the item with this number in a row-major grid.
-pub fn position(mut number: usize, sizes: &[i64]) -> Numbers {
-    let mut position = Numbers::from(sizes);
-    for place in position.iter_mut().rev() {
-        (number, *place) = (number / *place as usize, (number % *place as usize) as i64);
-    }
-    position
 }
 
 pub fn offset(position: &[i64], strides: &[i64]) -> i64 {

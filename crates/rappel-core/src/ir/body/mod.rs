@@ -387,6 +387,21 @@ impl Body {
         }
     }
 
+    /// The uses within `region` of values from outside it: each op, and the place among its operands.
+    pub fn captures(&self, region: Region) -> Vec<(Op, usize)> {
+        let (mut inside, mut uses) = (self.blocks(region).collect::<hashbrown::HashSet<_>>(), Vec::new());
+        for block in self.blocks(region) {
+            self.walk(block, &mut |op| {
+                inside.extend(self.regions(op).iter().flat_map(|&region| self.blocks(region)));
+                uses.extend((0..self.operands(op).len()).map(|place| (op, place)));
+            });
+        }
+        uses.retain(|&(op, place)| {
+            self.defining_block(self.operands(op)[place]).is_none_or(|at| !inside.contains(&at))
+        });
+        uses
+    }
+
     /// These bound the ids, for side tables. They count what is no longer linked too.
     pub fn op_count(&self) -> usize {
         self.ops.len()

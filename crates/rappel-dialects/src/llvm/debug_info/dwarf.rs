@@ -240,7 +240,7 @@ const FLAGS: &FlagNames = &[
 
 #[rustfmt::skip]
 const SUBPROGRAM_FLAGS: &FlagNames = &[
-    ("Virtual", 1), ("PureVirtual", 1 << 1), ("LocalToUnit", 1 << 2), ("Definition", SubprogramFlags::DEFINITION),
+    ("Virtual", 1), ("PureVirtual", 1 << 1), ("LocalToUnit", SubprogramFlags::LOCAL_TO_UNIT), ("Definition", SubprogramFlags::DEFINITION),
     ("Optimized", SubprogramFlags::OPTIMIZED), ("Pure", 1 << 5), ("Elemental", 1 << 6), ("Recursive", 1 << 7),
     ("MainSubprogram", 1 << 8), ("Deleted", 1 << 9), ("ObjCDirect", 1 << 11),
 ];
@@ -254,6 +254,7 @@ pub struct SubprogramFlags;
 impl SubprogramFlags {
     /// The function has a body.
     pub const DEFINITION: u32 = 1 << 3;
+    pub(crate) const LOCAL_TO_UNIT: u32 = 1 << 2;
     pub(crate) const OPTIMIZED: u32 = 1 << 4;
 }
 

@@ -40,6 +40,26 @@ pub fn subprogram_of(ctx: &Context, function: Loc) -> Option<Attr> {
     find_metadata::<Subprogram>(ctx, function)
 }
 
+/// A new subprogram, for a function that is made of a region of `op`, which starts at this line of `outer`.
+pub fn outlined_subprogram(op: OpRef, outer: Subprogram, line: u32) -> Attr {
+    let ctx = op.ctx;
+    let name = [outer.name.unwrap_or_default().bytes(ctx), b".", op.name_bytes()].concat();
+    let flags = SubprogramFlags::DEFINITION | SubprogramFlags::LOCAL_TO_UNIT;
+    let subprogram = Subprogram {
+        id: Some(ctx.distinct(Attr::UNIT)),
+        compile_unit: outer.compile_unit,
+        scope: outer.file,
+        name: Some(ctx.name(name)),
+        file: outer.file,
+        line: outer.file.map_or(0, |_| line),
+        scope_line: line,
+        subprogram_flags: flags | outer.subprogram_flags & SubprogramFlags::OPTIMIZED,
+        ty: Some(SubroutineType::default().intern(ctx)),
+        ..default()
+    };
+    subprogram.intern(ctx)
+}
+
 /// Gives each function of a module a subprogram, unless it has one, and each op within it a line.
 pub fn add_line_tables(ctx: &Context, module: &mut Module, kind: EmissionKind) -> Result<()> {
     module.attach_all(ctx)?;

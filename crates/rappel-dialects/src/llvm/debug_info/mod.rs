@@ -13,7 +13,7 @@ use rappel_core::prelude::*;
 
 use self::dwarf::{Convention, EmissionKind, Encoding, Flags, Language, NameTableKind, SubprogramFlags, Tag};
 pub use self::expression::{Expression, Operation};
-pub use self::locations::{LineTables, add_line_tables, subprogram_of};
+pub use self::locations::{LineTables, add_line_tables, outlined_subprogram, subprogram_of};
 use super::metadata::params::{Distinct, Flag, ListOf, U32, U64};
 
 attributes! {

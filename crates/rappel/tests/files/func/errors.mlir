@@ -65,5 +65,5 @@ func.func private @llvm.gives.label() -> !llvm.label
 
 // -----
 
-// expected-error @+1 {{a struct or an array cannot hold `!llvm.void`}}
+// expected-error @+1 {{an array or a struct cannot hold `!llvm.void`}}
 func.func private @packs_nothing() -> (i8, !llvm.void)

@@ -126,3 +126,43 @@ func.func @f(%p: !llvm.ptr) {
   omp.target_enter_data map_entries(%map : !llvm.ptr)
   return
 }
+
+// -----
+
+func.func @f(%p: !llvm.ptr) {
+  // expected-error @+1 {{whose reduction has `mod: inscan`}}
+  omp.scan inclusive(%p : !llvm.ptr)
+  return
+}
+
+// -----
+
+func.func @f(%p: !llvm.ptr) {
+  // expected-error @+1 {{`align` must be a power of two}}
+  omp.allocate_dir(%p : !llvm.ptr) align(3)
+  return
+}
+
+// -----
+
+func.func @f(%n: i32) {
+  // expected-error @+1 {{must be within an `omp.workshare`}}
+  omp.workshare.loop_wrapper {
+    omp.loop_nest (%i) : i32 = (%n) to (%n) step (%n) { omp.yield }
+  }
+  return
+}
+
+// -----
+
+func.func @f() {
+  omp.teams {
+    omp.workdistribute {
+      // expected-error @+1 {{cannot be in an `omp.workdistribute`}}
+      omp.barrier
+      omp.terminator
+    }
+    omp.terminator
+  }
+  return
+}

@@ -57,5 +57,27 @@ func.func @main() {
   %last = llvm.load %x : !llvm.ptr -> f32
   // CHECK-NEXT: 6.5
   vector.print %last : f32
+
+  // Every task starts from the value that the variable had before the loop.
+  llvm.store %c3, %j : i64, !llvm.ptr
+  omp.parallel num_threads(%c3 : i64) {
+    omp.single {
+      omp.taskloop grainsize(%c2 : i64) {
+        omp.simd linear(%j = %two : !llvm.ptr) {
+          omp.loop_nest (%i) : i64 = (%c0) to (%c10) step (%c1) {
+            %value = llvm.load %j : !llvm.ptr -> i64
+            func.call @add_to(%sum, %value) : (!llvm.ptr, i64) -> ()
+            omp.yield
+          }
+        } {linear_var_types = [i64], omp.composite}
+      } {omp.composite}
+      omp.terminator
+    }
+    omp.terminator
+  }
+  // CHECK-NEXT: 120
+  func.call @print_and_clear(%sum) : (!llvm.ptr) -> ()
+  // CHECK-NEXT: 21
+  func.call @print_and_clear(%j) : (!llvm.ptr) -> ()
   return
 }

@@ -39,5 +39,20 @@ func.func @main() {
     vector.print %i : i32
     "omp.yield"() : () -> ()
   }) {operand_segment_sizes = dense<[1, 1, 1, 0, 0, 0, 0]> : vector<7xi32>, schedule_val = #omp<schedulekind static>} : (i32, i32, i32) -> ()
+  // CHECK-NEXT: 1
+  // CHECK-NEXT: 4
+  %yes = arith.constant true
+  %c3 = arith.constant 3 : i32
+  omp.simdloop aligned(%sum : !llvm.ptr<i32> -> 4 : i64) if(%yes) nontemporal(%sum : !llvm.ptr<i32>) simdlen(2)
+  for (%i) : i32 = (%c1) to (%c4) inclusive step (%c3) {
+    vector.print %i : i32
+    omp.yield
+  }
+  // CHECK-NEXT: 3
+  "omp.simdloop"(%c3, %c4, %c1, %yes) ({
+  ^bb0(%i: i32):
+    vector.print %i : i32
+    "omp.yield"() : () -> ()
+  }) {operand_segment_sizes = dense<1> : vector<4xi32>} : (i32, i32, i32, i1) -> ()
   return
 }
