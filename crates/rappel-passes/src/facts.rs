@@ -29,6 +29,36 @@ pub(crate) fn is_isolated(op: OpRef) -> bool {
     op.has(Trait::Isolated) || !op.is_registered()
 }
 
+/// Whether an op can be taken out of its block, with all that it holds.
+pub(crate) fn stands_alone(op: OpRef) -> bool {
+    op.has(Trait::Isolated) && op.operands().is_empty() && op.result_types().is_empty()
+}
+
+/// Whether a symbol can be named only within its own table.
+pub(crate) fn is_private(symbol: OpRef) -> bool {
+    symbol.attr("sym_visibility").and_then(Attr::as_string).is_some_and(|word| word.is(symbol.ctx, "private"))
+}
+
+/// Whether a scope's regions put anything on the stack, which would last longer without the scope.
+pub(crate) fn takes_stack(scope: OpRef) -> bool {
+    scope.children().any(|inner| inner.may(Effect::AllocateOnStack))
+}
+
+/// Whether an op's one result is new memory that this access allocates.
+pub(crate) fn allocates_result(op: OpRef, access: Access) -> bool {
+    matches!(access.effect, Effect::Allocate | Effect::AllocateOnStack) && access.on == Some(op.result(0))
+}
+
+/// The op in whose own region `value` is defined. `near` is any op of its body.
+pub(crate) fn holder_of(near: OpRef<'_>, value: Value) -> Option<OpRef<'_>> {
+    Some(near.at(near.body.owner_of(near.body.region_of(near.body.defining_block(value)?)?)?))
+}
+
+/// The integer that a constant gives, even if its attribute has another type, as an `llvm.mlir.constant`'s may.
+pub(crate) fn stated_int(near: OpRef, value: Value) -> Option<i64> {
+    near.definition_of(value)?.constant_value()?.as_int(near.ctx)
+}
+
 /// Whether an op means something else where it stands than it would alone.
 pub(crate) fn is_masked(op: OpRef) -> bool {
     op.parent().is_some_and(OpRef::is::<vector::Mask>)

@@ -16,27 +16,16 @@ mod op_graph;
 mod prepare;
 mod program;
 mod rewriter;
+mod roles;
 mod sccp;
 mod standard;
 mod subscripts;
 mod symbol_dce;
 
-use rappel_core::prelude::*;
-
 pub use canonicalize::canonicalize;
-pub use cse::cse;
 pub use folds::{Folded, Folds};
 pub use inline::Inlinable;
-pub use licm::hoist_loop_invariants;
-pub use normalize_loops::normalize_affine_loops;
 pub use prepare::{Preparation, Steps};
 pub use rewriter::{Position, Rewriter};
 pub use standard::PASSES;
 pub use subscripts::Subscripts;
-pub use symbol_dce::symbol_dce;
-
-/// Makes every location unknown. Errors still point into the source.
-pub fn strip_debuginfo(ctx: &Context, body: &mut Body) {
-    let unknown = ctx.location(Location::Unknown);
-    body.locs_mut().for_each(|loc| loc.spelled = Some(unknown));
-}

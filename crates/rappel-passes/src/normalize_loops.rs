@@ -5,7 +5,9 @@ use rappel_core::prelude::*;
 use rappel_dialects::affine;
 
 use crate::Rewriter;
-use crate::subscripts::{Subscripts, must_stay_opaque};
+use crate::facts::takes_stack;
+use crate::roles::must_stay_opaque;
+use crate::subscripts::Subscripts;
 
 /// Makes each affine loop with a single lower bound count from 0 by 1. With `promotes_single_turns`, an `affine.for`
 /// that is known to run once is replaced by its body.
@@ -46,9 +48,15 @@ struct Range {
 type Bound<'a> = (AffineMap<'a>, &'a [Value]);
 
 /// Adds to `turns` the bounds on the number of a counter's turns.
-fn count_turns(ctx: &Context, turns: &mut Subscripts, lower: Bound, upper: Bound, step: i64) -> Option<Range> {
-    let &[start] = &turns.import(lower.0, lower.1)[..] else { return None };
-    for end in turns.import(upper.0, upper.1) {
+fn count_turns(
+    ctx: &Context,
+    turns: &mut Subscripts,
+    (lower, lower_inputs): Bound,
+    (upper, upper_inputs): Bound,
+    step: i64,
+) -> Option<Range> {
+    let &[start] = &turns.import(lower, lower_inputs)[..] else { return None };
+    for end in turns.import(upper, upper_inputs) {
         if let (Some(start), Some(end)) = (start.as_constant(ctx), end.as_constant(ctx)) {
             end.checked_sub(start)?;
         }
@@ -86,11 +94,9 @@ fn normalize_for(rw: &mut Rewriter, op: affine::For, promotes_single_turn: bool)
     Ok(())
 }
 
-/// The stack that a turn takes is given back at its end.
 fn can_be_opened(rw: &Rewriter, op: affine::For) -> bool {
     let mut carried = rw.body().region_arguments(op.body)[1..].iter().copied().chain(rw.body().results(rw.op().id));
-    !rw.op().children().any(|inner| inner.may(Effect::AllocateOnStack))
-        && !carried.any(|value| must_stay_opaque(rw, value))
+    !takes_stack(rw.op()) && !carried.any(|value| must_stay_opaque(rw, value))
 }
 
 fn normalize_parallel(rw: &mut Rewriter, op: affine::Parallel) -> Result<()> {

@@ -3,7 +3,7 @@
 use rappel_core::prelude::*;
 
 use crate::manager::{Pass, PassContext, PassOption};
-use crate::{Folds, memory, op_graph};
+use crate::{Folds, licm, memory, normalize_loops, op_graph};
 
 /// The passes that rewrite or describe a module without lowering it.
 pub static PASSES: &[Pass] = &[
@@ -37,11 +37,11 @@ pub static PASSES: &[Pass] = &[
         cx.state::<Folds>().map(|folds| memory::replace_with_scalars(cx.ctx, body, &folds.memory))
     }),
     Pass::on_functions("loop-invariant-code-motion", "Moves what is the same in each turn out of loops", |cx, body| {
-        crate::hoist_loop_invariants(cx.ctx, body);
+        licm::hoist_loop_invariants(cx.ctx, body);
         Ok(())
     }),
     Pass::on_functions("affine-loop-normalize", "Makes affine loops count from zero, by one", |cx, body| {
-        crate::normalize_affine_loops(cx.ctx, body, cx.option(&PROMOTE_SINGLE_ITER)?)
+        normalize_loops::normalize_affine_loops(cx.ctx, body, cx.option(&PROMOTE_SINGLE_ITER)?)
     })
     .with_options(&[&PROMOTE_SINGLE_ITER]),
 ];
@@ -55,21 +55,21 @@ fn canonicalize(cx: &PassContext, body: &mut Body) -> Result<()> {
 }
 
 fn cse(cx: &PassContext, body: &mut Body) -> Result<()> {
-    crate::cse(cx.ctx, body);
+    crate::cse::cse(cx.ctx, body);
     Ok(())
 }
 
 fn symbol_dce(cx: &PassContext, module: &mut Module) -> Result<()> {
-    module.parse_functions(cx.ctx).map(|()| crate::symbol_dce(cx.ctx, module))
+    module.parse_functions(cx.ctx).map(|()| crate::symbol_dce::symbol_dce(cx.ctx, module))
 }
 
+/// Errors still point into the source afterwards.
 fn strip_debuginfo(cx: &PassContext, module: &mut Module) -> Result<()> {
-    cx.for_each_function(module, |body| {
-        crate::strip_debuginfo(cx.ctx, body);
+    let unknown = cx.ctx.location(Location::Unknown);
+    let strip = |body: &mut Body| {
+        body.locs_mut().for_each(|loc| loc.spelled = Some(unknown));
         Ok(())
-    })?;
-    if !cx.is_nested() {
-        crate::strip_debuginfo(cx.ctx, &mut module.top);
-    }
-    Ok(())
+    };
+    cx.for_each_function(module, strip)?;
+    if cx.is_nested() { Ok(()) } else { strip(&mut module.top) }
 }

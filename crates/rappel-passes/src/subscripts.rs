@@ -51,7 +51,7 @@ impl<'a> Subscripts<'a> {
         let all = AffineMap { dims: self.dims.len() as u32, symbols: 0, results: &self.results };
         let results = used.import(all, &[&self.dims[..], &self.symbols].concat());
         let map = AffineMap { dims: used.dims.len() as u32, symbols: used.symbols.len() as u32, results: &results };
-        (map.intern(ctx).as_affine_map(ctx).unwrap_or_default(), used.dims.into_iter().chain(used.symbols).collect())
+        (map.intern(ctx).as_affine_map(ctx).expect("it is a map"), used.dims.into_iter().chain(used.symbols).collect())
     }
 
     /// Builds one expression as an `affine.apply`, unless it is a number or an input.
@@ -90,39 +90,4 @@ fn position_in(values: &mut Values, value: Value) -> u32 {
         values.push(value);
         values.len() - 1
     }) as u32
-}
-
-fn holder_of(op: OpRef, value: Value) -> Option<OpRef> {
-    Some(op.at(op.body.owner_of(op.body.region_of(op.body.defining_block(value)?)?)?))
-}
-
-fn is_affine_loop(op: OpRef) -> bool {
-    op.is::<affine::For>() || op.is::<affine::Parallel>()
-}
-
-/// Whether `value` is plainly a valid symbol. `op` is any op of its body.
-pub(crate) fn is_symbol(op: OpRef, value: Value) -> bool {
-    holder_of(op, value).is_some_and(|holder| holder.has(Trait::AffineScope))
-        || op.definition_of(value).is_some_and(|maker| maker.has(Trait::ConstantLike))
-}
-
-/// Whether `value` is plainly a valid dimension: a symbol, a counter, or a map of those.
-pub(crate) fn is_dim(op: OpRef, value: Value) -> bool {
-    let is_counter = |value| {
-        let holder = holder_of(op, value).filter(|&holder| is_affine_loop(holder) && op.definition_of(value).is_none());
-        holder.is_some_and(|it| it.is::<affine::Parallel>() || op.body.region_arguments(it.regions()[0])[0] == value)
-    };
-    let is_leaf = |&value: &Value| is_symbol(op, value) || is_counter(value);
-    is_leaf(&value)
-        || op.definition_of(value).is_some_and(|it| it.is::<affine::Apply>() && it.operands().iter().all(is_leaf))
-}
-
-/// Whether putting a loop's counter in the place of `value` might make it a symbol of an `affine.apply`, which is invalid.
-pub(crate) fn must_stay_opaque(rw: &Rewriter, value: Value) -> bool {
-    let is_affine = |op: OpRef| {
-        op.is::<affine::Apply>() || op.is::<affine::DelinearizeIndex>() || op.is::<affine::LinearizeIndex>()
-    };
-    rw.ty(value) == Type::INDEX
-        && rw.users(value).any(|(user, _)| is_affine(rw.at(user)))
-        && std::iter::successors(holder_of(rw.op(), value), |op| op.parent()).any(is_affine_loop)
 }

@@ -2,7 +2,7 @@
 
 use rappel_core::prelude::*;
 
-use crate::facts::for_each_reference;
+use crate::facts::{for_each_reference, is_private};
 
 /// Keeps what is not a private symbol, and all that it refers to. The module's functions must be parsed.
 pub fn symbol_dce(ctx: &Context, module: &mut Module) {
@@ -22,9 +22,7 @@ pub fn symbol_dce(ctx: &Context, module: &mut Module) {
         // A table's own attributes may name a symbol beside it or within it.
         [table, id].into_iter().for_each(|table| marker.mark_references(op, table));
         for child in op.children() {
-            let visibility = child.attr("sym_visibility").and_then(Attr::as_string);
-            let is_private = child.has(Trait::Symbol) && visibility.is_some_and(|word| word.is(ctx, "private"));
-            if is_private && child.result_types().is_empty() {
+            if child.has(Trait::Symbol) && is_private(child) && child.result_types().is_empty() {
                 candidates.push(child.id)
             } else {
                 marker.mark(child.id)

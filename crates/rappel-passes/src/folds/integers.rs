@@ -94,7 +94,7 @@ fn fold_binary(rw: &mut Rewriter, parts: Parts, op: IntOp) -> Folded {
     }
     // `(x op a) op b` is `x op (a op b)`. That is a new op, since promises about overflow do not carry over.
     let is_regrouped = |inner: &OpRef| inner.def() == parts.def && op.is_commutative() && ty == rw.ty(lhs);
-    let inner = rw.op().definition_of(lhs).filter(is_regrouped)?.operands();
+    let inner = rw.maker(lhs).filter(is_regrouped)?.operands();
     let (value, both) = (inner[0], evaluate(ctx, &[rw.splat_of(inner[1])?, rw.splat_of(rhs)?], ty, compute)?);
     let mut state = OpState::new(parts.def, rw.op().loc());
     state.operands.extend([value, rw.constant(both)]);

@@ -6,7 +6,7 @@ use rappel_dialects::{affine, memref};
 
 use super::{Folded, Folds, add_bypass, add_identity, add_inverse, forward, replace_with_index};
 use crate::Rewriter;
-use crate::facts::is_masked;
+use crate::facts::{allocates_result, is_masked};
 
 pub(super) fn register(table: &mut Folds) {
     table.add::<memref::Dim>(fold_dim);
@@ -43,14 +43,14 @@ fn fold_dim(rw: &mut Rewriter, op: memref::Dim) -> Folded {
         return replace_with_index(rw, shape[dim]);
     }
     // These ops have a value for each dynamic size of their result.
-    let maker = rw.op().definition_of(op.source)?;
+    let maker = rw.maker(op.source)?;
     let sizes = None
         .or(maker.get::<memref::Alloc>().map(|alloc| alloc.sizes))
         .or(maker.get::<memref::Alloca>().map(|alloca| alloca.sizes))
         .or(maker.get::<memref::View>().map(|view| view.sizes))
         .or(maker.get::<memref::Subview>().map(|view| view.sizes))?;
     let Mixed::Dynamic(size) = entries(shape, sizes).nth(dim)? else { return None };
-    rw.replace(&[size])
+    forward(rw, size)
 }
 
 fn fold_metadata(rw: &mut Rewriter, op: memref::ExtractStridedMetadata) -> Folded {
@@ -77,9 +77,7 @@ fn drop_whole_view(rw: &mut Rewriter, op: memref::Subview) -> Folded {
 pub(crate) fn drop_unread_buffer(rw: &mut Rewriter) -> Folded {
     let maker = Some(rw.op()).filter(|op| !op.def().has_no_effects() && op.result_types().len() == 1)?;
     let buffer = maker.result(0);
-    let allocates = |access: Access| {
-        access.on == Some(buffer) && matches!(access.effect, Effect::Allocate | Effect::AllocateOnStack)
-    };
+    let allocates = |access| allocates_result(maker, access);
     (maker.regions().is_empty() && maker.accesses().next().is_some() && maker.accesses().all(allocates))
         .then_some(())?;
     let only_writes = |(user, position): User| {

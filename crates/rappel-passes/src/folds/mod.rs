@@ -17,7 +17,7 @@ pub(crate) use self::affine::evaluate;
 pub(crate) use self::memref::drop_unread_buffer;
 use crate::Rewriter;
 use crate::memory::MemoryOps;
-use crate::subscripts::must_stay_opaque;
+use crate::roles::can_stand_for;
 
 /// `Some` if a fold changed anything. A fold that gives `None` must have changed nothing.
 pub type Folded = Option<()>;
@@ -80,6 +80,17 @@ impl Folds {
 
 /// The most elements that are computed one by one for a constant.
 const MOST_ELEMENTS: u64 = 1024;
+/// The most bits of each. A short text can stand for an integer of millions.
+const MOST_BITS: u32 = 128;
+
+/// Whether a constant of this type's elements, `count` of them, may be computed one by one.
+fn is_small(ctx: &Context, ty: Type, count: u64) -> bool {
+    count <= MOST_ELEMENTS && has_short_elements(ctx, ty)
+}
+
+fn has_short_elements(ctx: &Context, ty: Type) -> bool {
+    ty.lane(ctx).integer_width(ctx).is_none_or(|width| width <= MOST_BITS)
+}
 
 /// Folds an elementwise op on constants. `compute` gives the result's element for those of the operands.
 fn fold_lanes(rw: &mut Rewriter, operands: &[Value], compute: impl Fn(&[Attr]) -> Option<Attr>) -> Folded {
@@ -89,7 +100,7 @@ fn fold_lanes(rw: &mut Rewriter, operands: &[Value], compute: impl Fn(&[Attr]) -
     }
     let inputs: SmallVec<[Dense; 3]> =
         operands.iter().map(|&value| rw.constant_of(value)?.as_dense(ctx)).collect::<Option<_>>()?;
-    let count = ty.element_count(ctx).filter(|count| (1..=MOST_ELEMENTS).contains(count))?;
+    let count = ty.element_count(ctx).filter(|&count| count > 0 && is_small(ctx, ty, count))?;
     let lane = |index| compute(&inputs.iter().map(|input| input.element(ctx, index)).collect::<SmallVec<[Attr; 3]>>());
     let lanes: Vec<Attr> = (0..count as usize).map(lane).collect::<Option<_>>()?;
     rw.replace_with_constant(ctx.dense_of(ty, lanes))
@@ -97,17 +108,29 @@ fn fold_lanes(rw: &mut Rewriter, operands: &[Value], compute: impl Fn(&[Attr]) -
 
 /// The operand of the op of kind `def` that gives `value`.
 fn operand_of(rw: &Rewriter, def: &OpDef, value: Value) -> Option<Value> {
-    rw.op().definition_of(value).filter(|op| op.def() == def)?.operands().first().copied()
+    rw.maker(value).filter(|op| op.def() == def)?.operands().first().copied()
 }
 
 /// Replaces the op in hand by `value`, if that has the result's type.
 fn forward(rw: &mut Rewriter, value: Value) -> Folded {
-    (rw.ty(value) == rw.result_type() && can_stand_for(rw, value, rw.op().result(0))).then(|| rw.replace(&[value]))?
+    (rw.ty(value) == rw.result_type()).then(|| forward_all(rw, &[value]))?
 }
 
-/// An `affine.apply` takes any `index` as a symbol but a loop's counter, so a counter cannot replace just anything.
-fn can_stand_for(rw: &Rewriter, new: Value, old: Value) -> bool {
-    rw.constant_of(new).is_some() || !must_stay_opaque(rw, old)
+/// Replaces the op in hand by values of its results' types.
+fn forward_all(rw: &mut Rewriter, values: &[Value]) -> Folded {
+    can_stand_for(rw, values, rw.body().results(rw.op().id)).then(|| rw.replace(values))?
+}
+
+/// Replaces the op in hand by one run of a region.
+fn open(rw: &mut Rewriter, region: Region, arguments: &[Value]) -> Folded {
+    let yielded = rw.op().terminator_of(region).map_or(&[][..], OpRef::operands);
+    may_open(rw, region, arguments, yielded).then(|| rw.replace_with_region(region, arguments))?
+}
+
+/// Whether a region of the op in hand can be given these arguments where the op is, and these values be its results.
+fn may_open(rw: &Rewriter, region: Region, arguments: &[Value], results: &[Value]) -> bool {
+    can_stand_for(rw, arguments, rw.body().region_arguments(region).iter().copied())
+        && can_stand_for(rw, results, rw.body().results(rw.op().id))
 }
 
 /// Removes `outer(inner(x))` wherever that has the type of `x`.

@@ -2,8 +2,9 @@
 
 use rappel_core::prelude::*;
 
-use super::{Folded, can_stand_for};
+use super::Folded;
 use crate::Rewriter;
+use crate::roles::can_stand_for;
 
 /// Bypasses the lanes that only ever hold one value from outside, and takes out those that nothing uses.
 pub(super) fn drop_idle_lanes(rw: &mut Rewriter) -> Folded {
@@ -13,11 +14,10 @@ pub(super) fn drop_idle_lanes(rw: &mut Rewriter) -> Folded {
         for lane in 0..channel.width {
             let Some(value) = only_value(rw, &channel, lane) else { continue };
             for target in channel.targets_of(lane) {
-                if !can_stand_for(rw, value, target) {
-                    continue;
+                if rw.is_used(target) && can_stand_for(rw, &[value], [target]) {
+                    rw.replace_uses(target, value);
+                    folded = Some(());
                 }
-                folded = folded.or(rw.is_used(target).then_some(()));
-                rw.replace_uses(target, value);
             }
         }
         let is_needed = |lane| channel.targets_of(lane).any(|target| rw.is_used(target));

@@ -4,7 +4,7 @@ use rappel_core::prelude::*;
 use rappel_dialects::index_list::{Mixed, entries};
 use rappel_dialects::vector;
 
-use super::{Folded, Folds, MOST_ELEMENTS, add_bypass, add_identity, add_inverse, forward};
+use super::{Folded, Folds, add_bypass, add_identity, add_inverse, forward, has_short_elements, is_small};
 use crate::Rewriter;
 
 pub(super) fn register(table: &mut Folds) {
@@ -26,12 +26,15 @@ pub(super) fn register(table: &mut Folds) {
         table.add_for(def, rearrange_splat);
     }
     table.add::<vector::ShapeCast>(|rw, op| {
-        let elements =
-            rw.constant_of(op.source)?.as_dense(rw.ctx).filter(|dense| dense.count(rw.ctx) <= MOST_ELEMENTS)?;
+        let elements = rw
+            .constant_of(op.source)?
+            .as_dense(rw.ctx)
+            .filter(|dense| is_small(rw.ctx, dense.ty, dense.count(rw.ctx)))?;
         rw.replace_with_constant(rw.ctx.dense(rw.result_type(), elements.bytes.to_vec()))
     });
     table.add::<vector::Transpose>(|rw, op| op.permutation.is_sorted().then(|| forward(rw, op.source))?);
     table.add::<vector::FromElements>(|rw, op| {
+        has_short_elements(rw.ctx, rw.result_type()).then_some(())?;
         let numbers: Vec<Attr> = op.elements.iter().map(|&element| rw.splat_of(element)).collect::<Option<_>>()?;
         rw.replace_with_constant(rw.ctx.dense_of(rw.result_type(), numbers))
     });
@@ -74,7 +77,8 @@ fn extract_known(rw: &mut Rewriter, op: vector::Extract) -> Folded {
     if let Some(list) = rw.definition::<vector::FromElements>(op.source) {
         return forward(rw, list.elements[picked.start]);
     }
-    let dense = rw.constant_of(op.source)?.as_dense(ctx).filter(|_| picked.len() as u64 <= MOST_ELEMENTS)?;
+    let dense =
+        rw.constant_of(op.source)?.as_dense(ctx).filter(|dense| is_small(ctx, dense.ty, picked.len() as u64))?;
     match picked.len() {
         1 => rw.replace_with_constant(dense.element(ctx, picked.start)),
         _ => rw.replace_with_constant(ctx.dense_of(rw.result_type(), picked.map(|index| dense.element(ctx, index)))),
@@ -101,7 +105,7 @@ fn extract_inserted(rw: &mut Rewriter, op: vector::Extract) -> Folded {
 
 fn insert_known(rw: &mut Rewriter, op: vector::Insert) -> Folded {
     let (ctx, written) = (rw.ctx, stretch(rw, op.dest, op.static_position, op.dynamic_position)?);
-    let dest = rw.constant_of(op.dest)?.as_dense(ctx).filter(|dense| dense.count(ctx) <= MOST_ELEMENTS)?;
+    let dest = rw.constant_of(op.dest)?.as_dense(ctx).filter(|dense| is_small(ctx, dense.ty, dense.count(ctx)))?;
     let value = rw.constant_of(op.value).filter(|value| value.as_dense(ctx).is_some()).or(rw.splat_of(op.value))?;
     let element = |index| match written.contains(&index) {
         true => value.as_dense(ctx).map_or(value, |dense| dense.element(ctx, index - written.start)),

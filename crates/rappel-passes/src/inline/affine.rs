@@ -7,6 +7,7 @@ use rappel_core::prelude::*;
 use rappel_dialects::{affine, memref};
 
 use crate::Rewriter;
+use crate::roles::{is_affine_function, is_counter, is_top_level};
 
 /// How many values are looked at to tell what one argument can stand for.
 const MOST_STEPS: usize = 64;
@@ -59,10 +60,6 @@ impl AffineNeeds {
 
 type Needs = SmallVec<[(Value, Role); 8]>;
 
-fn is_affine_function(op: OpRef) -> bool {
-    op.is::<affine::Apply>() || op.is::<affine::DelinearizeIndex>() || op.is::<affine::LinearizeIndex>()
-}
-
 /// The operands of an affine op that must have a role.
 fn inputs(op: OpRef) -> Needs {
     let roles = |dims: u32, values: &[Value]| -> Needs {
@@ -86,20 +83,10 @@ fn inputs(op: OpRef) -> Needs {
     }
 }
 
-fn holder_of(near: OpRef<'_>, value: Value) -> Option<OpRef<'_>> {
-    near.body.owner_of(near.body.region_of(near.body.defining_block(value)?)?).map(|holder| near.at(holder))
-}
-
 /// Adds what it takes for `value` to have a role wherever it is defined. False if nothing would do.
 fn push_sources(near: OpRef, value: Value, role: Role, pending: &mut Needs) -> bool {
     let is_index = |&value: &Value| near.body.ty(value) == Type::INDEX;
-    let Some(op) = near.definition_of(value) else {
-        let counts = |holder: OpRef| match holder.get::<affine::For>() {
-            Some(op) => near.body.region_arguments(op.body).first() == Some(&value),
-            None => holder.is::<affine::Parallel>(),
-        };
-        return role == Role::Dim && holder_of(near, value).is_some_and(counts);
-    };
+    let Some(op) = near.definition_of(value) else { return role == Role::Dim && is_counter(near, value) };
     if op.is::<memref::Dim>() {
         pending.push((op.operands()[0], Role::Symbol));
         return true;
@@ -114,8 +101,7 @@ fn can_be(call: OpRef, value: Value, role: Role) -> bool {
     let mut pending: Needs = smallvec![(value, role)];
     for _ in 0..MOST_STEPS {
         let Some((value, role)) = pending.pop() else { return true };
-        let is_top_level = holder_of(call, value).is_some_and(|holder| holder.has(Trait::AffineScope));
-        if !is_top_level && !push_sources(call, value, role, &mut pending) {
+        if !is_top_level(call, value) && !push_sources(call, value, role, &mut pending) {
             return false;
         }
     }

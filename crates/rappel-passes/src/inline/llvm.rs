@@ -5,7 +5,9 @@ use rappel_dialects::llvm::metadata::loops::LoopAnnotation;
 use rappel_dialects::llvm::{self, TailCallKind, intrinsics};
 
 use crate::Rewriter;
-use crate::program::linkage::{has_parameter, is_forced_tail_call, is_raw, may_be_replaced, passes_through};
+use crate::program::linkage::{
+    has_parameter, is_forced_tail_call, is_raw, may_be_replaced, passed_through, passes_through,
+};
 use crate::program::{Program, callee_name};
 
 /// Such an argument is a copy that the call makes, or lies in a place of its own.
@@ -51,11 +53,7 @@ pub(super) fn environment(function: OpRef) -> Environment {
     let declared = function.def().attrs.iter().zip(function.props());
     let declared = declared.filter_map(|(field, &value)| Some((field.name.as_bytes(), value?)));
     let others = function.discardable_attrs().iter().map(|entry| (entry.name.bytes(ctx), entry.value));
-    let passed = function.attr("passthrough").and_then(|all| all.as_array(ctx)).unwrap_or_default().iter();
-    let passed = passed.filter_map(|&entry| {
-        let key = entry.as_array(ctx).map_or(Some(entry), |pair| pair.first().copied())?;
-        Some((key.as_string()?.bytes(ctx), entry))
-    });
+    let passed = passed_through(function).map(|(key, entry)| (key.bytes(ctx), entry));
     let setting = |(name, value): (&[u8], Attr)| {
         let start = SETTINGS.iter().chain(&PASSED_SETTINGS).find(|start| name.starts_with(start.as_bytes()))?;
         // Each of Arm's modes is a unit attribute.

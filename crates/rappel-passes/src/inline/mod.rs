@@ -64,23 +64,20 @@ struct Settings<'a> {
 /// The passes that simplify a function before and after calls are inlined into it.
 struct Cleanup(Vec<fn(&Context, &mut Body, &Folds)>);
 
+/// The cleanup of the functions that are ops of this name.
 struct OpCleanup(String, Cleanup);
 
 impl OptionValue for Cleanup {
     fn from_text(text: &str) -> Result<Self> {
         let step = |pass: &String| -> Result<fn(&Context, &mut Body, &Folds)> {
-            match pass.split('{').next().unwrap_or_default().trim() {
+            match pass.split_once('{').map_or(pass.as_str(), |(name, _)| name).trim() {
                 "canonicalize" => Ok(crate::canonicalize),
-                "cse" => Ok(|ctx, body, _| crate::cse(ctx, body)),
+                "cse" => Ok(|ctx, body, _| crate::cse::cse(ctx, body)),
                 other => bail!("only `canonicalize` and `cse` can run while inlining; put `{other}` after `inline`"),
             }
         };
-        Vec::<String>::from_text(text)?
-            .iter()
-            .filter(|pass| !pass.is_empty())
-            .map(step)
-            .collect::<Result<_>>()
-            .map(Self)
+        let passes = Vec::<String>::from_text(text)?;
+        passes.iter().filter(|pass| !pass.is_empty()).map(step).collect::<Result<_>>().map(Self)
     }
 }
 
@@ -95,8 +92,9 @@ impl OptionValue for OpCleanup {
 
 impl Settings<'_> {
     fn simplify(&self, ctx: &Context, body: &mut Body, function: Op) {
-        let own = self.op_cleanups.iter().find(|own| own.0 == body.def(function).name);
-        own.map_or(&self.cleanup, |own| &own.1).0.iter().for_each(|step| step(ctx, body, self.folds));
+        let own = self.op_cleanups.iter().find(|OpCleanup(name, _)| name == body.def(function).name);
+        let Cleanup(steps) = own.map_or(&self.cleanup, |OpCleanup(_, cleanup)| cleanup);
+        steps.iter().for_each(|step| step(ctx, body, self.folds));
     }
 }
 
@@ -108,6 +106,13 @@ fn inline_all(program: &mut Program, settings: &Settings) {
     if program.functions.iter().all(|function| function.callers.is_empty() && !function.is_mentioned) {
         return;
     }
+    inline_by_levels(program, settings);
+    program.link();
+    program.remove_unreached();
+}
+
+fn inline_by_levels(program: &mut Program, settings: &Settings) {
+    let ctx = program.ctx;
     let (ranks, pinning) = (program.ranks(), llvm::functions_that_pin_their_callers(program));
     let mut levels = Vec::new();
     for (index, function) in program.functions.iter_mut().enumerate() {
@@ -141,10 +146,8 @@ fn inline_all(program: &mut Program, settings: &Settings) {
         });
     }
     drop(inlinables);
-    let bodies = finished.into_iter().map(|body| body.into_inner().unwrap_or_default());
+    let bodies = finished.into_iter().map(|body| body.into_inner().expect("each function is of some level"));
     program.functions.iter_mut().zip(bodies).for_each(|(function, body)| function.body = body);
-    program.link();
-    program.remove_unreached();
 }
 
 fn inline_into<'a>(

@@ -4,7 +4,11 @@ use rappel_core::prelude::*;
 use rappel_dialects::{build, llvm};
 
 use crate::Rewriter;
+use crate::facts::stated_int;
 use crate::memory::MemoryOps;
+
+/// How many types are looked at for a slot's size, since a short text can stand for very many.
+const MOST_TYPES: u32 = 1024;
 
 /// What a function puts on the stack until it returns.
 #[derive(Default)]
@@ -41,16 +45,15 @@ impl Slots {
 /// About how much of the stack an op takes.
 fn slot_bytes(table: &MemoryOps, op: OpRef) -> Option<u64> {
     let (ctx, &[ty]) = (op.ctx, op.result_types()) else { return None };
-    let number = |value| u64::try_from(op.definition_of(value)?.constant_value()?.as_int(ctx)?).ok();
+    let bytes_of = |ty| bytes_of(ctx, ty, &mut { MOST_TYPES });
     let bytes = match op.get::<llvm::Alloca>() {
-        Some(slot) => {
-            bytes_of(ctx, slot.element, &mut 1024)?.checked_mul(number(slot.count).filter(|_| !slot.inalloca)?)
-        }
-        None if !ty.is_memref(ctx) => bytes_of(ctx, table.contents(op)?, &mut 1024),
+        Some(slot) if slot.inalloca => None,
+        Some(slot) => bytes_of(slot.element)?.checked_mul(stated_int(op, slot.count)?.try_into().ok()?),
+        None if !ty.is_memref(ctx) => bytes_of(table.contents(op)?),
         None => {
             let memref = ty.as_memref(ctx).filter(|memref| memref.layout.is_none())?;
             let mut sizes = op.operands().iter().map(|&size| build::known_int(ctx, op.body, size));
-            memref.shape.iter().try_fold(bytes_of(ctx, memref.element, &mut 1024)?, |bytes, &size| {
+            memref.shape.iter().try_fold(bytes_of(memref.element)?, |bytes, &size| {
                 bytes.checked_mul(u64::try_from(if size == DYNAMIC { sizes.next()?? } else { size }).ok()?)
             })
         }
@@ -58,7 +61,7 @@ fn slot_bytes(table: &MemoryOps, op: OpRef) -> Option<u64> {
     bytes?.checked_add(op.attr("alignment").and_then(|alignment| alignment.as_int(ctx)).unwrap_or(0).unsigned_abs())
 }
 
-/// Looks at no more than `steps` types, since a short text can stand for very many.
+/// Looks at no more than `steps` types.
 fn bytes_of(ctx: &Context, ty: Type, steps: &mut u32) -> Option<u64> {
     *steps = steps.checked_sub(1)?;
     if let Some(array) = ty.get::<llvm::Array>(ctx) {
@@ -83,6 +86,7 @@ pub(super) fn frame_of(call: OpRef) -> Option<Block> {
     call.body.entry(call.body.region_of(call.body.block_of(outermost.id)?)?)
 }
 
+/// Moves a slot to the start of `frame`, after the constants that it takes.
 pub(super) fn hoist(rw: &mut Rewriter, slot: Value, frame: Block) -> Option<()> {
     let op = rw.body().defining_op(slot)?;
     for position in 0..rw.body().operands(op).len() {

@@ -24,15 +24,17 @@ fn rows() -> impl Iterator<Item = (&'static str, Option<&'static str>)> {
 
 /// What to do without MLIR's pass of this name, if there is one.
 pub fn advice(name: &str) -> Option<String> {
-    rows().any(|row| row.0 == name).then(|| {
-        format!("MLIR's pass `{name}` is not supported; the file can go through MLIR's own `mlir-opt --{name}` first")
-    })
+    rows().any(|(pass, _)| pass == name).then(|| go_upstream(name))
+}
+
+fn go_upstream(name: &str) -> String {
+    format!("MLIR's pass `{name}` is not supported; the file can go through MLIR's own `mlir-opt --{name}` first")
 }
 
 /// A pass of this name that changes nothing, and fails if the file has anything of its dialect.
 pub fn stand_in(name: &str) -> Option<&'static Pass> {
     static ALL: OnceLock<Vec<Pass>> = OnceLock::new();
-    let with_dialect = || rows().filter(|row| row.1.is_some()).map(|row| row.0);
+    let with_dialect = || rows().filter_map(|(pass, dialect)| dialect.and(Some(pass)));
     let index = with_dialect().position(|known| known == name)?;
     let declare = |name| Pass::reporting(name, "", check_has_no_work).standing_in();
     ALL.get_or_init(|| with_dialect().map(declare).collect()).get(index)
@@ -40,8 +42,9 @@ pub fn stand_in(name: &str) -> Option<&'static Pass> {
 
 fn check_has_no_work(cx: &PassContext, module: &Module, root: OpRef) -> Result<String> {
     let (ctx, name) = (cx.ctx, cx.pass().name());
-    let dialect = rows().find(|row| row.0 == name).and_then(|row| row.1).unwrap_or_default();
-    let (prefix, advice) = (format!("{dialect}."), advice(name).unwrap_or_default());
+    let dialect =
+        rows().find_map(|(pass, dialect)| dialect.filter(|_| pass == name)).expect("a stand-in has a dialect");
+    let (prefix, advice) = (format!("{dialect}."), go_upstream(name));
     let mut items = root.children().map(|item| module.whole(ctx, item.id));
     if let Some(op) = items.find_map(|item| first_named(item, prefix.as_bytes())) {
         return Err(op.error(advice));

@@ -4,13 +4,10 @@ use rappel_core::prelude::*;
 use rappel_core::verify::check_structure;
 
 use super::{PassContext, map_bodies};
+use crate::facts::stands_alone;
 
 pub fn is_anchor(anchor: &str, op: OpRef) -> bool {
     op.name_bytes() == anchor.as_bytes() || anchor == "any" && stands_alone(op)
-}
-
-fn stands_alone(op: OpRef) -> bool {
-    op.has(Trait::Isolated) && op.operands().is_empty() && op.result_types().is_empty()
 }
 
 /// False only for a known op that is no module.
@@ -110,7 +107,7 @@ fn chosen(ctx: &Context, body: &Body, anchors: &[String]) -> Result<Vec<Op>> {
 
 /// Puts the outermost ops of `source` in the place of `op`.
 fn replace(body: &mut Body, op: Op, source: &Body) {
-    let (block, mut last) = (body.block_of(op).unwrap_or(Body::ROOT), op);
+    let (block, mut last) = (body.block_of(op).expect("it was found in a block"), op);
     for new in source.ops(Body::ROOT) {
         let copy = body.copy_from(source, new);
         body.insert_after(block, Some(last), copy);

@@ -2,7 +2,9 @@
 
 use rappel_core::prelude::*;
 
+use super::families::Family;
 use crate::Rewriter;
+use crate::facts::{allocates_result, holder_of};
 
 /// How many views are looked through to find an argument. One that lies deeper may be any memory.
 const MOST_VIEWS: usize = 8;
@@ -31,9 +33,7 @@ impl Classes {
         let mut classes = Self::default();
         rw.body().walk(Body::ROOT, &mut |id| {
             let op = rw.at(id);
-            let allocates = |access: Access| {
-                access.on == Some(op.result(0)) && matches!(access.effect, Effect::Allocate | Effect::AllocateOnStack)
-            };
+            let allocates = |access| allocates_result(op, access);
             if !op.def().has_no_effects() && op.result_types().len() == 1 && op.accesses().any(allocates) {
                 classes.add(rw, op);
             }
@@ -62,15 +62,14 @@ impl Classes {
         self.allocations.push(maker.id);
     }
 
-    pub fn class(&self, op: OpRef, buffer: Value) -> Class {
+    pub fn class(&self, rw: &Rewriter, buffer: Value) -> Class {
         self.views.get(&buffer).copied().unwrap_or_else(|| {
-            let sources = std::iter::successors(Some(buffer), |&view| op.definition_of(view)?.viewed_by(view));
-            let is_argument = |value| {
-                let block = op.body.defining_block(value).filter(|_| op.definition_of(value).is_none())?;
-                let region = op.body.region_of(block).filter(|&region| op.body.entry(region) == Some(block))?;
-                op.at(op.body.owner_of(region)?).has(Trait::Function).then_some(Class::Argument)
+            let (body, source) = (rw.body(), rw.viewed_through(buffer, MOST_VIEWS));
+            let is_parameter = |function: OpRef| {
+                function.has(Trait::Function) && body.defining_block(source) == body.entry(function.regions()[0])
             };
-            sources.take(MOST_VIEWS).last().and_then(is_argument).unwrap_or(Class::Unknown)
+            let is_argument = rw.maker(source).is_none() && holder_of(rw.op(), source).is_some_and(is_parameter);
+            if is_argument { Class::Argument } else { Class::Unknown }
         })
     }
 }
@@ -80,9 +79,6 @@ fn is_on_the_thread_of(maker: OpRef, user: OpRef) -> bool {
     let mut between = std::iter::successors(user.parent(), |op| op.parent()).take_while(|op| Some(op.id) != home);
     between.all(|op| op.runs().is_some_and(|runs| runs != Runs::Concurrently))
 }
-
-/// Accesses to one buffer whose indices differ only by constants. Two of them are to the same element or do not overlap.
-pub(super) type Family = u32;
 
 /// When memory was last read, or when it was last written.
 #[derive(Default)]

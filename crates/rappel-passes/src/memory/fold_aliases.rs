@@ -5,7 +5,7 @@ use rappel_dialects::index_list::Mixed;
 
 use super::{Address, MemoryOps, Reindex, Role};
 use crate::facts::is_masked;
-use crate::subscripts::{is_dim, is_symbol};
+use crate::roles::{is_dim, is_symbol};
 use crate::{Rewriter, Subscripts};
 
 /// The most views that one access is taken through, which keeps the pass linear.

@@ -8,7 +8,7 @@ use rappel_core::prelude::*;
 use super::ssa::Flow;
 use super::{MemoryOps, Role, SlotKind, Transfer, have_same_bits};
 use crate::Rewriter;
-use crate::subscripts::must_stay_opaque;
+use crate::roles::must_stay_opaque;
 
 /// A slot whose address was in a promoted one can be promoted in the next round.
 const ROUNDS: usize = 8;
@@ -20,9 +20,9 @@ pub fn mem2reg(ctx: &Context, body: &mut Body, table: &MemoryOps) -> Result<()> 
     if slots.is_empty() {
         return Ok(());
     }
-    let (mut ranks, mut next) = (vec![0; body.op_count()], 0..);
-    body.walk(Body::ROOT, &mut |op| ranks[op.index()] = next.next().unwrap_or_default());
-    let mut pass = Pass { rw: Rewriter::new(ctx, body), table, ranks, flow: default(), plan: default() };
+    let (mut ranks, rw) = (vec![0; body.op_count()], Rewriter::new(ctx, body));
+    rw.all_ops().into_iter().zip(0..).for_each(|(op, rank)| ranks[op.index()] = rank);
+    let mut pass = Pass { rw, table, ranks, flow: default(), plan: default() };
     for _ in 0..ROUNDS {
         for &op in &slots {
             if let Some(slot) = pass.examine(op) {
@@ -115,10 +115,12 @@ impl Pass<'_> {
         let mut last: HashMap<Block, Option<Value>> = [(slot.home, None)].into_iter().collect();
         let (mut local, mut exposed) = (Vec::new(), Vec::new());
         for &(_, block, Transfer { value, is_store, .. }) in &slot.transfers {
-            match last.get(&block) {
-                _ if is_store => _ = last.insert(block, Some(value)),
-                Some(&stored) => local.push((value, stored)),
-                None => exposed.push((value, block)),
+            if is_store {
+                last.insert(block, Some(value));
+            } else if let Some(&stored) = last.get(&block) {
+                local.push((value, stored));
+            } else {
+                exposed.push((value, block));
             }
         }
         if !exposed.is_empty() && !self.connect(&mut slot, &last, &exposed)? {
@@ -194,7 +196,7 @@ impl Pass<'_> {
         // Where nothing runs, a load may be of its own result.
         let stored = stored.map(|value| self.plan.resolve(value)).filter(|&value| value != loaded);
         let value = stored.map_or_else(|| self.undefined(slot), Ok)?;
-        let load = self.rw.body().defining_op(loaded).unwrap_or(slot.op);
+        let load = self.rw.body().defining_op(loaded).expect("a load gives it");
         let value = self.convert(slot, value, self.rw.ty(loaded), load)?;
         self.plan.loads.push(loaded);
         self.plan.replacements.insert(loaded, value);
@@ -215,15 +217,14 @@ impl Pass<'_> {
                     continue;
                 }
                 Some(&Role::Variable(describe)) if is_whole => {
-                    self.plan
-                        .descriptions
-                        .extend(stores.clone().map(|(store, _, it)| (describe, user, *store, it.value)));
+                    let described = stores.clone().map(|&(store, _, it)| (describe, user, store, it.value));
+                    self.plan.descriptions.extend(described);
                 }
                 _ => {}
             }
             self.plan.dead.push(user);
         }
-        let mut makers = stores.filter_map(|(.., transfer)| self.rw.op().definition_of(transfer.value));
+        let mut makers = stores.filter_map(|(.., transfer)| self.rw.maker(transfer.value));
         self.plan.frees_addresses |=
             makers.any(|op| matches!(self.table.role(op), Some(Role::Slot(_) | Role::Part(_))));
         self.plan.dead.extend(slot.transfers.iter().map(|&(op, ..)| op).chain([slot.op]));

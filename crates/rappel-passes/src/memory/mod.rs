@@ -1,19 +1,21 @@
 //! The passes on memory, and the table from which they learn what an op's `effects` leave unsaid.
 
 mod classes;
+mod families;
 mod fold_aliases;
 mod mem2reg;
 mod scalrep;
 mod sroa;
 mod ssa;
 mod standard;
+mod views;
 
 use rappel_core::prelude::*;
 
-pub use self::fold_aliases::fold_memref_aliases;
-pub use self::mem2reg::mem2reg;
-pub use self::scalrep::replace_with_scalars;
-pub use self::sroa::sroa;
+pub(crate) use self::fold_aliases::fold_memref_aliases;
+pub(crate) use self::mem2reg::mem2reg;
+pub(crate) use self::scalrep::replace_with_scalars;
+pub(crate) use self::sroa::sroa;
 use crate::facts::is_masked;
 use crate::{Folded, Rewriter, Subscripts};
 

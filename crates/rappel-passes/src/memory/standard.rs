@@ -1,13 +1,12 @@
 //! How the built-in dialects use memory.
 
-use rappel_core::prelude::AffineOperator::{Add, FloorDiv, Mod, Mul};
 use rappel_core::prelude::*;
-use rappel_dialects::index_list::{Mixed, entries};
 use rappel_dialects::llvm::intrinsics::{DbgDeclare, DbgValue, LifetimeEnd, LifetimeStart};
 use rappel_dialects::{affine, arith, llvm, memref, ub, vector};
 
+use super::views::{merge_subviews, through_collapse, through_expansion, through_subview};
 use super::{Address, MemoryOps, Path, SlotKind};
-use crate::{Folded, Rewriter, Subscripts};
+use crate::facts::stated_int;
 
 impl MemoryOps {
     /// The ops of the built-in dialects.
@@ -111,7 +110,7 @@ const MEMREF_SLOT: SlotKind = SlotKind {
 const LLVM_SLOT: SlotKind = SlotKind {
     contents: |op| {
         let alloca = op.view::<llvm::Alloca>();
-        (constant_int(op, alloca.count) == Some(1)).then_some(alloca.element)
+        (stated_int(op, alloca.count) == Some(1)).then_some(alloca.element)
     },
     part: llvm::member_type,
     allocate: |rw, whole, element| {
@@ -122,10 +121,6 @@ const LLVM_SLOT: SlotKind = SlotKind {
     reinterpret: |rw, value, ty| rw.emit_as(llvm::Bitcast { value }, ty),
 };
 
-fn constant_int(op: OpRef, value: Value) -> Option<i64> {
-    op.definition_of(value)?.constant_value()?.as_int(op.ctx)
-}
-
 fn constant_path(op: OpRef) -> Option<(Type, Path)> {
     let address = op.view::<llvm::GetElementPtr>();
     let mut indices = address.all_indices().map(|index| match index {
@@ -133,113 +128,9 @@ fn constant_path(op: OpRef) -> Option<(Type, Path)> {
         // The attribute may be wider than the value, and an `i1` that is set stands for -1.
         llvm::GepIndex::Dynamic(index) => {
             let bits = op.body.ty(index).integer_width(op.ctx)?;
-            constant_int(op, index).filter(|number| 64 - number.leading_zeros() < bits)
+            stated_int(op, index).filter(|number| 64 - number.leading_zeros() < bits)
         }
     });
     (indices.next().is_none_or(|first| first == Some(0))).then_some(())?;
     Some((address.element, indices.collect::<Option<_>>()?))
-}
-
-fn through_subview(rw: &mut Rewriter, view: Op, at: &mut Subscripts, reach: usize) -> Option<()> {
-    let (ctx, op) = (rw.ctx, rw.at(view).view::<memref::Subview>());
-    let kept = op.kept_dims(ctx, rw.ty(op.source), rw.at(view).result_types()[0]);
-    let outer = op.static_strides.len().checked_sub(reach).filter(|_| kept.len() == op.static_strides.len())?;
-    (outer..kept.len()).all(|dim| kept[dim] && op.static_strides[dim] == 1).then_some(())?;
-    let mut indices = std::mem::take(&mut at.results).into_iter();
-    let steps = entries(op.static_offsets, op.offsets).zip(entries(op.static_strides, op.strides));
-    for ((offset, stride), is_kept) in steps.zip(kept) {
-        let mut index = at.symbol(offset);
-        if is_kept {
-            index = indices.next()?.combine(ctx, Mul, at.symbol(stride)).combine(ctx, Add, index);
-        }
-        at.results.push(index);
-    }
-    Some(())
-}
-
-/// Makes a slice of a slice with unit strides a slice of that one's source.
-fn merge_subviews(rw: &mut Rewriter) -> Folded {
-    let (ctx, result, source) = (rw.ctx, rw.result_type(), rw.op().operands()[0]);
-    let first = rw.op().definition_of(source).filter(|op| op.is::<memref::Subview>())?;
-    let states = [first.id, rw.op().id].map(|op| rw.body().state(op));
-    let [first, second]: [memref::Subview; 2] = states.each_ref().map(|state| state.parts(ctx).view());
-    first.static_strides.iter().all(|&stride| stride == 1).then_some(())?;
-    let mut inner = entries(second.static_offsets, second.offsets)
-        .zip(second.static_sizes.iter().zip(second.static_strides))
-        .zip(second.kept_dims(ctx, rw.ty(source), result));
-    let (mut sums, mut sizes, mut strides, mut kept) = (Vec::new(), Path::new(), Path::new(), Vec::new());
-    let mut at = Subscripts::new(ctx);
-    let outer =
-        entries(first.static_offsets, first.offsets).zip(first.kept_dims(ctx, rw.ty(first.source), rw.ty(source)));
-    for (offset, is_there) in outer {
-        let ((shift, (&size, &stride)), is_kept) =
-            if is_there { inner.next()? } else { ((Mixed::Static(0), (&1, &1)), false) };
-        sums.push(at.symbol(offset).combine(ctx, Add, at.symbol(shift)));
-        sizes.push(size);
-        strides.push(stride);
-        kept.push(is_kept);
-    }
-    let offsets: Path = sums.iter().map(|sum| sum.as_constant(ctx).unwrap_or(DYNAMIC)).collect();
-    let (static_offsets, static_sizes, static_strides) = (&offsets[..], &sizes[..], &strides[..]);
-    let merged = memref::Subview { source: first.source, static_offsets, static_sizes, static_strides, ..second };
-    // The result's type must follow from the new op as it did from the old.
-    let [whole, own] = [rw.ty(first.source), result].map(|ty| ty.as_memref(ctx)?.strides(ctx));
-    let is_same =
-        merged.layout(&whole?).offset == own?.offset && merged.kept_dims(ctx, rw.ty(first.source), result)[..] == kept;
-    // Where it never runs, a slice may overrun one of a dynamic size. The merged one would be invalid.
-    let fits = |(dim, &limit): (usize, &i64)| {
-        let span = if sizes[dim] == DYNAMIC || strides[dim] == DYNAMIC {
-            0
-        } else {
-            (sizes[dim] - 1).saturating_mul(strides[dim])
-        };
-        limit == DYNAMIC
-            || offsets[dim] == DYNAMIC
-            || [0, span].iter().all(|by| (0..limit).contains(&offsets[dim].saturating_add(*by)))
-    };
-    (is_same && rw.ty(first.source).shape(ctx)?.iter().enumerate().all(fits)).then_some(())?;
-    let dynamic = sums.into_iter().filter(|sum| sum.as_constant(ctx).is_none());
-    let offsets = dynamic.map(|sum| at.compute(rw, sum).ok()).collect::<Option<Values>>()?;
-    rw.refill(memref::Subview { offsets: &offsets, ..merged });
-    Some(())
-}
-
-fn through_expansion(rw: &mut Rewriter, view: Op, at: &mut Subscripts, reach: usize) -> Option<()> {
-    let (ctx, op) = (rw.ctx, rw.at(view).view::<memref::ExpandShape>());
-    let groups: SmallVec<[_; 4]> = memref::groups(ctx, op.reassociation).collect();
-    groups[groups.len().checked_sub(reach)?..].iter().skip(1).all(|group| group.len() == 1).then_some(())?;
-    let sizes: SmallVec<[Mixed; 4]> = entries(op.static_output_shape, op.output_shape).collect();
-    let indices = std::mem::take(&mut at.results);
-    for mut group in groups {
-        let first = indices[group.next()?];
-        let index =
-            group.fold(first, |sum, dim| sum.combine(ctx, Mul, at.symbol(sizes[dim])).combine(ctx, Add, indices[dim]));
-        at.results.push(index);
-    }
-    Some(())
-}
-
-fn through_collapse(rw: &mut Rewriter, view: Op, at: &mut Subscripts, reach: usize) -> Option<()> {
-    let (ctx, op) = (rw.ctx, rw.at(view).view::<memref::CollapseShape>());
-    let (source, shape) = (op.source, rw.ty(op.source).shape(ctx)?);
-    let groups: SmallVec<[_; 4]> = memref::groups(ctx, op.reassociation).collect();
-    groups[groups.len().checked_sub(reach)?..].iter().all(|group| group.len() == 1).then_some(())?;
-    // A masked access may name a memref with no elements, by whose size nothing can be divided.
-    let is_divisor = |&size: &i64| size > 0 || size == DYNAMIC && reach == 0;
-    groups.iter().all(|group| shape[group.clone()].iter().skip(1).all(is_divisor)).then_some(())?;
-    let zeros = smallvec![ctx.expr(ExprKind::Constant(0)); shape.len()];
-    for (group, mut rest) in groups.into_iter().zip(std::mem::replace(&mut at.results, zeros)) {
-        for dim in group.clone().skip(1).rev() {
-            let size = at.symbol(match shape[dim] {
-                DYNAMIC => {
-                    let index = rw.int(Type::INDEX, dim as i64);
-                    Mixed::Dynamic(rw.emit_as(memref::Dim { source, index }, Type::INDEX).ok()?)
-                }
-                size => Mixed::Static(size),
-            });
-            (at.results[dim], rest) = (rest.combine(ctx, Mod, size), rest.combine(ctx, FloorDiv, size));
-        }
-        at.results[group.start] = rest;
-    }
-    Some(())
 }

@@ -3,15 +3,16 @@
 use rappel_core::prelude::*;
 use rappel_dialects::llvm::{self, Linkage, TailCallKind};
 
+use crate::facts::is_private;
+
 fn linkage(function: OpRef) -> Option<Linkage> {
     let mut stated = ["linkage", "llvm.linkage"].into_iter().filter_map(|name| function.attr(name));
     stated.find_map(|attr| Linkage::from_attr(function.ctx, attr))
 }
 
-/// Whether only its own symbol table can use the function.
-pub fn is_private(function: OpRef) -> bool {
-    let visibility = function.attr("sym_visibility").and_then(Attr::as_string);
-    visibility.is_some_and(|word| word.is(function.ctx, "private"))
+/// Whether only its own symbol table can use the function, even once it is linked.
+pub fn is_hidden(function: OpRef) -> bool {
+    is_private(function)
         && function.attr("llvm.emit_c_interface").is_none()
         && linkage(function).is_none_or(|linkage| {
             // An `llvm.func` is `external` unless it says otherwise.
@@ -34,12 +35,18 @@ pub fn is_raw(function: OpRef) -> bool {
     passes_through(function, &["naked", "presplitcoroutine"])
 }
 
+/// The entries of the function's `passthrough`, each after its key.
+pub fn passed_through(function: OpRef<'_>) -> impl Iterator<Item = (Name, Attr)> + '_ {
+    let entries = function.attr("passthrough").and_then(|all| all.as_array(function.ctx)).unwrap_or_default();
+    entries.iter().filter_map(move |&entry| {
+        let key = entry.as_array(function.ctx).map_or(Some(entry), |pair| pair.first().copied())?;
+        Some((key.as_string()?, entry))
+    })
+}
+
 /// Whether the function's `passthrough` has one of these keys.
 pub fn passes_through(function: OpRef, keys: &[&str]) -> bool {
-    let ctx = function.ctx;
-    let entries = function.attr("passthrough").and_then(|all| all.as_array(ctx)).unwrap_or_default();
-    let key_of = |&entry: &Attr| entry.as_array(ctx).map_or(Some(entry), |pair| pair.first().copied())?.as_string();
-    entries.iter().filter_map(key_of).any(|key| keys.iter().any(|wanted| key.is(ctx, wanted)))
+    passed_through(function).any(|(key, _)| keys.iter().any(|wanted| key.is(function.ctx, wanted)))
 }
 
 /// Whether an argument of a function or a call has one of these attributes.

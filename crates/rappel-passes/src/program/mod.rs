@@ -5,13 +5,15 @@
 
 pub(crate) mod linkage;
 mod order;
+mod signature;
 
 use std::sync::Mutex;
 
 use rappel_core::prelude::*;
 use rayon::prelude::*;
 
-use crate::facts::for_each_reference;
+pub(crate) use self::signature::{Signature, exits, has_unknown_exit, signature};
+use crate::facts::{for_each_reference, stands_alone};
 
 pub(crate) struct Program<'a> {
     pub ctx: &'a Context,
@@ -88,10 +90,6 @@ fn visit_table(
     Ok(())
 }
 
-fn stands_alone(op: OpRef) -> bool {
-    op.has(Trait::Isolated) && op.operands().is_empty() && op.result_types().is_empty()
-}
-
 fn is_definition(op: OpRef) -> bool {
     op.has(Trait::Function) && stands_alone(op) && matches!(op.regions(), &[only] if op.body.entry(only).is_some())
 }
@@ -114,11 +112,11 @@ impl<'a> Program<'a> {
         }
         let (mut by_name, mut functions) = (HashMap::new(), Vec::with_capacity(bodies.len()));
         for (index, body) in bodies.into_iter().enumerate() {
-            let op = body.op(ctx, body.first_op(Body::ROOT).unwrap_or_default());
+            let op = body.op(ctx, body.first_op(Body::ROOT).expect("a body holds its function"));
             let name = op.symbol_name();
             by_name.extend(name.map(|name| (name, index)));
             let is_named = name.is_none_or(|name| named.contains(&name) || reached.contains(&name));
-            functions.push(Function { is_exposed: is_named || !linkage::is_private(op), op: op.id, body, ..default() });
+            functions.push(Function { is_exposed: is_named || !linkage::is_hidden(op), op: op.id, body, ..default() });
         }
         Self { ctx, module, functions, by_name, reached_within }
     }
@@ -176,7 +174,7 @@ impl Function {
     }
 
     pub fn entry(&self) -> Block {
-        self.body.entry(self.body.regions(self.op)[0]).unwrap_or(Body::ROOT)
+        self.body.entry(self.body.regions(self.op)[0]).expect("it is a definition")
     }
 
     /// Whether its callers are all that can run it.
@@ -187,41 +185,6 @@ impl Function {
     /// The functions that it calls or names.
     pub fn references(&self) -> impl Iterator<Item = usize> + '_ {
         self.links.calls.iter().map(|&(_, callee)| callee).chain(self.links.mentions.iter().copied())
-    }
-}
-
-/// The ops that return from a function.
-pub(crate) fn exits(function: OpRef<'_>) -> impl Iterator<Item = OpRef<'_>> {
-    let blocks = function.regions().iter().flat_map(move |&region| function.body.blocks(region));
-    blocks.filter_map(move |block| Some(function.at(function.body.last_op(block)?))).filter(|last| last.is_exit())
-}
-
-/// The types that a function's body takes and gives.
-pub(crate) struct Signature {
-    inputs: Types,
-    /// `None` if it never returns.
-    results: Option<Types>,
-}
-
-/// Whether an unknown op ends one of the blocks in the op's regions, and so may leave them with any values.
-pub(crate) fn has_unknown_exit(op: OpRef) -> bool {
-    let blocks = op.regions().iter().flat_map(|&region| op.body.blocks(region));
-    blocks.filter_map(|block| op.body.last_op(block)).any(|last| !op.at(last).is_registered())
-}
-
-/// `None` if the function's exits are unknown, or disagree.
-pub(crate) fn signature(function: OpRef) -> Option<Signature> {
-    (!has_unknown_exit(function) && !function.has(Trait::Graph)).then_some(())?;
-    let arguments = function.body.region_arguments(*function.regions().first()?);
-    let results: Option<Types> = exits(function).next().map(|exit| exit.operand_types().collect());
-    let agree = exits(function).all(|exit| exit.operand_types().eq(results.iter().flatten().copied()));
-    agree.then(|| Signature { inputs: arguments.iter().map(|&value| function.body.ty(value)).collect(), results })
-}
-
-impl Signature {
-    pub fn suits(&self, call: OpRef) -> bool {
-        let types = call.callee().map_or(&[][..], |(_, arguments)| arguments).iter().map(|&value| call.body.ty(value));
-        types.eq(self.inputs.iter().copied()) && self.results.as_ref().is_none_or(|all| **all == *call.result_types())
     }
 }
 

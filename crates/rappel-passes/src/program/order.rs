@@ -43,10 +43,10 @@ impl Program<'_> {
                         path.pop();
                         if lowest[function] == number {
                             let members = open.split_off(number - 1);
-                            let level = members.iter().map(|&member| ranks[member].level).max().unwrap_or(0);
-                            members
-                                .into_iter()
-                                .for_each(|member| (ranks[member].level, lowest[member]) = (level, DONE));
+                            let level = members.iter().map(|&member| ranks[member].level).fold(0, usize::max);
+                            for member in members {
+                                (ranks[member].level, lowest[member]) = (level, DONE);
+                            }
                         }
                     }
                 }

@@ -8,7 +8,9 @@ impl Rewriter<'_> {
     /// Adds an empty block after `previous`, in its region.
     pub fn block_after(&mut self, previous: Block, arguments: &[Type]) -> Block {
         let block = self.body.new_block();
-        arguments.iter().for_each(|&ty| _ = self.body.add_argument(block, ty, self.loc));
+        for &ty in arguments {
+            self.add_argument(block, ty);
+        }
         self.place_block(previous, block);
         block
     }

@@ -8,7 +8,8 @@ use super::{Position, Rewriter, kept};
 impl Rewriter<'_> {
     /// Whether lanes can be taken out of the op's [channel](OpRef::channels) with this index: each port is a list.
     pub fn has_removable_lanes(&self, op: Op, index: usize) -> bool {
-        are_lanes_removable(self.at(op), index, &self.at(op).channels().nth(index).unwrap_or_default())
+        let op = self.at(op);
+        op.channels().nth(index).is_some_and(|channel| are_lanes_removable(op, index, &channel))
     }
 
     /// Leaves the op's channel with this index, which must [allow](Rewriter::has_removable_lanes) it, with just the lanes
@@ -16,16 +17,19 @@ impl Rewriter<'_> {
     /// one if it has lost results.
     pub fn retain_lanes(&mut self, op: Op, index: usize, keep: &[bool]) -> Op {
         let (passage, channel) = (self.body.def(op).meaning.passages[index], self.at(op).channels().nth(index));
+        let Channel { sources, .. } = channel.expect("the op has this channel");
         // Lanes are the last items of their list.
         let padded = |length: usize| [&vec![true; length - keep.len()], keep].concat();
-        let retain = |values: &mut Values| *values = kept(values, &padded(values.len())).collect();
-        for (exit, _) in channel.unwrap_or_default().sources.into_iter().filter(|source| source.0 != op) {
+        let retain_if = |is_port: bool, values: &mut Values| {
+            if is_port {
+                *values = kept(values, &padded(values.len())).collect();
+            }
+        };
+        for (exit, _) in sources.into_iter().filter(|&(source, _)| source != op) {
             let last = self.body.def(exit).operands.len() - 1;
-            self.change_groups(exit, |group, values| _ = (group == last).then(|| retain(values)));
+            self.change_groups(exit, |group, values| retain_if(group == last, values));
         }
-        self.change_groups(op, |group, values| {
-            _ = passage.from.contains(&Port::Operands(group)).then(|| retain(values))
-        });
+        self.change_groups(op, |group, values| retain_if(passage.from.contains(&Port::Operands(group)), values));
         let mut kept_results = vec![true; self.body.results(op).len()];
         for &port in passage.to {
             match port {

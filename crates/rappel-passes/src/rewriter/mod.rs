@@ -20,6 +20,7 @@ use self::constants::Constants;
 pub(crate) use self::lanes::are_lanes_removable;
 use self::order::Order;
 pub use self::position::Position;
+use crate::facts::holder_of;
 
 /// Edits a body, and knows each value's users and what dominates what.
 ///
@@ -73,6 +74,13 @@ impl<'a> Rewriter<'a> {
         self.body.op(self.ctx, op)
     }
 
+    /// All the ops, each before those that it holds.
+    pub fn all_ops(&self) -> Vec<Op> {
+        let mut found = Vec::new();
+        self.body.walk(Body::ROOT, &mut |op| found.push(op));
+        found
+    }
+
     /// The ops of a kind, each before those that it holds.
     pub fn all<'o, O: Declared<'o>>(&self) -> Vec<Op> {
         let mut found = Vec::new();
@@ -90,9 +98,19 @@ impl<'a> Rewriter<'a> {
         self.op().result_types()[0]
     }
 
+    /// The op that gives `value`, unless it is a block's argument.
+    pub fn maker(&self, value: Value) -> Option<OpRef<'_>> {
+        self.body.defining_op(value).map(|op| self.at(op))
+    }
+
+    /// What `view` is a view of, through a chain of at most `most` values. That is itself if it is no view.
+    pub fn viewed_through(&self, view: Value, most: usize) -> Value {
+        std::iter::successors(Some(view), |&view| self.maker(view)?.viewed_by(view)).take(most).fold(view, |_, it| it)
+    }
+
     /// The op that gives `value`, if it is an `O`.
     pub fn definition<'s, O: Declared<'s>>(&'s self, value: Value) -> Option<O> {
-        self.at(self.body.defining_op(value)?).get()
+        self.maker(value)?.get()
     }
 
     /// The number or the elements that `value` is known to be.
@@ -142,13 +160,7 @@ impl<'a> Rewriter<'a> {
 
     /// Whether `value` is defined in a region of `op`, at any depth.
     pub fn is_defined_within(&self, value: Value, op: Op) -> bool {
-        let holder = self.holder_of(value);
-        std::iter::successors(holder, |&inner| self.body.parent_op(inner)).any(|outer| outer == op)
-    }
-
-    /// The op in whose own region `value` is defined.
-    fn holder_of(&self, value: Value) -> Option<Op> {
-        self.body.owner_of(self.body.region_of(self.body.defining_block(value)?)?)
+        std::iter::successors(holder_of(self.op(), value), |inner| inner.parent()).any(|outer| outer.id == op)
     }
 }
 
@@ -191,7 +203,7 @@ impl Rewriter<'_> {
         let is_buffer =
             || definition.is_some_and(|op| !self.body.def(op).has_no_effects() && self.body.regions(op).is_empty());
         if (!self.is_used(value) || is_buffer())
-            && let Some(op) = definition.or_else(|| self.holder_of(value))
+            && let Some(op) = definition.or_else(|| Some(holder_of(self.op(), value)?.id))
         {
             self.enqueue(op);
         }

@@ -95,6 +95,23 @@ impl<'a> Trials<'a> {
     }
 
     fn try_folds(&self, body: &mut Body, op: OpRef, question: &Question) -> Outcome {
+        let (ctx, (copy, taker)) = (self.ctx, self.set_up(body, op, question));
+        let mut rw = Rewriter::new(ctx, body);
+        rw.enqueue(copy);
+        rw.simplify(self.folds);
+
+        let mut ways = smallvec![false; op.successors().len() + op.regions().len()];
+        for left in rw.all_ops().into_iter().map(|left| rw.at(left)).filter(|left| left.def() == &UNREGISTERED) {
+            if let Some(way) = left.props()[0].and_then(|number| number.as_int(ctx)) {
+                ways[way as usize] = true;
+            }
+        }
+        let known = |&value: &Value| rw.maker(value).map_or(Known::Varying, Known::given_by);
+        Outcome { results: taker.iter().flat_map(|&taker| rw.body().operands(taker)).map(known).collect(), ways }
+    }
+
+    /// Fills the body with a copy of `op` and what stands around it. Gives the copy, and the op that takes its results.
+    fn set_up(&self, body: &mut Body, op: OpRef, question: &Question) -> (Op, Option<Op>) {
         let (ctx, loc) = (self.ctx, Loc::UNKNOWN);
         let add = |body: &mut Body, block, state: &OpState| {
             let new = body.create(state);
@@ -128,8 +145,9 @@ impl<'a> Trials<'a> {
         for (way, successor) in state.successors.iter_mut().enumerate() {
             let block = body.new_block();
             body.append_block(region, block);
-
-            types_of(op.body.arguments(*successor)).into_iter().for_each(|ty| _ = body.add_argument(block, ty, loc));
+            for ty in types_of(op.body.arguments(*successor)) {
+                body.add_argument(block, ty, loc);
+            }
             add(body, block, &mark(way, &[], &[]));
             *successor = block;
         }
@@ -146,19 +164,6 @@ impl<'a> Trials<'a> {
         }
         let copy = add(body, entry, &state);
         let results: Values = body.results(copy).collect();
-        let taker = op.successors().is_empty().then(|| add(body, entry, &unknown(&results, &[])));
-
-        let mut rw = Rewriter::new(ctx, body);
-        rw.enqueue(copy);
-        rw.simplify(self.folds);
-
-        let mut ways = smallvec![false; op.successors().len() + op.regions().len()];
-        body.walk(Body::ROOT, &mut |left| {
-            let number = body.props(left).first().filter(|_| body.def(left) == &UNREGISTERED).copied().flatten();
-            number.and_then(|number| number.as_int(ctx)).into_iter().for_each(|way| ways[way as usize] = true);
-        });
-        let known =
-            |&value: &Value| body.defining_op(value).map_or(Known::Varying, |op| Known::given_by(body.op(ctx, op)));
-        Outcome { results: taker.iter().flat_map(|&taker| body.operands(taker)).map(known).collect(), ways }
+        (copy, op.successors().is_empty().then(|| add(body, entry, &unknown(&results, &[]))))
     }
 }

@@ -51,3 +51,16 @@ func.func @known_elements(%x: i32, %v: vector<2xi32>) -> (vector<2xi32>, i32, i3
   %2 = vector.extract %all[5] : i32 from vector<8xi32>
   return %0, %1, %2 : vector<2xi32>, i32, i32
 }
+
+// Each new constant would take many times the room of its text.
+// CHECK-LABEL: @very_wide_elements
+// CHECK: vector.insert
+// CHECK: vector.from_elements
+func.func @very_wide_elements() -> (vector<4xi4096>, vector<2xi4096>) {
+  %one = arith.constant 1 : i4096
+  %two = arith.constant 2 : i4096
+  %zeros = arith.constant dense<0> : vector<4xi4096>
+  %inserted = vector.insert %one, %zeros[1] : i4096 into vector<4xi4096>
+  %listed = vector.from_elements %one, %two : vector<2xi4096>
+  return %inserted, %listed : vector<4xi4096>, vector<2xi4096>
+}

@@ -1,80 +1,16 @@
-//! `--remove-dead-values`: removing what no effect depends on, even through loops, branches and calls.
-//!
-//! Everything is dead until something live needs it. An operand that is only handed on, to a block, a region, a callee
-//! or a caller, is needed only if the value that it becomes there is.
+//! Finding what one function needs, and telling its callers and its callees.
 
 use std::ops::Range;
 
 use rappel_core::declare::Arity;
 use rappel_core::prelude::*;
-use rappel_dialects::llvm;
-use rayon::prelude::*;
 
+use super::sweep::{Plan, Shape};
 use crate::facts::is_masked;
-use crate::manager::{Pass, PassContext, PassOption};
-use crate::program::{Function, Program, exits, for_each_table, has_unknown_exit, linkage};
-use crate::rewriter::{are_lanes_removable, kept};
-use crate::{Folds, Rewriter};
+use crate::program::{Function, Program, exits, has_unknown_exit};
+use crate::rewriter::are_lanes_removable;
 
-const CANONICALIZE: PassOption<bool> =
-    PassOption::new("canonicalize", "true", "Also folds the ops with regions that have lost values");
-
-pub(crate) const PASS: Pass =
-    Pass::on_module("remove-dead-values", "Removes the values, arguments and results that nothing needs", run)
-        .keeping_functions_apart()
-        .with_options(&[&CANONICALIZE]);
-
-fn run(cx: &PassContext, module: &mut Module) -> Result<()> {
-    let folds = cx.option(&CANONICALIZE)?.then_some(cx.state::<Folds>()?);
-    for_each_table(cx.ctx, module, &|program| {
-        program.link();
-        let can_change = |function| can_change_signature(program, function);
-        let can_change: Vec<_> = program.functions.par_iter().map(can_change).collect();
-        let markers = program.exchange(|index| Marker::new(program, index, &can_change), Marker::step);
-        let shapes: Vec<_> = markers.iter().map(Marker::shape).collect();
-        let plans: Vec<_> = markers.into_par_iter().map(Marker::plan).collect();
-        program.functions.par_iter_mut().zip(plans).zip(&shapes).for_each(|((function, plan), shape)| {
-            sweep(cx.ctx, function, plan, (shape.as_ref(), &shapes), folds);
-        });
-    })
-}
-
-fn is_list(groups: impl IntoIterator<Item = Arity>) -> bool {
-    let mut groups = groups.into_iter();
-    groups.next().is_none_or(|arity| arity != Arity::One) && groups.next().is_none()
-}
-
-/// Whether all that depends on the function's signature is known, and can be changed with it.
-fn can_change_signature(program: &Program, function: &Function) -> bool {
-    let (ctx, op) = (program.ctx, function.at(program.ctx));
-    let is_plain_call = |&(caller, call): &(usize, Op)| {
-        let call = program.functions[caller].body.op(ctx, call);
-        let takes_list =
-            call.def().meaning.callee.is_some_and(|(_, group)| call.def().operands[group].arity == Arity::Many);
-        takes_list
-            && is_list(call.def().results.iter().map(|group| group.arity))
-            && !call.has(Trait::Terminator)
-            && !linkage::is_forced_tail_call(call)
-    };
-    let is_plain_exit = |exit: OpRef| {
-        let follows_call =
-            || exit.body.previous_op(exit.id).is_some_and(|op| linkage::is_forced_tail_call(exit.at(op)));
-        is_list(exit.def().operands.iter().map(|group| group.arity)) && !follows_call()
-    };
-    let is_fixed =
-        |ty: Type| ty.as_function(ctx).is_some() || ty.get::<llvm::Function>(ctx).is_some_and(|ty| !ty.is_variadic);
-    function.is_closed()
-        && !function.callers.is_empty()
-        && op.attr("function_type").and_then(Attr::as_type).is_some_and(is_fixed)
-        && op.attr("func.varargs").is_none()
-        && linkage::is_exact(op)
-        && !linkage::passes_through(op, &["allocsize", "interrupt"])
-        && !linkage::has_parameter(op, &["llvm.returned", "llvm.inalloca", "llvm.preallocated"])
-        && exits(op).all(is_plain_exit)
-        && function.callers.iter().all(is_plain_call)
-}
-
-enum Message {
+pub enum Message {
     /// A caller needs the result at this position.
     Result(usize),
     /// The callee of this call needs the argument at this position.
@@ -100,7 +36,7 @@ struct Lane {
     is_live: bool,
 }
 
-struct Marker<'a> {
+pub struct Marker<'a> {
     function: &'a Function,
     op: OpRef<'a>,
     can_change: bool,
@@ -122,7 +58,7 @@ struct Marker<'a> {
 }
 
 impl<'a> Marker<'a> {
-    fn new(program: &'a Program, index: usize, can_change: &[bool]) -> Self {
+    pub fn new(program: &'a Program, index: usize, can_change: &[bool]) -> Self {
         let function = &program.functions[index];
         let (body, op) = (&function.body, function.at(program.ctx));
         let mut marker = Self {
@@ -148,7 +84,7 @@ impl<'a> Marker<'a> {
             let parameters = body.arguments(function.entry()).iter().zip(0..);
             parameters.for_each(|(value, at)| marker.origins[value.index()] = Origin::Parameter(at));
         }
-        for &(call, callee) in function.links.calls.iter().filter(|call| can_change[call.1]) {
+        for &(call, callee) in function.links.calls.iter().filter(|&&(_, callee)| can_change[callee]) {
             argument_positions(op.at(call)).for_each(|position| marker.hand_on((call, position)));
             let results = body.results(call).zip(0..);
             results.for_each(|(value, at)| marker.origins[value.index()] = Origin::Returned(callee as u32, at));
@@ -213,10 +149,8 @@ impl<'a> Marker<'a> {
         let mut edges = HashMap::<Block, Option<Vec<User>>>::new();
         for branch in body.blocks(region).filter_map(|block| body.last_op(block)) {
             let def = body.def(branch);
-            let has_lists = def
-                .successors
-                .iter()
-                .all(|group| group.operands.is_some_and(|(at, _)| def.operands[at].arity == Arity::Many));
+            let is_list = |(group, _): (usize, _)| def.operands[group].arity == Arity::Many;
+            let has_lists = def.successors.iter().all(|successors| successors.operands.is_some_and(is_list));
             let ranges = self.op.at(branch).parts().successor_operand_ranges().filter(|_| has_lists);
             for (edge, &block) in body.successors(branch).iter().enumerate() {
                 let sources = edges.entry(block).or_insert(Some(Vec::new()));
@@ -235,13 +169,14 @@ impl<'a> Marker<'a> {
         }
     }
 
-    fn step(&mut self, inbox: Vec<Message>) -> Vec<(usize, Message)> {
+    pub fn step(&mut self, inbox: Vec<Message>) -> Vec<(usize, Message)> {
         for message in inbox {
             match message {
                 Message::Result(position) => self.need_lane(position),
-                Message::Argument(call, position) => self
-                    .pending_values
-                    .push(self.op.body.operands(call)[argument_positions(self.op.at(call)).start + position]),
+                Message::Argument(call, position) => {
+                    let first = argument_positions(self.op.at(call)).start;
+                    self.pending_values.push(self.op.body.operands(call)[first + position]);
+                }
             }
         }
         loop {
@@ -297,14 +232,14 @@ impl<'a> Marker<'a> {
     }
 
     /// `None` if the function keeps its signature.
-    fn shape(&self) -> Option<Shape> {
+    pub fn shape(&self) -> Option<Shape> {
         let parameters = self.can_change.then(|| self.op.body.arguments(self.function.entry()))?;
         let arguments: Vec<_> = parameters.iter().map(|value| self.is_needed[value.index()]).collect();
         let results = self.live(0..self.result_count);
         (arguments.contains(&false) || results.contains(&false)).then_some(Shape { arguments, results })
     }
 
-    fn plan(self) -> Plan {
+    pub fn plan(self) -> Plan {
         let (body, mut dead) = (self.op.body, Vec::new());
         body.walk(Body::ROOT, &mut |op| dead.extend((!self.is_kept[op.index()]).then_some(op)));
         let channels = self.channels.iter().map(|(op, index, lanes)| (*op, *index, self.live(lanes.clone())));
@@ -318,104 +253,6 @@ impl<'a> Marker<'a> {
 }
 
 fn argument_positions(call: OpRef) -> Range<usize> {
-    call.def().meaning.callee.map_or(0..0, |(_, group)| call.parts().operand_range(group))
-}
-
-/// Which of a function's arguments and results stay.
-struct Shape {
-    arguments: Vec<bool>,
-    results: Vec<bool>,
-}
-
-/// What goes from a body. A list of flags says which lanes stay.
-struct Plan {
-    dead: Vec<Op>,
-    channels: Vec<(Op, usize, Vec<bool>)>,
-    blocks: Vec<(Block, Vec<bool>)>,
-}
-
-fn sweep(
-    ctx: &Context,
-    function: &mut Function,
-    plan: Plan,
-    (own, shapes): (Option<&Shape>, &[Option<Shape>]),
-    folds: Option<&Folds>,
-) {
-    let calls = function.links.calls.iter().filter_map(|&(call, callee)| Some((call, shapes[callee].as_ref()?)));
-    let (calls, entry): (Vec<_>, _) = (calls.collect(), function.entry());
-    if plan.dead.is_empty() && plan.channels.is_empty() && plan.blocks.is_empty() && calls.is_empty() && own.is_none() {
-        return;
-    }
-    let mut rw = Rewriter::new(ctx, &mut function.body);
-    plan.dead.into_iter().for_each(|op| rw.erase(op));
-
-    let branches = plan.blocks.iter().flat_map(|&(block, _)| rw.edges_to(block)).map(|(branch, _)| branch);
-    let mut branches: Vec<_> = branches.collect();
-    branches.sort_unstable();
-    branches.dedup();
-    let blocks: HashMap<_, _> = plan.blocks.iter().map(|(block, keep)| (*block, keep)).collect();
-    for branch in branches {
-        rw.change_edges(branch, |block, values| blocks.get(&block).into_iter().for_each(|keep| retain(values, keep)));
-    }
-    plan.blocks.iter().for_each(|(block, keep)| rw.retain_arguments(*block, keep));
-
-    let mut changed = Vec::new();
-    for channels in plan.channels.chunk_by(|a, b| a.0 == b.0) {
-        changed.push(channels.iter().fold(channels[0].0, |op, (_, index, keep)| rw.retain_lanes(op, *index, keep)));
-    }
-    for (call, shape) in calls {
-        if rw.is_alive(call) {
-            let arguments = rw.body().def(call).meaning.callee.map(|(_, group)| group);
-            rw.change_groups(call, |group, values| {
-                _ = (Some(group) == arguments).then(|| retain(values, &shape.arguments))
-            });
-            rw.change(call, |state| retain_attrs(ctx, state, shape));
-            rw.retain_results(call, &shape.results);
-        }
-    }
-    if let Some(shape) = own {
-        for exit in exits(rw.at(function.op)).map(|exit| exit.id).collect::<Vec<_>>() {
-            rw.change_groups(exit, |_, values| retain(values, &shape.results));
-        }
-        rw.retain_arguments(entry, &shape.arguments);
-        rw.change(function.op, |state| retain_attrs(ctx, state, shape));
-    }
-    if let Some(folds) = folds {
-        for op in changed {
-            _ = rw.is_alive(op).then(|| folds.apply(rw.take(op)));
-        }
-        rw.remove_dead_ops();
-    }
-}
-
-fn retain(values: &mut Values, keep: &[bool]) {
-    *values = kept(values, keep).collect();
-}
-
-/// Mends the attributes of a function or a call that have an entry for each argument or result.
-fn retain_attrs(ctx: &Context, state: &mut OpState, shape: &Shape) {
-    let entries = |all: Attr, keep: &[bool]| {
-        let left: Vec<_> = kept(all.as_array(ctx)?, keep).collect();
-        left.iter()
-            .any(|entry| entry.as_dictionary(ctx).is_none_or(|entries| !entries.is_empty()))
-            .then(|| ctx.array(&left))
-    };
-    for (field, slot) in state.def.attrs.iter().zip(&mut state.props) {
-        match (field.name, *slot) {
-            ("arg_attrs", Some(all)) => *slot = entries(all, &shape.arguments),
-            ("res_attrs", Some(all)) => *slot = entries(all, &shape.results),
-            ("function_type", Some(ty)) => *slot = ty.as_type().map(|ty| function_type(ctx, ty, shape).into()),
-            _ => {}
-        }
-    }
-}
-
-fn function_type(ctx: &Context, ty: Type, shape: &Shape) -> Type {
-    let left = |types, keep| kept(types, keep).collect::<Types>();
-    if let Some(function) = ty.get::<llvm::Function>(ctx) {
-        let result = if shape.results == [false] { llvm::Void {}.intern(ctx) } else { function.result };
-        return llvm::Function { inputs: &left(function.inputs, &shape.arguments), result, ..function }.intern(ctx);
-    }
-    let (inputs, results) = ty.as_function(ctx).unwrap_or_default();
-    ctx.function_type(&left(inputs, &shape.arguments), &left(results, &shape.results))
+    let (_, group) = call.def().meaning.callee.expect("it is a call");
+    call.parts().operand_range(group)
 }
