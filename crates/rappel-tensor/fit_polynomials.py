@@ -1,5 +1,5 @@
 #!/usr/bin/env -S python3 -B
-"""Fits the polynomials of src/polynomials.rs by Remez's exchange, and prints their tables. It needs mpmath."""
+"""Fits the polynomials of src/kernels/polynomials.rs by Remez's exchange, and prints their tables. It needs mpmath."""
 
 import struct
 from collections.abc import Callable

@@ -7,7 +7,6 @@ pub mod buffers;
 mod checks;
 pub mod kernels;
 pub mod linalg;
-pub mod polynomials;
 mod tensors;
 
 use rappel_passes::manager::Pass;

@@ -6,7 +6,7 @@ use rappel_core::prelude::*;
 use rappel_dialects::{affine, func, memref, scf};
 use rappel_passes::Rewriter;
 
-use super::nest::element_size;
+use super::nest::{element_size, is_plain_number};
 
 /// A cache line.
 const ALIGNMENT: u64 = 64;
@@ -30,31 +30,38 @@ struct Layout {
 
 /// Gathers the temporaries of each stretch of the function that calls nothing. A recursion would hold them all at each level.
 pub fn gather(rw: &mut Rewriter, function: Op) -> Result<()> {
-    let mut holders = vec![function];
+    let (callers, mut holders) = (callers(rw), vec![function]);
     while let Some(holder) = holders.pop() {
         let blocks: Vec<Block> =
             rw.body().regions(holder).iter().flat_map(|&region| rw.body().blocks(region)).collect();
         for block in blocks {
-            let ops: Vec<(Op, bool)> = rw.body().ops(block).map(|op| (op, calls(rw.at(op)))).collect();
-            holders.extend(ops.iter().filter(|&&(op, calls)| calls && is_serial_loop(rw.at(op))).map(|entry| entry.0));
-            ops.split(|entry| entry.1)
-                .try_for_each(|stretch| gather_within(rw, stretch.iter().map(|entry| entry.0)))?;
+            let ops: Vec<Op> = rw.body().ops(block).collect();
+            holders.extend(ops.iter().filter(|&op| callers.contains(op) && is_serial_loop(rw.at(*op))));
+            ops.split(|op| callers.contains(op)).try_for_each(|stretch| gather_within(rw, stretch))?;
         }
     }
     Ok(())
 }
 
-fn calls(op: OpRef) -> bool {
-    op.is::<func::Call>() || op.is::<func::CallIndirect>() || op.children().any(calls)
+/// The calls, and the ops around them.
+fn callers(rw: &Rewriter) -> HashSet<Op> {
+    let mut callers = HashSet::new();
+    for call in [rw.all::<func::Call>(), rw.all::<func::CallIndirect>()].concat() {
+        let mut next = Some(call);
+        while let Some(op) = next.filter(|&op| callers.insert(op)) {
+            next = rw.body().parent_op(op);
+        }
+    }
+    callers
 }
 
 fn is_serial_loop(op: OpRef) -> bool {
     [scf::For::DEF, scf::While::DEF, affine::For::DEF].contains(&op.def())
 }
 
-fn gather_within(rw: &mut Rewriter, ops: impl Iterator<Item = Op> + Clone) -> Result<()> {
-    let (mut layout, mut span) = (Layout { stretch: ops.clone().collect(), ..default() }, None);
-    for op in ops {
+fn gather_within(rw: &mut Rewriter, ops: &[Op]) -> Result<()> {
+    let (mut layout, mut span) = (Layout { stretch: ops.iter().copied().collect(), ..default() }, None);
+    for &op in ops {
         let events = layout.placed.len() + layout.frees.len();
         layout.visit(rw, rw.at(op));
         if layout.placed.len() + layout.frees.len() > events {
@@ -85,8 +92,9 @@ pub fn allocate(rw: &mut Rewriter, bytes: i64) -> Result<Value> {
 /// The room that an op needs, if it allocates a temporary that its own block frees, within the stretch.
 fn room_for(rw: &Rewriter, op: OpRef, stretch: &HashSet<Op>) -> Option<u64> {
     (op.is::<memref::Alloc>() && op.attr(memref::CHECKED).is_some()).then_some(())?;
-    let ty = op.result_types()[0].as_memref(op.ctx).filter(|ty| ty.layout.is_none() && ty.space.is_none())?;
-    let bytes = op.result_types()[0].element_count(op.ctx)?.checked_mul(element_size(ty.element)? as u64)?;
+    let ty = op.result_types()[0].as_memref(op.ctx)?;
+    (ty.layout.is_none() && ty.space.is_none() && is_plain_number(ty.element)).then_some(())?;
+    let bytes = op.result_types()[0].element_count(op.ctx)?.checked_mul(element_size(ty.element) as u64)?;
     let is_free = |(user, _): User| {
         rw.at(user).is::<memref::Dealloc>()
             && rw.body().block_of(user) == rw.body().block_of(op.id)
@@ -113,7 +121,7 @@ impl Layout {
 
     /// The start of the tightest gap that is long enough, or else of room at the end.
     fn take(&mut self, length: u64) -> u64 {
-        let fitting = self.gaps.iter().take(MOST_GAPS).filter(|gap| *gap.1 >= length).min_by_key(|gap| gap.1);
+        let fitting = self.gaps.iter().take(MOST_GAPS).filter(|&(_, &gap)| gap >= length).min_by_key(|&(_, gap)| gap);
         let last = self.gaps.last_key_value().filter(|(start, gap)| *start + *gap == self.size);
         let (start, gap) = fitting.or(last).map_or((self.size, 0), |(&start, &gap)| (start, gap));
         self.gaps.remove(&start);

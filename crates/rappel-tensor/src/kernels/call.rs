@@ -36,14 +36,15 @@ pub fn lower_runs(library: &Library, emitter: &mut Emitter, rw: &mut Rewriter) -
         let Run { inputs, outputs, kernel } = rw.at(op).view();
         let kernel = &library.kernels[kernel as usize];
         let (read, symbols) = inputs.split_at(kernel.buffer_count - outputs.len());
-        let (written, buffers, symbols) = (read.len(), [read, outputs].concat(), symbols.to_vec());
+        let (first_written, buffers, symbols) = (read.len(), [read, outputs].concat(), symbols.to_vec());
         rw.take(op);
-        let dense = buffers.iter().map(|&buffer| dense(rw, buffer)).collect::<Result<Values>>()?;
-        call(emitter, rw, kernel, &dense, &symbols)?;
-        for (position, (&target, &source)) in
-            buffers.iter().zip(&dense).enumerate().filter(|(_, pair)| pair.0 != pair.1)
-        {
-            if position >= written {
+        let copies = buffers.iter().map(|&buffer| dense(rw, buffer)).collect::<Result<Values>>()?;
+        call(emitter, rw, kernel, &copies, &symbols)?;
+        for (position, (target, source)) in buffers.into_iter().zip(copies).enumerate() {
+            if source == target {
+                continue;
+            }
+            if position >= first_written {
                 rw.effect(memref::Copy { source, target })?;
             }
             rw.effect(memref::Dealloc { memref: source })?;
@@ -76,10 +77,13 @@ pub fn call(
     symbols: &[Value],
 ) -> Result<()> {
     let mut arguments = buffers.iter().map(|&buffer| first_element(rw, buffer)).collect::<Result<Values>>()?;
-    symbols.iter().try_for_each(|&symbol| as_inner(rw, symbol).map(|value| arguments.push(value)))?;
+    for &symbol in symbols {
+        arguments.push(as_inner(rw, symbol)?);
+    }
     emitter.call(rw, kernel, &arguments)
 }
 
+/// A value in the [type that a nest has](inner_type) for it.
 pub fn as_inner(rw: &mut Rewriter, value: Value) -> Result<Value> {
     match rw.known_int(value) {
         _ if rw.ty(value) != Type::INDEX => Ok(value),
@@ -93,7 +97,8 @@ pub fn first_element(rw: &mut Rewriter, source: Value) -> Result<Value> {
     let (ctx, ty) = (rw.ctx, rw.ty(source));
     let value = rw.emit(memref::ExtractAlignedPointerAsIndex { source }).and_then(|address| as_inner(rw, address))?;
     let base = rw.emit_as(llvm::IntToPtr { value, dereferenceable: None }, llvm::pointer(ctx, 0))?;
-    let count = match ty.as_memref(ctx).and_then(|ty| ty.strides(ctx)).map_or(0, |strides| strides.offset) {
+    let strides = ty.as_memref(ctx).and_then(|ty| ty.strides(ctx)).expect("a kernel's memref has strides");
+    let count = match strides.offset {
         DYNAMIC => metadata(rw, source).and_then(|parts| as_inner(rw, parts[1]))?,
         known => rw.int(Type::I64, known),
     };

@@ -6,7 +6,7 @@ use rappel_dialects::build::INTEGER_OPS;
 use rappel_dialects::{arith, math};
 use rayon::prelude::*;
 
-use super::buffers::Buffer;
+use super::buffers::Buffers;
 use super::form::{Form, each};
 use super::nest::{Guard, Id, Kind, Nest, Node, Place, element_size};
 
@@ -38,7 +38,7 @@ fn operation(ctx: &Context, nest: &Nest, node: &Node) -> Option<Operation> {
     let signed = move |bits: u64| (bits << unused) as i64 >> unused;
     let cut = move |number: i64| number as u64 & u64::MAX >> (64 - width);
     let rounds_to_nearest = def != arith::TruncF::DEF || props.iter().all(Option::is_none);
-    Some(if let Some(&(_, function)) = ON_FLOATS.iter().find(|row| row.0 == def && rounds_to_nearest) {
+    Some(if let Some(&(_, function)) = ON_FLOATS.iter().find(|&&(own, _)| own == def && rounds_to_nearest) {
         let (read, write) = (float_reader(from)?, float_writer(to)?);
         Box::new(move |a, b| write(function(read(a), read(b))))
     } else if def == math::Rsqrt::DEF {
@@ -52,7 +52,8 @@ fn operation(ctx: &Context, nest: &Nest, node: &Node) -> Option<Operation> {
     } else if def == arith::ExtUI::DEF || def == arith::TruncI::DEF {
         Box::new(move |a, _| cut(a as i64))
     } else {
-        let op = INTEGER_OPS.iter().find(|row| row.1 == def)?.0;
+        let (op, ..) = INTEGER_OPS.into_iter().find(|&(_, in_arith, _)| in_arith == def)?;
+        // What is undefined may be anything.
         Box::new(move |a, b| match op.simplify(Some(signed(a)), Some(signed(b)), width) {
             Some(Simplified::Number(number)) => cut(number),
             _ => 0,
@@ -82,8 +83,8 @@ fn float_writer(ty: Type) -> Option<fn(f64) -> u64> {
     }
 }
 
-/// Whether [`tabulate`] can work out each node of the nest.
-pub fn is_known(ctx: &Context, buffers: &[Buffer], nest: &Nest) -> bool {
+/// Whether a [`Table`] can be made of each node of the nest.
+pub fn is_known(ctx: &Context, buffers: &Buffers, nest: &Nest) -> bool {
     let is_known = |node: &Node| match &node.kind {
         Kind::Number(_) | Kind::Index(_) => true,
         Kind::Load(place) | Kind::Padded(place, _) => {
@@ -91,73 +92,84 @@ pub fn is_known(ctx: &Context, buffers: &[Buffer], nest: &Nest) -> bool {
         }
         _ => operation(ctx, nest, node).is_some(),
     };
-    nest.loops.iter().all(|each| each.size.is_static())
+    nest.sizes(nest.all_loops()).all(Form::is_static)
         && nest.nodes.iter().all(is_known)
         && nest.indices().all(Form::is_static)
 }
 
-/// The bytes of a [known](is_known) node, with a dimension for each loop of `order`. They are zero where `limit` fails.
-pub fn tabulate(
-    ctx: &Context,
-    buffers: &[Buffer],
-    nest: &Nest,
-    value: Id,
-    order: &[usize],
-    limit: Option<&Guard>,
-) -> Vec<u8> {
-    let mut nest = nest
-        .clone()
-        .tabulating(value, Place { buffer: 0, index: limit.map_or(default(), |limit| limit.index.clone()) });
-    nest = nest.reordered(order);
-    nest.join_loops(0);
-    let sizes: Vec<usize> = nest.loops.iter().map(|each| each.size.constant() as usize).collect();
-    let (length, size) =
-        (sizes.last().copied().unwrap_or(1), element_size(nest.nodes[nest.stores[0].value].ty).unwrap_or(1) as usize);
-    let line = |form: &Form| Line {
-        start: form.constant(),
-        steps: each(nest.all_loops()).map(|of| form.step(of).constant()).collect(),
-    };
-    let bound = |guard: &Guard| (line(&guard.index), guard.size.constant());
-    let load = |place: &Place, ty| Source {
-        index: line(&place.index),
-        bytes: &buffers[place.buffer].bytes,
-        size: element_size(ty).unwrap_or(1) as usize,
-    };
-    let step = |node: &Node| match &node.kind {
-        Kind::Number(number) => Step::Index(Line {
-            start: number.as_float_bits(ctx).map_or(number.as_int(ctx).unwrap_or(0), |bits| bits as i64),
-            steps: default(),
-        }),
-        Kind::Index(form) => Step::Index(line(form)),
-        Kind::Load(place) => Step::Load(load(place, node.ty)),
-        Kind::Padded(place, guards) => Step::Padded(load(place, node.ty), guards.iter().map(bound).collect()),
-        _ => Step::Op(operation(ctx, &nest, node).expect("the nest is known")),
-    };
-    let program = Program {
-        nodes: &nest.nodes,
-        steps: nest.nodes.iter().map(step).collect(),
-        limit: limit.map(|limit| (line(&nest.stores[0].place.index), limit.size.constant())),
-        size,
-    };
-    let (mut bytes, rows) = (vec![0; sizes.iter().product::<usize>() * size], BATCH.div_ceil(length * size));
-    bytes.par_chunks_mut(rows * length * size).enumerate().for_each(|(batch, bytes)| {
-        populate(bytes);
-        let (mut counters, mut values) = (vec![0; sizes.len().saturating_sub(1)], vec![0; nest.nodes.len()]);
-        let mut rest = batch * rows;
-        for (counter, size) in counters.iter_mut().zip(&sizes).rev() {
-            (*counter, rest) = (rest % size, rest / size);
-        }
-        for row in bytes.chunks_mut(length * size) {
-            program.fill(&counters, &mut values, row);
-            for (counter, &size) in counters.iter_mut().zip(&sizes).rev() {
-                *counter = if *counter + 1 == size { 0 } else { *counter + 1 };
-                if *counter > 0 {
-                    break;
-                }
+/// The values of a [known](is_known) node, in row-major order.
+pub struct Table {
+    /// It has a loop for each dimension. Its one store has the node, and for an index that of the limit.
+    nest: Nest,
+    /// The elements are zero from where the limit's index is this.
+    end: Option<i64>,
+}
+
+impl Table {
+    /// It has a dimension for each loop of `order`, and is zero where `limit` fails, whose index must not fall.
+    pub fn new(nest: &Nest, value: Id, order: &[usize], limit: Option<Guard>) -> Self {
+        let (index, end) = limit.map(|limit| (limit.index, limit.size.constant())).unzip();
+        let place = Place { index: index.unwrap_or_default(), ..default() };
+        let mut nest = nest.clone().tabulating(value, place).reordered(order);
+        nest.join_loops(0);
+        Self { nest, end }
+    }
+
+    pub fn element(&self) -> Type {
+        self.nest.nodes[self.nest.stores[0].value].ty
+    }
+
+    pub fn count(&self) -> i64 {
+        self.nest.count(self.nest.all_loops()).constant()
+    }
+
+    /// Tells it from any other table of the same buffers.
+    pub fn digest(&self, ctx: &Context) -> u128 {
+        self.nest.digest(ctx, self.end)
+    }
+
+    pub fn bytes(&self, ctx: &Context, buffers: &Buffers) -> Vec<u8> {
+        let (nest, size) = (&self.nest, element_size(self.element()) as usize);
+        let program = Program {
+            nodes: &nest.nodes,
+            steps: nest.nodes.iter().map(|node| Step::of(ctx, buffers, nest, node)).collect(),
+            limit: self.end.map(|end| (Line::of(nest, &nest.stores[0].place.index), end)),
+            size,
+        };
+        let mut sizes: Vec<usize> = nest.sizes(nest.all_loops()).map(|size| size.constant() as usize).collect();
+        // A table of no dimensions has one row of one element.
+        let row_bytes = sizes.pop().unwrap_or(1) * size;
+        let (mut bytes, rows) = (vec![0; self.count() as usize * size], BATCH.div_ceil(row_bytes));
+        bytes.par_chunks_mut(rows * row_bytes).enumerate().for_each(|(batch, bytes)| {
+            populate(bytes);
+            let (mut counters, mut values) = (counters_of(batch * rows, &sizes), vec![0; nest.nodes.len()]);
+            for row in bytes.chunks_mut(row_bytes) {
+                program.fill(&counters, &mut values, row);
+                advance(&mut counters, &sizes);
             }
+        });
+        bytes
+    }
+}
+
+/// The counters of a point, given its place in row-major order.
+fn counters_of(mut place: usize, sizes: &[usize]) -> Vec<usize> {
+    let mut counters = vec![0; sizes.len()];
+    for (counter, size) in counters.iter_mut().zip(sizes).rev() {
+        (*counter, place) = (place % size, place / size);
+    }
+    counters
+}
+
+/// Goes on to the next point in row-major order.
+fn advance(counters: &mut [usize], sizes: &[usize]) {
+    for (counter, &size) in counters.iter_mut().zip(sizes).rev() {
+        *counter += 1;
+        if *counter < size {
+            return;
         }
-    });
-    bytes
+        *counter = 0;
+    }
 }
 
 /// A form that has no symbol.
@@ -167,6 +179,10 @@ struct Line {
 }
 
 impl Line {
+    fn of(nest: &Nest, form: &Form) -> Self {
+        Self { start: form.constant(), steps: each(nest.all_loops()).map(|of| form.step(of).constant()).collect() }
+    }
+
     /// Its first value in a row, and what each element adds.
     fn along(&self, counters: &[usize]) -> (i64, i64) {
         let parts = self.steps.iter().zip(counters).map(|(step, &counter)| step.wrapping_mul(counter as i64));
@@ -183,9 +199,7 @@ struct Source<'a> {
 impl Source<'_> {
     /// An index outside the buffer is the program's fault, and may give anything.
     fn get(&self, index: i64) -> u64 {
-        let (mut bits, element) = ([0; 8], self.bytes.chunks_exact(self.size).nth(index as usize));
-        element.inspect(|element| bits[..self.size].copy_from_slice(element));
-        u64::from_le_bytes(bits)
+        self.bytes.chunks_exact(self.size).nth(index as usize).map_or(0, bits_of)
     }
 
     fn copy<const SIZE: usize>(&self, counters: &[usize], row: &mut [u8]) {
@@ -197,11 +211,41 @@ impl Source<'_> {
     }
 }
 
+/// How a node's bits are worked out.
 enum Step<'a> {
+    Number(u64),
     Index(Line),
     Load(Source<'a>),
     Padded(Source<'a>, Vec<(Line, i64)>),
     Op(Operation),
+}
+
+impl<'a> Step<'a> {
+    fn of(ctx: &Context, buffers: &'a Buffers, nest: &Nest, node: &Node) -> Self {
+        let source = |place: &Place| Source {
+            index: Line::of(nest, &place.index),
+            bytes: &buffers[place.buffer].bytes,
+            size: element_size(node.ty) as usize,
+        };
+        let bound = |guard: &Guard| (Line::of(nest, &guard.index), guard.size.constant());
+        match &node.kind {
+            Kind::Number(number) => {
+                let mut bytes = Vec::new();
+                number.append_bytes(ctx, &mut bytes);
+                Self::Number(bits_of(&bytes))
+            }
+            Kind::Index(form) => Self::Index(Line::of(nest, form)),
+            Kind::Load(place) => Self::Load(source(place)),
+            Kind::Padded(place, guards) => Self::Padded(source(place), guards.iter().map(bound).collect()),
+            _ => Self::Op(operation(ctx, nest, node).expect("the nest is known")),
+        }
+    }
+}
+
+fn bits_of(element: &[u8]) -> u64 {
+    let mut bits = [0; 8];
+    bits[..element.len()].copy_from_slice(element);
+    u64::from_le_bytes(bits)
 }
 
 struct Program<'a> {
@@ -213,18 +257,19 @@ struct Program<'a> {
 }
 
 impl Program<'_> {
+    /// How many elements of a row are within the limit, unless all are.
+    fn within_limit(&self, counters: &[usize]) -> Option<usize> {
+        let (index, end) = self.limit.as_ref()?;
+        match index.along(counters) {
+            (start, _) if start >= *end => Some(0),
+            (_, 0) => None,
+            (start, step) => Some(((end - start) as usize).div_ceil(step as usize)),
+        }
+    }
+
     fn fill(&self, counters: &[usize], values: &mut [u64], row: &mut [u8]) {
-        let within = self.limit.as_ref().map_or(usize::MAX, |(index, end)| {
-            let (start, step) = index.along(counters);
-            if start >= *end {
-                0
-            } else if step == 0 {
-                usize::MAX
-            } else {
-                ((end - start) as usize).div_ceil(step as usize)
-            }
-        });
-        let length = within.min(row.len() / self.size);
+        let whole = row.len() / self.size;
+        let length = self.within_limit(counters).map_or(whole, |within| within.min(whole));
         let row = &mut row[..length * self.size];
         match (&self.steps[..], self.size) {
             ([Step::Load(source)], 4) => source.copy::<4>(counters, row),
@@ -244,8 +289,8 @@ impl Program<'_> {
             let operand = |position: Option<&Id>| position.map_or(0, |&operand| values[operand]);
             let is_within = |(index, size): &(Line, i64)| (0..*size).contains(&value_of(index));
             values[id] = match step {
-                Step::Index(line) if node.ty == Type::I1 => u64::from(line.start != 0),
-                Step::Index(line) => value_of(line) as u64 & u64::MAX >> (64 - 8 * element_size(node.ty).unwrap_or(8)),
+                Step::Number(bits) => *bits,
+                Step::Index(line) => value_of(line) as u64,
                 Step::Padded(_, guards) if !guards.iter().all(is_within) => operand(node.operands.first()),
                 Step::Load(source) | Step::Padded(source, _) => source.get(value_of(&source.index)),
                 Step::Op(operation) => operation(operand(node.operands.first()), operand(node.operands.last())),

@@ -7,8 +7,8 @@ use rappel_core::prelude::*;
 use rappel_dialects::arith;
 
 use super::Machine;
-use super::buffers::{Buffer, Buffers, is_foreseen};
-use super::constants::is_known;
+use super::buffers::Buffers;
+use super::constants::{Table, is_known};
 use super::form::{Form, LoopSet, each};
 use super::nest::{DURING, Guard, Id, Kind, Loop, Nest, Node, Place, element_size};
 
@@ -33,55 +33,60 @@ pub struct Contraction {
     pub is_packed: bool,
 }
 
-/// The two factors of each term, if the nest is one sum of products.
-fn factors(nest: &Nest) -> Option<[Id; 2]> {
+/// Where a sum of products has the product among its operands, if the nest is one.
+fn side_of_product(nest: &Nest) -> Option<usize> {
     let [accumulator] = nest.accumulators[..] else { return None };
     let sum = &nest.nodes[accumulator.next];
-    let [add, multiply] = match sum.ty {
-        Type::F32 | Type::F64 => [arith::AddF::DEF, arith::MulF::DEF],
-        Type::I32 => [arith::AddI::DEF, arith::MulI::DEF],
-        _ => return None,
-    };
-    let is_carried = |id: Id| nest.nodes[id].kind == Kind::Carried(0);
-    let product = match sum.operands[..] {
-        [carried, term] | [term, carried] if is_carried(carried) && sum.def() == Some(add) => &nest.nodes[term],
-        _ => return None,
-    };
-    let is_plain = product.def() == Some(multiply) && nest.stores.iter().all(|store| !store.is_inner);
-    is_plain.then(|| [product.operands[0], product.operands[1]])
+    let [add, multiply] = arithmetic(sum.ty)?;
+    (sum.def() == Some(add) && nest.stores.iter().all(|store| !store.is_inner)).then_some(())?;
+    let side = 1 - sum.operands.iter().position(|&id| nest.nodes[id].kind == Kind::Carried(0))?;
+    (nest.nodes[sum.operands[side]].def() == Some(multiply)).then_some(side)
+}
+
+/// The two factors of each term, if the nest is one sum of products.
+fn factors(nest: &Nest) -> Option<[Id; 2]> {
+    let side = side_of_product(nest)?;
+    let product = &nest.nodes[nest.nodes[nest.accumulators[0].next].operands[side]];
+    Some([product.operands[0], product.operands[1]])
+}
+
+/// The ops that add and multiply, for a type that has tiles.
+pub fn arithmetic(ty: Type) -> Option<[&'static OpDef; 2]> {
+    match ty {
+        Type::F32 | Type::F64 => Some([arith::AddF::DEF, arith::MulF::DEF]),
+        Type::I32 => Some([arith::AddI::DEF, arith::MulI::DEF]),
+        _ => None,
+    }
+}
+
+/// The heights and the widths of the tiles that fit in the registers, from the widest.
+fn tiles(machine: Machine, lanes: i64) -> impl Iterator<Item = (i64, i64)> {
+    let height = move |vectors: i64| if machine.registers / vectors >= 16 { 8 } else { 6 };
+    (1..=machine.registers / 8).rev().map(move |vectors| (height(vectors), vectors * lanes))
 }
 
 impl Contraction {
     /// The best way to tile a tidy nest, if it is a contraction that has rows and columns.
-    pub fn of(nest: &Nest, buffers: &[Buffer], machine: Machine) -> Option<Self> {
+    pub fn of(nest: &Nest, buffers: &Buffers, machine: Machine) -> Option<Self> {
         let ([a, b], sets) = (factors(nest)?, nest.dependencies());
         ((sets[a] | sets[b]) & DURING == 0 && nest.estimate(nest.all_loops()) >= FEWEST_PRODUCTS).then_some(())?;
-        let lanes = machine.vector_bytes / element_size(nest.nodes[a].ty)?;
+        let lanes = machine.vector_bytes / element_size(nest.nodes[a].ty);
         let mut choices = Vec::new();
         for (row_factor, column_factor) in [(a, b), (b, a)] {
             let own = |factor: Id, other: Id| sets[factor] & !sets[other] & nest.parallels();
             let rows = own(row_factor, column_factor);
             for columns in each(own(column_factor, row_factor)).filter(|_| rows != 0) {
-                for vectors in (1..=machine.registers / 8).rev() {
-                    let height = if machine.registers / vectors >= 16 { 8 } else { 6 };
-                    let choice = Self {
-                        row_factor,
-                        column_factor,
-                        rows,
-                        columns,
-                        height,
-                        width: vectors * lanes,
-                        is_packed: false,
-                    };
+                for (height, width) in tiles(machine, lanes) {
+                    let choice = Self { row_factor, column_factor, rows, columns, height, width, is_packed: false };
                     choices.push((choice.cost(nest, buffers, lanes as f64), choice));
                 }
             }
         }
-        choices.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, choice)| choice)
+        choices.into_iter().min_by(|(a, _), (b, _)| a.total_cmp(b)).map(|(_, choice)| choice)
     }
 
     /// Roughly the cycles for each vector of products.
-    fn cost(&self, nest: &Nest, buffers: &[Buffer], lanes: f64) -> f64 {
+    fn cost(&self, nest: &Nest, buffers: &Buffers, lanes: f64) -> f64 {
         let [rows, columns, depth] =
             [self.rows, 1 << self.columns, nest.reductions()].map(|loops| nest.estimate(loops));
         let (height, width) = (rows.min(self.height as f64), self.width as f64);
@@ -89,20 +94,11 @@ impl Contraction {
         let (vectors, loads) = (height * width / lanes, height + width / lanes);
         let products = 0.5 * vectors.max(BUSY).max(1.25 * loads) / vectors;
         let moving = |place: &Place| if place.index.step(self.columns).estimate() > 1.0 { 1.5 * lanes } else { 2.0 };
-        let factor = self.alone(nest, self.column_factor);
-        let packing: f64 = factor.loads().filter(|place| !is_foreseen(buffers, nest, place)).map(moving).sum();
+        let factor = nest.only(self.column_factor);
+        let packing: f64 = factor.loads().filter(|place| !buffers.is_foreseen(nest, place)).map(moving).sum();
         let storing: f64 = nest.stores.iter().map(|store| moving(&store.place)).sum();
         // Each row is read again for each run of columns.
         (products + packing / rows + storing / depth) / used + lanes / columns / 8.0
-    }
-
-    fn alone(&self, nest: &Nest, factor: Id) -> Nest {
-        nest.clone().tabulating(factor, Place { buffer: 0, index: default() })
-    }
-
-    /// The loads of the rows' factor.
-    pub fn row_loads(&self, nest: &Nest) -> Vec<Node> {
-        self.alone(nest, self.row_factor).nodes.into_iter().filter(|node| node.place().is_some()).collect()
     }
 
     /// The loops that are neither the rows', the columns' nor reductions.
@@ -110,11 +106,15 @@ impl Contraction {
         nest.parallels() & !self.rows & !(1 << self.columns)
     }
 
+    /// Whether threads share out the panels, and not the rows. Each then reads only a part of the larger operand.
+    pub fn shares_panels(&self, nest: &Nest) -> bool {
+        nest.estimate(1 << self.columns) >= nest.estimate(self.rows)
+    }
+
     /// Has the sum follow the rows' factor through memory, if it may be reordered.
     pub fn order_terms(&self, nest: &mut Nest) {
-        let (loads, mut terms) = (self.row_loads(nest), each(nest.reductions()).collect::<Vec<_>>());
-        let reach =
-            |&of: &usize| loads.iter().flat_map(Node::place).map(|place| place.index.step(of).estimate()).sum::<f64>();
+        let (rows, mut terms) = (nest.only(self.row_factor), Vec::from_iter(each(nest.reductions())));
+        let reach = |&of: &usize| rows.loads().map(|place| place.index.step(of).estimate()).sum::<f64>();
         if nest.may_reorder() {
             terms.sort_by(|a, b| reach(b).total_cmp(&reach(a)));
         }
@@ -124,35 +124,42 @@ impl Contraction {
 
     /// Makes the panels now, if the columns' factor is constant.
     pub fn pack(&mut self, ctx: &Context, nest: &mut Nest, buffers: &mut Buffers) {
+        let Some((table, index)) = self.panels(ctx, nest, buffers) else { return };
+        let Some(buffer) = buffers.holding(ctx, &table) else { return };
+        // The old factor may serve the work after the sum too, so it stays.
+        let side = side_of_product(nest).expect("it is a contraction");
+        let mut sum = nest.nodes[nest.accumulators[0].next].clone();
+        let operands = smallvec![self.row_factor, nest.add(Node::load(Place { buffer, index }, sum.ty))];
+        sum.operands[side] = nest.add(Node { operands, ..nest.nodes[sum.operands[side]].clone() });
+        nest.accumulators[0].next = nest.add(sum);
+        nest.prune();
+        [self.row_factor, self.column_factor] = factors(nest).expect("it is still a contraction");
+        self.is_packed = true;
+    }
+
+    /// The panels of a constant factor that repeats no element, and the index of the first column there.
+    fn panels(&self, ctx: &Context, nest: &Nest, buffers: &Buffers) -> Option<(Table, Form)> {
         let (loops, columns) = (nest.dependencies()[self.column_factor] | nest.reductions(), self.columns);
-        let (mut factor, ty) = (self.alone(nest, self.column_factor), nest.nodes[self.column_factor].ty);
+        let mut factor = nest.only(self.column_factor);
         each(factor.all_loops() & !loops).for_each(|of| factor.loops[of].size = 1.into());
-        let is_small = |place: &Place| factor.estimate(loops) <= buffers[place.buffer].count().estimate();
-        if !is_known(ctx, buffers, &factor) || !factor.loads().any(is_small) {
-            return;
-        }
+        let is_small = factor.loads().any(|place| buffers.is_no_larger(factor.estimate(loops), place.buffer));
+        (is_small && is_known(ctx, buffers, &factor)).then_some(())?;
+
         let (size, lane) = (factor.loops[columns].size.clone(), factor.loops.len());
-        let mut counters: Vec<_> = (0..lane).map(Form::counter).collect();
-        counters[columns] = &(&counters[columns] * &self.width.into()) + &Form::counter(lane);
-        let mut split = factor.loops.clone();
-        split[columns].size = ((size.constant() + self.width - 1) / self.width).into();
+        let (mut split, mut counters) = (factor.loops.clone(), factor.counters());
+        counters[columns] = Form::counter(lane).advancing(columns, &self.width.into());
+        split[columns].size = ceiling(size.constant(), self.width).into();
         split.push(Loop::parallel(self.width.into()));
         let factor = factor.over(split, &counters);
         let order: Vec<usize> =
             each(loops & self.batches(nest)).chain([columns]).chain(each(nest.reductions())).chain([lane]).collect();
         let limit = Guard { index: counters[columns].clone(), size };
         let index = factor.dense_index(&order).without(1 << columns | 1 << lane);
-        let buffer = buffers.table(ctx, &factor, &order, Some(&limit));
-        // The old factor may serve the work after the sum too, so it stays.
-        let next = nest.accumulators[0].next;
-        let term =
-            nest.nodes[next].operands.iter().position(|&id| nest.nodes[id].kind != Kind::Carried(0)).unwrap_or(0);
-        let (mut sum, mut product) = (nest.nodes[next].clone(), nest.nodes[nest.nodes[next].operands[term]].clone());
-        product.operands = smallvec![self.row_factor, nest.add(Node::leaf(Kind::Load(Place { buffer, index }), ty))];
-        sum.operands[term] = nest.add(product);
-        nest.accumulators[0].next = nest.add(sum);
-        nest.prune();
-        [self.row_factor, self.column_factor] = factors(nest).unwrap_or_default();
-        self.is_packed = true;
+        Some((Table::new(&factor, factor.nodes.len() - 1, &order, Some(limit)), index))
     }
+}
+
+/// How many runs of `length` it takes to cover a count.
+pub fn ceiling(count: i64, length: i64) -> i64 {
+    (count + length - 1) / length
 }

@@ -14,6 +14,10 @@ pub type LoopSet = u32;
 /// What a symbol is taken to be, where one schedule is weighed against another.
 const USUAL: f64 = 128.0;
 
+/// No element has more bytes.
+const WIDEST_ELEMENT: i64 = 8;
+
+/// Its terms are in order, and no two are alike.
 #[derive(Clone, PartialEq, Eq, Hash, Default, Debug)]
 pub struct Form(Vec<Term>);
 
@@ -51,14 +55,29 @@ impl Form {
         Self(terms)
     }
 
+    pub fn sum(parts: impl IntoIterator<Item = Self>) -> Self {
+        Self::of(parts.into_iter().flat_map(|part| part.0))
+    }
+
     pub fn product<'f>(factors: impl IntoIterator<Item = &'f Self>) -> Self {
         factors.into_iter().fold(1.into(), |all, factor| &all * factor)
     }
 
-    /// Whether these can be the sizes of loops. One that is known to be zero, or a count that overflows, is left to plain loops.
+    /// Whether these can be the sizes of loops. One that is known to be zero, or a count of bytes that overflows,
+    /// is left to plain loops.
     pub fn are_sizes<'f>(sizes: impl IntoIterator<Item = &'f Self>) -> bool {
         let factor = |size: &Self| if let [term] = &size.0[..] { term.factor.max(0) } else { 0 };
-        sizes.into_iter().try_fold(8i64, |all, size| all.checked_mul(factor(size))).is_some_and(|all| all > 0)
+        sizes.into_iter().try_fold(WIDEST_ELEMENT, |all, size| all.checked_mul(factor(size))).is_some_and(|all| all > 0)
+    }
+
+    /// The last counter of a loop of this size.
+    pub fn less_one(&self) -> Self {
+        self - &1.into()
+    }
+
+    /// With `step` more on each turn of a loop.
+    pub fn advancing(&self, of: usize, step: &Self) -> Self {
+        self + &(&Self::counter(of) * step)
     }
 
     /// The place in a row-major box, given each dimension's index and size.
@@ -97,6 +116,10 @@ impl Form {
         self.0.iter().filter_map(|term| term.counter).fold(0, |set, counter| set | 1 << counter)
     }
 
+    pub fn varies_with(&self, of: usize) -> bool {
+        self.loops() & 1 << of != 0
+    }
+
     /// What one turn of a loop adds to it.
     pub fn step(&self, of: usize) -> Self {
         let terms = self.0.iter().filter(|term| term.counter == Some(of as u8));
@@ -106,6 +129,11 @@ impl Form {
     /// Its value where the counters of these loops are zero.
     pub fn without(&self, loops: LoopSet) -> Self {
         Self(self.0.iter().filter(|term| term.counter.is_none_or(|of| loops & 1 << of == 0)).cloned().collect())
+    }
+
+    /// Its value where all counters are zero.
+    pub fn start(&self) -> Self {
+        self.without(self.loops())
     }
 
     /// With a form in the place of each counter.

@@ -1,15 +1,15 @@
 //! The kernels of one function, and what the user is told about them.
 
 use rappel_core::prelude::*;
+use rappel_passes::Rewriter;
 
 use super::Settings;
 use super::buffers::Buffers;
 use super::call::Run;
 use super::form::Symbol;
-use super::nest::{Kind, Nest};
+use super::nest::{Kind, Nest, position_or_push};
 use super::schedule::{Schedule, lanes};
 use crate::bufferize::Bufferization;
-use rappel_passes::Rewriter;
 
 /// A nest whose buffers and symbols are numbered as a function's parameters.
 #[derive(Clone)]
@@ -47,26 +47,8 @@ impl<'a> Library<'a> {
     pub fn kernel(&self, chief: OpRef, ops: usize, mut nest: Nest, buffers: &mut Buffers) -> Use {
         let schedule = Schedule::choose(self.ctx, &mut nest, buffers, self.settings.machine);
         self.remark(chief, || self.description(&nest, &schedule, ops));
-        let written: Vec<usize> = nest.stores.iter().map(|store| store.place.buffer).collect();
-        let (mut buffers, mut symbols) = (Vec::new(), Vec::new());
-        nest.loads()
-            .filter(|place| !written.contains(&place.buffer))
-            .for_each(|place| _ = number(&mut buffers, place.buffer));
-        buffers.extend(written);
-        let places = nest.nodes.iter_mut().filter_map(|node| node.place_mut());
-        for place in places.chain(nest.stores.iter_mut().map(|store| &mut store.place)) {
-            place.buffer = number(&mut buffers, place.buffer);
-        }
-        let rename = &mut |symbol| number(&mut symbols, symbol) as Symbol;
-        nest.loops.iter_mut().for_each(|each| each.size.rename_symbols(rename));
-        nest.change_forms(&mut |form| form.rename_symbols(rename));
-        let mut symbol_types = vec![Type::I64; symbols.len()];
-        for node in &mut nest.nodes {
-            if let Kind::Scalar(symbol) = &mut node.kind {
-                *symbol = number(&mut symbols, *symbol) as Symbol;
-                symbol_types.resize(symbols.len(), node.ty);
-            }
-        }
+        let buffers = number_buffers(&mut nest);
+        let (symbols, symbol_types) = number_symbols(&mut nest);
         Use { kernel: Kernel { nest, schedule, buffer_count: buffers.len(), symbol_types }, buffers, symbols }
     }
 
@@ -74,12 +56,12 @@ impl<'a> Library<'a> {
     pub fn call_on_tensors(
         &mut self,
         rw: &mut Rewriter,
-        used: Use,
+        kernel: Kernel,
         inputs: &[Value],
         outputs: &[Value],
     ) -> Result<Values> {
         let types: Types = outputs.iter().map(|&output| rw.ty(output)).collect();
-        self.kernels.push(used.kernel);
+        self.kernels.push(kernel);
         rw.build(Run { inputs, outputs, kernel: self.kernels.len() as u64 - 1 }, &types)
     }
 
@@ -121,10 +103,29 @@ impl<'a> Library<'a> {
     }
 }
 
-/// An item's place in a list, to which it is added if it is new.
-fn number<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
-    list.iter().position(|other| *other == item).unwrap_or_else(|| {
-        list.push(item);
-        list.len() - 1
-    })
+/// Numbers a nest's buffers as a [kernel's](Kernel::buffer_count), and gives the old number of each.
+fn number_buffers(nest: &mut Nest) -> Vec<usize> {
+    let mut buffers = Vec::new();
+    for place in nest.loads().filter(|place| nest.store_to(place.buffer).is_none()) {
+        position_or_push(&mut buffers, place.buffer);
+    }
+    buffers.extend(nest.stores.iter().map(|store| store.place.buffer));
+    nest.change_places(|place| place.buffer = position_or_push(&mut buffers, place.buffer));
+    buffers
+}
+
+/// Numbers a nest's symbols from zero, those of its sizes and indices first. Gives each one's old number, and its type.
+fn number_symbols(nest: &mut Nest) -> (Vec<Symbol>, Vec<Type>) {
+    let mut symbols = Vec::new();
+    let rename = &mut |symbol| position_or_push(&mut symbols, symbol) as Symbol;
+    nest.loops.iter_mut().for_each(|own| own.size.rename_symbols(rename));
+    nest.change_forms(&mut |form| form.rename_symbols(rename));
+    let mut types = vec![Type::I64; symbols.len()];
+    for node in &mut nest.nodes {
+        if let Kind::Scalar(symbol) = &mut node.kind {
+            *symbol = position_or_push(&mut symbols, *symbol) as Symbol;
+            types.resize(symbols.len(), node.ty);
+        }
+    }
+    (symbols, types)
 }

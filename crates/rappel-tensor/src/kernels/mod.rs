@@ -7,6 +7,7 @@
 mod arena;
 mod buffers;
 mod call;
+mod combiners;
 mod constants;
 mod contraction;
 mod emit;
@@ -16,6 +17,7 @@ mod library;
 mod memrefs;
 mod nest;
 mod plan;
+mod polynomials;
 mod reading;
 mod scalars;
 mod schedule;
@@ -27,6 +29,7 @@ use rappel_dialects::linalg::is_structured;
 use rappel_dialects::tensor;
 use rappel_passes::{Preparation, Rewriter};
 
+use self::buffers::Buffers;
 pub use self::inline::Inliner;
 use self::library::Library;
 use crate::bufferize::{Bufferization, expand_op};
@@ -54,6 +57,13 @@ pub struct Settings {
     pub has_threads: bool,
 }
 
+impl Settings {
+    /// Whether a product is fused with the sum that takes it.
+    fn fuses_products(self) -> bool {
+        self.machine.has_fma && !self.is_strict
+    }
+}
+
 /// Does all that bufferization does, and leaves no structured op that can be a kernel.
 pub(crate) fn run(cx: &Preparation, settings: Settings, body: &mut Body) -> Result<()> {
     let (ctx, bufferization) = (cx.symbols.root().ctx, cx.state::<Bufferization>()?);
@@ -62,32 +72,30 @@ pub(crate) fn run(cx: &Preparation, settings: Settings, body: &mut Body) -> Resu
     };
     let mut library = Library::new(ctx, settings, bufferization);
     if bufferization.may_move_reads(cx.symbols, body.op(ctx, function)) {
-        let rw = &mut Rewriter::new(ctx, body);
+        let (rw, mut buffers) = (&mut Rewriter::new(ctx, body), Buffers::default());
         decompose(rw)?;
         scalars::unwrap(rw)?;
         for block in blocks_with_tensors(rw, function) {
-            plan::fuse(&mut library, rw, block)?;
+            plan::fuse(&mut library, &mut buffers, rw, block)?;
         }
     }
     bufferization.step(cx, body)?;
     let rw = &mut Rewriter::new(ctx, body);
     let mut emitter = emit::Emitter::new(cx.symbols, settings);
     call::lower_runs(&library, &mut emitter, rw)?;
-    memrefs::replace_all(&mut library, &mut emitter, rw)?;
+    memrefs::replace_all(&mut library, &mut emitter, rw, function)?;
     arena::gather(rw, function)
 }
 
 /// Spells as structured ops those that stand for some.
 fn decompose(rw: &mut Rewriter) -> Result<()> {
-    let mut ops = Vec::new();
-    rw.body().walk(Body::ROOT, &mut |op| ops.push(op));
-    for id in ops {
+    for id in rw.all_ops() {
         let (ctx, op) = (rw.ctx, rw.at(id));
-        if !rw.is_alive(id)
-            || !op.result_types().first().is_some_and(|&ty| ty.is_tensor(ctx) && reading::suits(ctx, ty))
-        {
+        let gives_tensor = op.result_types().first().is_some_and(|&ty| reading::is_suitable_tensor(ctx, ty));
+        if !rw.is_alive(id) || !gives_tensor {
             continue;
-        } else if linalg::is_decomposed(op) {
+        }
+        if linalg::is_decomposed(op) {
             linalg::decompose(rw, id)?;
         } else if [tensor::Splat::DEF, tensor::Generate::DEF, tensor::Gather::DEF].contains(&op.def()) {
             expand_op(rw, id).map_err(|error| rw.at(id).blame(error))?;

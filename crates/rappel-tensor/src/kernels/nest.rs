@@ -8,7 +8,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use rappel_core::prelude::*;
 
 use super::form::{Form, LoopSet, Symbol, each};
-use crate::polynomials::approximates;
+use super::polynomials::approximates;
 
 /// With two more for blocking, the loops leave room in a [`LoopSet`] for the two marks below.
 pub const MOST_LOOPS: usize = 16;
@@ -17,6 +17,7 @@ pub const DURING: LoopSet = 1 << 30;
 /// Marks a node that needs what an accumulator holds after it.
 pub const AFTER: LoopSet = 1 << 31;
 
+/// Roughly the instructions of an `exp` or its like.
 const POLYNOMIAL_WEIGHT: usize = 16;
 
 /// A node's place in its nest. It comes after its operands.
@@ -67,7 +68,7 @@ pub enum Kind {
     Total(usize),
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash, Default)]
 pub struct Place {
     pub buffer: usize,
     pub index: Form,
@@ -100,11 +101,26 @@ impl Loop {
     pub fn parallel(size: Form) -> Self {
         Self { size, is_reduction: false }
     }
+
+    pub fn reduction(size: Form) -> Self {
+        Self { size, is_reduction: true }
+    }
+}
+
+impl Store {
+    /// One that is made after the reduction, if there is any.
+    pub fn outer(place: Place, value: Id) -> Self {
+        Self { place, value, is_inner: false }
+    }
 }
 
 impl Node {
     pub fn leaf(kind: Kind, ty: Type) -> Self {
         Self { kind, ty, operands: default() }
+    }
+
+    pub fn load(place: Place, ty: Type) -> Self {
+        Self::leaf(Kind::Load(place), ty)
     }
 
     pub fn op(def: &'static OpDef, ty: Type, operands: &[Id]) -> Self {
@@ -117,14 +133,15 @@ impl Node {
     }
 
     pub fn place(&self) -> Option<&Place> {
-        if let Kind::Load(place) | Kind::Gather(place) | Kind::Padded(place, _) = &self.kind {
-            Some(place)
-        } else {
-            None
-        }
+        let (Kind::Load(place) | Kind::Gather(place) | Kind::Padded(place, _)) = &self.kind else { return None };
+        Some(place)
     }
 
-    pub fn place_mut(&mut self) -> Option<&mut Place> {
+    pub fn reads(&self, buffer: usize) -> bool {
+        self.place().is_some_and(|place| place.buffer == buffer)
+    }
+
+    fn place_mut(&mut self) -> Option<&mut Place> {
         let (Kind::Load(place) | Kind::Gather(place) | Kind::Padded(place, _)) = &mut self.kind else { return None };
         Some(place)
     }
@@ -156,37 +173,47 @@ impl Node {
 impl Nest {
     /// Adds a node, unless there is an equal one.
     pub fn add(&mut self, node: Node) -> Id {
-        self.nodes.iter().position(|other| *other == node).unwrap_or_else(|| {
-            self.nodes.push(node);
-            self.nodes.len() - 1
-        })
+        position_or_push(&mut self.nodes, node)
     }
 
     pub fn all_loops(&self) -> LoopSet {
         (1 << self.loops.len()) - 1
     }
 
+    pub fn loops_where(&self, test: impl Fn(usize) -> bool) -> LoopSet {
+        (0..self.loops.len()).filter(|&of| test(of)).fold(0, |set, of| set | 1 << of)
+    }
+
     pub fn reductions(&self) -> LoopSet {
-        self.loops.iter().enumerate().fold(0, |set, (of, each)| set | LoopSet::from(each.is_reduction) << of)
+        self.loops_where(|of| self.loops[of].is_reduction)
     }
 
     pub fn parallels(&self) -> LoopSet {
         self.all_loops() & !self.reductions()
     }
 
+    pub fn sizes(&self, loops: LoopSet) -> impl Iterator<Item = &Form> {
+        each(loops).map(|of| &self.loops[of].size)
+    }
+
     /// How many points these loops have.
     pub fn count(&self, loops: LoopSet) -> Form {
-        Form::product(each(loops).map(|of| &self.loops[of].size))
+        Form::product(self.sizes(loops))
     }
 
     /// As [`Nest::count`], roughly, but with no overflow.
     pub fn estimate(&self, loops: LoopSet) -> f64 {
-        each(loops).map(|of| self.loops[of].size.estimate()).product()
+        self.sizes(loops).map(Form::estimate).product()
     }
 
     /// The index into a dense buffer with a dimension for each of these loops.
     pub fn dense_index(&self, order: &[usize]) -> Form {
         Form::flat(order.iter().map(|&of| (Form::counter(of), &self.loops[of].size)))
+    }
+
+    /// As [`Nest::dense_index`], for these loops in their own order.
+    pub fn row_major_index(&self, loops: LoopSet) -> Form {
+        self.dense_index(&Vec::from_iter(each(loops)))
     }
 
     /// The reverse of [`Nest::dense_index`], whatever the offset.
@@ -214,8 +241,22 @@ impl Nest {
         self.nodes.iter().filter_map(Node::place)
     }
 
-    pub fn places(&self) -> impl Iterator<Item = &Place> {
+    fn places(&self) -> impl Iterator<Item = &Place> {
         self.loads().chain(self.stores.iter().map(|store| &store.place))
+    }
+
+    pub fn change_places(&mut self, change: impl FnMut(&mut Place)) {
+        let loads = self.nodes.iter_mut().filter_map(Node::place_mut);
+        loads.chain(self.stores.iter_mut().map(|store| &mut store.place)).for_each(change);
+    }
+
+    pub fn store_to(&self, buffer: usize) -> Option<&Store> {
+        self.stores.iter().find(|store| store.place.buffer == buffer)
+    }
+
+    /// The guards that vary with a loop.
+    pub fn edges(&self, of: usize) -> impl Iterator<Item = &Guard> {
+        self.nodes.iter().flat_map(Node::guards).filter(move |guard| guard.index.varies_with(of))
     }
 
     /// Each place with its elements' type, and whether all that is done there is a plain load or a store.
@@ -241,6 +282,19 @@ impl Nest {
         nest
     }
 
+    /// With a loop cut into shares of `share` turns. It then makes the turns of one, and a new last loop counts them.
+    pub fn in_shares(&self, of: usize, share: Form, counting: Loop) -> Self {
+        let (mut loops, mut counters) = (self.loops.clone(), self.counters());
+        counters[of] = counters[of].advancing(loops.len(), &share);
+        loops[of].size = share;
+        loops.push(counting);
+        self.over(loops, &counters)
+    }
+
+    pub fn counters(&self) -> Vec<Form> {
+        (0..self.loops.len()).map(Form::counter).collect()
+    }
+
     /// Adds nodes of a nest that has the same loops, and gives their places here.
     pub fn import(&mut self, nodes: Vec<Node>) -> Vec<Id> {
         let mut ids = Vec::with_capacity(nodes.len());
@@ -252,10 +306,16 @@ impl Nest {
     }
 
     /// Adds the accumulators and the stores of a nest whose nodes have these places here.
-    pub fn adopt_ends(&mut self, other: Self, ids: &[Id]) {
-        let accumulator = |old: Accumulator| Accumulator { start: ids[old.start], next: ids[old.next], ..old };
-        self.accumulators.extend(other.accumulators.into_iter().map(accumulator));
-        self.stores.extend(other.stores.into_iter().map(|store| Store { value: ids[store.value], ..store }));
+    pub fn adopt_ends(&mut self, mut other: Self, ids: &[Id]) {
+        other.renumber_ends(ids);
+        self.accumulators.extend(other.accumulators);
+        self.stores.extend(other.stores);
+    }
+
+    /// Tells the accumulators and the stores the new place of each node.
+    pub fn renumber_ends(&mut self, ids: &[Id]) {
+        self.accumulators.iter_mut().for_each(|sum| (sum.start, sum.next) = (ids[sum.start], ids[sum.next]));
+        self.stores.iter_mut().for_each(|store| store.value = ids[store.value]);
     }
 
     /// For each node, the loops that it varies with, and its marks.
@@ -301,8 +361,7 @@ impl Nest {
                 *of = numbers[*of];
             }
         }
-        self.accumulators.iter_mut().for_each(|each| (each.start, each.next) = (ids[each.start], ids[each.next]));
-        self.stores.iter_mut().for_each(|store| store.value = ids[store.value]);
+        self.renumber_ends(&ids);
     }
 
     /// Once no accumulator is left, a reduction's loops are either not needed, or as any others.
@@ -310,11 +369,15 @@ impl Nest {
         let are_all =
             |is_inner| self.accumulators.is_empty() && self.stores.iter().all(|store| store.is_inner == is_inner);
         if are_all(false) {
-            *self = self.reordered(&each(self.parallels()).collect::<Vec<_>>());
+            *self = self.restricted(self.parallels());
         } else if are_all(true) {
-            self.loops.iter_mut().for_each(|each| each.is_reduction = false);
-            self.stores.iter_mut().for_each(|store| store.is_inner = false);
+            self.make_parallel();
         }
+    }
+
+    fn make_parallel(&mut self) {
+        self.loops.iter_mut().for_each(|old| old.is_reduction = false);
+        self.stores.iter_mut().for_each(|store| store.is_inner = false);
     }
 
     /// A number that tells this nest with `more` from any other, and is the same on every run.
@@ -346,10 +409,20 @@ impl Nest {
 
     /// Only the node `value`, stored at `place` on each turn of the loops.
     pub fn tabulating(mut self, value: Id, place: Place) -> Self {
-        self.stores = vec![Store { place, value, is_inner: false }];
-        self.loops.iter_mut().for_each(|each| each.is_reduction = false);
+        self.stores = vec![Store::outer(place, value)];
+        self.make_parallel();
         self.prune();
         self
+    }
+
+    /// Only the node `value`, which is then the last, and no store.
+    pub fn only(&self, value: Id) -> Self {
+        Self { stores: Vec::new(), ..self.clone().tabulating(value, default()) }
+    }
+
+    /// With just these loops. The others stay at zero.
+    pub fn restricted(&self, loops: LoopSet) -> Self {
+        self.reordered(&Vec::from_iter(each(loops)))
     }
 
     /// With the loops in this order. One that is left out stays at zero.
@@ -365,10 +438,10 @@ impl Nest {
             true => 0.0,
             false => self.places().map(|place| place.index.step(of).estimate()).sum(),
         };
-        let mut order: Vec<_> =
-            each(self.all_loops()).map(|of| (self.loops[of].is_reduction, -reach(of), of)).collect();
-        order.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        *self = self.reordered(&order.iter().map(|entry| entry.2).collect::<Vec<_>>());
+        let keys: Vec<_> = each(self.all_loops()).map(|of| (self.loops[of].is_reduction, reach(of))).collect();
+        let mut order = Vec::from_iter(each(self.all_loops()));
+        order.sort_by(|&a, &b| keys[a].0.cmp(&keys[b].0).then(keys[b].1.total_cmp(&keys[a].1)));
+        *self = self.reordered(&order);
         self.join_loops(0);
     }
 
@@ -380,7 +453,7 @@ impl Nest {
                 && self.indices().all(|index| index.step(outer) == &index.step(inner) * size)
             {
                 self.loops[inner].size = size * &self.loops[outer].size;
-                *self = self.reordered(&each(self.all_loops() & !(1 << outer)).collect::<Vec<_>>());
+                *self = self.restricted(self.all_loops() & !(1 << outer));
             }
         }
     }
@@ -393,8 +466,15 @@ fn retain<T>(items: &mut Vec<T>, is_kept: &[bool]) -> Vec<usize> {
     is_kept.iter().scan(0, |count, &is_kept| Some(std::mem::replace(count, *count + usize::from(is_kept)))).collect()
 }
 
-/// The bytes that an element takes in memory, if kernels work on its type.
-pub fn element_size(ty: Type) -> Option<i64> {
+/// An item's place in a list, to which it is added if it is new.
+pub fn position_or_push<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
+    list.iter().position(|other| *other == item).unwrap_or_else(|| {
+        list.push(item);
+        list.len() - 1
+    })
+}
+
+fn size_if_plain(ty: Type) -> Option<i64> {
     match ty {
         Type::I1 | Type::I8 => Some(1),
         Type::I16 | Type::F16 | Type::BF16 => Some(2),
@@ -402,6 +482,16 @@ pub fn element_size(ty: Type) -> Option<i64> {
         Type::I64 | Type::INDEX | Type::F64 => Some(8),
         _ => None,
     }
+}
+
+/// Whether kernels work on this type.
+pub fn is_plain_number(ty: Type) -> bool {
+    size_if_plain(ty).is_some()
+}
+
+/// The bytes that a [plain number](is_plain_number) takes in memory.
+pub fn element_size(ty: Type) -> i64 {
+    size_if_plain(ty).expect("a nest has only plain numbers")
 }
 
 /// The type that a nest has for one of the source's.

@@ -7,7 +7,7 @@ use rappel_dialects::{affine, arith, math, tensor};
 use rappel_passes::Rewriter;
 
 use super::form::{Form, each};
-use super::nest::{Accumulator, DURING, Id, Kind, Loop, MOST_LOOPS, Nest, Node, element_size, inner_type};
+use super::nest::{Accumulator, Id, Kind, Loop, MOST_LOOPS, Nest, Node, inner_type, is_plain_number};
 use super::symbols::SymbolTable;
 use super::view::View;
 
@@ -17,22 +17,9 @@ const MOST_OPERANDS: usize = 64;
 /// The products for this power of an `f32` stay within the range of an `f64`.
 const HIGHEST_POWER: i64 = 6;
 
-/// The ops whose terms may come in any order with no change in the result.
-const EXACT_COMBINERS: [&OpDef; 11] = [
-    arith::AddI::DEF,
-    arith::MulI::DEF,
-    arith::AndI::DEF,
-    arith::OrI::DEF,
-    arith::XOrI::DEF,
-    arith::MaxSI::DEF,
-    arith::MaxUI::DEF,
-    arith::MinSI::DEF,
-    arith::MinUI::DEF,
-    arith::MaximumF::DEF,
-    arith::MinimumF::DEF,
-];
-/// Those that may then round otherwise, or give the other zero.
-const LOOSE_COMBINERS: [&OpDef; 3] = [arith::AddF::DEF, arith::MaxNumF::DEF, arith::MinNumF::DEF];
+/// The [length](Form::length) past which an index is worked out op by op, and the same for the factors of a product.
+const LONGEST_INDEX: usize = 64;
+const LONGEST_PRODUCT: usize = 16;
 
 pub enum Obstacle {
     /// Why the op stays plain loops.
@@ -41,36 +28,55 @@ pub enum Obstacle {
     Layout(Value),
 }
 
+impl Obstacle {
+    /// Why the op stays plain loops, if nothing is done about it.
+    pub fn reason(&self) -> &'static str {
+        match self {
+            Self::Refusal(why) => why,
+            Self::Layout(_) => "its indices are too tangled",
+        }
+    }
+}
+
 type Outcome<T> = std::result::Result<T, Obstacle>;
 
 /// An op as a nest that has no stores yet.
 pub struct Reading {
     pub nest: Nest,
-    /// For each output, its element, and the loops of each of its dimensions.
-    pub outputs: Vec<(Id, Vec<Vec<usize>>)>,
+    pub outputs: Vec<Output>,
+}
+
+pub struct Output {
+    pub element: Id,
+    /// The loops of each of its dimensions.
+    pub dimensions: Vec<Vec<usize>>,
 }
 
 /// Whether this is a ranked tensor or memref with elements, and of a kind that kernels take.
-pub fn suits(ctx: &Context, ty: Type) -> bool {
+fn is_suitable(ctx: &Context, ty: Type) -> bool {
     let is_modest = |shape: &[i64]| {
-        let mut sizes = shape.iter().filter(|&&size| size != DYNAMIC);
-        shape.len() <= MOST_LOOPS && sizes.try_fold(8i64, |all, &size| all.checked_mul(size)).is_some_and(|all| all > 0)
+        let known = shape.iter().filter(|&&size| size != DYNAMIC).map(|&size| Form::from(size));
+        shape.len() <= MOST_LOOPS && Form::are_sizes(&Vec::from_iter(known))
     };
     (ty.is_tensor(ctx) || ty.is_memref(ctx))
         && ty.shape(ctx).is_some_and(is_modest)
-        && element_size(element_of(ctx, ty)).is_some()
+        && is_plain_number(element_of(ctx, ty))
+}
+
+pub fn is_suitable_tensor(ctx: &Context, ty: Type) -> bool {
+    ty.is_tensor(ctx) && is_suitable(ctx, ty)
 }
 
 /// The tensors and memrefs that the op reads, if it could become a kernel.
 pub fn sources(op: OpRef, structured: &Structured) -> std::result::Result<Values, &'static str> {
-    let (ctx, is_scalar) = (op.ctx, |value| element_size(op.body.ty(value)).is_some());
+    let (ctx, is_scalar) = (op.ctx, |value| is_plain_number(op.body.ty(value)));
     let picked = op.children().filter_map(OpRef::get::<tensor::Extract>).map(|extract| extract.source);
     let sources: Values =
         structured.operands.iter().copied().chain(picked).filter(|&value| !is_scalar(value)).collect();
     let is_within = |&value: &Value| op.body.defining_block(value) == op.body.entry(structured.body);
     if sources.len() > MOST_OPERANDS || structured.iterators.len() > MOST_LOOPS {
         Err("it has too many operands or loops")
-    } else if !sources.iter().all(|&value| suits(ctx, op.body.ty(value))) || sources.iter().any(is_within) {
+    } else if !sources.iter().all(|&value| is_suitable(ctx, op.body.ty(value))) || sources.iter().any(is_within) {
         Err("an operand is empty, or its elements are not plain numbers of up to 64 bits")
     } else if structured.check_sizes(ctx, op.body, &structured.static_sizes(ctx, op.body)).is_err() {
         Err("its operands' sizes do not match")
@@ -101,57 +107,26 @@ impl Reader<'_, '_> {
     pub fn read(&mut self, op: OpRef, structured: &Structured, leads: &dyn Fn(&View) -> bool) -> Outcome<Reading> {
         let (nest, digits) = self.loops(structured, leads)?;
         let mut walk = Walk { reader: self, nest, digits, ids: default() };
-        let (ctx, arguments) = (op.ctx, op.body.region_arguments(structured.body));
-        let counters: Vec<Id> = (0..structured.iterators.len()).map(|of| walk.counter(of)).collect();
-        let (has_reduction, mut outputs) = (walk.nest.reductions() != 0, Vec::new());
-        for (position, (&operand, &argument)) in structured.operands.iter().zip(arguments).enumerate() {
-            let (map, is_output) = (structured.map(ctx, position), position >= structured.input_count);
-            if is_output {
-                outputs.push((0, walk.dimensions_of(structured, position)?));
-            }
-            if !(walk.reader.rw.is_used(argument) || is_output && has_reduction) {
-                continue;
-            }
-            let indices = map.results.iter().map(|&index| walk.expression(index, &counters, &[]));
-            let indices = indices.collect::<Outcome<Vec<_>>>()?;
-            let mut id = walk.element(operand, &indices)?;
-            if is_output && has_reduction {
-                let carried = Node::leaf(Kind::Carried(walk.nest.accumulators.len()), walk.nest.nodes[id].ty);
-                walk.nest.accumulators.push(Accumulator { start: id, next: id, combiner: None });
-                id = walk.nest.add(carried);
-            }
-            walk.ids.insert(argument, id);
-        }
-        for inner in op.children() {
-            if let Some(linalg::Yield { values }) = inner.get() {
-                values
-                    .iter()
-                    .zip(&mut outputs)
-                    .try_for_each(|(&value, output)| walk.id(value).map(|id| output.0 = id))?;
-            } else {
-                let id = walk.op(inner)?;
-                walk.ids.insert(inner.result(0), id);
-                walk.check_length()?;
-            }
-        }
+        let dimensions = walk.operands(structured)?;
+        let mut elements = walk.body(op)?;
         let mut nest = walk.nest;
-        for (of, output) in outputs.iter_mut().enumerate().filter(|_| has_reduction) {
-            nest.accumulators[of].next = output.0;
-            output.0 = nest.add(Node::leaf(Kind::Total(of), nest.nodes[output.0].ty));
+        for (of, element) in elements.iter_mut().enumerate().take(nest.accumulators.len()) {
+            nest.accumulators[of].next = *element;
+            *element = nest.add(Node::leaf(Kind::Total(of), nest.nodes[*element].ty));
         }
-        Ok(Reading { nest, outputs })
+        let outputs = elements.into_iter().zip(dimensions).map(|(element, dimensions)| Output { element, dimensions });
+        Ok(Reading { nest, outputs: outputs.collect() })
     }
 
     /// A loop of the op becomes several where it runs along a dimension that has several.
     fn loops(&mut self, op: &Structured, leads: &dyn Fn(&View) -> bool) -> Outcome<(Nest, Vec<Vec<usize>>)> {
-        let mut best: Vec<Option<(u8, Vec<Form>)>> = vec![None; op.iterators.len()];
+        let mut best: Vec<Option<([bool; 3], Vec<Form>)>> = vec![None; op.iterators.len()];
         for (of, position, dimension) in op.plain_dimensions(self.rw.ctx) {
             let view = &self.views[&op.operands[position]];
             let sizes = view.sizes_within(dimension);
-            let rank =
-                4 * u8::from(sizes.len() > 1) + 2 * u8::from(sizes.iter().all(Form::is_static)) + u8::from(leads(view));
-            if best[of].as_ref().is_none_or(|(earlier, _)| rank > *earlier) {
-                best[of] = Some((rank, sizes));
+            let merit = [sizes.len() > 1, sizes.iter().all(Form::is_static), leads(view)];
+            if best[of].as_ref().is_none_or(|(earlier, _)| merit > *earlier) {
+                best[of] = Some((merit, sizes));
             }
         }
         let (mut nest, mut digits) = (Nest::default(), Vec::new());
@@ -161,7 +136,7 @@ impl Reader<'_, '_> {
             nest.loops
                 .extend(sizes.into_iter().map(|size| Loop { size, is_reduction: kind == IteratorType::Reduction }));
         }
-        if nest.loops.len() > MOST_LOOPS || !Form::are_sizes(nest.loops.iter().map(|each| &each.size)) {
+        if nest.loops.len() > MOST_LOOPS || !Form::are_sizes(nest.sizes(nest.all_loops())) {
             Err(Obstacle::Refusal("it has too many loops or turns"))
         } else {
             Ok((nest, digits))
@@ -169,36 +144,55 @@ impl Reader<'_, '_> {
     }
 }
 
-/// Finds the accumulators whose terms may come in any order. The nest must have its stores, and be pruned.
-pub fn find_combiners(nest: &mut Nest, is_strict: bool) {
-    let (uses, sets) = (nest.use_counts(), nest.dependencies());
-    for of in 0..nest.accumulators.len() {
-        let next = nest.accumulators[of].next;
-        let is_own = |id: Id| nest.nodes[id].kind == Kind::Carried(of) && uses[id] == 1;
-        let is_term = |id: Id| sets[id] & DURING == 0;
-        let takes_a_term =
-            matches!(nest.nodes[next].operands[..], [a, b] if is_own(a) && is_term(b) || is_own(b) && is_term(a));
-        nest.accumulators[of].combiner = nest.nodes[next].def().filter(|def| {
-            takes_a_term
-                && uses[next] == 1
-                && (EXACT_COMBINERS.contains(def) || !is_strict && LOOSE_COMBINERS.contains(def))
-        });
-        // What its flags promise of the sums in the source's order need not hold for others.
-        if let Some(combiner) = nest.accumulators[of].combiner {
-            nest.nodes[next] = Node::op(combiner, nest.nodes[next].ty, &nest.nodes[next].operands);
-        }
-    }
-}
-
-/// The term that changes nothing, for a combiner to which it matters how often a term comes.
-pub fn neutral(ctx: &Context, combiner: &OpDef, ty: Type) -> Option<Attr> {
-    let counts_terms = [arith::AddI::DEF, arith::XOrI::DEF, arith::MulI::DEF].contains(&combiner);
-    (combiner == arith::AddF::DEF)
-        .then(|| ctx.float(ty, -0.0))
-        .or(counts_terms.then(|| ctx.int(ty, (combiner == arith::MulI::DEF).into())))
-}
-
 impl Walk<'_, '_, '_> {
+    /// Gives the body's arguments their nodes, and in a reduction each output its accumulator. Gives the loops of each
+    /// dimension of each output.
+    fn operands(&mut self, op: &Structured) -> Outcome<Vec<Vec<Vec<usize>>>> {
+        let (rw, mut outputs) = (self.reader.rw, Vec::new());
+        let counters: Vec<Id> = (0..op.iterators.len()).map(|of| self.counter(of)).collect();
+        for (position, (&operand, &argument)) in op.operands.iter().zip(rw.body().region_arguments(op.body)).enumerate()
+        {
+            let is_output = position >= op.input_count;
+            if is_output {
+                outputs.push(self.dimensions_of(op, position)?);
+            }
+            let accumulates = is_output && self.nest.reductions() != 0;
+            if !rw.is_used(argument) && !accumulates {
+                continue;
+            }
+            let indices = op.map(rw.ctx, position).results.iter().map(|&index| self.expression(index, &counters, &[]));
+            let indices = indices.collect::<Outcome<Vec<_>>>()?;
+            let element = self.element(operand, &indices)?;
+            let id = if accumulates { self.accumulator(element) } else { element };
+            self.define(argument, id)?;
+        }
+        Ok(outputs)
+    }
+
+    /// Adds an accumulator, and gives what it holds so far.
+    fn accumulator(&mut self, start: Id) -> Id {
+        let carried = Node::leaf(Kind::Carried(self.nest.accumulators.len()), self.nest.nodes[start].ty);
+        self.nest.accumulators.push(Accumulator { start, next: start, combiner: None });
+        self.nest.add(carried)
+    }
+
+    /// Gives what the body yields.
+    fn body(&mut self, op: OpRef) -> Outcome<Vec<Id>> {
+        for inner in op.children() {
+            if let Some(linalg::Yield { values }) = inner.get() {
+                return values.iter().map(|&value| self.id(value)).collect();
+            }
+            let id = self.op(inner)?;
+            self.define(inner.result(0), id)?;
+        }
+        Err(Obstacle::Refusal("its body yields nothing"))
+    }
+
+    fn define(&mut self, value: Value, id: Id) -> Outcome<()> {
+        self.ids.insert(value, id);
+        self.check_length()
+    }
+
     fn check_length(&self) -> Outcome<()> {
         if self.nest.nodes.len() > MOST_NODES { Err(Obstacle::Refusal("its body is too long")) } else { Ok(()) }
     }
@@ -238,7 +232,10 @@ impl Walk<'_, '_, '_> {
         if let Some(&id) = self.ids.get(&value) {
             return Ok(id);
         }
-        element_size(self.reader.rw.ty(value)).ok_or(Obstacle::Refusal("its body uses more than plain numbers"))?;
+        if !is_plain_number(self.reader.rw.ty(value)) {
+            return Err(Obstacle::Refusal("its body uses more than plain numbers"));
+        }
+        self.check_length()?;
         Ok(self.nest.add(self.reader.symbols.scalar(self.reader.rw, value)))
     }
 
@@ -248,10 +245,10 @@ impl Walk<'_, '_, '_> {
         let form = match op {
             IntOp::Add => a + b,
             IntOp::Sub => a - b,
-            IntOp::Mul if (a.loops() == 0 || b.loops() == 0) && a.length() * b.length() <= MOST_LOOPS => a * b,
+            IntOp::Mul if (a.loops() == 0 || b.loops() == 0) && a.length() * b.length() <= LONGEST_PRODUCT => a * b,
             _ => return None,
         };
-        (form.length() <= 4 * MOST_LOOPS).then(|| self.index(form))
+        (form.length() <= LONGEST_INDEX).then(|| self.index(form))
     }
 
     fn integer(&mut self, op: IntOp, lhs: Id, rhs: Id) -> Id {
@@ -300,11 +297,7 @@ impl Walk<'_, '_, '_> {
                     shift = Some(shift.map_or(part, |earlier| self.integer(IntOp::Add, earlier, part)));
                 }
                 (_, Some(form), _) => {
-                    let has_sizes = |digits: &Vec<usize>| {
-                        digits.iter().map(|&of| &self.nest.loops[of].size).eq(&view.sizes_within(dimension))
-                    };
-                    let digits = self.nest.dense_order(form).filter(|digits| self.nest.dense_index(digits) == *form);
-                    let digits = digits.filter(has_sizes).ok_or(Obstacle::Layout(source))?;
+                    let digits = self.digits_of(form, &view.sizes_within(dimension)).ok_or(Obstacle::Layout(source))?;
                     own.iter().zip(digits).for_each(|(&of, digit)| counters[of] = Form::counter(digit));
                 }
                 _ => return Err(Obstacle::Layout(source)),
@@ -314,13 +307,20 @@ impl Walk<'_, '_, '_> {
         if let (Some(shift), Some(Node { kind: Kind::Load(place), ty, .. })) = (shift, nodes.last_mut()) {
             return Ok(self.nest.add(Node { kind: Kind::Gather(place.clone()), ty: *ty, operands: smallvec![shift] }));
         }
-        Ok(self.nest.import(nodes).pop().unwrap_or_default())
+        Ok(self.nest.import(nodes).pop().expect("a view has an element"))
+    }
+
+    /// The loops that an index is made of, from the outermost, if it counts through a dimension of just these sizes.
+    fn digits_of(&self, index: &Form, sizes: &[Form]) -> Option<Vec<usize>> {
+        let digits = self.nest.dense_order(index)?;
+        let has_sizes = digits.iter().map(|&of| &self.nest.loops[of].size).eq(sizes);
+        (has_sizes && self.nest.dense_index(&digits) == *index).then_some(digits)
     }
 
     fn op(&mut self, op: OpRef) -> Outcome<Id> {
         let unknown = Obstacle::Refusal("its body has an op other than arithmetic on plain numbers");
         let &[ty] = op.result_types() else { return Err(unknown) };
-        if element_size(ty).is_none() {
+        if !is_plain_number(ty) {
             return Err(unknown);
         } else if let Some(index) = op.get::<linalg::Index>() {
             return Ok(self.counter(index.dim as usize));
@@ -336,12 +336,12 @@ impl Walk<'_, '_, '_> {
             let (dims, symbols) = operands.split_at(map.dims as usize);
             return self.expression(map.results[0], dims, symbols);
         }
-        let integer = INTEGER_OPS.iter().find(|row| [row.1, row.2].contains(&op.def()));
-        let folded = integer.and_then(|row| self.arithmetic(row.0, operands[0], operands[1]));
+        let integer = INTEGER_OPS.into_iter().find(|&(_, in_arith, in_index)| [in_arith, in_index].contains(&op.def()));
+        let folded = integer.and_then(|(operation, ..)| self.arithmetic(operation, operands[0], operands[1]));
         if let Some(id) = folded.or_else(|| self.cast(op, &operands)).or_else(|| self.power(op, &operands)) {
             return Ok(id);
         }
-        let def = integer.map_or(op.def(), |row| row.1);
+        let def = integer.map_or(op.def(), |(_, in_arith, _)| in_arith);
         if !["arith", "math"].contains(&def.dialect()) || !def.traits.has(Trait::Elementwise) {
             return Err(unknown);
         }

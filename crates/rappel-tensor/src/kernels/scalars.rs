@@ -3,55 +3,54 @@
 
 use rappel_core::prelude::*;
 use rappel_dialects::linalg::{Structured, element_of, shape_of};
-use rappel_dialects::{arith, tensor};
+use rappel_dialects::tensor;
 use rappel_passes::Rewriter;
 
-use super::nest::element_size;
+use super::nest::is_plain_number;
+use super::symbols::plain_constant;
 use crate::linalg::inline_turn;
 
 /// How many reshapes are looked through for a tensor's one element.
 const MOST_RESHAPES: usize = 8;
 
 pub fn unwrap(rw: &mut Rewriter) -> Result<()> {
-    let mut ops = Vec::new();
-    rw.body().walk(Body::ROOT, &mut |op| ops.push(op));
-    for id in ops {
-        let (ctx, op) = (rw.ctx, rw.at(id));
-        let is_single = |ty: Type| {
-            element_size(element_of(ctx, ty)).is_some()
-                && (ty.is_scalar(ctx) || ty.is_tensor(ctx) && ty.element_count(ctx) == Some(1))
-        };
+    for id in rw.all_ops() {
+        let op = rw.at(id);
         if let Some(element) = op.get::<tensor::Extract>().and_then(|extract| known_element(rw, extract.source)) {
             rw.take(id).replace(&[element]);
-        } else if let Some(structured) =
-            Structured::of(op).filter(|_| op.operand_types().all(is_single) && !op.result_types().is_empty())
-            && structured.static_sizes(ctx, rw.body()).iter().all(|&size| size == 1)
-        {
+        } else if let Some(structured) = Structured::of(op).filter(|structured| makes_one_turn(op, structured)) {
             replace(rw.take(id), &structured)?;
         }
     }
     Ok(())
 }
 
+fn makes_one_turn(op: OpRef, structured: &Structured) -> bool {
+    let ctx = op.ctx;
+    let is_single = |ty: Type| ty.is_scalar(ctx) || ty.is_tensor(ctx) && ty.element_count(ctx) == Some(1);
+    !op.result_types().is_empty()
+        && op.operand_types().all(|ty| is_plain_number(element_of(ctx, ty)) && is_single(ty))
+        && structured.static_sizes(ctx, op.body).iter().all(|&size| size == 1)
+}
+
 fn known_element(rw: &Rewriter, tensor: Value) -> Option<Value> {
     let is_reshape = |op: &OpRef| op.is::<tensor::CollapseShape>() || op.is::<tensor::ExpandShape>();
-    let source =
-        |&value: &Value| Some(rw.at(rw.body().defining_op(value)?)).filter(is_reshape).map(|op| op.operands()[0]);
+    let source = |&value: &Value| rw.maker(value).filter(is_reshape).map(|op| op.operands()[0]);
     let origin = std::iter::successors(Some(tensor), source).take(MOST_RESHAPES).last()?;
     let &[only] = rw.definition::<tensor::FromElements>(origin)?.elements else { return None };
     Some(only)
 }
 
 fn element(rw: &mut Rewriter, source: Value) -> Result<Value> {
-    let is_constant = rw.definition::<arith::Constant>(source).is_some();
-    match (known_element(rw, source), rw.splat_of(source)) {
-        _ if !rw.ty(source).is_tensor(rw.ctx) => Ok(source),
-        (Some(element), _) => Ok(element),
-        (_, Some(number)) if is_constant => Ok(rw.constant(number)),
-        _ => {
-            let indices: Values = shape_of(rw.ctx, rw.ty(source)).iter().map(|_| rw.int(Type::INDEX, 0)).collect();
-            rw.emit(tensor::Extract { source, indices: &indices })
-        }
+    if !rw.ty(source).is_tensor(rw.ctx) {
+        Ok(source)
+    } else if let Some(element) = known_element(rw, source) {
+        Ok(element)
+    } else if let Some(number) = plain_constant(rw, source).and(rw.splat_of(source)) {
+        Ok(rw.constant(number))
+    } else {
+        let indices: Values = shape_of(rw.ctx, rw.ty(source)).iter().map(|_| rw.int(Type::INDEX, 0)).collect();
+        rw.emit(tensor::Extract { source, indices: &indices })
     }
 }
 

@@ -1,7 +1,7 @@
 //! The values of a function that its nests know only as symbols.
 
 use rappel_core::prelude::*;
-use rappel_dialects::index_list::Mixed;
+use rappel_dialects::index_list::{Mixed, entries};
 use rappel_dialects::linalg::shape_of;
 use rappel_dialects::{affine, arith, tensor};
 use rappel_passes::Rewriter;
@@ -52,11 +52,19 @@ impl SymbolTable {
         }
     }
 
-    pub fn mixed(&mut self, rw: &Rewriter, entry: Mixed) -> Form {
-        match entry {
+    /// A list of sizes, offsets or strides, as an op has it.
+    pub fn list(&mut self, rw: &Rewriter, (numbers, values): (&[i64], &[Value])) -> Vec<Form> {
+        let form = |entry| match entry {
             Mixed::Static(number) => number.into(),
             Mixed::Dynamic(value) => self.form(rw, value),
-        }
+        };
+        entries(numbers, values).map(form).collect()
+    }
+
+    /// What a `tensor.dim` gives, if it asks for a known dimension.
+    pub fn measured(&mut self, rw: &Rewriter, dim: tensor::Dim) -> Option<Form> {
+        let dimension = usize::try_from(rw.known_int(dim.index)?).ok()?;
+        self.shape(rw, dim.source).into_iter().nth(dimension)
     }
 
     fn found(&mut self, rw: &Rewriter, value: Value, steps: u32) -> Form {
@@ -65,11 +73,12 @@ impl SymbolTable {
     }
 
     fn through_maker(&mut self, rw: &Rewriter, value: Value, steps: u32) -> Option<Form> {
-        let (ctx, number) = (rw.ctx, |value| rw.constant_of(value)?.as_int(rw.ctx));
-        if let Some(number) = number(value) {
+        let ctx = rw.ctx;
+        // Unlike `known_int`, this takes numbers past 32 bits.
+        if let Some(number) = rw.constant_of(value).and_then(|number| number.as_int(ctx)) {
             return Some(number.into());
-        } else if let Some(dim) = rw.definition::<tensor::Dim>(value) {
-            return self.shape(rw, dim.source).get(usize::try_from(number(dim.index)?).ok()?).cloned();
+        } else if let Some(dim) = rw.definition(value) {
+            return self.measured(rw, dim);
         }
         let steps = steps.checked_sub(1)?;
         if let Some(product) = rw.definition::<arith::MulI>(value) {
@@ -110,21 +119,26 @@ impl SymbolTable {
     /// The node for a scalar from outside the loops.
     pub fn scalar(&mut self, rw: &Rewriter, value: Value) -> Node {
         let ty = rw.ty(value);
-        let kind = match rw.constant_of(value) {
+        let kind = match plain_constant(rw, value) {
             _ if ty == Type::INDEX => Kind::Index(self.form(rw, value)),
-            Some(number) if rw.definition::<arith::Constant>(value).is_some() => Kind::Number(number),
-            _ => Kind::Scalar(self.intern(Meaning::Value(value))),
+            Some(number) => Kind::Number(number),
+            None => Kind::Scalar(self.intern(Meaning::Value(value))),
         };
         Node::leaf(kind, inner_type(ty))
     }
 
-    /// Builds a symbol's value. Each call must be at a place that the earlier ones dominate.
-    pub fn value(&mut self, rw: &mut Rewriter, symbol: Symbol) -> Result<Value> {
+    /// Builds the values of symbols. The table must build at a place that all its earlier places dominate.
+    pub fn values(&mut self, rw: &mut Rewriter, symbols: &[Symbol]) -> Result<Values> {
+        symbols.iter().map(|&symbol| self.value(rw, symbol)).collect()
+    }
+
+    fn value(&mut self, rw: &mut Rewriter, symbol: Symbol) -> Result<Value> {
         // In this order, each finds those within it built.
         while self.built.len() <= symbol as usize {
-            let long =
-                if let Meaning::Long(form) = &self.meanings[self.built.len()] { Some(form.clone()) } else { None };
-            let value = long.map(|form| self.index(rw, &form)).transpose()?;
+            let value = match self.meanings[self.built.len()].clone() {
+                Meaning::Long(form) => Some(self.index(rw, &form)?),
+                _ => None,
+            };
             self.built.push(value);
         }
         match self.meanings[symbol as usize] {
@@ -139,4 +153,18 @@ impl SymbolTable {
     pub fn index(&mut self, rw: &mut Rewriter, form: &Form) -> Result<Value> {
         form.build(rw, Type::INDEX, &[], &mut |rw, symbol| self.value(rw, symbol))
     }
+
+    /// The reverse of [`SymbolTable::list`], for sizes and offsets.
+    pub fn entries(&mut self, rw: &mut Rewriter, forms: &[Form]) -> Result<Vec<Mixed>> {
+        let entry = |form: &Form| match form.known() {
+            Some(number @ 0..) => Ok(Mixed::Static(number)),
+            _ => self.index(rw, form).map(Mixed::Dynamic),
+        };
+        forms.iter().map(entry).collect()
+    }
+}
+
+/// What an `arith.constant` gives. Other dialects' constants may have attributes that it would not take.
+pub fn plain_constant(rw: &Rewriter, value: Value) -> Option<Attr> {
+    rw.definition::<arith::Constant>(value).and(rw.constant_of(value))
 }

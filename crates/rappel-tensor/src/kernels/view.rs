@@ -2,7 +2,7 @@
 
 use rappel_core::prelude::*;
 
-use super::form::{Form, each};
+use super::form::Form;
 use super::nest::{Guard, Id, Kind, Loop, MOST_LOOPS, Nest, Node, Place};
 
 /// The [length](Form::length) of an index past which a view is stored, so that long chains of views take linear time.
@@ -33,29 +33,29 @@ impl View {
 
     /// A whole row-major buffer.
     pub fn dense(shape: &[Form], buffer: usize, ty: Type) -> Self {
-        Self::of_shape(shape, |nest| {
-            let index = nest.dense_index(&each(nest.all_loops()).collect::<Vec<_>>());
-            Node::leaf(Kind::Load(Place { buffer, index }), ty)
-        })
+        Self::of_shape(shape, |nest| Node::load(Place { buffer, index: nest.row_major_index(nest.all_loops()) }, ty))
     }
 
     /// A whole buffer with these strides.
     pub fn strided(shape: &[Form], strides: &[Form], buffer: usize, ty: Type) -> Self {
         let strides = strides.iter().zip(shape).filter(|(_, size)| !size.is(1)).enumerate();
-        let index = strides.fold(Form::default(), |index, (of, (stride, _))| &index + &(&Form::counter(of) * stride));
-        Self::of_shape(shape, |_| Node::leaf(Kind::Load(Place { buffer, index }), ty))
+        let index = strides.fold(Form::default(), |index, (of, (stride, _))| index.advancing(of, stride));
+        Self::of_shape(shape, |_| Node::load(Place { buffer, index }, ty))
     }
 
     /// The node `element` of a nest, where these loops run along each dimension.
     pub fn of_node(nest: &Nest, element: Id, dimensions: &[Vec<usize>]) -> Self {
-        let mut nest = nest.reordered(&dimensions.concat()).tabulating(element, Place { buffer: 0, index: default() });
-        nest.stores.clear();
-        let mut loops = 0..;
+        let (nest, mut loops) = (nest.reordered(&dimensions.concat()).only(element), 0..);
         Self { nest, dimensions: dimensions.iter().map(|own| loops.by_ref().take(own.len()).collect()).collect() }
     }
 
     pub fn element(&self) -> &Node {
         &self.nest.nodes[self.nest.nodes.len() - 1]
+    }
+
+    /// The buffer that its elements come from.
+    pub fn buffer(&self) -> Option<usize> {
+        Some(self.element().place()?.buffer)
     }
 
     pub fn sizes_within(&self, dimension: usize) -> Vec<Form> {
@@ -66,8 +66,9 @@ impl View {
         (0..self.dimensions.len()).map(|dimension| Form::product(&self.sizes_within(dimension))).collect()
     }
 
+    /// Whether it is short enough to be looked through.
     pub fn is_modest(&self) -> bool {
-        let sizes = self.nest.loops.iter().map(|each| &each.size);
+        let sizes = self.nest.loops.iter().map(|own| &own.size);
         self.nest.loops.len() <= MOST_LOOPS
             && self.nest.indices().chain(sizes).map(Form::length).sum::<usize>() <= LONGEST
     }
@@ -86,7 +87,7 @@ impl View {
         let (mut loops, mut dimensions) = (Vec::new(), vec![Vec::new(); shape.len()]);
         let mut counters = vec![Form::default(); nest.loops.len()];
         // What is left of each loop, and how many of its turns one turn of the next new loop stands for.
-        let mut left: Vec<(Form, Form)> = nest.loops.iter().map(|each| (each.size.clone(), 1.into())).collect();
+        let mut left: Vec<(Form, Form)> = nest.loops.iter().map(|old| (old.size.clone(), 1.into())).collect();
         for (dimension, size) in shape.iter().enumerate().rev() {
             let mut wanted = size.clone();
             while !wanted.is(1) {
@@ -98,12 +99,11 @@ impl View {
                 // The counts agree, so the outermost loop has just the turns that are still wanted.
                 let piece =
                     if of == 0 { std::mem::replace(&mut wanted, 1.into()) } else { take_common(&mut wanted, rest)? };
-                let is_used_up = of > 0 && rest.is(1);
-                counters[of] = &counters[of] + &(&Form::counter(loops.len()) * weight);
+                counters[of] = counters[of].advancing(loops.len(), weight);
                 *weight = &*weight * &piece;
                 dimensions[dimension].insert(0, loops.len());
                 loops.push(Loop::parallel(piece));
-                left.truncate(left.len() - usize::from(is_used_up));
+                left.pop_if(|(rest, _)| of > 0 && rest.is(1));
                 (loops.len() <= MOST_LOOPS).then_some(())?;
             }
         }
@@ -125,7 +125,7 @@ impl View {
                 continue;
             }
             let own = add_loop(&mut loops, size);
-            let index = own.iter().fold(offset.clone(), |index, &of| &index + &(&Form::counter(of) * stride));
+            let index = own.iter().fold(offset.clone(), |index, &of| index.advancing(of, stride));
             (old.len() < 2 && loops.len() <= MOST_LOOPS).then_some(())?;
             old.iter().for_each(|&of| counters[of] = index.clone());
             dimensions.push(own);
@@ -166,7 +166,7 @@ pub fn take_common(a: &mut Form, b: &mut Form) -> Option<Form> {
 }
 
 /// Adds a loop, unless it would have one turn, and gives those that it has added.
-pub fn add_loop(loops: &mut Vec<Loop>, size: &Form) -> Vec<usize> {
+fn add_loop(loops: &mut Vec<Loop>, size: &Form) -> Vec<usize> {
     let first = loops.len();
     loops.extend((!size.is(1)).then(|| Loop::parallel(size.clone())));
     (first..loops.len()).collect()

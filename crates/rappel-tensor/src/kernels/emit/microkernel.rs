@@ -1,11 +1,13 @@
 //! The function that keeps a tile of sums in registers. All contractions with the same type and tile share it.
 
 use rappel_core::prelude::*;
-use rappel_dialects::{arith, llvm, math};
+use rappel_dialects::{llvm, math};
 use rappel_passes::Rewriter;
 
-use super::values::{combine, load, store, widen, with_lanes};
-use super::{Emitter, call_function, for_each, offset, offset_by, repeat, up_to, with};
+use super::Emitter;
+use super::code::{call_function, for_each, offset, offset_by, repeat, up_to, with};
+use super::vectors::{combine, load, store, widen, with_lanes};
+use crate::kernels::contraction::arithmetic;
 
 #[derive(Clone, Copy)]
 pub struct Microkernel {
@@ -19,7 +21,7 @@ pub struct Microkernel {
 }
 
 /// A call multiplies the same rows with several panels. Each step is in elements.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Arguments {
     /// An array with the address of each row's first term.
     pub rows: Value,
@@ -49,11 +51,8 @@ impl Arguments {
 impl Microkernel {
     pub fn call(self, emitter: &mut Emitter, rw: &mut Rewriter, mut arguments: Arguments) -> Result<()> {
         let Self { ty, height, width, lanes, fuses, column_step } = self;
-        let name = format!(
-            "tile.{}.{height}x{width}.{lanes}.{column_step}{}",
-            rw.ctx.show(ty),
-            if fuses { ".fma" } else { "" }
-        );
+        let fma = if fuses { ".fma" } else { "" };
+        let name = format!("tile.{}.{height}x{width}.{lanes}.{column_step}{fma}", rw.ctx.show(ty));
         let list = arguments.fields().map(|value| *value);
         let callee = emitter.function(rw, &name, &list.map(|value| rw.ty(value)), |_, rw, parameters| {
             arguments.fields().into_iter().zip(parameters).for_each(|(field, &parameter)| *field = parameter);
@@ -75,17 +74,17 @@ impl Microkernel {
         for_each(rw, panels, &mut |rw, number| {
             let panel = rw.mul(number, given.panel_step).and_then(|count| offset(rw, given.panel, count, ty))?;
             let tile = with(rw, IntOp::Mul, number, width).and_then(|count| offset(rw, given.sums, count, ty))?;
-            let sums = rw.if_else(given.continues, &vec![vector; count], &mut |rw, continues| match continues {
-                true => self
-                    .places(rw, tile, given.sums_step)?
-                    .into_iter()
-                    .map(|address| load(rw, address, ty, lanes))
-                    .collect(),
-                false => Ok(smallvec![if ty.is_float() { rw.float(vector, 0.0) } else { rw.int(vector, 0) }; count]),
+            let sums = rw.if_else(given.continues, &vec![vector; count], &mut |rw, continues| {
+                if !continues {
+                    return Ok(smallvec![if ty.is_float() { rw.float(vector, 0.0) } else { rw.int(vector, 0) }; count]);
+                }
+                let places = self.places(rw, tile, given.sums_step)?;
+                places.into_iter().map(|address| load(rw, address, ty, lanes)).collect()
             })?;
             let sums = repeat(rw, runs, 1, &sums, &mut |rw, run, sums| {
                 let (start, along) = (rw.mul(run, run_length)?, rw.mul(run, given.run_step)?);
                 let terms = up_to(rw, given.terms);
+                // After the sums come the place in the rows and that in the panel.
                 let mut carried = repeat(rw, terms, 1, &[sums, &[along, start]].concat(), &mut |rw, _, carried| {
                     let (along, at) = (carried[count], carried[count + 1]);
                     let columns = offset(rw, panel, at, ty)?;
@@ -96,10 +95,8 @@ impl Microkernel {
                 carried.truncate(count);
                 Ok(carried)
             })?;
-            self.places(rw, tile, given.sums_step)?
-                .into_iter()
-                .zip(sums)
-                .try_for_each(|(address, sum)| store(rw, sum, address))
+            let places = self.places(rw, tile, given.sums_step)?;
+            places.into_iter().zip(sums).try_for_each(|(address, sum)| store(rw, sum, address))
         })
     }
 
@@ -126,13 +123,11 @@ impl Microkernel {
         let Self { ty, width, lanes, fuses, .. } = self;
         let vector = |column| offset_by(rw, columns, column, ty).and_then(|address| load(rw, address, ty, lanes));
         let vectors = (0..width).step_by(lanes as usize).map(vector).collect::<Result<Values>>()?;
-        let [multiply, add] =
-            if ty.is_float() { [arith::MulF::DEF, arith::AddF::DEF] } else { [arith::MulI::DEF, arith::AddI::DEF] };
+        let [add, multiply] = arithmetic(ty).expect("a tile's type has them");
         let mut next = Values::new();
         for (&row, sums) in rows.iter().zip(sums.chunks(vectors.len())) {
-            let a = offset(rw, row, along, ty)
-                .and_then(|address| load(rw, address, ty, 1))
-                .and_then(|factor| widen(rw, factor, lanes))?;
+            let factor = offset(rw, row, along, ty).and_then(|address| load(rw, address, ty, 1))?;
+            let a = widen(rw, factor, lanes)?;
             for (&b, &c) in vectors.iter().zip(sums) {
                 next.push(match fuses {
                     true => rw.emit_as(math::Fma { a, b, c, ..default() }, rw.ty(c))?,

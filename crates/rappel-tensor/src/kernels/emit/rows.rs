@@ -4,29 +4,31 @@
 use rappel_core::prelude::*;
 use rappel_passes::Rewriter;
 
-use super::super::form::{Form, each};
-use super::super::nest::{Kind, Nest};
-use super::{Frame, Span, part, sweep, with};
+use super::code::with;
+use super::frame::Frame;
+use super::parts::narrowed;
+use super::sweep;
+use crate::kernels::form::Form;
+use crate::kernels::nest::{Kind, Nest};
 
 const ROWS: i64 = 4;
-/// The rows that are left over take as many vectors a turn as the others, so that a sum does not depend on its row's place.
 const VECTORS: i64 = 2;
 
-/// The rows are the turns of the first loop.
-pub fn emit(rw: &mut Rewriter, frame: &mut Frame, nest: &Nest, vector: usize) -> Result<()> {
-    let size = &nest.loops[0].size;
-    let share = frame.number(rw, size).and_then(|size| with(rw, IntOp::DivU, size, ROWS))?;
-    let (share, left) =
-        (frame.bind(rw, share), frame.number(rw, size).and_then(|size| with(rw, IntOp::RemU, size, ROWS))?);
-    let rows = |first: i64, count: &Form| {
-        let mut spans: Vec<_> = each(nest.all_loops()).map(|of| Span::new(of, nest.loops[of].size.clone())).collect();
-        let mut corner = vec![Form::default(); spans.len()];
-        (corner[0], spans[0].count) = (&share * &first.into(), count.clone());
-        part(nest, &corner, &spans)
+/// The rows are the turns of the first loop. Which of them are left over depends on the number of threads, so those take
+/// as many vectors a turn as the others, and have the same products fused.
+pub fn emit(rw: &mut Rewriter, frame: &mut Frame, mut nest: Nest, vector: usize) -> Result<()> {
+    if frame.settings.fuses_products() {
+        sweep::fuse_products(&mut nest);
+    }
+    let mut divided = |op| {
+        let size = frame.number(rw, &nest.loops[0].size)?;
+        with(rw, op, size, ROWS).map(|count| frame.bind(rw, count))
     };
-    let together = (1..ROWS).fold(rows(0, &share), |all, first| beside(all, rows(first, &share)));
-    for nest in [together, rows(ROWS, &frame.bind(rw, left))].iter().filter(|nest| !nest.loops[0].size.is(0)) {
-        sweep::emit_by(rw, frame, nest, Some(vector), Some(VECTORS))?;
+    let (quarter, left) = (divided(IntOp::DivU)?, divided(IntOp::RemU)?);
+    let rows = |quarters: i64, count: &Form| narrowed(&nest, 0, &quarter * &quarters.into(), count.clone());
+    let together = (1..ROWS).fold(rows(0, &quarter), |all, quarters| beside(all, rows(quarters, &quarter)));
+    for part in [together, rows(ROWS, &left)].into_iter().filter(|part| !part.loops[0].size.is(0)) {
+        sweep::emit_as_it_is(rw, frame, part, Some(vector), VECTORS)?;
     }
     Ok(())
 }

@@ -8,12 +8,13 @@ use rappel_dialects::arith::{self, CmpIPredicate};
 use rappel_dialects::math;
 use rappel_passes::Rewriter;
 
-use super::super::form::{Form, LoopSet, each};
-use super::super::nest::{AFTER, DURING, Id, Kind, Nest, Node, Place};
-use super::super::reading::neutral;
-use super::super::schedule::lanes;
-use super::values::{across_lanes, combine, widen};
-use super::{Frame, compare, offset, repeat, select, with};
+use super::code::{compare, offset, offset_by, repeat, runs, select, with};
+use super::frame::Frame;
+use super::vectors::{across_lanes, combine, widen};
+use crate::kernels::combiners::neutral;
+use crate::kernels::form::{Form, LoopSet, each};
+use crate::kernels::nest::{AFTER, DURING, Id, Kind, Nest, Node, Place, position_or_push};
+use crate::kernels::schedule::lanes;
 
 /// The vectors that a turn takes: enough for a chain of additions to keep busy, and for other work to hide the loop's own.
 const REDUCING: i64 = 4;
@@ -44,36 +45,23 @@ pub struct Scope {
     pub width: i64,
 }
 
-pub fn emit(rw: &mut Rewriter, frame: &Frame, nest: &Nest, vector: Option<usize>) -> Result<()> {
-    emit_by(rw, frame, nest, vector, None)
-}
-
-/// With so many vectors in a turn, if that is given.
-pub fn emit_by(
-    rw: &mut Rewriter,
-    frame: &Frame,
-    nest: &Nest,
-    vector: Option<usize>,
-    vectors: Option<i64>,
-) -> Result<()> {
-    let mut nest = nest.clone();
-    if frame.settings.machine.has_fma && !frame.settings.is_strict {
+pub fn emit(rw: &mut Rewriter, frame: &Frame, mut nest: Nest, vector: Option<usize>) -> Result<()> {
+    if frame.settings.fuses_products() {
         fuse_products(&mut nest);
     }
-    let (sets, widths) = (
-        waits(&nest),
-        vector.map_or(vec![1], |vector| widths(&nest, vector, vectors.unwrap_or_else(|| vectors_for(&nest)), frame)),
-    );
-    let mut sweep = Sweep { nest, frame, sets, vector, widths, tracks: Vec::new() };
-    for (place, ty, _) in sweep.nest.accesses() {
-        let track = (track_of(place), ty);
-        sweep.tracks.extend(Some(track).filter(|track| !sweep.tracks.contains(track)));
+    let vectors = vectors_for(&nest);
+    emit_as_it_is(rw, frame, nest, vector, vectors)
+}
+
+/// With so many vectors in a turn, and with no more products fused than are already.
+pub fn emit_as_it_is(rw: &mut Rewriter, frame: &Frame, nest: Nest, vector: Option<usize>, vectors: i64) -> Result<()> {
+    let (sets, mut tracks) = (waits(&nest), Vec::new());
+    let widths = vector.map_or(vec![1], |vector| widths(&nest, vector, vectors, frame));
+    for (place, ty, _) in nest.accesses() {
+        position_or_push(&mut tracks, (track_of(place), ty));
     }
-    let start = |(place, ty): &(Place, Type)| {
-        frame
-            .number(rw, &place.index.without(!0))
-            .and_then(|count| offset(rw, frame.pointers[place.buffer], count, *ty))
-    };
+    let sweep = Sweep { nest, frame, sets, vector, widths, tracks };
+    let start = |(place, ty): &(Place, Type)| frame.address(rw, place.buffer, &place.index.start(), *ty);
     let pointers = sweep.tracks.iter().map(start).collect::<Result<_>>()?;
     let counters = vec![rw.int(Type::I64, 0); sweep.nest.loops.len()];
     let mut scope = Scope { bound: 0, counters, pointers, values: vec![None; sweep.nest.nodes.len()], width: 1 };
@@ -86,7 +74,7 @@ fn track_of(place: &Place) -> Place {
 }
 
 /// Makes one op of each product and the one sum or difference that takes it.
-fn fuse_products(nest: &mut Nest) {
+pub fn fuse_products(nest: &mut Nest) {
     let (uses, old) = (nest.use_counts(), std::mem::take(&mut nest.nodes));
     let mut ids: Vec<Id> = Vec::new();
     for node in &old {
@@ -106,8 +94,7 @@ fn fuse_products(nest: &mut Nest) {
         }
         ids.push(nest.add(new));
     }
-    nest.accumulators.iter_mut().for_each(|each| (each.start, each.next) = (ids[each.start], ids[each.next]));
-    nest.stores.iter_mut().for_each(|store| store.value = ids[store.value]);
+    nest.renumber_ends(&ids);
     nest.prune();
 }
 
@@ -119,8 +106,7 @@ fn waits(nest: &Nest) -> Vec<LoopSet> {
     for (id, node) in nest.nodes.iter().enumerate().rev() {
         node.operands.iter().for_each(|&operand| is_outer[operand] |= is_outer[id]);
     }
-    let may_be_empty =
-        each(nest.reductions()).filter(|&of| !nest.loops[of].size.is_static()).fold(0, |set, of| set | 1 << of);
+    let may_be_empty = nest.reductions() & nest.loops_where(|of| !nest.loops[of].size.is_static());
     for (id, node) in nest.nodes.iter().enumerate().filter(|&(id, _)| !is_outer[id]) {
         let may_be_outside = node.place().is_some_and(|place| may_be_empty & !place.index.loops() != 0);
         let own = if node.may_trap() || may_be_outside { DURING } else { 0 };
@@ -130,17 +116,20 @@ fn waits(nest: &Nest) -> Vec<LoopSet> {
 }
 
 fn has_edges(nest: &Nest, vector: usize) -> bool {
-    nest.nodes.iter().flat_map(Node::guards).any(|guard| guard.index.loops() & 1 << vector != 0)
+    nest.edges(vector).next().is_some()
 }
 
 fn vectors_for(nest: &Nest) -> i64 {
     match nest.accumulators.len() as i64 {
         _ if nest.weight() > SHORT_BODY => 1,
+        // Polynomials have enough to do between one addition and the next.
         count @ 1.. if nest.weight() == nest.nodes.len() => (REDUCING / count).max(1),
         _ => MAPPING,
     }
 }
 
+/// The lanes of each pass, from the widest. What is left of a known size takes one pass of just that many, unless it is
+/// reduced.
 fn widths(nest: &Nest, vector: usize, vectors: i64, frame: &Frame) -> Vec<i64> {
     let (lanes, size) = (lanes(nest, vector, frame.settings.machine), &nest.loops[vector].size);
     let (mut widths, mut left) = (Vec::new(), size.known().filter(|_| !has_edges(nest, vector)));
@@ -172,8 +161,8 @@ impl Sweep<'_> {
     /// The address of a place, for the first lane.
     pub fn address(&self, rw: &mut Rewriter, scope: &Scope, place: &Place, ty: Type) -> Result<Value> {
         let track = (track_of(place), ty);
-        let pointer = scope.pointers[self.tracks.iter().position(|other| *other == track).unwrap_or_default()];
-        super::offset_by(rw, pointer, place.index.constant(), ty)
+        let track = self.tracks.iter().position(|other| *other == track).expect("each access has a track");
+        offset_by(rw, scope.pointers[track], place.index.constant(), ty)
     }
 
     /// Works out each node that has all that it waits for.
@@ -215,6 +204,7 @@ impl Sweep<'_> {
         let (mut start, mut results, share) = (first, Values::new(), inits.len() / self.widths.len());
         for (pass, &width) in self.widths.iter().enumerate() {
             let (is_last, skipped) = (pass + 1 == self.widths.len(), rw.sub(start, first)?);
+            // The last pass takes the turns before the vectors too.
             let wraps = is_last && has_edges(&self.nest, of);
             let range = if wraps {
                 [zero, rw.sub(size, skipped)?]
@@ -224,20 +214,14 @@ impl Sweep<'_> {
                 let over = rw.sub(last, start).and_then(|left| with(rw, IntOp::RemU, left, width))?;
                 [start, rw.sub(last, over)?]
             };
-            results.extend(repeat(
-                rw,
-                range,
-                width,
-                &inits[pass * share..][..share],
-                &mut |rw, mut counter, carried| {
-                    if wraps {
-                        let (is_before, after) =
-                            (compare(rw, CmpIPredicate::Slt, counter, first)?, rw.add(counter, skipped)?);
-                        counter = select(rw, is_before, counter, after)?;
-                    }
-                    self.enter(rw, scope, of, counter, width).and_then(|scope| visit(rw, scope, carried))
-                },
-            )?);
+            let turn = &mut |rw: &mut Rewriter<'a>, mut counter, carried: &[Value]| {
+                if wraps {
+                    let is_before = compare(rw, CmpIPredicate::Slt, counter, first)?;
+                    counter = rw.add(counter, skipped).and_then(|after| select(rw, is_before, counter, after))?;
+                }
+                self.enter(rw, scope, of, counter, width).and_then(|scope| visit(rw, scope, carried))
+            };
+            results.extend(repeat(rw, range, width, &inits[pass * share..][..share], turn)?);
             start = range[1];
         }
         Ok(results)
@@ -246,34 +230,31 @@ impl Sweep<'_> {
     /// The turns of the vectors' loop in which the guards that vary with it hold, on every turn of the loops within.
     fn interior(&self, rw: &mut Rewriter, vector: usize, scope: &Scope, size: Value) -> Result<[Value; 2]> {
         let (mut first, mut last) = (rw.int(Type::I64, 0), size);
-        for guard in
-            self.nest.nodes.iter().flat_map(Node::guards).filter(|guard| guard.index.loops() & 1 << vector != 0)
-        {
+        for guard in self.nest.edges(vector) {
             let inner = guard.index.loops() & !scope.bound & !(1 << vector);
             let (step, mut least) = (guard.index.step(vector).constant(), guard.index.without(!scope.bound));
             let mut greatest = least.clone();
             for of in each(inner) {
                 let end = if guard.index.step(of).constant() < 0 { &mut least } else { &mut greatest };
-                *end = &*end + &(&guard.index.step(of) * &(&self.nest.loops[of].size - &1.into()));
+                *end = &*end + &(&guard.index.step(of) * &self.nest.loops[of].size.less_one());
             }
             let mut turns = |distance: Form| {
                 let distance = self.frame.index(rw, &distance, &scope.counters)?;
-                with(rw, IntOp::MaxS, distance, 0).and_then(|distance| super::runs(rw, distance, step))
+                with(rw, IntOp::MaxS, distance, 0).and_then(|distance| runs(rw, distance, step))
             };
             let (from, to) = (turns(&Form::default() - &least)?, turns(&guard.size - &greatest)?);
             (first, last) = (rw.integer(IntOp::MaxS, first, from)?, rw.integer(IntOp::MinS, last, to)?);
         }
-        Ok([
-            if last == size && rw.known_int(first) == Some(0) { first } else { rw.integer(IntOp::MinS, first, last)? },
-            last,
-        ])
+        if last != size || rw.known_int(first) != Some(0) {
+            first = rw.integer(IntOp::MinS, first, last)?;
+        }
+        Ok([first, last])
     }
 
     fn parallel(&self, rw: &mut Rewriter, loops: &[usize], mut scope: Scope) -> Result<()> {
         if let Some((&of, inner)) = loops.split_first() {
-            return self
-                .turns(rw, of, &scope, &[], &mut |rw, scope, _| self.parallel(rw, inner, scope).map(|()| Values::new()))
-                .map(drop);
+            let visit: &mut Visit = &mut |rw, scope, _| self.parallel(rw, inner, scope).map(|()| Values::new());
+            return self.turns(rw, of, &scope, &[], visit).map(drop);
         }
         if self.nest.reductions() != 0 || !self.nest.accumulators.is_empty() {
             let totals = self.totals(rw, &scope)?;
@@ -295,25 +276,23 @@ impl Sweep<'_> {
 
     fn totals(&self, rw: &mut Rewriter, scope: &Scope) -> Result<Values> {
         let (accumulators, order) = (&self.nest.accumulators, self.order(self.nest.reductions()));
-        let mut totals = accumulators
-            .iter()
-            .map(|each| self.operand(rw, scope, each.start, scope.width))
-            .collect::<Result<Values>>()?;
+        let starts = accumulators.iter().map(|accumulator| self.operand(rw, scope, accumulator.start, scope.width));
+        let mut totals = starts.collect::<Result<Values>>()?;
         if !self.vector.is_some_and(|of| self.nest.loops[of].is_reduction) {
             return self.reduce(rw, &order, scope.clone(), &totals);
         }
+        let combiners: Vec<_> = accumulators.iter().map(|own| own.combiner.expect("lanes may be reordered")).collect();
         let mut inits = Values::new();
         for &width in &self.widths {
-            for (accumulator, &start) in accumulators.iter().zip(&totals) {
-                let neutral = accumulator.combiner.and_then(|combiner| neutral(rw.ctx, combiner, rw.ty(start)));
-                let init = neutral.map_or(start, |neutral| rw.constant(neutral));
+            for (combiner, &start) in combiners.iter().zip(&totals) {
+                let init = neutral(rw.ctx, combiner, rw.ty(start)).map_or(start, |neutral| rw.constant(neutral));
                 inits.push(widen(rw, init, width)?);
             }
         }
         for (position, part) in self.reduce(rw, &order, scope.clone(), &inits)?.into_iter().enumerate() {
             let of = position % accumulators.len();
-            let Some(combiner) = accumulators[of].combiner else { continue };
-            totals[of] = across_lanes(rw, combiner, part).and_then(|part| combine(rw, combiner, totals[of], part))?;
+            let part = across_lanes(rw, combiners[of], part)?;
+            totals[of] = combine(rw, combiners[of], totals[of], part)?;
         }
         Ok(totals)
     }
@@ -325,10 +304,7 @@ impl Sweep<'_> {
         }
         self.reveal(rw, &mut scope, DURING, carried)?;
         self.store_all(rw, &scope, true)?;
-        self.nest
-            .accumulators
-            .iter()
-            .map(|accumulator| self.operand(rw, &scope, accumulator.next, scope.width))
-            .collect()
+        let nexts = self.nest.accumulators.iter().map(|accumulator| accumulator.next);
+        nexts.map(|next| self.operand(rw, &scope, next, scope.width)).collect()
     }
 }

@@ -5,14 +5,17 @@ use rappel_dialects::arith::{self, CmpIPredicate};
 use rappel_dialects::{llvm, scf};
 use rappel_passes::{Position, Rewriter};
 
-use super::super::Settings;
-use super::super::call::as_inner;
-use super::super::form::{Form, LoopSet, each};
-use super::super::library::Kernel;
-use super::super::nest::Nest;
-use super::super::schedule::Schedule;
-use super::tile::Blocking;
-use super::{Emitter, Frame, Span, compare, part, runs, with};
+use super::Emitter;
+use super::code::{compare, either, runs, with};
+use super::frame::Frame;
+use super::parts::narrowed;
+use crate::kernels::Settings;
+use crate::kernels::call::as_inner;
+use crate::kernels::contraction::Contraction;
+use crate::kernels::form::{LoopSet, each};
+use crate::kernels::library::Kernel;
+use crate::kernels::nest::Nest;
+use crate::kernels::schedule::Schedule;
 
 /// The nodes, and the products of a contraction, that a thread must have to work out for its waking to pay.
 const NODES_FOR_A_THREAD: i64 = 1 << 16;
@@ -25,61 +28,53 @@ const TEAM_SIZE: &str = "omp_get_max_threads";
 /// The pieces if the program has its own idea of what [`TEAM_SIZE`] is.
 const MOST_PIECES: i64 = 64;
 
-/// The work is `count` times the runs of `unit` in `size`. A kernel's function takes a range of those units.
+/// How a kernel's work is cut into *units*, of which its function takes a range. Each is a run of the points of the
+/// shared loops, within one point of the batches' loops.
 pub struct Share {
-    count: Form,
-    size: Form,
-    unit: i64,
-    /// The loop that has that size, in a sweep.
-    of: usize,
-    points: Form,
+    batches: LoopSet,
+    /// A sweep has just one.
+    shared: LoopSet,
+    run: i64,
     /// The points that are worth a thread.
     grain: i64,
 }
 
 impl Share {
     /// `None` if one thread does it all.
-    pub fn of(kernel: &Kernel, blocking: Option<&Blocking>, settings: Settings) -> Option<Self> {
-        let (nest, points) = (&kernel.nest, kernel.nest.count(kernel.nest.all_loops()));
-        let share = match (&kernel.schedule, blocking) {
-            (_, Some(blocking)) => {
-                let (count, size, unit) = blocking.units();
-                Self { count, size, unit, of: 0, points, grain: PRODUCTS_FOR_A_THREAD }
+    pub fn of(Kernel { nest, schedule, .. }: &Kernel, settings: Settings) -> Option<Self> {
+        let share = match *schedule {
+            Schedule::Tile(ref contraction) => Self::of_tiles(nest, contraction),
+            Schedule::Sweep(None) => Self::of_sweep(nest, 0)?,
+            Schedule::Sweep(Some(vector)) | Schedule::Stream(vector) | Schedule::Rows(vector) => {
+                Self::of_sweep(nest, 1 << vector)?
             }
-            (&Schedule::Sweep(Some(vector)) | &Schedule::Stream(vector) | &Schedule::Rows(vector), _) => {
-                Self::of_sweep(nest, 1 << vector, points)?
-            }
-            (Schedule::Turn(turn), _) => Self::of_sweep(nest, 1 << turn.along | 1 << turn.across, points)?,
-            _ => Self::of_sweep(nest, 0, points)?,
+            Schedule::Turn(turn) => Self::of_sweep(nest, 1 << turn.along | 1 << turn.across)?,
         };
-        (settings.has_threads && share.points.known().is_none_or(|points| points >= 2 * share.grain)).then_some(share)
+        let is_worth_it = nest.count(nest.all_loops()).known().is_none_or(|points| points >= 2 * share.grain);
+        (settings.has_threads && is_worth_it).then_some(share)
     }
 
-    fn of_sweep(nest: &Nest, vectors: LoopSet, points: Form) -> Option<Self> {
-        let unit = |of: usize| if vectors & 1 << of != 0 { RUN } else { 1 };
-        let units = |of: usize| (nest.loops[of].size.estimate() / unit(of) as f64).min(ENOUGH_TURNS);
+    fn of_tiles(nest: &Nest, contraction: &Contraction) -> Self {
+        let Contraction { rows, columns, height, width, .. } = *contraction;
+        let (shared, run) = if contraction.shares_panels(nest) { (1 << columns, width) } else { (rows, height) };
+        Self { batches: contraction.batches(nest), shared, run, grain: PRODUCTS_FOR_A_THREAD }
+    }
+
+    fn of_sweep(nest: &Nest, vectors: LoopSet) -> Option<Self> {
+        let run = |of: usize| if vectors & 1 << of != 0 { RUN } else { 1 };
+        let units = |of: usize| (nest.loops[of].size.estimate() / run(of) as f64).min(ENOUGH_TURNS);
         let of = each(nest.parallels()).rev().max_by(|&a, &b| units(a).total_cmp(&units(b)))?;
-        let grain = NODES_FOR_A_THREAD / (1 + nest.weight() as i64);
-        Some(Self {
-            count: 1.into(),
-            size: nest.loops[of].size.clone(),
-            unit: unit(of),
-            of,
-            points,
-            grain: grain.max(1),
-        })
+        let grain = (NODES_FOR_A_THREAD / (1 + nest.weight() as i64)).max(1);
+        Some(Self { batches: 0, shared: 1 << of, run: run(of), grain })
     }
 
     /// The part of a sweep's nest that a range of units covers.
     pub fn part(&self, rw: &mut Rewriter, frame: &mut Frame, nest: &Nest, [first, last]: [Value; 2]) -> Result<Nest> {
-        let (start, size) = (with(rw, IntOp::Mul, first, self.unit)?, frame.number(rw, &self.size)?);
-        let end = with(rw, IntOp::Mul, last, self.unit).and_then(|end| rw.integer(IntOp::MinS, end, size))?;
-        let mut spans: Vec<Span> =
-            nest.loops.iter().enumerate().map(|(of, each)| Span::new(of, each.size.clone())).collect();
-        let mut corner = vec![Form::default(); spans.len()];
-        (spans[self.of].count, corner[self.of]) =
-            (frame.length_of(rw, [start, end], &self.size, self.unit)?, frame.bind(rw, start));
-        Ok(part(nest, &corner, &spans))
+        let (of, size) = (self.shared.ilog2() as usize, nest.count(self.shared));
+        let (start, limit) = (with(rw, IntOp::Mul, first, self.run)?, frame.number(rw, &size)?);
+        let end = with(rw, IntOp::Mul, last, self.run).and_then(|end| rw.integer(IntOp::MinS, end, limit))?;
+        let count = frame.length_of(rw, [start, end], &size, self.run)?;
+        Ok(narrowed(nest, of, frame.bind(rw, start), count))
     }
 
     /// Has `work` do all the units, on as many threads as there is enough work for.
@@ -88,38 +83,41 @@ impl Share {
         emitter: &mut Emitter,
         rw: &mut Rewriter,
         frame: &Frame,
-        work: &mut dyn FnMut(&mut Rewriter, [Value; 2]) -> Result<()>,
+        nest: &Nest,
+        work: &mut Work,
     ) -> Result<()> {
-        let (count, each) =
-            (frame.number(rw, &self.count)?, frame.number(rw, &self.size).and_then(|size| runs(rw, size, self.unit))?);
-        let (units, worth) = (
-            rw.mul(count, each)?,
-            frame.number(rw, &self.points).and_then(|points| with(rw, IntOp::DivU, points, self.grain))?,
-        );
+        let count = |rw: &mut Rewriter, loops| frame.number(rw, &nest.count(loops));
+        let batches = count(rw, self.batches)?;
+        let each_batch = count(rw, self.shared).and_then(|points| runs(rw, points, self.run))?;
+        let units = rw.mul(batches, each_batch)?;
+        let worth = count(rw, nest.all_loops()).and_then(|points| with(rw, IntOp::DivU, points, self.grain))?;
         let (most, team) = (rw.integer(IntOp::MinS, units, worth)?, team_size(emitter, rw)?);
-        let (pieces, [zero, one]) =
-            (rw.integer(IntOp::MinS, most, team)?, [0, 1].map(|number| rw.int(Type::I64, number)));
+        let pieces = rw.integer(IntOp::MinS, most, team)?;
+        let [zero, one] = [0, 1].map(|number| rw.int(Type::I64, number));
         let is_shared = compare(rw, CmpIPredicate::Slt, one, pieces)?;
-        rw.if_else(is_shared, &[], &mut |rw, is_shared| {
-            if !is_shared {
-                return work(rw, [zero, units]).map(|()| Values::new());
-            }
-            let body = rw.region(&[Type::INDEX], |rw, piece| {
-                let piece = as_inner(rw, piece[0])?;
-                let next = rw.add(piece, one)?;
-                let [first, last] = [piece, next]
-                    .map(|piece| rw.mul(piece, units).and_then(|all| rw.integer(IntOp::DivU, all, pieces)));
-                work(rw, [first?, last?])?;
-                rw.effect(scf::Reduce::default())
-            })?;
-            let (upper, [lower, step]) = (
-                rw.emit_as(arith::IndexCast { value: pieces }, Type::INDEX)?,
-                [0, 1].map(|number| rw.int(Type::INDEX, number)),
-            );
-            rw.build(scf::Parallel { lower: &[lower], upper: &[upper], steps: &[step], inits: &[], body }, &[])
+        either(rw, is_shared, &mut |rw, is_shared| match is_shared {
+            true => in_parallel(rw, units, pieces, work),
+            false => work(rw, [zero, units]),
         })
-        .map(drop)
     }
+}
+
+/// Builds the work on a range of units.
+type Work<'w> = dyn FnMut(&mut Rewriter, [Value; 2]) -> Result<()> + 'w;
+
+/// Deals the units out to so many even pieces, which may run at once.
+fn in_parallel(rw: &mut Rewriter, units: Value, pieces: Value, work: &mut Work) -> Result<()> {
+    let body = rw.region(&[Type::INDEX], |rw, piece| {
+        let piece = as_inner(rw, piece[0])?;
+        let next = with(rw, IntOp::Add, piece, 1)?;
+        let mut first_unit = |piece| rw.mul(piece, units).and_then(|all| rw.integer(IntOp::DivU, all, pieces));
+        let range = [first_unit(piece)?, first_unit(next)?];
+        work(rw, range)?;
+        rw.effect(scf::Reduce::default())
+    })?;
+    let upper = rw.emit_as(arith::IndexCast { value: pieces }, Type::INDEX)?;
+    let [lower, step] = [0, 1].map(|number| rw.int(Type::INDEX, number));
+    rw.effect(scf::Parallel { lower: &[lower], upper: &[upper], steps: &[step], inits: &[], body })
 }
 
 fn team_size(emitter: &mut Emitter, rw: &mut Rewriter) -> Result<Value> {

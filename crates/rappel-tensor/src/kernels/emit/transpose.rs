@@ -4,14 +4,14 @@
 use rappel_core::prelude::*;
 use rappel_passes::Rewriter;
 
-use super::super::form::{Form, each};
-use super::super::nest::{Kind, Nest, Place, element_size};
-use super::super::schedule::{Turn, is_turned};
-use super::values::{load, shuffle, store};
-use super::{
-    Emitter, Frame, Span, call_function, for_each, in_runs, locate, offset, part, repeat, sized, stack, sweep, up_to,
-    with,
-};
+use super::code::{call_function, for_each, in_runs, in_steps, offset, stack, with};
+use super::frame::Frame;
+use super::parts::{Span, origin, part};
+use super::vectors::{load, shuffle, store};
+use super::{Emitter, sweep};
+use crate::kernels::form::Form;
+use crate::kernels::nest::{Kind, Nest, Place, element_size};
+use crate::kernels::schedule::{Turn, is_turned};
 
 /// The side of a block.
 const SIDE: i64 = 32;
@@ -20,17 +20,17 @@ const GROUP_BYTES: i64 = 16;
 
 pub fn emit(emitter: &mut Emitter, rw: &mut Rewriter, frame: &mut Frame, nest: &Nest, turn: Turn) -> Result<()> {
     let others = nest.all_loops() & !(1 << turn.along | 1 << turn.across);
-    let (outer, mut corner) = (sized(rw, frame, nest, each(others))?, vec![Form::default(); nest.loops.len()]);
-    let mut whole = |count: &Form| frame.number(rw, count).map(|count| up_to(rw, count));
-    let (points, rows, columns) =
-        (whole(&nest.count(others))?, whole(&nest.loops[turn.across].size)?, whole(&nest.loops[turn.along].size)?);
-    let turned =
-        nest.accesses().filter(|&(place, ty, is_plain)| is_plain && !is_copy(nest) && is_turned(place, ty, turn));
-    let scratch = turned
-        .map(|(_, ty, _)| stack(rw, SIDE * SIDE, ty).map(|room| frame.adopt(room)))
-        .collect::<Result<Vec<_>>>()?;
+    let (outer, mut corner) = (frame.sizes(rw, nest, others)?, origin(nest));
+    let points = frame.points(rw, nest, others)?;
+    let (rows, columns) = (frame.points(rw, nest, 1 << turn.across)?, frame.points(rw, nest, 1 << turn.along)?);
+    let mut scratch = Vec::new();
+    for (place, ty, is_plain) in nest.accesses() {
+        if is_plain && is_turned(place, ty, turn) && !is_copy(nest) {
+            scratch.push(frame.adopt(stack(rw, SIDE * SIDE, ty)?));
+        }
+    }
     for_each(rw, points, &mut |rw, point| {
-        locate(rw, frame, &outer, point, &mut corner)?;
+        frame.locate(rw, &outer, point, &mut corner)?;
         in_runs(rw, rows, SIDE, &mut |rw, rows| {
             in_runs(rw, columns, SIDE, &mut |rw, columns| {
                 let mut spans = Vec::new();
@@ -48,8 +48,8 @@ pub fn emit(emitter: &mut Emitter, rw: &mut Rewriter, frame: &mut Frame, nest: &
 pub fn is_copy(nest: &Nest) -> bool {
     let ([only], [store]) = (&nest.nodes[..], &nest.stores[..]) else { return false };
     let Kind::Load(source) = &only.kind else { return false };
-    let along = |place: &Place| each(nest.all_loops()).filter(|&of| place.index.step(of).is(1)).collect::<Vec<_>>();
-    matches!((&along(source)[..], &along(&store.place)[..]), ([from], [to]) if from != to)
+    let [from, to] = [source, &store.place].map(|place| nest.loops_where(|of| place.index.step(of).is(1)));
+    from.is_power_of_two() && to.is_power_of_two() && from != to
 }
 
 /// The block's first loop goes across the vectors, and its second along them.
@@ -60,11 +60,8 @@ fn block(emitter: &mut Emitter, rw: &mut Rewriter, frame: &Frame, mut nest: Nest
         let row = usize::from(source.index.step(1).is(1));
         let mut arguments = Values::new();
         for (place, down) in [(source, 1 - row), (target, row)] {
-            let first = frame.number(rw, &place.index.without(!0))?;
-            arguments.extend([
-                offset(rw, frame.pointers[place.buffer], first, ty)?,
-                frame.number(rw, &place.index.step(down))?,
-            ]);
+            arguments.push(frame.address(rw, place.buffer, &place.index.start(), ty)?);
+            arguments.push(frame.number(rw, &place.index.step(down))?);
         }
         arguments.extend([frame.number(rw, &sizes[1 - row])?, frame.number(rw, &sizes[row])?]);
         call(emitter, rw, ty, &arguments)
@@ -88,50 +85,57 @@ fn block(emitter: &mut Emitter, rw: &mut Rewriter, frame: &Frame, mut nest: Nest
             later.push((room.clone(), std::mem::replace(&mut store.place, room), ty));
         }
     }
-    sweep::emit(rw, frame, &nest, Some(turn.along))?;
+    sweep::emit(rw, frame, nest, Some(turn.along))?;
     later.iter().try_for_each(|(room, place, ty)| copy(rw, room, place, *ty))
 }
 
 /// Calls the function that copies a matrix into its transpose. It takes each one's address and the step between its rows,
 /// and then the source's rows and columns.
 fn call(emitter: &mut Emitter, rw: &mut Rewriter, ty: Type, arguments: &[Value]) -> Result<()> {
-    let size = element_size(ty).unwrap_or(8);
+    let size = element_size(ty);
     let (lanes, ty) = (emitter.settings.machine.vector_bytes / size, if size == 4 { Type::F32 } else { Type::F64 });
     let types: Types = arguments.iter().map(|&argument| rw.ty(argument)).collect();
     let callee = emitter.function(rw, &format!("transpose.{size}.{lanes}"), &types, |_, rw, given| {
-        let &[source, source_step, target, target_step, rows, columns] = given else { return Ok(()) };
-        let squares = |rw: &mut Rewriter, side: i64, rows: [Value; 2], columns: [Value; 2]| {
-            repeat(rw, rows, side, &[], &mut |rw, row, _| {
-                repeat(rw, columns, side, &[], &mut |rw, column, _| {
-                    let starts = |rw: &mut Rewriter, base: Value, step: Value, row: Value, column: Value| {
-                        let first = rw
-                            .mul(row, step)
-                            .and_then(|count| rw.add(count, column))
-                            .and_then(|count| offset(rw, base, count, ty))?;
-                        (0..side)
-                            .map(|row| with(rw, IntOp::Mul, step, row).and_then(|count| offset(rw, first, count, ty)))
-                            .collect::<Result<Vec<_>>>()
-                    };
-                    let from = starts(rw, source, source_step, row, column)?;
-                    let vectors =
-                        from.into_iter().map(|address| load(rw, address, ty, side)).collect::<Result<Vec<_>>>()?;
-                    let (vectors, to) =
-                        (transposed(rw, &vectors, GROUP_BYTES / size)?, starts(rw, target, target_step, column, row)?);
-                    vectors
-                        .into_iter()
-                        .zip(to)
-                        .try_for_each(|(vector, address)| store(rw, vector, address))
-                        .map(|()| Values::new())
-                })
+        let [source, target] = [0, 2].map(|at| Matrix { first: given[at], step: given[at + 1], ty });
+        let (rows, columns, zero) = (given[4], given[5], rw.int(Type::I64, 0));
+        let (full_rows, full_columns) = (with(rw, IntOp::And, rows, -lanes)?, with(rw, IntOp::And, columns, -lanes)?);
+        let mut squares = |side: i64, rows: [Value; 2], columns: [Value; 2]| {
+            in_steps(rw, rows, side, &mut |rw, row| {
+                in_steps(rw, columns, side, &mut |rw, column| source.turn_square(rw, target, [row, column], side))
             })
         };
-        let (zero, full_rows, full_columns) =
-            (rw.int(Type::I64, 0), with(rw, IntOp::And, rows, -lanes)?, with(rw, IntOp::And, columns, -lanes)?);
-        squares(rw, lanes, [zero, full_rows], [zero, full_columns])?;
-        squares(rw, 1, [zero, full_rows], [full_columns, columns])?;
-        squares(rw, 1, [full_rows, rows], [zero, columns]).map(drop)
+        squares(lanes, [zero, full_rows], [zero, full_columns])?;
+        squares(1, [zero, full_rows], [full_columns, columns])?;
+        squares(1, [full_rows, rows], [zero, columns])
     })?;
     call_function(rw, callee, arguments)
+}
+
+#[derive(Clone, Copy)]
+struct Matrix {
+    first: Value,
+    /// From one row to the next.
+    step: Value,
+    ty: Type,
+}
+
+impl Matrix {
+    /// The address of each row of the square that starts at this row and column.
+    fn square(self, rw: &mut Rewriter, [row, column]: [Value; 2], side: i64) -> Result<Vec<Value>> {
+        let count = rw.mul(row, self.step).and_then(|count| rw.add(count, column))?;
+        let corner = offset(rw, self.first, count, self.ty)?;
+        let address = |row| with(rw, IntOp::Mul, self.step, row).and_then(|count| offset(rw, corner, count, self.ty));
+        (0..side).map(address).collect()
+    }
+
+    /// Copies one square to its place in the transpose.
+    fn turn_square(self, rw: &mut Rewriter, target: Self, [row, column]: [Value; 2], side: i64) -> Result<()> {
+        let from = self.square(rw, [row, column], side)?;
+        let rows = from.into_iter().map(|address| load(rw, address, self.ty, side)).collect::<Result<Vec<_>>>()?;
+        let columns = transposed(rw, &rows, GROUP_BYTES / element_size(self.ty))?;
+        let to = target.square(rw, [column, row], side)?;
+        columns.into_iter().zip(to).try_for_each(|(vector, address)| store(rw, vector, address))
+    }
 }
 
 /// Transposes each square of `group` lanes where it is, and then the squares among themselves.
@@ -142,11 +146,9 @@ fn transposed(rw: &mut Rewriter, rows: &[Value], group: i64) -> Result<Vec<Value
     }
     for first in 0..group.min(lanes) as usize {
         let rows = result[first..].iter().step_by(group as usize).copied().collect();
-        result[first..]
-            .iter_mut()
-            .step_by(group as usize)
-            .zip(interleaved(rw, rows, group, lanes)?)
-            .for_each(|(old, new)| *old = new);
+        for (old, new) in result[first..].iter_mut().step_by(group as usize).zip(interleaved(rw, rows, group, lanes)?) {
+            *old = new;
+        }
     }
     Ok(result)
 }

@@ -1,16 +1,17 @@
 //! Making one nest of two, where the second reads what the first stores, each element just when it is made.
 
-use super::super::form::{Form, LoopSet, each};
-use super::super::nest::{Kind, Loop, MOST_LOOPS, Nest};
-use super::super::view::take_common;
+use crate::kernels::form::{Form, each};
+use crate::kernels::nest::{Kind, Loop, MOST_LOOPS, Nest};
+use crate::kernels::view::take_common;
 
 /// Past this many nodes or stores, registers run out, and fusing would not take linear time.
 const LARGEST: usize = 128;
 
+const MISMATCH: &str = "this op reads its result more than once, in part, or with padding";
+
 /// The producer's stores stay. An error says why the two are kept apart.
 pub fn merge(producer: &Nest, consumer: &Nest, buffer: usize) -> Result<Nest, &'static str> {
-    const MISMATCH: &str = "this op reads its result more than once, in part, or with padding";
-    let store = producer.stores.iter().find(|store| store.place.buffer == buffer).ok_or(MISMATCH)?;
+    let store = producer.store_to(buffer).ok_or(MISMATCH)?;
     let load = consumer.loads().find(|place| place.buffer == buffer).ok_or(MISMATCH)?;
     let (read, has_sum) = (load.index.loops(), producer.reductions() != 0);
     if producer.nodes.len() + consumer.nodes.len() > LARGEST || producer.stores.len() + consumer.stores.len() > LARGEST
@@ -28,15 +29,20 @@ pub fn merge(producer: &Nest, consumer: &Nest, buffer: usize) -> Result<Nest, &'
     let made = producer.dense_order(&store.place.index).ok_or(MISMATCH)?;
     let taken = consumer.dense_order(&load.index).ok_or(MISMATCH)?;
     let digits = Digits::of([(producer, &made), (consumer, &taken)]).ok_or("their shapes do not divide one another")?;
+    // The loops keep the order of the nest that has the reduction.
     let (loops, [mine, theirs]) = digits.loops([producer, consumer], usize::from(!has_sum));
     if loops.len() > MOST_LOOPS {
         return Err("together they would have too many loops");
     }
-    let (mut merged, mut consumer) = (producer.over(loops.clone(), &mine), consumer.over(loops, &theirs));
+    join(producer.over(loops.clone(), &mine), consumer.over(loops, &theirs), is_inner)
+}
+
+/// For two nests with the same loops. `is_inner` tells whether the first one runs within the second one's reduction.
+fn join(mut merged: Nest, mut consumer: Nest, is_inner: bool) -> Result<Nest, &'static str> {
     merged.stores.iter_mut().for_each(|store| store.is_inner |= is_inner);
     let mut ids = Vec::with_capacity(consumer.nodes.len());
     for mut node in std::mem::take(&mut consumer.nodes) {
-        let stored = node.place().and_then(|at| merged.stores.iter().find(|store| store.place.buffer == at.buffer));
+        let stored = node.place().and_then(|at| merged.store_to(at.buffer));
         node.operands.iter_mut().for_each(|operand| *operand = ids[*operand]);
         ids.push(match (stored, &node.kind) {
             (Some(store), Kind::Load(place)) if store.place == *place && (is_inner || !store.is_inner) => store.value,
@@ -62,7 +68,8 @@ impl Digits {
         let mut digits = Vec::new();
         while let (Some((mine, left)), Some((theirs, right))) = (a.last_mut(), b.last_mut()) {
             digits.insert(0, (take_common(left, right)?, [*mine, *theirs]));
-            [&mut a, &mut b].into_iter().for_each(|side| _ = side.pop_if(|(_, size)| size.is(1)));
+            a.pop_if(|(_, size)| size.is(1));
+            b.pop_if(|(_, size)| size.is(1));
         }
         (a.is_empty() && b.is_empty()).then_some(Self { digits })
     }
@@ -71,14 +78,15 @@ impl Digits {
     fn loops(&self, nests: [&Nest; 2], leader: usize) -> (Vec<Loop>, [Vec<Form>; 2]) {
         let (mut loops, mut places) = (Vec::new(), vec![0; self.digits.len()]);
         let mut counters = nests.map(|nest| vec![Form::default(); nest.loops.len()]);
-        let shared = self.digits.iter().fold(0, |set: LoopSet, (_, owners)| set | 1 << owners[leader]);
         for of in each(nests[leader].all_loops()) {
             let Loop { size, is_reduction } = nests[leader].loops[of].clone();
-            if shared & 1 << of == 0 {
+            if self.digits.iter().all(|(_, owners)| owners[leader] != of) {
                 counters[leader][of] = Form::counter(loops.len());
                 loops.push(Loop { size, is_reduction });
             }
-            for (place, (size, _)) in places.iter_mut().zip(&self.digits).filter(|(_, digit)| digit.1[leader] == of) {
+            for (place, (size, _)) in
+                places.iter_mut().zip(&self.digits).filter(|(_, (_, owners))| owners[leader] == of)
+            {
                 *place = loops.len();
                 loops.push(Loop { size: size.clone(), is_reduction });
             }

@@ -2,8 +2,7 @@
 //!
 //! Every op that is built is one instruction on SSE2, AVX2 and NEON, and a clamp is one on x86. Clamps let a NaN
 //! through, and the arithmetic then carries it. `fit_polynomials.py`, in this crate's folder, makes the coefficients.
-//!
-//! With fused multiply-adds or without, `exp` and `log` are within 2 ulp, `tanh` within 5 and `erf` within 6.
+//! docs/kernels.md gives the errors, which hold with fused multiply-adds and without.
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
@@ -14,7 +13,7 @@ use rappel_dialects::math;
 /// Whether [`approximate`] builds this function of such floats.
 pub fn approximates(function: &OpDef, element: Type) -> bool {
     let functions = [math::Exp::DEF, math::Tanh::DEF, math::Erf::DEF, math::Log::DEF];
-    matches!(element, Type::F32 | Type::F64) && functions.iter().any(|known| known.name == function.name)
+    matches!(element, Type::F32 | Type::F64) && functions.contains(&function)
 }
 
 /// Builds `math.exp`, `math.tanh`, `math.erf` or `math.log` of an `f32`, an `f64` or a vector of either, with
@@ -26,10 +25,10 @@ pub fn approximate<'a>(b: &mut impl Build<'a>, function: &OpDef, x: Value, has_f
     }
     let (format, integer) = if ty.lane(ctx) == Type::F32 { (&SINGLE, Type::I32) } else { (&DOUBLE, Type::I64) };
     let mut lanes = Lanes { b, ty, bits: ty.with_element(ctx, integer), format, has_fma };
-    let result = match function.name {
-        name if name == math::Exp::DEF.name => lanes.exp(x),
-        name if name == math::Tanh::DEF.name => lanes.tanh(x),
-        name if name == math::Erf::DEF.name => lanes.erf(x),
+    let result = match function {
+        _ if function == math::Exp::DEF => lanes.exp(x),
+        _ if function == math::Tanh::DEF => lanes.tanh(x),
+        _ if function == math::Erf::DEF => lanes.erf(x),
         _ => lanes.log(x),
     };
     result.map(Some)
@@ -284,7 +283,7 @@ impl<'a, B: Build<'a>> Lanes<'_, B> {
     /// By Horner's rule, with each coefficient times `scale`.
     fn polynomial(&mut self, x: Value, coefficients: &[f64], scale: f64) -> Result<Value> {
         let mut terms = coefficients.iter().rev().map(|coefficient| coefficient * scale);
-        let highest = self.value(terms.next().unwrap_or(0.0));
+        let highest = self.value(terms.next().expect("a polynomial has a term"));
         terms.try_fold(highest, |sum, term| self.mul_add(sum, x, term))
     }
 
