@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
 
-use clap::{ArgAction, Command};
+use clap::{Arg, ArgAction, Command};
 use rappel_passes::manager::OptionValue;
 
 /// A name of the binary, and the words that it stands for.
@@ -31,7 +31,13 @@ pub fn normalize(rappel: &Command, mut words: impl Iterator<Item = OsString>) ->
                 break;
             }
             Some(flag) if flag.len() > 1 && flag.starts_with('-') => {
-                let Some(mut flag) = respell(command, flag) else { continue };
+                if let Some((switch, is_on)) = switch_of(command, flag) {
+                    // The last word about a switch counts.
+                    normal.retain(|earlier| *earlier != *switch);
+                    normal.extend(is_on.then(|| switch.into()));
+                    continue;
+                }
+                let mut flag = respell(command, flag);
                 let is_value =
                     |next: &OsString| takes_dashes(command, &flag) || is_choice_of([rappel, command], &flag, next);
                 if let Some(value) = words.next_if(is_value) {
@@ -60,21 +66,33 @@ fn is_choice_of(commands: [&Command; 2], flag: &str, word: &OsStr) -> bool {
 
 /// Whether this is such as `-lm` or `-Lfolder`, and not a long flag with one dash, such as `-line-tables`.
 fn is_linkers(command: &Command, word: &str, name: &str) -> bool {
-    let starts_word = |arg: &clap::Arg| {
-        ['l', 'L'].iter().any(|&short| arg.get_short() == Some(short) && word[1..].starts_with(short))
-    };
+    let starts_word =
+        |arg: &Arg| ['l', 'L'].iter().any(|&short| arg.get_short() == Some(short) && word[1..].starts_with(short));
     command.get_arguments().any(starts_word) && command.get_arguments().all(|arg| arg.get_long() != Some(name))
 }
 
-/// Any flag may have one dash or two, and a switch may be given `true` or `false`. One that is off is dropped.
-fn respell(command: &Command, word: &str) -> Option<String> {
+/// A flag without its dashes, as its name and its value.
+fn parts(word: &str) -> (&str, &str) {
     let flag = word.strip_prefix("--").unwrap_or(&word[1..]);
-    let (name, value) = flag.split_once('=').unwrap_or((flag, ""));
-    let is_switch = |arg: &clap::Arg| arg.get_long() == Some(name) && matches!(arg.get_action(), ArgAction::SetTrue);
-    match bool::from_text(value).ok().filter(|_| command.get_arguments().any(is_switch)) {
-        Some(is_on) => is_on.then(|| format!("--{name}")),
-        None if name.len() == 1 || name.len() == 2 && name.starts_with('O') => Some(format!("-{flag}")),
-        None if is_linkers(command, word, name) => Some(word.into()),
-        None => Some(format!("--{flag}")),
+    flag.split_once('=').unwrap_or((flag, ""))
+}
+
+/// If the word is a switch, which may be given `true` or `false`, its long flag and whether it is on.
+fn switch_of(command: &Command, word: &str) -> Option<(String, bool)> {
+    let (name, value) = parts(word);
+    let has_name =
+        |arg: &&Arg| arg.get_long() == Some(name) || arg.get_short().is_some_and(|short| name.chars().eq([short]));
+    let switch = command.get_arguments().find(has_name).filter(|arg| matches!(arg.get_action(), ArgAction::SetTrue))?;
+    Some((format!("--{}", switch.get_long()?), bool::from_text(value).ok()?))
+}
+
+/// Any flag may have one dash or two.
+fn respell(command: &Command, word: &str) -> String {
+    let (name, _) = parts(word);
+    let is_short = name.len() == 1 || name.len() == 2 && name.starts_with('O');
+    match word.strip_prefix("--") {
+        Some(flag) if is_short => format!("-{flag}"),
+        None if !is_short && !is_linkers(command, word, name) => format!("-{word}"),
+        _ => word.into(),
     }
 }
