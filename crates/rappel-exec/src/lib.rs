@@ -68,7 +68,12 @@ impl fmt::Display for Error {
                  or set RAPPEL_LIBLLVM to its path"
             ),
             Self::UnknownTarget(triple) => write!(f, "LLVM knows no target `{triple}`"),
-            Self::Unresolved(names) => write!(f, "nothing defines `{}`", names.join("`, `")),
+            Self::Unresolved(names) => {
+                if names.iter().any(|name| name.starts_with("__kmpc_")) {
+                    f.write_str("this needs libomp (`apt install libomp5`): ")?;
+                }
+                write!(f, "nothing defines `{}`", names.join("`, `"))
+            }
             Self::Other(message) => f.write_str(message),
         }
     }

@@ -118,6 +118,15 @@ fn only_llvms_own_back_end_needs_llvm() {
     for words in ["run in.mlir --backend llvm", "compile in.mlir -o out.s"] {
         assert!(complaint(folder.rappel(words).env("RAPPEL_LIBLLVM", "/absent")).contains("apt install libllvm22"));
     }
+    let unknown = complaint(folder.rappel("run in.mlir --cpu abacus").env("RAPPEL_LIBLLVM", "/absent"));
+    assert!(unknown.contains("knows no processor `abacus`, so this needs libLLVM"), "{unknown}");
+}
+
+#[test]
+fn a_missing_call_of_openmp_points_to_libomp() {
+    let folder =
+        Folder::with("llvm.func @__kmpc_x()\nllvm.func @main() { llvm.call @__kmpc_x() : () -> ()  llvm.return }");
+    assert!(complaint(&mut folder.rappel("run in.mlir")).contains("apt install libomp5"));
 }
 
 /// A line that starts with `-` is only in the old text, and one with `+` only in the new.
