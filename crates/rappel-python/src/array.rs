@@ -173,7 +173,7 @@ impl<'py> Array<'py> {
     }
 
     /// The addresses from its lowest byte to just past its highest.
-    fn extent(&self) -> Range<usize> {
+    pub fn extent(&self) -> Range<usize> {
         let first = self.address();
         if self.0.is_empty() {
             return first..first;
@@ -191,10 +191,6 @@ impl<'py> Array<'py> {
         static MAY_SHARE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         /// The exact answer can take exponential time. Past this many steps it is yes.
         const MAX_WORK: u32 = 10_000;
-        let (own, others) = (self.extent(), other.extent());
-        if own.start.max(others.start) >= own.end.min(others.end) {
-            return Ok(false);
-        }
         MAY_SHARE.import(self.0.py(), "numpy", "may_share_memory")?.call1((&self.0, &other.0, MAX_WORK))?.is_truthy()
     }
 }

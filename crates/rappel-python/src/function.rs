@@ -7,6 +7,7 @@ use pyo3::{PyTraverseError, PyVisit};
 use rappel::session::{self, Argument, Parameter};
 use smallvec::SmallVec;
 
+use crate::array::Array;
 use crate::errors::{detached, execution_error};
 use crate::program::Program;
 use crate::value::{Lent, Value, blame, describe, object_of, pack};
@@ -39,20 +40,7 @@ impl Function {
             values.push(Value::of(&object, parameter).map_err(|error| self.blame(py, index, error))?);
         }
         self.part_overlaps(py, &mut values)?;
-        let mut written = Vec::new();
-        for (value, parameter) in values.iter_mut().zip(&signature.inputs) {
-            if let Value::Array(lent) = value
-                && (lent.ty.may_write && !lent.ty.is_tensor && lent.array.is_writable())
-            {
-                // The session would write all of its own copy back, over what other threads have written.
-                if lent.copy.is_none() && parameter.is_copied(&lent.view()) {
-                    lent.copy = Some(lent.array.copy()?);
-                }
-                if let Some(copy) = &lent.copy {
-                    written.push((lent.array.clone(), copy.clone(), copy.bytes()?));
-                }
-            }
-        }
+        let written = copies_to_write_back(&mut values, &signature.inputs)?;
         let mut passed: SmallVec<[Argument; 6]> = values.iter().map(Value::argument).collect();
         let outputs = detached(py, || {
             let outputs = self.compiled.call(&mut passed);
@@ -89,30 +77,24 @@ impl Function {
     /// copy of either would undo.
     fn part_overlaps(&self, py: Python, values: &mut [Value]) -> PyResult<()> {
         let parameters = &self.compiled.signature().inputs;
-        for index in 0..values.len() {
-            if !matches!(&values[index], Value::Array(lent) if lent.ty.may_write) {
+        for [index, other_index] in pairs_that_may_clash(values) {
+            let Ok([Value::Array(written), Value::Array(other)]) = values.get_disjoint_mut([index, other_index]) else {
+                unreachable!("a pair is of two arrays")
+            };
+            let is_parted = |lent: &Lent| lent.ty.is_tensor && lent.copy.is_some();
+            if is_parted(written) || is_parted(other) || !written.array.overlaps(&other.array)? {
                 continue;
             }
-            for other_index in 0..values.len() {
-                let Ok([Value::Array(written), Value::Array(other)]) = values.get_disjoint_mut([index, other_index])
-                else {
-                    continue;
-                };
-                let is_parted = |lent: &Lent| lent.ty.is_tensor && lent.copy.is_some();
-                if is_parted(written) || is_parted(other) || !written.array.overlaps(&other.array)? {
-                    continue;
-                }
-                let is_copied = |lent: &Lent, it: &Parameter| lent.copy.is_some() || it.is_copied(&lent.view());
-                if written.ty.is_tensor || other.ty.is_tensor {
-                    let tensor = if written.ty.is_tensor { written } else { other };
-                    tensor.copy = Some(tensor.array.copy()?);
-                } else if is_copied(written, &parameters[index]) || is_copied(other, &parameters[other_index]) {
-                    let message = format!(
-                        "it overlaps argument {}, which may be written, and the layout of one of them needs a copy",
-                        index + 1
-                    );
-                    return Err(self.blame(py, other_index, PyValueError::new_err(message)));
-                }
+            let is_copied = |lent: &Lent, it: &Parameter| lent.copy.is_some() || it.is_copied(&lent.view());
+            if written.ty.is_tensor || other.ty.is_tensor {
+                let tensor = if written.ty.is_tensor { written } else { other };
+                tensor.copy = Some(tensor.array.copy()?);
+            } else if is_copied(written, &parameters[index]) || is_copied(other, &parameters[other_index]) {
+                let message = format!(
+                    "it overlaps argument {}, which may be written, and the layout of one of them needs a copy",
+                    index + 1
+                );
+                return Err(self.blame(py, other_index, PyValueError::new_err(message)));
             }
         }
         Ok(())
@@ -140,4 +122,46 @@ impl Function {
             _ => format!("{head} -> ({})", list(results)),
         }
     }
+}
+
+/// The position of each array that may be written, with that of each other whose extent meets its own, in order.
+fn pairs_that_may_clash(values: &[Value]) -> Vec<[usize; 2]> {
+    let arrays = || (0..).zip(values).filter_map(|(index, value)| Some((index, value.lent()?)));
+    let mut pairs = Vec::new();
+    if arrays().all(|(_, lent)| !lent.ty.may_write) {
+        return pairs;
+    }
+    let mut extents: SmallVec<[_; 6]> =
+        arrays().map(|(index, lent)| (lent.array.extent(), index, lent.ty.may_write)).collect();
+    extents.sort_unstable_by_key(|(extent, ..)| extent.start);
+    for (rank, (extent, index, may_write)) in extents.iter().enumerate() {
+        for (_, other, other_may_write) in extents[rank + 1..].iter().take_while(|later| later.0.start < extent.end) {
+            pairs.extend(may_write.then_some([*index, *other]));
+            pairs.extend(other_may_write.then_some([*other, *index]));
+        }
+    }
+    pairs.sort_unstable();
+    pairs
+}
+
+/// Each memref that may be written and needs a copy, with that copy and the bytes that it starts with.
+fn copies_to_write_back<'py>(
+    values: &mut [Value<'py, '_>],
+    parameters: &[Parameter],
+) -> PyResult<Vec<(Array<'py>, Array<'py>, Bound<'py, PyAny>)>> {
+    let mut written = Vec::new();
+    for (value, parameter) in values.iter_mut().zip(parameters) {
+        if let Value::Array(lent) = value
+            && (lent.ty.may_write && !lent.ty.is_tensor && lent.array.is_writable())
+        {
+            // The session would write all of its own copy back, over what other threads have written.
+            if lent.copy.is_none() && parameter.is_copied(&lent.view()) {
+                lent.copy = Some(lent.array.copy()?);
+            }
+            if let Some(copy) = &lent.copy {
+                written.push((lent.array.clone(), copy.clone(), copy.bytes()?));
+            }
+        }
+    }
+    Ok(written)
 }

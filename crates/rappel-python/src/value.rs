@@ -39,6 +39,10 @@ impl<'py, 'f> Value<'py, 'f> {
         Ok(Self::Array(Lent { copy: needs_copy.then(|| array.copy()).transpose()?, array, ty }))
     }
 
+    pub fn lent(&self) -> Option<&Lent<'py, 'f>> {
+        if let Self::Array(lent) = self { Some(lent) } else { None }
+    }
+
     pub fn argument(&self) -> Argument<'_> {
         match self {
             Self::Number(number) => (*number).into(),
