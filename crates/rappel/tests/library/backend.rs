@@ -4,7 +4,7 @@
 use std::fs;
 use std::process::Command;
 
-use rappel::{Argument, Backend, Compiler, Number, Options};
+use rappel::{Backend, Compiler, Number, Options};
 
 use crate::{assert_fails, call, jit};
 
@@ -58,29 +58,6 @@ fn code_cannot_be_written_and_data_cannot_be_run() {
         })
     };
     assert_eq!(places.iter().map(access).collect::<Vec<_>>(), [Some("r-xp"), Some("r--p"), Some("rw-p")]);
-}
-
-#[test]
-fn dropping_a_program_runs_its_exit_handlers() {
-    let text = "llvm.func @__cxa_atexit(!llvm.ptr, !llvm.ptr, !llvm.ptr) -> i32
-        llvm.mlir.global external hidden @__dso_handle() : i8
-        llvm.func internal @mark(%flag: !llvm.ptr) {
-          %seven = llvm.mlir.constant(7 : i32) : i32
-          llvm.store %seven, %flag : i32, !llvm.ptr
-          llvm.return
-        }
-        func.func @arrange(%address: i64) {
-          %flag = llvm.inttoptr %address : i64 to !llvm.ptr
-          %mark = llvm.mlir.addressof @mark : !llvm.ptr
-          %owner = llvm.mlir.addressof @__dso_handle : !llvm.ptr
-          %0 = llvm.call @__cxa_atexit(%mark, %flag, %owner) : (!llvm.ptr, !llvm.ptr, !llvm.ptr) -> i32
-          return
-        }";
-    let (program, flag) = (jit(text, &own()), std::cell::Cell::new(0));
-    call(&program, "arrange", &mut [Argument::from(Number::I64(flag.as_ptr() as i64))]).unwrap();
-    assert_eq!(flag.get(), 0);
-    drop(program);
-    assert_eq!(flag.get(), 7);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! What a `Diagnostic` tells, and the ways of reading and printing.
 
-use rappel::{Compiler, Options, PrintOptions};
+use rappel::{Compiler, PrintOptions};
 
 #[test]
 fn a_diagnostic_has_its_file_its_notes_and_the_later_errors() {
@@ -30,26 +30,4 @@ fn older_syntax_is_read_unless_the_version_rules_it_out() {
     let (compiler, old) = (Compiler::new(), "func @f(%x: i32) -> i32 { %y = addi %x, %x : i32\n return %y : i32 }");
     assert!(compiler.print(&compiler.parse("old.mlir", old).unwrap()).unwrap().contains("arith.addi"));
     assert!(compiler.mlir_version("22".parse().unwrap()).parse("old.mlir", old).is_err());
-}
-
-#[test]
-fn exit_handlers_run_while_their_code_exists() {
-    let text = "llvm.func @__cxa_atexit(!llvm.ptr, !llvm.ptr, !llvm.ptr) -> i32
-        llvm.mlir.global external hidden @__dso_handle() : i8
-        llvm.func @handler(%flag: !llvm.ptr) {
-          %one = llvm.mlir.constant(1 : i64) : i64
-          llvm.store %one, %flag : i64, !llvm.ptr
-          llvm.return
-        }
-        func.func @register(%address: i64) {
-          %handler = llvm.mlir.addressof @handler : !llvm.ptr
-          %owner = llvm.mlir.addressof @__dso_handle : !llvm.ptr
-          %flag = llvm.inttoptr %address : i64 to !llvm.ptr
-          %0 = llvm.call @__cxa_atexit(%handler, %flag, %owner) : (!llvm.ptr, !llvm.ptr, !llvm.ptr) -> i32
-          return
-        }";
-    let (flag, program) = (std::cell::Cell::new(0i64), super::jit(text, &Options::default()));
-    super::call(&program, "register", &mut [rappel::Number::I64(flag.as_ptr() as i64).into()]).unwrap();
-    drop(program);
-    assert_eq!(flag.get(), 1);
 }

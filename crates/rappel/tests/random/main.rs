@@ -69,14 +69,19 @@ fn rappel() -> String {
 fn random_programs_print_their_checksums() {
     let (portable, others): (Vec<_>, Vec<_>) = seeds().partition(|&seed| Program::is_portable(seed));
     let files: Vec<_> = portable.chunks(PROGRAMS_IN_A_FILE).chain(others.chunks(PROGRAMS_IN_A_FILE)).collect();
-    let faults: Vec<_> = files.into_par_iter().flat_map_iter(faults_of_each).collect();
-    assert!(faults.is_empty(), "{} programs disagree:\n{}", faults.len(), faults.join("\n"));
+    check_files(files, fault);
 }
 
-fn faults_of_each(seeds: &[u64]) -> Vec<String> {
-    let Some(shared) = fault(seeds, seeds[0]) else { return Vec::new() };
-    let faults: Vec<_> = seeds.iter().filter_map(|&seed| fault(&[seed], seeds[0])).collect();
-    if faults.is_empty() { vec![shared] } else { faults }
+/// `fault` is given the seeds of some programs, and the first seed of their file. If a file goes wrong, each of its
+/// programs is tried alone.
+fn check_files(files: Vec<&[u64]>, fault: impl Fn(&[u64], u64) -> Option<String> + Sync) {
+    let faults_of_each = |seeds: &[u64]| {
+        let Some(shared) = fault(seeds, seeds[0]) else { return Vec::new() };
+        let faults: Vec<_> = seeds.iter().filter_map(|&seed| fault(&[seed], seeds[0])).collect();
+        if faults.is_empty() { vec![shared] } else { faults }
+    };
+    let faults: Vec<_> = files.into_par_iter().flat_map_iter(faults_of_each).collect();
+    assert!(faults.is_empty(), "{} programs disagree:\n{}", faults.len(), faults.join("\n"));
 }
 
 /// Runs the programs as one file, in each way that the `first` seed of their batch picks. A file that goes wrong is kept.
@@ -85,7 +90,7 @@ fn fault(seeds: &[u64], first: u64) -> Option<String> {
     let expected: String = programs.iter().map(|program| format!("{}\n", program.checksum as i64)).collect();
     let text = Program::link(&programs);
     ways(first).into_iter().find_map(|way| {
-        let printed = way.split(" | ").try_fold(text.clone(), |input, command| filter(command, &input));
+        let printed = pass_through(&way, &text);
         (printed.as_ref() != Ok(&expected)).then(|| {
             let kept = keep(&format!("random-{}-{}", seeds[0], seeds.len()), &text);
             format!("{kept}: `{way}` gives {printed:.300?}, not {expected:?}")
@@ -132,13 +137,14 @@ fn ways(seed: u64) -> Vec<String> {
     ways
 }
 
-/// The command `watch` makes lowered code call the program's own `watched_malloc` and its like.
-fn pass_through(command: &str, input: &str) -> Result<String, String> {
+/// What the last command of a pipeline prints. The command `watch` makes lowered code call the program's own
+/// `watched_malloc` and its like.
+fn pass_through(way: &str, text: &str) -> Result<String, String> {
     let watch = |text: String, name| text.replace(&format!("call @{name}("), &format!("call @watched_{name}("));
-    match command {
-        "watch" => Ok(["malloc", "aligned_alloc", "calloc", "free"].into_iter().fold(input.into(), watch)),
-        _ => filter(command, input),
-    }
+    way.split(" | ").try_fold(text.to_owned(), |input, command| match command {
+        "watch" => Ok(["malloc", "aligned_alloc", "calloc", "free"].into_iter().fold(input, watch)),
+        _ => filter(command, &input),
+    })
 }
 
 /// What a command prints for an input, or else its complaint. `␣` is a space within a word.

@@ -145,3 +145,28 @@ fn a_name_that_is_no_utf8_stays_within_its_module() {
         assert_eq!((program.functions().count(), value_of(&program, "n")), (1, 2));
     }
 }
+
+#[test]
+fn dropping_a_program_runs_its_exit_handlers() {
+    let text = "llvm.func @__cxa_atexit(!llvm.ptr, !llvm.ptr, !llvm.ptr) -> i32
+        llvm.mlir.global external hidden @__dso_handle() : i8
+        llvm.func internal @mark(%flag: !llvm.ptr) {
+          %seven = llvm.mlir.constant(7 : i32) : i32
+          llvm.store %seven, %flag : i32, !llvm.ptr
+          llvm.return
+        }
+        func.func @arrange(%address: i64) {
+          %flag = llvm.inttoptr %address : i64 to !llvm.ptr
+          %mark = llvm.mlir.addressof @mark : !llvm.ptr
+          %owner = llvm.mlir.addressof @__dso_handle : !llvm.ptr
+          %0 = llvm.call @__cxa_atexit(%mark, %flag, %owner) : (!llvm.ptr, !llvm.ptr, !llvm.ptr) -> i32
+          return
+        }";
+    for options in both() {
+        let (program, flag) = (add(&Session::new(), text, &options), std::cell::Cell::new(0));
+        typed::<i64, ()>(&program, "arrange").call(flag.as_ptr() as i64).unwrap();
+        assert_eq!(flag.get(), 0);
+        drop(program);
+        assert_eq!(flag.get(), 7);
+    }
+}

@@ -7,10 +7,8 @@ mod writer;
 
 use std::env;
 
-use rayon::prelude::*;
-
 use self::writer::{Array, Element, Writer, helpers, volume};
-use crate::{PROGRAMS_IN_A_FILE, keep, pass_through, rappel, seeds};
+use crate::{PROGRAMS_IN_A_FILE, check_files, keep, pass_through, rappel, seeds};
 
 const SUPPORT: &str = include_str!("support.mlir");
 
@@ -27,13 +25,7 @@ fn overlaps(seed: u64) -> bool {
 pub fn random_kernels_agree_with_plain_loops() {
     let seeds: Vec<_> = seeds().collect();
     let files: Vec<_> = seeds.chunk_by(|a, b| a / PROGRAMS_IN_A_FILE as u64 == b / PROGRAMS_IN_A_FILE as u64).collect();
-    let faults_of_each = |seeds: &[u64]| {
-        let Some(shared) = fault(seeds) else { return Vec::new() };
-        let faults: Vec<_> = seeds.iter().filter_map(|&seed| fault(&[seed])).collect();
-        if faults.is_empty() { vec![shared] } else { faults }
-    };
-    let faults: Vec<_> = files.into_par_iter().flat_map_iter(faults_of_each).collect();
-    assert!(faults.is_empty(), "{} programs disagree:\n{}", faults.len(), faults.join("\n"));
+    check_files(files, |seeds, _| fault(seeds));
 }
 
 /// Runs the programs as one file. A file that goes wrong is kept.
@@ -46,7 +38,7 @@ fn fault(seeds: &[u64]) -> Option<String> {
         "{functions}func.func @main() {{\n{calls}  %faults = llvm.call @heap_faults() : () -> i64\n  \
          vector.print %faults : i64\n  return\n}}\n{helpers}{SUPPORT}"
     );
-    let run = |way: &str| way.split(" | ").try_fold(text.clone(), |input, command| pass_through(command, &input));
+    let run = |way: &str| pass_through(way, &text);
     let blame = |way: &str, complaint| {
         format!("{}: `{way}`: {complaint}", keep(&format!("kernels-{}-{}", seeds[0], seeds.len()), &text))
     };

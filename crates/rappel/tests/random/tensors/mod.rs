@@ -7,10 +7,8 @@ mod writer;
 
 use std::env;
 
-use rayon::prelude::*;
-
 use self::writer::Program;
-use crate::{PROGRAMS_IN_A_FILE, keep, pass_through, rappel, seeds};
+use crate::{PROGRAMS_IN_A_FILE, check_files, keep, pass_through, rappel, seeds};
 
 const HEAP: &str = include_str!("heap.mlir");
 
@@ -18,13 +16,7 @@ const BOUNDARIES: &str = "--one-shot-bufferize=bufferize-function-boundaries␣a
 
 pub fn random_tensor_programs_agree_with_copying_and_free_each_buffer_once() {
     let seeds: Vec<_> = seeds().collect();
-    let faults_of_each = |seeds: &[u64]| {
-        let Some(shared) = fault(seeds, seeds[0]) else { return Vec::new() };
-        let faults: Vec<_> = seeds.iter().filter_map(|&seed| fault(&[seed], seeds[0])).collect();
-        if faults.is_empty() { vec![shared] } else { faults }
-    };
-    let faults: Vec<_> = seeds.par_chunks(PROGRAMS_IN_A_FILE).flat_map_iter(faults_of_each).collect();
-    assert!(faults.is_empty(), "{} programs disagree:\n{}", faults.len(), faults.join("\n"));
+    check_files(seeds.chunks(PROGRAMS_IN_A_FILE).collect(), fault);
 }
 
 /// Runs the programs as one file, in each way that the `first` seed of their batch picks. A file that goes wrong is kept.
@@ -39,10 +31,14 @@ fn fault(seeds: &[u64], first: u64) -> Option<String> {
          vector.print %faults : i64\n  return\n}}\n{HEAP}"
     );
     ways(first).into_iter().find_map(|way| {
-        let complaint = match way.split(" | ").try_fold(text.clone(), |input, command| pass_through(command, &input)) {
+        let complaint = match pass_through(&way, &text) {
             Ok(printed) => {
-                let (line, (found, wanted)) =
-                    printed.lines().chain([""]).zip(expected.lines()).enumerate().find(|(_, (a, b))| a != b)?;
+                let (line, (found, wanted)) = printed
+                    .lines()
+                    .chain([""])
+                    .zip(expected.lines().chain([""]))
+                    .enumerate()
+                    .find(|(_, (a, b))| a != b)?;
                 format!("line {} of {} is {found}, not {wanted}", line + 1, expected.lines().count())
             }
             Err(complaint) => complaint,
