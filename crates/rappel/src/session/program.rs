@@ -58,6 +58,7 @@ impl Program {
     /// - They do nothing that an op leaves undefined, such as to reach outside a memref or to divide by zero, and do not
     ///   overflow the stack.
     /// - They keep no memref that they are lent. One that they return is lent, or a global, or given up to be freed.
+    /// - They do not give overlapping memrefs to a host function that writes them on several threads.
     /// - What they reach by a pointer, by [its address](super::Session::define_address) or in a library is there, has
     ///   the type that they take it to have, and may be jumped over if it calls back code that fails.
     pub unsafe fn function(&self, name: &str) -> Result<Function, Diagnostic> {
