@@ -10,19 +10,23 @@ pub const LAST_WITH_SIZES_LAST: u32 = 17;
 /// The last release whose OpenMP ops had other names for their clauses, and their operands in another order.
 pub const LAST_WITH_OLD_OPENMP: u32 = 19;
 
+/// Its rows hold what came with either it or the next release, so its files may have each layout or the one before.
+pub const MIXED_RELEASE: u32 = 18;
+
+/// What turns an op's declaration into its layout in another release.
 pub enum Change {
-    Added(&'static str),
-    Removed(&'static str, Form),
+    Without(&'static str),
+    With(&'static str, Form),
     /// An op that is gone kept the sizes of this many groups of operands.
-    HadGroups(usize),
+    WithGroups(usize),
 }
 
 /// A release, some ops, and what it changed. The latest come first.
 ///
-/// `+name` was added. `-name` was removed, and `-name?` was optional until then. `-2` is [`Change::HadGroups`]. An op
-/// that ends with `*` stands for all that start so. The rows of 18 hold what came with either 18 or 19.
+/// `+name` was added. `-name` was removed, and `-name?` was optional until then. `-2` is [`Change::WithGroups`]. An op
+/// that ends with `*` stands for all that start so.
 #[rustfmt::skip]
-const CHANGES: &[(u32, &str, &str)] = &[
+const EARLIER: &[(u32, &str, &str)] = &[
     (22, "memref.load memref.store vector.load vector.store", "+alignment"),
     (22, "llvm.func", "+inline_hint -approx_func_fp_math? -unsafe_fp_math?"),
     (22, "llvm.intr.lifetime.*", "-size"),
@@ -88,16 +92,70 @@ const CHANGES: &[(u32, &str, &str)] = &[
     (18, "vector.transpose", "+permutation -transp"),
 ];
 
-/// What has happened to an op since a release, the latest first.
-pub fn after(release: u32, op: &[u8]) -> impl Iterator<Item = Change> {
+/// What came after the current release, as far as the builds in JAX 0.10 and IREE 3.14 show. The earliest come first.
+///
+/// All that was added is optional. `~name` only permits or advises something, and can be passed over.
+/// `+name?` is declared, and has become optional.
+#[rustfmt::skip]
+const LATER: &[(u32, &str, &str)] = &[
+    (23, "arith.addf arith.divf arith.mulf arith.subf math.fma", "+roundingmode"),
+    (23, "arith.extui arith.index_castui arith.uitofp", "~nonNeg"),
+    (23, "llvm.call", "~builtin +nobuiltin +trap_func_name"),
+    (23, "llvm.call llvm.func", "~allocsize ~cold +default_func_attrs ~hot ~minsize ~modular_format
+        +no_caller_saved_registers +nobuiltins ~nocallback +noduplicate ~noreturn ~optsize +returns_twice
+        +save_reg_params +zero_call_used_regs"),
+    (23, "llvm.fpext llvm.fptrunc", "~fastmathFlags"),
+    (23, "llvm.func", "+denormal_fpenv ~use_sample_profile -denormal_fp_math -denormal_fp_math_f32 -no_infs_fp_math
+        -no_nans_fp_math"),
+    (23, "vector.contract", "~fastmath"),
+
+    (24, "affine.load affine.store affine.vector_load affine.vector_store", "+alignment"),
+    (24, "builtin.module func.func gpu.module", "+dlti"),
+    (24, "gpu.module llvm.comdat llvm.comdat_selector llvm.mlir.alias llvm.mlir.global llvm.mlir.ifunc",
+        "+sym_visibility"),
+    (24, "llvm.atomicrmw", "~ignore_denormal_mode"),
+    (24, "llvm.call llvm.func llvm.invoke", "~uniform_work_group_size"),
+    (24, "llvm.func", "+disable_tail_calls +function_metadata ~sample_profile_suffix_elision_policy"),
+    (24, "llvm.getelementptr", "~inrange"),
+    (24, "llvm.inline_asm", "+convergent"),
+    (24, "llvm.intr.experimental.constrained.*", "~fastmathFlags"),
+    (24, "llvm.intr.masked.gather llvm.intr.masked.load llvm.intr.masked.scatter llvm.intr.masked.store",
+        "~access_groups ~alias_scopes ~noalias_scopes ~tbaa -alignment +alignment?"),
+    (24, "llvm.intr.masked.store", "~nontemporal"),
+    (24, "llvm.invoke", "+default_func_attrs"),
+    (24, "llvm.load", "~noundef ~range"),
+    (24, "llvm.mlir.alias llvm.mlir.global", "+tls_mode -thread_local_"),
+    (24, "llvm.mlir.global", "+absolute_symbol +associated"),
+    (24, "memref.load", "~invariant"),
+    (24, "scf.parallel", "+unsignedCmp"),
+    (24, "vector.multi_reduction", "~fastmath"),
+];
+
+/// What leads from the current release to another, in order.
+pub fn towards(release: u32, op: &[u8]) -> impl Iterator<Item = Change> {
+    let undone = words(EARLIER, op, move |row| row > release).map(|word| match word.split_at(1) {
+        ("+", name) => Change::Without(name),
+        (_, name) if let Some(optional) = name.strip_suffix('?') => Change::With(optional, Form::Optional),
+        (_, name) => name.parse().map_or(Change::With(name, Form::Required), Change::WithGroups),
+    });
+    undone.chain(words(LATER, op, move |row| row <= release).map(|word| match word.split_at(1) {
+        ("+", name) if let Some(declared) = name.strip_suffix('?') => Change::With(declared, Form::Optional),
+        ("+", name) => Change::With(name, Form::Unknown),
+        ("~", name) => Change::With(name, Form::Hint),
+        (_, name) => Change::Without(name),
+    }))
+}
+
+/// Those of the rows for this op whose release counts.
+fn words(
+    rows: &'static [(u32, &str, &str)],
+    op: &[u8],
+    counts: impl Fn(u32) -> bool,
+) -> impl Iterator<Item = &'static str> {
     let names_it = move |name: &str| match name.strip_suffix('*') {
         Some(start) => op.starts_with(start.as_bytes()),
         None => op == name.as_bytes(),
     };
-    let rows = CHANGES.iter().take_while(move |row| row.0 > release).filter(move |row| row.1.split(' ').any(names_it));
-    rows.flat_map(|row| row.2.split_whitespace()).map(|word| match (word.split_at(1), word.strip_suffix('?')) {
-        (("+", name), _) => Change::Added(name),
-        (_, Some(optional)) => Change::Removed(&optional[1..], Form::Optional),
-        ((_, name), _) => name.parse().map_or(Change::Removed(name, Form::Required), Change::HadGroups),
-    })
+    let rows = rows.iter().take_while(move |row| counts(row.0)).filter(move |row| row.1.split(' ').any(names_it));
+    rows.flat_map(|row| row.2.split_whitespace())
 }

@@ -1,6 +1,6 @@
 //! The numbers that the format gives to things.
 
-use rappel_core::ir::Type;
+use rappel_core::ir::{FloatKind, Signedness, Type};
 
 /// The latest version of the format, which MLIR has written since release 17.
 pub const VERSION: u8 = 6;
@@ -88,6 +88,28 @@ pub mod attr {
     pub const SPARSE: u64 = 20;
     pub const DISTINCT: u64 = 21;
     pub const FILE_RANGE: u64 = 22;
+    // These came after release 22, and are only read.
+    pub const AFFINE_MAP: u64 = 23;
+    pub const INTEGER_SET: u64 = 24;
+    pub const STRIDED: u64 = 25;
+}
+
+/// The short forms of an affine map.
+pub mod map {
+    pub const IDENTITY: u64 = 0;
+    pub const PERMUTATION: u64 = 1;
+    pub const PROJECTION: u64 = 2;
+}
+
+/// The kinds of affine expressions.
+pub mod expr {
+    use rappel_core::ir::AffineOperator::{self, *};
+
+    pub const DIM: u64 = 0;
+    pub const SYMBOL: u64 = 1;
+    pub const CONSTANT: u64 = 2;
+    pub const FIRST_OPERATOR: u64 = 3;
+    pub const OPERATORS: [AffineOperator; 5] = [Add, Mul, Mod, FloorDiv, CeilDiv];
 }
 
 /// The kinds of builtin types, but for [`PLAIN_TYPES`].
@@ -119,8 +141,21 @@ pub const PLAIN_TYPES: [(u64, Type); 8] = [
     (12, Type::NONE),
 ];
 
+/// Those that came after release 22, and are only read.
+pub const LATER_PLAIN_TYPES: [(u64, Type); 12] = [
+    (21, Type::float(FloatKind::TF32)),
+    (22, Type::float(FloatKind::F8E5M2)),
+    (23, Type::float(FloatKind::F8E4M3)),
+    (24, Type::float(FloatKind::F8E4M3FN)),
+    (25, Type::float(FloatKind::F8E5M2FNUZ)),
+    (26, Type::float(FloatKind::F8E4M3FNUZ)),
+    (27, Type::float(FloatKind::F8E4M3B11FNUZ)),
+    (28, Type::float(FloatKind::F8E3M4)),
+    (29, Type::float(FloatKind::F4E2M1FN)),
+    (30, Type::float(FloatKind::F6E2M3FN)),
+    (31, Type::float(FloatKind::F6E3M2FN)),
+    (32, Type::float(FloatKind::F8E8M0FNU)),
+];
+
 /// By the low two bits of an integer type's number.
-pub const SIGNS: [rappel_core::ir::Signedness; 3] = {
-    use rappel_core::ir::Signedness::*;
-    [Signless, Signed, Unsigned]
-};
+pub const SIGNS: [Signedness; 3] = [Signedness::Signless, Signedness::Signed, Signedness::Unsigned];

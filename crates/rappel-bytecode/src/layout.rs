@@ -1,7 +1,7 @@
 //! The order of an op's properties, which are stored without their names.
 //!
 //! It follows from the declaration: the attributes, sorted by name, then the native properties, then the sizes of the
-//! operand groups. For an older release, the [changes](crate::changes) since then are undone.
+//! operand groups. For another release, the [changes](crate::changes) are undone or made.
 
 use rappel_core::prelude::*;
 use rappel_dialects::{affine, gpu};
@@ -13,6 +13,8 @@ pub const SEGMENT_SIZES: &str = "operandSegmentSizes";
 
 #[derive(PartialEq)]
 pub struct Layout {
+    /// `None` for an op that is gone.
+    pub def: Option<&'static OpDef>,
     pub properties: Vec<Property>,
     /// Of operands.
     pub groups: usize,
@@ -34,6 +36,10 @@ pub enum Form {
     Number,
     Flag,
     Sizes,
+    /// An optional attribute of a later release, which is refused unless it is zero.
+    Unknown,
+    /// An optional attribute of a later release, which can be passed over.
+    Hint,
 }
 
 impl Form {
@@ -48,12 +54,12 @@ impl Form {
     }
 
     pub fn is_native(self) -> bool {
-        !matches!(self, Self::Required | Self::Optional)
+        matches!(self, Self::Number | Self::Flag)
     }
 }
 
 impl Layout {
-    /// In this version of the format and this release of MLIR. `def` is `None` for an op that is gone.
+    /// In this version of the format and this release of MLIR.
     pub fn of(op: &[u8], def: Option<&'static OpDef>, version: u8, release: u32) -> Self {
         let (mut forms, mut groups) = (Vec::new(), def.map_or(0, |def| def.operands.len()));
         if let Some(def) = def {
@@ -62,11 +68,11 @@ impl Layout {
             // It says how the module is launched, which Rappel leaves to the host.
             forms.extend((def == gpu::ModuleOp::DEF).then_some(("offloadingHandler", Form::Optional)));
         }
-        for change in changes::after(release, op) {
+        for change in changes::towards(release, op) {
             match change {
-                Change::Added(name) => forms.retain(|form| form.0 != name),
-                Change::Removed(name, form) => forms.push((name, form)),
-                Change::HadGroups(count) => {
+                Change::Without(name) => forms.retain(|form| form.0 != name),
+                Change::With(name, form) => forms.push((name, form)),
+                Change::WithGroups(count) => {
                     forms.push((SEGMENT_SIZES, Form::Sizes));
                     groups = count;
                 }
@@ -75,7 +81,9 @@ impl Layout {
         let sizes_are_attribute = version < since::NATIVE_SEGMENT_SIZES;
         forms.sort_by_key(|&(name, form)| match form {
             Form::Sizes if !sizes_are_attribute || release <= changes::LAST_WITH_SIZES_LAST => (2, ""),
-            Form::Number | Form::Flag => (1, ""),
+            _ if form.is_native() => (1, ""),
+            // It was put after the others, so that they keep their places.
+            Form::Unknown if name == "dlti" => (3, ""),
             _ => (0, name),
         });
         let property = |(name, form): (&'static str, Form)| Property {
@@ -83,7 +91,7 @@ impl Layout {
             form: if form == Form::Sizes && sizes_are_attribute { Form::Required } else { form },
             slot: def.and_then(|def| def.attr_index(name.as_bytes())),
         };
-        Self { properties: forms.into_iter().map(property).collect(), groups }
+        Self { def, properties: forms.into_iter().map(property).collect(), groups }
     }
 }
 
@@ -103,6 +111,12 @@ mod tests {
         assert_eq!(names(affine::LinearizeIndex::DEF, 6, 22), "static_basis disjoint operandSegmentSizes");
         assert_eq!(names(affine::LinearizeIndex::DEF, 5, 22), "operandSegmentSizes static_basis disjoint");
         assert_eq!(names(memref::Load::DEF, 6, 22), "alignment nontemporal");
+    }
+
+    #[test]
+    fn a_later_release_has_the_changes_made() {
+        assert_eq!(names(memref::Load::DEF, 6, 23), "alignment nontemporal");
+        assert_eq!(names(memref::Load::DEF, 6, 24), "alignment invariant nontemporal");
     }
 
     #[test]

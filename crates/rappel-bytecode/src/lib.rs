@@ -10,6 +10,7 @@
 #![deny(missing_docs)]
 
 mod changes;
+mod dating;
 mod format;
 mod layout;
 mod llvm;
@@ -25,27 +26,30 @@ use rappel_core::source::Source;
 use rappel_core::verify::verify_module;
 use rappel_legacy::Version;
 
+use self::dating::Dating;
 pub use self::format::VERSION;
-use self::producer::Producer;
+use self::producer::{CURRENT_RELEASE, Producer};
 use self::read::File;
 pub use self::write::write;
 
 /// Reads a file of any release. Functions may be unread, and the module may not be verified.
 pub fn read(ctx: &Context, source: &Arc<Source>) -> Result<Module> {
-    read_as(ctx, source, Producer::of(source)?)
+    read_as(ctx, source, Producer::of(source, None)?)
 }
 
 /// Reads and checks the whole of a file. A `stated` release counts for more than the one that the file names.
 pub fn read_verified(ctx: &Context, source: &Arc<Source>, stated: Option<Version>) -> Result<Module> {
-    let producer = Producer::of(source)?.or_stated(stated);
+    let producer = Producer::of(source, stated)?;
     let module = read_as(ctx, source, producer)?;
-    if producer.is_current() { verified(ctx, module) } else { Ok(module) }
+    if producer.may_be_older() { Ok(module) } else { verified(ctx, module) }
 }
 
 /// The file as MLIR 22 has it, or `None` if it is sound and says that it is of that release.
 pub fn upgrade(ctx: &Context, source: &Arc<Source>, stated: Option<Version>) -> Result<Option<Vec<u8>>> {
     let (module, mut bytes) = (read_verified(ctx, source, stated)?, Vec::new());
-    if Producer::of(source)?.or_stated(stated).is_current() {
+    let is_current =
+        |stated| Producer::of(source, stated).map(|it| it.releases() == (CURRENT_RELEASE..=CURRENT_RELEASE));
+    if is_current(None)? && is_current(stated)? {
         return Ok(None);
     }
     write(ctx, &module, VERSION, &mut bytes).map(|()| Some(bytes))
@@ -53,8 +57,11 @@ pub fn upgrade(ctx: &Context, source: &Arc<Source>, stated: Option<Version>) -> 
 
 /// A module that may be an old one is verified, since that is how it shows.
 fn read_as(ctx: &Context, source: &Arc<Source>, producer: Producer) -> Result<Module> {
-    let file = Arc::new(File::open(ctx, None, source, producer)?);
-    if producer.is_current() { file.module(ctx) } else { older::read(ctx, &file) }
+    let dating = Arc::new(Dating::new(producer));
+    if producer.may_be_older() {
+        return older::read(ctx, source, &dating);
+    }
+    File::open(ctx, None, source, &dating)?.module(ctx).map_err(|error| producer.explain(error))
 }
 
 fn verified(ctx: &Context, mut module: Module) -> Result<Module> {

@@ -5,9 +5,9 @@ use std::str::FromStr;
 
 use rappel_core::prelude::*;
 
-/// A major release of LLVM. It is parsed from a number from 9 to 19, from 22, or from one of the years 2019 and 2020.
+/// A major release of LLVM. It is parsed from a number from 9 to 22, or from one of the years 2019 and 2020.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
-pub struct Version(u32);
+pub struct Version(pub(crate) u32);
 
 impl Version {
     /// MLIR 22.
@@ -18,11 +18,6 @@ impl Version {
     pub(crate) const V15: Self = Self(15);
     pub(crate) const LATE_2020: Self = Self(12);
     pub(crate) const LATE_2019: Self = Self(10);
-
-    /// The one whose reading suits a release before 22.
-    pub fn nearest(release: u32) -> Self {
-        Self(release.min(Self::V19.0))
-    }
 
     /// Its number.
     pub fn release(self) -> u32 {
@@ -43,8 +38,8 @@ impl FromStr for Version {
         match text.parse() {
             Ok(2019) => Ok(Self::LATE_2019),
             Ok(2020) => Ok(Self::LATE_2020),
-            Ok(release @ (9..=19 | 22)) => Ok(Self(release)),
-            _ => Err("expected a release from 9 to 19, or 22, or one of the years 2019 and 2020"),
+            Ok(release @ (9..=22)) => Ok(Self(release)),
+            _ => Err("expected a release from 9 to 22, or one of the years 2019 and 2020"),
         }
     }
 }
@@ -63,6 +58,8 @@ pub struct Era {
 
 impl Era {
     pub fn new(stated: Option<Version>) -> Self {
+        // No text has changed its meaning between 19 and 21.
+        let stated = stated.map(|stated| if stated < Version::CURRENT { stated.min(Version::V19) } else { stated });
         Self { stated, ..default() }
     }
 

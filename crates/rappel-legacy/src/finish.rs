@@ -66,10 +66,7 @@ impl Finisher<'_> {
     }
 
     fn replace_values(&mut self) {
-        let current: Vec<_> =
-            (0..self.body.value_count()).map(|index| self.current(Value::from_index(index))).collect();
-        self.body.all_operands_mut().iter_mut().for_each(|operand| *operand = current[operand.index()]);
-        self.replacements.clear();
+        self.body.replace_uses(self.replacements.drain());
     }
 
     /// Drops a cast whose two types have become one.

@@ -47,6 +47,12 @@ impl Decoding<'_> {
                     resource: resources[self.cursor.index(resources.len(), "resource")?],
                 })
             }
+            attr::AFFINE_MAP => self.affine_map()?,
+            attr::INTEGER_SET => self.integer_set()?,
+            attr::STRIDED => {
+                let (offset, strides) = (self.cursor.signed()?, self.list(|d| Ok(d.cursor.signed()?))?);
+                ctx.attr(AttrKind::Strided { offset, strides: &strides })
+            }
             attr::DISTINCT => self.file.snippets.distinct(ctx, self.index as u64, self.attr()?),
             _ => return Err(damage(at, format_args!("there is no kind of builtin attribute #{kind}")).into()),
         })

@@ -8,8 +8,8 @@ use std::sync::OnceLock;
 use rappel_core::limits;
 use rappel_core::prelude::*;
 
-use super::File;
 use super::cursor::{Cursor, byte, damage, located, sound, within};
+use super::{File, distinct};
 
 const CHUNK: usize = 32;
 
@@ -67,6 +67,11 @@ pub struct Decoding<'a> {
     parts: Extent,
 }
 
+#[inline(always)]
+fn held_type(entry: Attr) -> Type {
+    entry.as_type().expect("an entry among the types is checked when it is decoded")
+}
+
 impl Table {
     pub fn new(count: usize) -> Self {
         Self((0..count.div_ceil(CHUNK)).map(|_| OnceLock::new()).collect())
@@ -84,6 +89,17 @@ impl Table {
 }
 
 impl File {
+    /// Whether an entry is spelled as an earlier subprogram is. Two functions cannot share one.
+    fn is_twin(&self, entry: usize) -> bool {
+        let find = || {
+            let (mut seen, text) = (HashSet::new(), |entry| self.index.entry(self.source.text(), entry).rest());
+            let is_twin =
+                |&entry: &usize| text(entry).starts_with(b"#llvm.di_subprogram<") && !seen.insert(text(entry));
+            (0..self.index.attr_count).filter(is_twin).collect()
+        };
+        self.twins.get_or_init(find).contains(&entry)
+    }
+
     #[inline(always)]
     fn attr_index(&self, cursor: &mut Cursor) -> Result<usize> {
         cursor.index(self.index.attr_count, "attribute")
@@ -132,7 +148,7 @@ impl<'a> Entries<'a> {
     /// The type with a number that was read at the offset `at`.
     #[inline(always)]
     pub fn ty(&mut self, at: usize, number: u64) -> Result<Type> {
-        Ok(self.get(self.file.type_index(at, number)?)?.as_type().unwrap_or_default())
+        self.get(self.file.type_index(at, number)?).map(held_type)
     }
 
     #[inline(always)]
@@ -180,7 +196,8 @@ impl<'a> Entries<'a> {
             None => decoding.text(is_type)?,
             Some(b"builtin") if is_type => decoding.builtin_type()?.into(),
             Some(b"builtin") => decoding.builtin_attr()?,
-            Some(b"llvm") if !is_type => decoding.llvm_attr()?,
+            // Later releases have added parameters.
+            Some(b"llvm") if !is_type && file.dating.producer.later_release().is_none() => decoding.llvm_attr()?,
             Some(dialect) => decoding.foreign(dialect, is_type)?,
         };
         decoding.cursor.finish("an attribute or a type")?;
@@ -208,15 +225,14 @@ impl Decoding<'_> {
         let (file, start) = (self.file, self.cursor.at);
         let bytes = self.cursor.split(self.cursor.left() as u64)?.rest();
         let Some(text) = bytes.strip_suffix(&[0]) else { return Err(damage(start, "a text lacks its end")) };
-        // MLIR numbers the distinct attributes of each text anew. Rappel gives each the number of its entry.
-        let apart = (!file.producer.is_rappel).then(|| file.snippets.apart());
-        let renumbered = (file.is_for_spelling && apart.is_some()).then(|| with_own_numbers(text, self.index));
-        let text = renumbered.as_deref().unwrap_or(text);
-        let attr = apart
-            .as_ref()
-            .unwrap_or(&file.snippets)
-            .parse(self.ctx, text)
-            .map_err(|error| Error::new(error.message()).at(byte(start + error.loc().offset().unwrap_or(0))))?;
+        // Rappel gives each distinct attribute the number of its entry.
+        let text = match file.dating.producer.is_rappel {
+            true => text.into(),
+            false => distinct::renumbered(text, self.index, || file.is_twin(self.index)),
+        };
+        let attr = file.snippets.parse(self.ctx, &text).map_err(|error| {
+            Error::new(error.message()).at(byte(start + error.loc().offset().unwrap_or(0).min(bytes.len())))
+        })?;
         sound!(!is_type || attr.as_type().is_some(), start, "`{}` is not a type", self.ctx.show(attr));
         Ok(attr)
     }
@@ -260,7 +276,7 @@ impl Decoding<'_> {
 
     pub fn ty(&mut self) -> Step<Type> {
         let index = self.file.type_index(self.cursor.at, self.cursor.number()?)?;
-        Ok(self.part(index)?.as_type().unwrap_or_default())
+        self.part(index).map(held_type)
     }
 
     /// An attribute of which `read` can make something. `what` says what that takes.
@@ -287,19 +303,4 @@ impl Decoding<'_> {
         }
         if items.len() == count { Ok(items) } else { Err(Stop::Waiting) }
     }
-}
-
-/// The text with a prefix on the number of each `distinct[N]`, so that it is no other entry's once all are in one text.
-fn with_own_numbers(text: &[u8], entry: usize) -> Vec<u8> {
-    let (mut renumbered, mut is_quoted, mut is_escaped) = (Vec::new(), false, false);
-    for (at, &byte) in text.iter().enumerate() {
-        renumbered.push(byte);
-        is_quoted ^= byte == b'"' && !is_escaped;
-        is_escaped = byte == b'\\' && !is_escaped;
-        if !is_quoted && renumbered.ends_with(b"distinct[") {
-            let digits = text[at + 1..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-            renumbered.extend(format!("{}{}", entry + 1, "0".repeat(9usize.saturating_sub(digits))).bytes());
-        }
-    }
-    renumbered
 }

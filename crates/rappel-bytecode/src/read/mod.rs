@@ -2,8 +2,10 @@
 //!
 //! No count is believed unless the bytes that follow have room for as many things, so memory is linear in the file.
 
+mod affine;
 mod attributes;
 mod cursor;
+mod distinct;
 mod entries;
 mod index;
 mod llvm;
@@ -26,9 +28,9 @@ use self::cursor::{Cursor, damage, sound, within};
 use self::entries::Table;
 use self::index::Index;
 use self::properties::PropertySet;
+use crate::dating::{Dating, Releases};
 use crate::format::{VERSION, section, since};
 use crate::layout::Layout;
-use crate::producer::Producer;
 
 /// How many times the file's length the names of its ops may take, which share their parts.
 const NAME_EXPANSION: usize = 64;
@@ -36,10 +38,8 @@ const NAME_EXPANSION: usize = 64;
 /// What all threads share while they read a file.
 pub struct File {
     pub source: Arc<Source>,
-    pub producer: Producer,
+    pub dating: Arc<Dating>,
     version: u8,
-    /// Whether it is read only to be [spelled as one text](crate::older).
-    is_for_spelling: bool,
     index: Arc<Index>,
     /// The strings.
     names: Vec<(Range<u32>, OnceLock<Name>)>,
@@ -50,6 +50,8 @@ pub struct File {
     resources: Vec<Resource>,
     external_resources: Vec<ExternalResource>,
     snippets: Snippets,
+    /// The subprograms that are spelled as an earlier entry is.
+    twins: OnceLock<HashSet<usize>>,
     ops: Range<usize>,
 }
 
@@ -60,7 +62,7 @@ struct OpKind {
     /// Whether its writer knew it, and so stored its properties by position.
     was_registered: bool,
     /// Each that the producer may have had, the latest first.
-    layouts: Vec<Layout>,
+    layouts: Vec<(Releases, Layout)>,
 }
 
 /// The version, the producer's name, and all that follows.
@@ -88,7 +90,12 @@ fn sections(mut cursor: Cursor) -> Result<[Option<Cursor>; section::NAMES.len()]
 
 impl File {
     /// With `declaring`, an op that only that context knows is read as an unregistered one with named properties.
-    pub fn open(ctx: &Context, declaring: Option<&Context>, source: &Arc<Source>, producer: Producer) -> Result<Self> {
+    pub fn open(
+        ctx: &Context,
+        declaring: Option<&Context>,
+        source: &Arc<Source>,
+        dating: &Arc<Dating>,
+    ) -> Result<Arc<Self>> {
         let (version, _, cursor) = header(source)?;
         let sections = sections(cursor)?;
         let needed = |id: u8| {
@@ -97,9 +104,8 @@ impl File {
         };
         let mut file = Self {
             source: source.clone(),
-            producer,
+            dating: dating.clone(),
             version,
-            is_for_spelling: declaring.is_some(),
             index: default(),
             names: Vec::new(),
             known: default(),
@@ -109,6 +115,7 @@ impl File {
             resources: Vec::new(),
             external_resources: Vec::new(),
             snippets: Snippets::new(ctx),
+            twins: OnceLock::new(),
             ops: needed(section::OPS)?.place(),
         };
         // The dialects need the strings, and the entries need the dialects.
@@ -126,7 +133,7 @@ impl File {
         if needed(section::RESOURCES).or_else(|_| needed(section::RESOURCE_SIZES)).is_ok() {
             file.read_resources(ctx, needed(section::RESOURCE_SIZES)?, needed(section::RESOURCES)?)?;
         }
-        Ok(file)
+        Ok(Arc::new(file))
     }
 
     /// The name of each kind of op that it holds.
@@ -184,11 +191,16 @@ impl File {
     fn op_kind(&self, ctx: &Context, declaring: Option<&Context>, name: &[u8], was_registered: bool) -> OpKind {
         let def = ctx.op_def(name).or_else(|| ctx.allows_unknown_op(name).then_some(&UNREGISTERED));
         let declared = declaring.unwrap_or(ctx).op_def(name);
-        let mut layouts = Vec::new();
+        let mut layouts = Vec::<(Releases, Layout)>::new();
         if was_registered && (declared.is_some() || declaring.is_some()) {
-            let releases = self.producer.releases().rev();
-            layouts.extend(releases.map(|release| Layout::of(name, declared, self.version, release)));
-            layouts.dedup();
+            for release in self.dating.producer.releases().rev() {
+                let (own, layout) =
+                    (Releases::of(release..=release), Layout::of(name, declared, self.version, release));
+                match layouts.last_mut() {
+                    Some((releases, later)) if *later == layout => *releases = releases.with(own),
+                    _ => layouts.push((own, layout)),
+                }
+            }
         }
         OpKind { name: ctx.name(name), def, was_registered, layouts }
     }

@@ -72,7 +72,7 @@ impl Decoder for File {
     fn function(&self, ctx: &Context, module: &Module, stub: Op, place: Range<usize>, body: &mut Body) -> Result<Op> {
         let (mut state, length) = (module.top.state(stub), place.len());
         let mut reader = Reader::new(self, ctx, place, body, 1);
-        state.regions[0] = reader.region()?;
+        state.regions[0] = reader.region().map_err(|error| self.dating.producer.explain(error))?;
         reader.finish()?;
         self.source.note_read(length);
         Ok(body.create(&state))

@@ -9,8 +9,10 @@ use rappel_core::prelude::*;
 use super::OpKind;
 use super::cursor::{Cursor, damage, sound, within};
 use super::entries::Entries;
+use crate::dating::Reading;
 use crate::format::has;
 use crate::layout::{Form, Layout, Property, SEGMENT_SIZES};
+use crate::producer::CURRENT_RELEASE;
 
 /// The most groups of operands that an op has, and the most operands in one.
 const MOST_GROUPS: usize = 32;
@@ -113,34 +115,59 @@ impl<'a> Entries<'a> {
     }
 
     fn properties(&mut self, set: &PropertySet, kind: &OpKind, state: &mut OpState) -> Result<()> {
-        let stored = self.file.cursor(set.place.clone());
-        match &kind.layouts[..] {
-            [only] if state.def != &UNREGISTERED => self.fill_slots(stored, only, state),
-            _ => self.unusual_properties(stored, kind, state),
+        let mut stored = self.file.cursor(set.place.clone());
+        let layout = match &kind.layouts[..] {
+            _ if !kind.was_registered => return self.attr(&mut stored).and_then(|all| self.set_by_name(all, state)),
+            [] => {
+                let name = kind.name.bytes(self.ctx).escape_ascii();
+                bail!("only its dialect can read the properties of `{name}`; have its producer write text")
+            }
+            [(_, only)] => only,
+            _ => self.choose_layout(stored, kind)?,
+        };
+        if state.def == &UNREGISTERED {
+            self.named(stored, layout).map(|named| state.props[1] = Some(named))
+        } else {
+            self.fill_slots(stored, layout, state)
         }
     }
 
-    fn unusual_properties(&mut self, mut stored: Cursor, kind: &OpKind, state: &mut OpState) -> Result<()> {
-        if !kind.was_registered {
-            let properties = self.attr(&mut stored)?;
-            return self.set_by_name(properties, state);
-        }
-        let (before, mut first_error) = (state.props.clone(), None);
-        for layout in &kind.layouts {
-            let outcome = match state.def == &UNREGISTERED {
-                true => self.named(stored, layout).map(|named| state.props[1] = Some(named)),
-                false => self.fill_slots(stored, layout, state),
+    /// Among those in which the bytes make most sense. If they make none, one is left to say why.
+    fn choose_layout<'k>(&mut self, stored: Cursor, kind: &'k OpKind) -> Result<&'k Layout> {
+        let trial = |(releases, layout): &'k (_, _)| {
+            let (misfits, values) = self.try_layout(stored, layout)?;
+            Some((misfits, layout, Reading { releases: *releases, values }))
+        };
+        let trials: Vec<_> = kind.layouts.iter().filter_map(trial).collect();
+        let Some(fewest) = trials.iter().map(|trial| trial.0).min() else {
+            let mut rest = stored;
+            let count = std::iter::from_fn(|| rest.number().ok()).count();
+            let layouts = kind.layouts.iter().map(|(_, layout)| layout);
+            return Ok(layouts
+                .min_by_key(|layout| layout.properties.len().abs_diff(count))
+                .expect("there are several"));
+        };
+        let best = trials.into_iter().filter(|trial| trial.0 == fewest);
+        let (layouts, readings): (Vec<_>, Vec<_>) = best.map(|(_, layout, reading)| (layout, reading)).unzip();
+        self.file.dating.choose(kind.name.bytes(self.ctx), &readings).map(|choice| layouts[choice])
+    }
+
+    /// How many values do not suit their fields, and all the values. One that has an old form need not suit.
+    fn try_layout(&mut self, mut stored: Cursor, layout: &Layout) -> Option<(usize, SmallVec<[Attr; 8]>)> {
+        let (ctx, mut misfits, mut values) = (self.ctx, 0, SmallVec::new());
+        for property in &layout.properties {
+            let is_zero = { stored }.number().is_ok_and(|number| number == 0);
+            let Some(value) = self.property(&mut stored, property).ok()? else {
+                // No writer has another way to say that it is absent.
+                misfits += usize::from(!is_zero && property.form == Form::Optional);
+                continue;
             };
-            let Err(error) = outcome else { return Ok(()) };
-            state.props.copy_from_slice(&before);
-            first_error.get_or_insert(error);
+            let field = layout.def.zip(property.slot).map(|(def, slot)| &def.attrs[slot]);
+            let is_opaque = matches!(value.kind(ctx), AttrKind::Opaque { .. });
+            misfits += usize::from(!is_opaque && field.is_some_and(|field| !(field.codec.accepts)(ctx, value)));
+            values.extend((property.form != Form::Number || !is_zero).then_some(value));
         }
-        Err(first_error.unwrap_or_else(|| {
-            let name = kind.name.bytes(self.ctx).escape_ascii();
-            Error::new(format_args!(
-                "only its dialect can read the properties of `{name}`; have its producer write text"
-            ))
-        }))
+        (stored.left() == 0).then_some((misfits, values))
     }
 
     fn set_by_name(&mut self, properties: Attr, state: &mut OpState) -> Result<()> {
@@ -197,6 +224,16 @@ impl<'a> Entries<'a> {
     fn property(&mut self, stored: &mut Cursor, property: &Property) -> Result<Option<Attr>> {
         Ok(Some(match property.form {
             Form::Optional => return self.optional_attr(stored),
+            Form::Hint => return stored.number().map(|_| None),
+            Form::Unknown => {
+                let is_default = self.optional_attr(stored)?.is_none_or(|value| value.as_int(self.ctx) == Some(0));
+                ensure!(
+                    is_default,
+                    "the property `{}` came after MLIR {CURRENT_RELEASE}, and is not supported",
+                    property.name
+                );
+                return Ok(None);
+            }
             Form::Required => self.attr(stored)?,
             Form::Number => self.ctx.int(Type::I32, stored.number_of_32_bits()?.into()),
             Form::Flag if stored.byte()? != 0 => Attr::UNIT,

@@ -5,7 +5,7 @@ use rappel_core::prelude::*;
 
 use super::cursor::{damage, sound};
 use super::entries::{Decoding, Step};
-use crate::format::{PLAIN_TYPES, SIGNS, ty};
+use crate::format::{LATER_PLAIN_TYPES, PLAIN_TYPES, SIGNS, ty};
 
 /// The last release in which a vector gave only the number of its scalable dimensions, which were the last ones.
 const LAST_WITH_SCALABLE_COUNT: u32 = 16;
@@ -41,7 +41,7 @@ impl Decoding<'_> {
                 ctx.ty(TypeKind::UnrankedMemRef { space, element: self.element(Holder::MemRef)? })
             }
             ty::VECTOR | ty::SCALABLE_VECTOR => self.vector(kind == ty::SCALABLE_VECTOR)?,
-            _ => match PLAIN_TYPES.iter().find(|plain| plain.0 == kind) {
+            _ => match PLAIN_TYPES.iter().chain(&LATER_PLAIN_TYPES).find(|plain| plain.0 == kind) {
                 Some(&(_, ty)) => ty,
                 None => return Err(damage(at, format_args!("there is no kind of builtin type #{kind}")).into()),
             },
@@ -70,7 +70,7 @@ impl Decoding<'_> {
 
     fn vector(&mut self, is_scalable: bool) -> Step<Type> {
         let at = self.cursor.at;
-        let is_counted = self.file.producer.release.is_some_and(|release| release <= LAST_WITH_SCALABLE_COUNT);
+        let is_counted = self.file.dating.producer.release().is_some_and(|release| release <= LAST_WITH_SCALABLE_COUNT);
         let mut scalable = match is_scalable {
             true if is_counted => smallvec![true; self.cursor.count()?],
             true => self.list(|d| Ok(d.cursor.byte()? != 0))?,

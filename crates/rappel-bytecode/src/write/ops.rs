@@ -105,7 +105,9 @@ impl Writer<'_> {
         for property in &layout.properties {
             let value = property.slot.and_then(|slot| shown(op, slot));
             match property.form {
-                Form::Optional => out.flagged(value.map_or(0, |value| attrs.of(value)), value.is_some()),
+                Form::Optional | Form::Unknown | Form::Hint => {
+                    out.flagged(value.map_or(0, |value| attrs.of(value)), value.is_some())
+                }
                 Form::Required => out.count(attrs.of(value.unwrap_or_else(|| ctx.i32_array(&segment_sizes(op))))),
                 Form::Number => out.number((value.and_then(|value| value.as_int(ctx)).unwrap_or(0) as u32).into()),
                 Form::Flag => out.byte(value.is_some_and(|value| value != false.into()).into()),

@@ -169,7 +169,7 @@ fn renumbered(d: &Draft, kind: Attr) -> Result<Attr> {
         [AddF, AddI, Assign, MaximumF, MaxS, MaxU, MinimumF, MinS, MinU, MulF, MulI, OrI, AndI, MaxNumF, MinNumF];
     let old = kind.as_int(d.ctx).and_then(|number| OLD.get(usize::try_from(number).ok()?));
     let (Some(&old), Some(current)) = (old, AtomicRmwKind::from_attr(d.ctx, kind)) else { return Ok(kind) };
-    let doubt = format!("this kind is `{}` up to MLIR 19, and `{}` in MLIR 22", old.keyword(), current.keyword());
+    let doubt = format!("this kind is `{}` up to MLIR 21, and `{}` in MLIR 22", old.keyword(), current.keyword());
     Ok(if old != current && d.reader.has_old_meaning(Version::V19, d.loc, &doubt)? { old.intern(d.ctx) } else { kind })
 }
 

@@ -14,7 +14,7 @@ use crate::{Compiler, Note, pipeline};
 #[derive(Args)]
 #[command(next_help_heading = "Older MLIR")]
 pub struct Era {
-    /// The release that wrote the input, for text whose meaning has changed: 9 to 19, 22, or the year 2019 or 2020
+    /// The release that wrote the input, where its meaning has changed: 9 to 22, or the year 2019 or 2020
     #[arg(long, value_name = "N")]
     mlir_version: Option<Version>,
 }

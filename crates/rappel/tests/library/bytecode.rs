@@ -117,6 +117,45 @@ fn regions_cannot_be_too_deep_or_announce_what_is_not_there() {
     }
 }
 
+/// The same file, as if another producer had written it.
+fn by(producer: &str, bytes: &[u8]) -> Vec<u8> {
+    let end = 5 + bytes[5..].iter().position(|&byte| byte == 0).unwrap();
+    [&bytes[..5], producer.as_bytes(), &bytes[end..]].concat()
+}
+
+/// A file of a build on the way to 22, with an atomic update of each of these kinds.
+fn updates(ty: &str, kinds: &[&str]) -> Vec<u8> {
+    let update = |kind| format!("memref.atomic_rmw {kind} %x, %m[] : ({ty}, memref<{ty}>) -> {ty}\n");
+    let updates: String = kinds.iter().map(update).collect();
+    let (compiler, text) =
+        (Compiler::new(), format!("func.func @f(%x: {ty}, %m: memref<{ty}>) {{ {updates} return }}"));
+    by("MLIR22.0.0git", &compiler.to_bytecode(&compiler.parse("in.mlir", text).unwrap(), None).unwrap())
+}
+
+fn printed(compiler: Compiler, bytes: Vec<u8>) -> String {
+    compiler.print(&compiler.parse("in", bytes).unwrap()).unwrap()
+}
+
+#[test]
+fn a_kind_that_has_two_meanings_needs_the_release() {
+    let of = |release: &str| Compiler::new().mlir_version(release.parse().unwrap());
+    let doubtful = updates("i32", &["maxu"]);
+    assert_fails(Compiler::new().parse("in", &*doubtful), "this kind is `maxu` in MLIR 22, and another before");
+    assert_fails(Compiler::new().parse("in", by("nameless", &doubtful)), "`mlir_version`");
+    assert!(printed(of("22"), doubtful.clone()).contains("atomic_rmw maxu"));
+    assert!(printed(of("21"), doubtful).contains("atomic_rmw mins"));
+}
+
+#[test]
+fn other_ops_may_show_what_a_kind_means() {
+    // The old `minimumf` has the number of `maxs`, and `xori` had none.
+    for (kinds, shown) in [(&["addi"][..], "addi"), (&["maxu", "maxs"], "maxu"), (&["maxu", "xori"], "maxu")] {
+        assert!(printed(Compiler::new(), updates("i32", kinds)).contains(shown), "{kinds:?}");
+    }
+    let of_19 = fs::read(format!("{FILES}/older-ops.mlirbc")).unwrap();
+    assert_eq!(printed(Compiler::new(), by("nameless", &of_19)), printed(Compiler::new(), of_19));
+}
+
 fn damage(bytes: &mut Vec<u8>, random: &mut fastrand::Rng) {
     for _ in 0..random.usize(1..=2) {
         let (at, other) = (random.usize(4..bytes.len()), random.usize(4..bytes.len()));

@@ -2,6 +2,8 @@
 
 use super::AffineOperator::{self, Add, CeilDiv, FloorDiv, Mod, Mul};
 use super::{Context, Expr, ExprKind};
+use crate::diagnostic::Result;
+use crate::{ensure, limits};
 
 impl AffineOperator {
     /// `None` on overflow, and where the result is undefined.
@@ -36,6 +38,19 @@ impl Expr {
                 ExprKind::Binary(operator, self, rhs)
             })
         })
+    }
+
+    /// As [`Expr::combine`], for what a file spells. It fails if the result is not affine, or too deep.
+    #[inline]
+    pub fn combine_if_affine(self, ctx: &Context, operator: AffineOperator, rhs: Expr) -> Result<Expr> {
+        match operator {
+            Add => {}
+            Mul => ensure!(!self.has_dims(ctx) || !rhs.has_dims(ctx), "a product of two dimensions is not affine"),
+            _ => ensure!(!rhs.has_dims(ctx), "dividing by a dimension is not affine"),
+        }
+        let (expr, limit) = (self.combine(ctx, operator, rhs), limits::NESTING);
+        ensure!(expr.depth(ctx) <= limit, "an affine expression is at most {limit} operations deep");
+        Ok(expr)
     }
 
     /// Applies `operator` to this and a constant, and simplifies.

@@ -343,7 +343,7 @@ impl<'a> Parsed<'a, '_> {
             Slot::Attr(index) => self.field(p, index, self.fields[index].codec.parse),
             Slot::Operands(_) => {
                 let start = self.uses.len();
-                repeat(p, arity, |p| p.at("%"), |p| p.operand().map(|operand| self.uses.push(operand)))?;
+                repeat(p, arity, Parser::at_operand, |p| p.operand().map(|operand| self.uses.push(operand)))?;
                 self.assign(slot, start, self.uses.len())
             }
             Slot::OperandTypes(_) | Slot::ResultTypes(_) => {

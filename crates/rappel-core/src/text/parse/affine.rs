@@ -4,9 +4,9 @@ use smallvec::SmallVec;
 
 use super::{Parser, Use};
 use crate::diagnostic::Result;
-use crate::ir::AffineOperator::{self, Add, CeilDiv, FloorDiv, Mod, Mul};
-use crate::ir::{AffineMap, Attr, Expr, ExprKind, HashMap, IntegerSet, Loc};
-use crate::{bail, ensure, limits};
+use crate::ir::AffineOperator::{Add, CeilDiv, FloorDiv, Mod, Mul};
+use crate::ir::{AffineMap, Attr, Expr, ExprKind, HashMap, IntegerSet};
+use crate::{bail, ensure};
 
 type Exprs = SmallVec<[Expr; 8]>;
 
@@ -117,8 +117,8 @@ impl<'a> Parser<'a> {
                 return Ok(sum);
             }
             let term = self.affine_product(inputs)?;
-            sum =
-                self.affine_binary(loc, sum, Add, if is_minus { term.with_constant(self.ctx, Mul, -1) } else { term })?;
+            let term = if is_minus { term.with_constant(self.ctx, Mul, -1) } else { term };
+            sum = sum.combine_if_affine(self.ctx, Add, term).map_err(|error| error.at(loc))?;
         }
     }
 
@@ -135,22 +135,8 @@ impl<'a> Parser<'a> {
             };
             self.consume(if operator == Mul { b"*" } else { word });
             let rhs = self.affine_operand(inputs)?;
-            product = self.affine_binary(loc, product, operator, rhs)?;
+            product = product.combine_if_affine(self.ctx, operator, rhs).map_err(|error| error.at(loc))?;
         }
-    }
-
-    fn affine_binary(&self, loc: Loc, lhs: Expr, operator: AffineOperator, rhs: Expr) -> Result<Expr> {
-        let ctx = self.ctx;
-        match operator {
-            Add => {}
-            Mul => {
-                ensure!(!lhs.has_dims(ctx) || !rhs.has_dims(ctx), at loc, "a product of two dimensions is not affine")
-            }
-            _ => ensure!(!rhs.has_dims(ctx), at loc, "dividing by a dimension is not affine"),
-        }
-        let expr = lhs.combine(ctx, operator, rhs);
-        ensure!(expr.depth(ctx) <= limits::NESTING, at loc, "an affine expression is at most {} operations deep", limits::NESTING);
-        Ok(expr)
     }
 
     fn affine_operand(&mut self, inputs: &mut Inputs<'a>) -> Result<Expr> {

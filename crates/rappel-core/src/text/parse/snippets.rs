@@ -14,11 +14,6 @@ impl Snippets {
         Self(Definitions::of_file(ctx.fresh_id()))
     }
 
-    /// With the same resources, and distinct attributes of its own.
-    pub fn apart(&self) -> Self {
-        Self(Definitions::of_file(self.0.file))
-    }
-
     /// The attribute that all of `text` spells, which may be a type. An error's offset is within `text`.
     pub fn parse(&self, ctx: &Context, text: &[u8]) -> Result<Attr> {
         let mut p = Parser::new(ctx, text, 0, &self.0, Body::default());

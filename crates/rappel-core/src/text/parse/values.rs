@@ -5,7 +5,7 @@ use std::mem::take;
 use hashbrown::HashTable;
 use smallvec::SmallVec;
 
-use super::Parser;
+use super::{Parser, continues_word};
 use crate::diagnostic::{Error, Result};
 use crate::ir::intern::{hash_of, widen};
 use crate::ir::{Body, HashMap, Loc, Type, Value, Values};
@@ -169,11 +169,7 @@ impl<'a> Scopes<'a> {
         if let Some((loc, name)) = unresolved.min_by_key(|(loc, _)| loc.offset()) {
             bail!(at loc, "`%{}` is not defined here", name.escape_ascii());
         }
-        if !self.replacements.is_empty() {
-            let mut actual: Vec<_> = (0..body.value_count()).map(Value::from_index).collect();
-            self.replacements.drain(..).for_each(|(placeholder, value)| actual[placeholder.index()] = value);
-            body.all_operands_mut().iter_mut().for_each(|operand| *operand = actual[operand.index()]);
-        }
+        body.replace_uses(self.replacements.drain(..));
         Ok(())
     }
 }
@@ -189,6 +185,19 @@ impl<'a> Parser<'a> {
         let has_number = self.peek() == b'#' && self.byte_at(self.position + 1).is_ascii_digit();
         let number = if has_number && self.eat("#") { self.integer()? } else { 0 };
         Ok(Use { name, number, loc })
+    }
+
+    /// Whether a value comes next, and not the results of the op on the next line.
+    #[inline]
+    pub(crate) fn at_operand(&self) -> bool {
+        let is_close = self.position <= self.previous_end + usize::from(self.byte_at(self.previous_end) == b' ');
+        self.at("%") && (is_close || !self.at_next_results())
+    }
+
+    #[cold]
+    fn at_next_results(&self) -> bool {
+        let end = self.end_of(self.position, |byte| continues_word(byte) || b"%-:, ".contains(&byte));
+        self.byte_at(end) == b'=' && self.text[self.previous_end..self.position].contains(&b'\n')
     }
 
     /// Any number of values with commas between.

@@ -23,6 +23,11 @@
 // RUN: rappel run %S/ops-by-19.mlirbc | FileCheck %s
 // RUN: rappel run %S/ops-by-21.mlirbc | FileCheck %s
 
+// So did the builds on the way to 23 and 24 that are in JAX 0.10 and IREE 3.14.
+// RUN: rappel run %S/ops-by-23.mlirbc | FileCheck %s
+// RUN: rappel run %S/ops-by-24.mlirbc | FileCheck %s
+// RUN: rappel upgrade %S/ops-by-24.mlirbc | not cmp - %S/ops-by-24.mlirbc
+
 memref.global "private" constant @table : memref<4xi32> = dense<[1, 2, 3, 4]>
 
 func.func private @sum(%m: memref<2xi32, strided<[1], offset: 1>>) -> i32 {

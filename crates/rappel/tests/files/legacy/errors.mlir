@@ -7,7 +7,7 @@ llvm.mlir.global @g(1 : i32) : !llvm.i32
 
 func.func @doubt(%m: memref<i32>, %x: i32) {
   %v = vector.splat %x : vector<2xi32>
-  // expected-error @+1 {{this kind is `assign` up to MLIR 19, and `andi` in MLIR 22}}
+  // expected-error @+1 {{this kind is `assign` up to MLIR 21, and `andi` in MLIR 22}}
   %0 = "memref.atomic_rmw"(%x, %m) <{kind = 2 : i64}> : (i32, memref<i32>) -> i32
   return
 }
