@@ -129,6 +129,7 @@ ops! {
         regions { body }
         traits [Isolated, Symbol, SingleBlock]
         format "custom<Symbol>($sym_name) `:` $ty $body attr-dict"
+        verify check_mapper
     }
 
     /// Ends an `omp.declare_mapper`, with the parts that are mapped.
@@ -232,6 +233,12 @@ static IMPLIED_TYPE: Directive = Directive {
     },
     print: |_, _| {},
 };
+
+fn check_mapper(cx: &Verifier, op: DeclareMapper) -> Result<()> {
+    let ends_well = cx.op.terminator_of(op.body).is_some_and(OpRef::is::<MapperInfo>);
+    ensure!(ends_well, "the region must end with an `omp.declare_mapper.info`");
+    Ok(())
+}
 
 fn has_an_end(_: &Verifier, op: MapBounds) -> Result<()> {
     ensure!(op.extent.or(op.upper).is_some(), "there must be an `extent` or an `upper_bound`");

@@ -77,6 +77,24 @@ pub(super) fn slot(cx: &mut Export, element: Type) -> Result<Value> {
     Ok(cx.function.prepend(ll::Block::default(), Operation::Alloca { element, alignment }, Type::PTR, &[Value::i32(1)]))
 }
 
+/// Runs `work`, which exports regions of `holders`, and frees what those put on the stack. So it may run in a loop.
+pub(super) fn with_own_stack<'a, 'o>(
+    cx: &mut Export<'a>,
+    holders: impl IntoIterator<Item = OpRef<'o>>,
+    work: impl FnOnce(&mut Export<'a>) -> Result<()>,
+) -> Result<()> {
+    fn allocates(op: OpRef) -> bool {
+        op.is::<llvm::Alloca>() || op.children().any(allocates)
+    }
+    if !holders.into_iter().any(allocates) {
+        return work(cx);
+    }
+    let top = cx.call_intrinsic("llvm.stacksave", &[Type::PTR], Type::PTR, &[]);
+    work(cx)?;
+    cx.call_intrinsic("llvm.stackrestore", &[Type::PTR], Type::VOID, &[top]);
+    Ok(())
+}
+
 pub(super) fn load(cx: &mut Export, ty: Type, address: Value) -> Value {
     let access = Access { alignment: alignment_of(cx, ty), ..default() };
     cx.function.push(Operation::Load(access), Flags::NONE, ty, &[address])

@@ -5,7 +5,7 @@ use rappel_dialects::omp::{self, Schedule, ScheduleModifier, nest_within};
 
 use super::build::{
     Shared, Thread, at_least_one, binary, branch, call, ceil_div, compare, inline, least, load, resize, slot, store,
-    when,
+    when, with_own_stack,
 };
 use super::cancellation::{barrier, gather_team, leavable, may_be_left};
 use super::doacross;
@@ -67,10 +67,14 @@ pub(super) fn nest(cx: &mut Export) -> Result<()> {
         // Each thread reads the first values before any hands back the last.
         thread.barrier(cx);
     }
+    // A task's slots have no other place than the loop, and would pile up there.
+    let scope = of_task.is_some().then_some(here);
     let run = &mut |cx: &mut Export, rounds| {
         outer.whole.run(cx, rounds, hints, &mut |cx, round| {
             linear.iter().for_each(|variable| variable.enter(cx, round.number));
-            nest.run_round(cx, &outer, round.counter, &mut |cx, counters| inline(cx, op.body, &counters).map(drop))?;
+            nest.run_round(cx, &outer, round.counter, &mut |cx, counters| {
+                with_own_stack(cx, scope, |cx| inline(cx, op.body, &counters).map(drop))
+            })?;
             linear.iter().for_each(|variable| variable.leave(cx));
             if let Some((_, thread)) = team.filter(|(wsloop, _)| wsloop.ordered == Some(0)) {
                 thread.call(cx, "__kmpc_dispatch_fini_8u", &[]);

@@ -5,11 +5,11 @@ use rappel_dialects::omp::{self, Clause, Dependence};
 
 use super::build::{
     Thread, address, alignment_of, binary, branch, cast, field, inline, load, resize, select, size_constant, size_of,
-    size_type, slot, store,
+    size_type, slot, store, with_own_stack,
 };
 use super::cancellation::{leavable, may_be_left, with_ending};
 use super::outline::{Captures, outline};
-use super::variables::{Recipe, with_own_stack};
+use super::variables::{Recipe, holders};
 use crate::Export;
 use crate::ll::{self, BinaryOp, CastOp, Flags, Operation, Type, Value};
 
@@ -124,7 +124,7 @@ impl Tasks {
         let (task, privates) = (self.allocate(cx, thread, launch)?, Recipe::all(cx, Clause::Private)?);
         let base = self.data.address(cx, task);
         self.captures.store(cx, base);
-        with_own_stack(cx, &privates, |cx| {
+        with_own_stack(cx, holders(&privates), |cx| {
             privates.iter().enumerate().try_for_each(|(index, recipe)| {
                 let [memory, place] = [1, 2].map(|offset| field(cx, self.data.0, base, 0, 2 * index + offset));
                 recipe.start_private(cx, memory).map(|private| store(cx, private, place))

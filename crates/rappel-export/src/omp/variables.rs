@@ -4,7 +4,7 @@ use rappel_core::prelude::*;
 use rappel_dialects::llvm;
 use rappel_dialects::omp::{self, Binding, Clause, bindings};
 
-use super::build::{Thread, address, global, inline, load, size_constant, size_of, slot, store};
+use super::build::{Thread, address, global, inline, load, size_constant, size_of, slot, store, with_own_stack};
 use super::synchronization::exclusively;
 use crate::{Export, ll};
 
@@ -41,13 +41,6 @@ impl<'a> Recipe<'a> {
             );
         }
         cx.within(self.op, |cx| inline(cx, region, &arguments[..parameters.len().min(arguments.len())]))
-    }
-
-    fn allocates(self) -> bool {
-        let (body, mut found) = (self.op.body, false);
-        let blocks = self.op.regions().iter().flat_map(|&region| body.blocks(region));
-        blocks.for_each(|block| body.walk(block, &mut |op| found |= body.def(op) == llvm::Alloca::DEF));
-        found
     }
 
     /// What the memory of a private variable holds.
@@ -109,19 +102,9 @@ impl<'a> Recipe<'a> {
     }
 }
 
-/// Frees what the recipes put on the stack during `work`, so that a construct in a loop does not grow it.
-pub(super) fn with_own_stack<'a>(
-    cx: &mut Export<'a>,
-    recipes: &[Recipe],
-    work: impl FnOnce(&mut Export<'a>) -> Result<()>,
-) -> Result<()> {
-    if !recipes.iter().any(|recipe| recipe.allocates()) {
-        return work(cx);
-    }
-    let top = cx.call_intrinsic("llvm.stacksave", &[ll::Type::PTR], ll::Type::PTR, &[]);
-    work(cx)?;
-    cx.call_intrinsic("llvm.stackrestore", &[ll::Type::PTR], ll::Type::VOID, &[top]);
-    Ok(())
+/// The ops that hold the regions of these recipes.
+pub(super) fn holders<'a>(recipes: &[Recipe<'a>]) -> impl Iterator<Item = OpRef<'a>> {
+    recipes.iter().map(|recipe| recipe.op)
 }
 
 /// Runs `work` with the region's arguments: the private variables and the partial results of the op in hand.
@@ -132,7 +115,7 @@ pub(super) fn with_variables<'a>(
     work: impl FnOnce(&mut Export<'a>, &[ll::Value]) -> Result<()>,
 ) -> Result<()> {
     let privates = Recipe::all(cx, Clause::Private)?;
-    with_own_stack(cx, &privates, |cx| {
+    with_own_stack(cx, holders(&privates), |cx| {
         let mut own = Vec::new();
         for recipe in &privates {
             let memory = recipe.private_type(cx).and_then(|ty| slot(cx, ty))?;
@@ -155,7 +138,7 @@ pub(super) fn with_reductions<'a>(
     work: impl FnOnce(&mut Export<'a>, &[ll::Value]) -> Result<()>,
 ) -> Result<()> {
     let reductions = Recipe::all(cx, Clause::Reduction)?;
-    with_own_stack(cx, &reductions, |cx| {
+    with_own_stack(cx, holders(&reductions), |cx| {
         let started = reductions.iter().map(|recipe| recipe.start_reduction(cx)).collect::<Result<Vec<_>>>()?;
         work(cx, &started)?;
         let mut partials = reductions.iter().zip(&started);

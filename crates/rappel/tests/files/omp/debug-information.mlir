@@ -1,3 +1,4 @@
+// REQUIRES: libLLVM
 // RUN: rappel compile %s -g | FileCheck %s
 // RUN: rappel compile %s -g -O1 -o %t.o
 // RUN: rappel compile %s -g -o %t.o

@@ -166,3 +166,8 @@ func.func @f() {
   }
   return
 }
+
+// -----
+
+// expected-error @+1 {{must end with an `omp.declare_mapper.info`}}
+"omp.declare_mapper"() <{sym_name = "m", type = i64}> ({}) : () -> ()

@@ -1,3 +1,4 @@
+// REQUIRES: libLLVM
 // RUN: rappel run %s | FileCheck %s --match-full-lines
 // RUN: rappel opt %s --convert-to-llvm | rappel opt | rappel compile - -O1 | FileCheck %s --check-prefix=SIZE
 
