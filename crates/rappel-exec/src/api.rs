@@ -169,6 +169,11 @@ impl Api {
         copy
     }
 
+    /// The name lasts until the value is renamed or deleted.
+    pub unsafe fn name_of<'a>(&self, value: Handle) -> &'a CStr {
+        unsafe { CStr::from_ptr((self.GetValueName2)(value, &mut 0)) }
+    }
+
     pub unsafe fn take_buffer(&self, buffer: Handle) -> Vec<u8> {
         unsafe {
             let bytes =

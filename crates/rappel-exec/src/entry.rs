@@ -10,9 +10,6 @@ use crate::api::c_string;
 use crate::module::present;
 use crate::{Code, Error, Jit, Module, Result};
 
-/// The name that [`Code::set_atexit_apart`] gives to `atexit`.
-pub const OWN_ATEXIT: &str = "rappel.atexit";
-
 /// The types that an entry point may return.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 #[allow(missing_docs)]
@@ -43,34 +40,6 @@ pub struct Entry {
 }
 
 impl Code {
-    /// Renames `atexit` for LLVM's JIT, which under that name has a function whose handlers C's `exit` does not call.
-    pub fn set_atexit_apart(&mut self) {
-        if let Self::Llvm(module) = self {
-            module.set_atexit_apart();
-        }
-    }
-
-    /// Whether `is_sought` holds for the name of something that the module uses and does not define.
-    pub fn imports_any(&self, is_sought: impl Fn(&str) -> bool) -> bool {
-        self.imports().iter().any(|name| is_sought(name))
-    }
-
-    /// The names of the functions and variables that the module does not define. LLVM may add more as it compiles.
-    pub fn imports(&self) -> Vec<String> {
-        match self {
-            Self::Llvm(module) => module.declarations().collect(),
-            Self::Own(image) => image.imports().map(|name| String::from_utf8_lossy(name).into()).collect(),
-        }
-    }
-
-    /// Lets a function that the module defines be looked up, whatever its linkage.
-    pub fn expose(&mut self, name: &str) {
-        match self {
-            Self::Llvm(module) => _ = c_string(name).map(|name| module.expose_entry(&name)),
-            Self::Own(image) => _ = image.expose(name.as_bytes()),
-        }
-    }
-
     /// Checks that the function can be an entry point, and makes it one even if it is private.
     pub fn entry(&mut self, name: &str) -> Result<Entry> {
         let found = match self {
@@ -97,22 +66,8 @@ const RESULTS: [(Scalar, Type, &str); 5] = [
 ];
 
 impl Module {
-    fn set_atexit_apart(&mut self) {
-        if let Some(function) = present(unsafe { (self.api.GetNamedFunction)(self.handle, c"atexit".as_ptr()) }) {
-            unsafe { (self.api.SetValueName2)(function, OWN_ATEXIT.as_ptr().cast(), OWN_ATEXIT.len()) };
-        }
-    }
-
-    fn declarations(&self) -> impl Iterator<Item = String> {
-        let (api, functions) = (self.api, self.list(self.api.GetFirstFunction, self.api.GetNextFunction));
-        let symbols = functions.chain(self.list(api.GetFirstGlobal, api.GetNextGlobal));
-        let declared = symbols.filter(|&function| unsafe { (api.IsDeclaration)(function) } != 0);
-        declared
-            .map(|function| unsafe { CStr::from_ptr((api.GetValueName2)(function, &mut 0)) }.to_string_lossy().into())
-    }
-
     /// A result that no entry point may have is given as a pointer.
-    fn expose_entry(&mut self, name: &CStr) -> Option<EntryType> {
+    pub(crate) fn expose_entry(&mut self, name: &CStr) -> Option<EntryType> {
         let api = self.api;
         unsafe {
             let function = present((api.GetNamedFunction)(self.handle, name.as_ptr()));

@@ -1,6 +1,5 @@
 //! LLVM's JIT cannot link an ifunc, so each becomes a function that asks the resolver once and jumps on.
 
-use std::ffi::CStr;
 use std::ptr;
 
 use crate::api::c_string;
@@ -49,7 +48,7 @@ impl Module {
                     name.map(|name| (api.GetNamedFunction)(self.handle, name.as_ptr()))
                 };
                 let (stand_in, resolver) = (function("ifunc")?, function("resolver")?);
-                let name = CStr::from_ptr((api.GetValueName2)(ifunc, &mut 0)).to_owned();
+                let name = api.name_of(ifunc).to_owned();
                 (api.ReplaceAllUsesWith)(resolver, (api.GetGlobalIFuncResolver)(ifunc));
                 (api.DeleteFunction)(resolver);
                 (api.ReplaceAllUsesWith)(ifunc, stand_in);

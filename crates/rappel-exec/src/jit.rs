@@ -3,23 +3,15 @@
 use std::ffi::c_void;
 use std::path::PathBuf;
 
-use rappel_codegen::{Image, LinkError, Loaded};
+use rappel_codegen::{LinkError, Loaded};
 
 use crate::api::c_string;
 use crate::orc::Orc;
 use crate::resolver::Resolver;
-use crate::{Error, Level, Module, Result};
+use crate::{Code, Error, Level, Result};
 
 /// If this variable is set, the functions that Rappel's back end compiles are listed for `perf`.
 const PERF_MAP: &str = "RAPPEL_PERF_MAP";
-
-/// A module that is yet to be linked.
-pub enum Code {
-    /// LLVM is to compile it.
-    Llvm(Module),
-    /// Rappel's back end has compiled it.
-    Own(Box<Image>),
-}
 
 /// A symbol that the module lacks is sought in `symbols`, then in `shared_libraries`, then in Rappel's runtime, and
 /// last in this process and the system's math, atomics, OpenMP and compiler support libraries.
@@ -55,12 +47,6 @@ enum Engine {
 unsafe impl Send for Jit {}
 // SAFETY: as above.
 unsafe impl Sync for Jit {}
-
-impl From<Module> for Code {
-    fn from(module: Module) -> Self {
-        Self::Llvm(module)
-    }
-}
 
 impl Jit {
     /// LLVM makes its code at the first look-up.

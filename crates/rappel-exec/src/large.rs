@@ -89,7 +89,7 @@ impl Module {
     /// The variables that are still there, in the module's order.
     fn variables_of<'a>(&self, constants: &[Large<'a>]) -> Vec<(Handle, Large<'a>)> {
         let by_name: HashMap<_, _> = constants.iter().map(|large| (large.name, *large)).collect();
-        let name = |variable| unsafe { CStr::from_ptr((self.api.GetValueName2)(variable, &mut 0)) }.to_bytes();
+        let name = |variable| unsafe { self.api.name_of(variable) }.to_bytes();
         let variables = self.list(self.api.GetFirstGlobal, self.api.GetNextGlobal).take_while(|_| !by_name.is_empty());
         variables.filter_map(|variable| Some((variable, *by_name.get(name(variable))?))).collect()
     }

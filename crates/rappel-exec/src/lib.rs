@@ -20,6 +20,7 @@
 
 mod api;
 mod baseline;
+mod code;
 mod elf;
 mod entry;
 mod fatal;
@@ -28,15 +29,18 @@ mod jit;
 mod large;
 mod library;
 mod machine;
+mod masks;
 mod module;
 mod orc;
 mod resolver;
+mod structors;
 
 use std::fmt;
 
-pub use entry::{Entry, OWN_ATEXIT, Returned, Scalar};
+pub use code::{Code, OWN_ATEXIT};
+pub use entry::{Entry, Returned, Scalar};
 pub use fatal::{contained, on_fatal_error};
-pub use jit::{Code, Jit, JitOptions};
+pub use jit::{Jit, JitOptions};
 pub use large::{Emitted, Large, Resident};
 pub use library::{has_llvm, load_llvm};
 pub use machine::{Format, Level, Machine, Target};

@@ -3,7 +3,6 @@
 use std::ffi::{CStr, CString};
 use std::{mem, ptr};
 
-use memchr::memmem;
 use rappel_llvm::{Arch, ObjectFormat, Triple};
 
 use crate::api::{Api, FUNCTION_INDEX, Handle, c_string};
@@ -57,32 +56,12 @@ pub struct Machine {
     level: Level,
 }
 
-/// What a module's text tells of its use of AVX-512's mask registers.
-#[derive(Clone, Copy)]
-pub(crate) struct Masks {
-    /// Whether it has vectors of `i1`.
-    are_used: bool,
-    /// Whether a function of it may ask for AVX-512, whatever the machine has.
-    are_asked_for: bool,
-}
-
 impl TryFrom<u8> for Level {
     type Error = Error;
 
     fn try_from(number: u8) -> Result<Self> {
         let level = [Self::O0, Self::O1, Self::O2, Self::O3].get(usize::from(number)).copied();
         level.ok_or_else(|| Error::Other(format!("the level of optimisation is from 0 to 3, not {number}")))
-    }
-}
-
-impl Masks {
-    pub fn in_text(text: &[u8]) -> Self {
-        const CPU: &[u8] = b"\"target-cpu\"=";
-        let mentions = |word: &[u8]| memmem::find(text, word).is_some();
-        let names_processor =
-            || memmem::find_iter(text, CPU).any(|at| !text[at + CPU.len()..].starts_with(b"\"x86-64\""));
-        let are_used = mentions(b" x i1>");
-        Self { are_used, are_asked_for: are_used && (mentions(b"+avx512") || mentions(b"+avx10") || names_processor()) }
     }
 }
 
@@ -121,21 +100,10 @@ impl Machine {
     }
 
     /// The machine that is to make the module's code, if this one will not do.
-    ///
-    /// Without optimisation, LLVM 22's code generator often fails on the mask registers of AVX-512. Turning those off
-    /// would change how vectors are passed, so it gets the next level instead.
     pub(crate) fn stand_in_for(&self, module: &Module) -> Result<Option<Self>> {
-        let is_plain = matches!(self.cpu.to_bytes(), b"" | b"generic" | b"x86-64" | b"x86-64-v2" | b"x86-64-v3");
-        // The last word on AVX-512 counts.
-        let said = self.features.to_bytes().rsplit(|&byte| byte == b',').find_map(|feature| match feature {
-            b"-avx512f" => Some(true),
-            _ => (feature.starts_with(b"+avx512") || feature.starts_with(b"+avx10")).then_some(false),
-        });
-        let lacks_masks = said.unwrap_or(is_plain);
         let is_at_risk = matches!(self.triple.arch, Arch::X86 | Arch::X86_64)
             && self.level == Level::O0
-            && module.masks.are_used
-            && (module.masks.are_asked_for || !lacks_masks);
+            && module.masks.may_be_in_registers(self.cpu.to_bytes(), self.features.to_bytes());
         is_at_risk.then(|| self.with_level(Level::O1)).transpose()
     }
 

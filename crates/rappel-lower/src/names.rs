@@ -62,6 +62,10 @@ const CALLS: &[(&OpDef, &[&str], When)] = &[
     (intr::Fma::DEF, &["fma"], When::Always),
     (intr::FrExp::DEF, &["frexp"], When::Always),
     (intr::LdExp::DEF, &["ldexp"], When::Always),
+    (intr::LlRint::DEF, &["llrint"], When::InSoftware),
+    (intr::LlRound::DEF, &["llround"], When::Always),
+    (intr::LRint::DEF, &["lrint"], When::InSoftware),
+    (intr::LRound::DEF, &["lround"], When::Always),
     (intr::Log::DEF, &["log"], When::Always),
     (intr::Log10::DEF, &["log10"], When::Always),
     (intr::Log2::DEF, &["log2"], When::Always),
@@ -198,6 +202,8 @@ fn suffixes_for(cx: &Lowering, op: OpRef, when: When) -> &'static [&'static str]
         // LLVM narrows the call again where that gives the same.
         Some(FloatKind::F64) if is_widened() => &["", "f"],
         Some(FloatKind::F64) => &[""],
+        // A `float` would round the sum twice.
+        Some(FloatKind::F16) if op.is::<intr::Fma>() => &["", "f"],
         Some(_) => &["f"],
     }
 }

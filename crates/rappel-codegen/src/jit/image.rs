@@ -53,7 +53,11 @@ struct Route {
 impl Image {
     pub(crate) fn of(object: &Object) -> Result<Self, Refusal> {
         let needs_link = symbols_with_links(object);
-        let layout = Layout::of(object, needs_link.iter().filter(|&&needs| needs).count());
+        let link_count = needs_link.iter().filter(|&&needs| needs).count();
+        let layout = Layout::of(object, link_count);
+        if i32::try_from(layout.slots + link_count * LINK_SIZE).is_err() {
+            return Err(lacks("more than 2 GiB of code, thread-local variables and constants that must lie near it"));
+        }
         let memory = Mapping::new(layout.size, layout.alignment)
             .map_err(|error| Refusal { instruction: None, reason: format!("cannot map the program: {error}") })?;
         let (start, zeros) = (layout.thread_locals.start, layout.thread_zeros);
@@ -212,7 +216,7 @@ impl Image {
             };
             let mut words = [address; 2];
             if is_thread_local {
-                let name = CString::new(&*name).unwrap_or_default();
+                let name = CString::new(&*name).expect("no name holds a zero byte");
                 words = [0, name.as_ptr() as usize];
                 foreign_names.push(name);
             }

@@ -86,7 +86,7 @@ impl Run {
             let entry = module.entry(&self.entry)?;
             self.check(&entry)?;
             module.set_atexit_apart();
-            let may_start_threads = module.imports_any(process::starts_threads)
+            let may_start_threads = module.imports().iter().any(|name| process::starts_threads(name))
                 || self.shared_libs.iter().any(|library| !is_mlirs(library));
             process::check_output_at_exit();
             let shared_libraries = self.shared_libs.iter().filter(|path| !is_built_in(path)).cloned().collect();

@@ -1,3 +1,4 @@
+// REQUIRES: libLLVM
 // Other code may call a function whose address is taken, so under `auto` a vector of 512 bits comes in one register.
 // RUN: rappel compile %s --backend auto --cpu x86-64-v4 -o %t.o && objdump -d %t.o | FileCheck %s
 // CHECK: zmm0

@@ -1,3 +1,4 @@
+// REQUIRES: libLLVM
 // The lanes of one vector straddle those of the other, which LLVM 22 would fold wrongly.
 // RUN: rappel run %s --backend rappel | FileCheck %s
 // RUN: rappel run %s --backend llvm | FileCheck %s
