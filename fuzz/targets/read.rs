@@ -28,6 +28,9 @@ fn check(text: &[u8]) -> Corpus {
         }
     };
     for (generic, locations) in [(false, false), (true, true)] {
+        if !generic && spells_a_named_ops_body(text) {
+            continue;
+        }
         let options = PrintOptions { generic, locations, ..PrintOptions::default() };
         let form = if generic { "generic" } else { "custom" };
         let printed = print_module(compiler.context(), &module, options);
@@ -48,6 +51,14 @@ fn check(text: &[u8]) -> Corpus {
         assert_eq!(printed, again);
     }
     Corpus::Keep
+}
+
+/// The generic form can give a named linalg op any body. As in MLIR, the custom form then leaves that out.
+fn spells_a_named_ops_body(text: &[u8]) -> bool {
+    let spelled =
+        ["generic\"", "map\"", "reduce\"", "yield\"", "index\"", "pack\"", "unpack\"", "softmax\"", "winograd_"];
+    let text = String::from_utf8_lossy(text);
+    text.split("\"linalg.").skip(1).any(|rest| !spelled.iter().any(|name| rest.starts_with(name)))
 }
 
 /// Skipping bodies and copying repeated lines give what reading in order does.

@@ -273,6 +273,7 @@ impl<'a> Parsed<'a, '_> {
             Element::Punctuation(text) => p.eat(text),
             Element::Keyword(text) => p.eat_keyword(text),
             Element::Slot(Slot::Regions(_)) if !p.at("{") => false,
+            Element::Slot(Slot::Operands(_)) if p.at_result_names() => false,
             Element::Slot(Slot::Attr(_)) | Element::QualifiedAttr(_) if b":%),=".contains(&p.peek()) => false,
             Element::Slot(Slot::Attr(_)) | Element::QualifiedAttr(_) => match self.sequence(p, &elements[..1]) {
                 Ok(()) => true,

@@ -123,6 +123,17 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// Whether a new line starts here with the names of an op's results, which are then no operands of the op before.
+    #[inline]
+    pub(crate) fn at_result_names(&self) -> bool {
+        if !self.at("%") || !self.text[self.previous_end..self.position].contains(&b'\n') {
+            return false;
+        }
+        let end = self.end_of(self.position, |byte| continues_word(byte) || b"%-:, ".contains(&byte));
+        let mut names = self.text[self.position..end].split(|&byte| byte == b',');
+        self.byte_at(end) == b'=' && names.all(|name| !name.trim_ascii().contains(&b' '))
+    }
+
     /// Consumes the punctuation if it is next.
     #[inline(always)]
     pub fn eat(&mut self, punctuation: &str) -> bool {
