@@ -30,6 +30,16 @@ pub const STACK_SIZE: usize = 256 << 20;
 /// The most elements of a vector that is taken apart or rearranged element by element.
 pub const VECTOR_ELEMENTS: u64 = 1 << 20;
 
+/// The most dimensions of a tensor that gets a buffer, and the most loops that one linalg op becomes.
+pub const TENSOR_RANK: usize = 1_000;
+
+/// How many frees and comparisons of addresses the deallocation passes may add to a function, besides
+/// [`FREES_FOR_EACH_OP`] for each of its ops.
+pub const FREES: usize = 1 << 16;
+
+/// See [`FREES`].
+pub const FREES_FOR_EACH_OP: usize = 8;
+
 /// The most products in one `vector.contract`, which is unrolled.
 pub const VECTOR_TERMS: u64 = 1 << 22;
 

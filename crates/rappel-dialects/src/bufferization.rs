@@ -5,7 +5,7 @@
 use rappel_core::declare::Parameter;
 use rappel_core::prelude::*;
 
-use crate::shapes::{Shared, check_dynamic_sizes, check_shared};
+use crate::shapes::{Shared, TensorOrMemRef, check_dynamic_sizes, check_shared};
 
 /// The dialect's declarations.
 pub static DIALECT: Dialect = Dialect {
@@ -25,7 +25,6 @@ pub const BUFFER_LAYOUT: &str = "bufferization.buffer_layout";
 /// On an op that allocates or frees: the program frees that buffer itself.
 pub const MANUAL_DEALLOCATION: &str = "bufferization.manual_deallocation";
 
-const Shaped: TypeRule = TypeRule::Is("a tensor or a memref", |ctx, ty| ty.is_tensor(ctx) || ty.is_memref(ctx));
 const FlagFor: Derivation = Derivation::By("an `i1` for each", |_, _| Some(Type::I1));
 
 ops! {
@@ -48,7 +47,7 @@ ops! {
 
     /// Puts a tensor's elements in the very buffer of `dest`. If that is a tensor, it gives the changed one.
     MaterializeInDestination = "bufferization.materialize_in_destination" {
-        operands { source: AnyTensor, dest: Shaped }
+        operands { source: AnyTensor, dest: TensorOrMemRef }
         attrs { restrict: Unit, writable: Unit }
         results { result[?]: AnyTensor }
         effects [Read(source), Write(dest)]

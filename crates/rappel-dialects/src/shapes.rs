@@ -9,6 +9,10 @@ use rappel_core::prelude::*;
 
 use crate::index_list;
 
+#[allow(non_upper_case_globals)]
+pub(crate) const TensorOrMemRef: TypeRule =
+    TypeRule::Is("a tensor or a memref", |ctx, ty| ty.is_tensor(ctx) || ty.is_memref(ctx));
+
 /// A flag for each dimension.
 pub type Dims = SmallVec<[bool; 8]>;
 
@@ -83,6 +87,11 @@ pub(crate) fn may_be_equal(a: i64, b: i64) -> bool {
     a == b || a == DYNAMIC || b == DYNAMIC
 }
 
+/// Whether two shapes have one rank, and the same size wherever both have a static one.
+pub fn shapes_agree(a: &[i64], b: &[i64]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).all(|(&a, &b)| may_be_equal(a, b))
+}
+
 pub(crate) fn dynamic_count(numbers: &[i64]) -> usize {
     numbers.iter().filter(|&&number| number == DYNAMIC).count()
 }
@@ -117,13 +126,11 @@ pub(crate) enum Shared {
 
 pub(crate) fn check_shared(cx: &Verifier, a: Type, b: Type, properties: &[Shared]) -> Result<()> {
     let ctx = cx.ctx;
-    let shapes_agree =
-        |(a, b): (&[i64], &[i64])| a.len() == b.len() && a.iter().zip(b).all(|(&a, &b)| may_be_equal(a, b));
     for property in properties {
         let (is_shared, what) = match property {
             Shared::Element => (a.element(ctx) == b.element(ctx), "element type"),
             Shared::Space => (a.memory_space(ctx) == b.memory_space(ctx), "memory space"),
-            Shared::Shape => (a.shape(ctx).zip(b.shape(ctx)).is_none_or(shapes_agree), "shape"),
+            Shared::Shape => (a.shape(ctx).zip(b.shape(ctx)).is_none_or(|(a, b)| shapes_agree(a, b)), "shape"),
         };
         ensure!(is_shared, "`{}` and `{}` must have the same {what}", cx.show(a), cx.show(b));
     }
@@ -167,6 +174,7 @@ pub(crate) fn check_groups(cx: &Verifier, reassociation: Attr, collapsed: &[i64]
     );
     for (index, (group, &size)) in groups(ctx, reassociation).zip(collapsed).enumerate() {
         let sizes = &expanded[group];
+        ensure!(!sizes.is_empty() || !is_tensor, "group {index} must have a dimension");
         if sizes.contains(&DYNAMIC) || size == DYNAMIC {
             let agree = sizes.contains(&DYNAMIC) && size == DYNAMIC;
             ensure!(agree, "collapsed dimension {index} must be dynamic just if one of its group is");

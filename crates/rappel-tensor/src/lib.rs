@@ -3,16 +3,18 @@
 #![warn(missing_docs)]
 
 pub mod bufferize;
-pub mod buffers;
+mod buffers;
+mod build;
 mod checks;
 pub mod kernels;
-pub mod linalg;
+mod linalg;
 mod tensors;
 
 use rappel_passes::manager::Pass;
 use rappel_passes::{Folds, Steps};
 
 pub use checks::add_runtime_checks;
+pub use linalg::Threads;
 
 /// This crate's passes, in groups.
 pub static PASSES: &[&[Pass]] = &[bufferize::PASSES, buffers::PASSES, checks::PASSES, linalg::PASSES, tensors::PASSES];

@@ -21,20 +21,17 @@ fn complaints(shapes: &[&[u32]], op: &str) -> Vec<String> {
     let (mut ctx, source) = (Context::default(), Arc::new(Source::new("in.mlir", text.into_bytes())));
     rappel_dialects::ALL.iter().for_each(|dialect| ctx.register(dialect));
     let work = || {
-        let mut module = parse_module(&ctx, source, Order::Sequential)?;
+        let mut module = parse_module(&ctx, source.clone(), Order::Sequential)?;
         module.attach_all(&ctx)?;
+        rappel_tensor::add_runtime_checks(&ctx, &source, &mut module.top, false)?;
         let mut rw = Rewriter::new(&ctx, &mut module.top);
-        let op = rw.body().previous_op(rw.all::<rappel_dialects::func::Return>()[0]).unwrap();
-        rappel_tensor::linalg::check_sizes(&mut rw, op, &mut |rw, condition, complaint| {
-            rw.effect(cf::Assert { condition, message: rw.ctx.name(complaint) })
-        })?;
         for dim in rw.all::<tensor::Dim>() {
             let tensor::Dim { source, index } = rw.take(dim).op().view();
             let size = rw.definition::<tensor::Empty>(source).unwrap().sizes[rw.known_int(index).unwrap() as usize];
             rw.replace(&[size]);
         }
         rw.canonicalize(&Folds::standard());
-        let message = |op| rw.at(op).view::<cf::Assert>().message.text(&ctx).into_owned();
+        let message = |op| rw.at(op).view::<cf::Assert>().message.text(&ctx).rsplit(": ").next().unwrap().to_owned();
         let failed = rw.all::<cf::Assert>().into_iter().map(message).collect();
         verify_module(&ctx, &module).map(|()| failed)
     };

@@ -139,7 +139,9 @@ impl Scalars<'_> {
         let mut state = OpState::new(def, self.loc);
         state.operands.extend_from_slice(operands);
         state.results.push(ty);
-        state.props.iter_mut().take(1).for_each(|first| *first = attr);
+        if attr.is_some() {
+            state.props[0] = attr;
+        }
         let op = self.append(&state);
         self.body.result(op, 0)
     }

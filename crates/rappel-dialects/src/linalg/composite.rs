@@ -4,7 +4,7 @@
 
 use rappel_core::prelude::*;
 
-use super::rules::{RankedTensor, check_compatible, check_results, has_static_tensors};
+use super::rules::{check_compatible, check_results, has_static_tensors};
 use super::{WinogradSize, shape_of};
 
 const Shaped: TypeRule = TypeRule::Is("a tensor, a memref or a vector", |ctx, ty| ty.element(ctx).is_some());

@@ -3,10 +3,11 @@
 use rappel_core::prelude::*;
 
 use super::formula::Formula;
-use super::rules::{AffineMaps, RankedTensor, Shaped};
+use super::rules::AffineMaps;
 use super::syntax::{parse_maps, parse_named, print_maps, print_named_without};
 use super::view::{Form, form_of};
 use super::{MEMOIZED_MAPS, Maps, TypeFn, Yield, structured_ops};
+use crate::shapes::TensorOrMemRef;
 
 structured_ops! {
     /// Adds the product of two matrices to a third. Maps may transpose or broadcast the inputs.
@@ -15,7 +16,7 @@ structured_ops! {
     BatchMatmul<'a> = "linalg.batch_matmul",
     /// Adds the products of a batch of matrices to one matrix.
     BatchReduceMatmul<'a> = "linalg.batch_reduce_matmul" {
-        operands { inputs[*]: Any, outputs[*]: Shaped }
+        operands { inputs[*]: Any, outputs[*]: TensorOrMemRef }
         attrs { indexing_maps: Option<AffineMaps>, cast: Option<TypeFn> }
         results { results[*]: RankedTensor }
         syntax (parse_matmul, print_matmul)
@@ -24,9 +25,9 @@ structured_ops! {
 
     /// Adds products of two inputs to the output. It sums over the loops that the output's map lacks.
     Contract<'a> = "linalg.contract" {
-        operands { inputs[*]: Any, outputs[*]: Shaped }
+        operands { inputs[*]: Any, outputs[*]: TensorOrMemRef }
         attrs { indexing_maps: AffineMaps, cast: Option<TypeFn> }
-        results { results[*]: Shaped }
+        results { results[*]: TensorOrMemRef }
         syntax (parse_contract, print_contract)
         verify check_contract
     }

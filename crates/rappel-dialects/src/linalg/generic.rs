@@ -4,10 +4,12 @@ use rappel_core::checked_attrs;
 use rappel_core::declare::Codec;
 use rappel_core::prelude::*;
 
-use super::rules::{AffineMaps, RankedTensor, Shaped};
+use super::rules::AffineMaps;
 use super::syntax::{parse_maps, parse_named, parse_operands, print_maps, print_named_without, print_operands};
-use super::{ElementwiseKind, IteratorType, MEMOIZED_MAPS, Maps, Structured, element_of, is_structured, shape_of};
+use super::view::loop_count;
+use super::{ElementwiseKind, IteratorType, MEMOIZED_MAPS, Maps, element_of, is_structured, shape_of};
 use super::{structured_ops, syntax};
+use crate::shapes::TensorOrMemRef;
 
 checked_attrs! {
     IteratorTypes = Codec::new("an array of `#linalg.iterator_type`", |ctx, attr| {
@@ -19,7 +21,7 @@ structured_ops! {
     /// A nest of loops. Each turn gives the body an element of each operand, at the indices that the operand's map
     /// makes of the counters, and stores what it yields in the outputs.
     Generic<'a> = "linalg.generic" {
-        operands { inputs[*]: Any, outputs[*]: Shaped }
+        operands { inputs[*]: Any, outputs[*]: TensorOrMemRef }
         attrs { indexing_maps: AffineMaps, iterator_types: IteratorTypes, doc: Option<Name>, library_call: Option<Name> }
         results { results[*]: RankedTensor }
         syntax (parse_generic, print_generic)
@@ -28,7 +30,7 @@ structured_ops! {
 
     /// Applies a function to elements of the inputs, which their maps may transpose or broadcast.
     Elementwise<'a> = "linalg.elementwise" {
-        operands { inputs[*]: Any, outputs[*]: Shaped }
+        operands { inputs[*]: Any, outputs[*]: TensorOrMemRef }
         attrs { kind: ElementwiseKind, indexing_maps: Option<AffineMaps> }
         results { results[*]: RankedTensor }
         syntax (parse_elementwise, print_elementwise)
@@ -81,10 +83,16 @@ fn parse_generic(p: &mut Parser, state: &mut OpState) -> Result<()> {
 
 fn print_generic<'a>(p: &mut Printer<'a>, op: Generic<'a>) {
     let (ctx, kinds) = (p.ctx, op.iterator_types.as_array(p.ctx).unwrap_or_default());
-    op.doc.into_iter().fold(p.text(" {"), |p, doc| p.text("doc = ").attr(doc.into()).text(", "));
+    p.text(" {");
+    if let Some(doc) = op.doc {
+        p.text("doc = ").attr(doc.into()).text(", ");
+    }
     p.text("indexing_maps = ").attr(op.indexing_maps).text(", iterator_types = [");
     p.separated(kinds, |p, &kind| _ = p.string(IteratorType::decode_attr(ctx, kind).keyword().as_bytes())).text("]");
-    op.library_call.into_iter().fold(&mut *p, |p, name| p.text(", library_call = ").attr(name.into())).text("}");
+    if let Some(name) = op.library_call {
+        p.text(", library_call = ").attr(name.into());
+    }
+    p.text("}");
     print_operands(p);
     p.op_attrs(" attrs =  ", |_| None, &LEADING).text(" ").region(op.body, RegionStyle::FULL);
     syntax::print_results(p);
@@ -149,7 +157,7 @@ fn check_yield(cx: &Verifier, op: Yield) -> Result<()> {
 }
 
 fn check_index(cx: &Verifier, op: Index) -> Result<()> {
-    let loops = Structured::of(structured_parent(cx)?).map_or(0, |parent| parent.iterators.len());
+    let loops = loop_count(structured_parent(cx)?);
     ensure!(op.dim < loops as u64, "there is no loop #{}: the op around this one has {loops}", op.dim as i64);
     Ok(())
 }

@@ -27,7 +27,9 @@ pub use generic::{Elementwise, Generic, Index, Yield};
 pub use named::*;
 pub use packing::{Pack, Packing, Unpack};
 pub use primitives::{Broadcast, Map, Reduce, Transpose};
-pub use view::{Iterators, Maps, Structured, element_of, is_structured, needed_operands, projection, shape_of};
+pub use view::{
+    Iterators, Maps, Structured, element_of, is_structured, iterators_for, needed_operands, projection, shape_of,
+};
 
 /// The dialect's declarations.
 pub static DIALECT: Dialect = Dialect {

@@ -6,10 +6,11 @@ use rappel_core::prelude::*;
 
 use super::bodies::Computation::{self, *};
 use super::formula::Formula;
-use super::rules::{RankedTensor, Shaped, check_fill, check_windows};
+use super::rules::{check_fill, check_windows};
 use super::syntax::{parse_named, print_named};
 use super::view::memoized_maps;
 use super::{ElementwiseKind, TypeFn, Yield, structured_ops};
+use crate::shapes::TensorOrMemRef;
 
 checked_attrs! {
     /// A stride or a dilation for each dimension of a window.
@@ -29,14 +30,14 @@ macro_rules! named_ops {
         structured_ops! {
             $(#[doc = $doc] $elementwise<'a> = $elementwise_name,)*
             $($(#[doc = $plain_doc] #[doc = $plain_formula] $plain<'a> = $plain_name),*),* {
-                operands { inputs[*]: Any, outputs[*]: Shaped }
+                operands { inputs[*]: Any, outputs[*]: TensorOrMemRef }
                 results { results[*]: RankedTensor }
                 syntax (parse_named, print_named)
                 implied_attr memoized_maps
             }
 
             $($(#[doc = $window_doc] #[doc = $window_formula] $windowed<'a> = $window_name),*),* {
-                operands { inputs[*]: Any, outputs[*]: Shaped }
+                operands { inputs[*]: Any, outputs[*]: TensorOrMemRef }
                 attrs { strides: Option<Steps>, dilations: Option<Steps> }
                 results { results[*]: RankedTensor }
                 syntax (parse_named, print_named)
@@ -46,7 +47,7 @@ macro_rules! named_ops {
 
             /// Sets every element to one value.
             Fill<'a> = "linalg.fill" {
-                operands { inputs[*]: Any, outputs[*]: Shaped }
+                operands { inputs[*]: Any, outputs[*]: TensorOrMemRef }
                 results { results[*]: RankedTensor }
                 syntax (parse_named, print_named)
                 verify check_fill
@@ -54,7 +55,7 @@ macro_rules! named_ops {
 
             /// Copies elements, and converts them to the output's type.
             Copy<'a> = "linalg.copy" {
-                operands { inputs[*]: Any, outputs[*]: Shaped }
+                operands { inputs[*]: Any, outputs[*]: TensorOrMemRef }
                 attrs { cast: Option<TypeFn> }
                 results { results[*]: RankedTensor }
                 syntax (parse_named, print_named)

@@ -2,7 +2,7 @@
 
 use rappel_core::prelude::*;
 
-use super::rules::{RankedTensor, check_compatible, check_dimensions, has_static_tensors};
+use super::rules::{check_compatible, check_dimensions, has_static_tensors};
 use super::{element_of, shape_of};
 use crate::index_list::{self, DYNAMIC_INDEX_LIST, Mixed};
 use crate::structured::constant_of;
@@ -84,9 +84,13 @@ impl Packing {
         })
     }
 
-    /// Which of a tile's dimensions belongs to a dimension of the plain tensor.
-    pub fn tile_of(&self, dimension: i64) -> Option<usize> {
-        self.inner.iter().position(|&tiled| tiled == dimension)
+    /// For each dimension of the plain tensor, which of a tile's belongs to it, if it is tiled.
+    pub fn tile_axes(&self) -> SmallVec<[Option<usize>; 8]> {
+        let mut axes = smallvec![None; self.outer.len()];
+        for (axis, &dimension) in self.inner.iter().enumerate() {
+            axes[dimension as usize] = Some(axis);
+        }
+        axes
     }
 }
 
@@ -105,7 +109,8 @@ fn check_packing(cx: &Verifier, (): ()) -> Result<()> {
         Mixed::Static(size) => Some(size),
         Mixed::Dynamic(value) => constant_of(cx.op, value),
     };
-    ensure!(op.tiles.iter().filter_map(known).all(|size| size > 0), "a tile's sizes must be positive");
+    let is_valid = |tile: &Mixed| known(tile) != Some(0) && !matches!(tile, Mixed::Static(..0));
+    ensure!(op.tiles.iter().all(is_valid), "a tile's sizes must be positive");
     check_dimensions("inner_dims_pos", &op.inner, rank)?;
     check_dimensions("outer_dims_perm", &op.outer, rank)?;
     ensure!(op.outer.len() == rank, "`outer_dims_perm` must have all {rank} dimensions, or none");
@@ -123,8 +128,9 @@ fn check_packing(cx: &Verifier, (): ()) -> Result<()> {
         let (ty, element) = (cx.ty(padding), element_of(ctx, cx.ty(op.plain)));
         ensure!(ty == element, "the padding is `{}`, but the source holds `{}`", cx.show(ty), cx.show(element));
     } else if cx.op.is::<Pack>() {
+        let axes = op.tile_axes();
         for (&dimension, &count) in op.outer.iter().zip(tiled) {
-            let Some(tile) = op.tile_of(dimension) else { continue };
+            let Some(tile) = axes[dimension as usize] else { continue };
             let (size, divisor) = (plain[dimension as usize], known(&op.tiles[tile]).unwrap_or(count));
             let is_even = size == DYNAMIC || divisor <= 0 || size % divisor == 0;
             ensure!(is_even, "dimension {dimension} is not a whole number of tiles, so a `padding_value` is needed");

@@ -13,13 +13,12 @@ use crate::structured::{Arguments, BODY, only_block};
 const Ranked: TypeRule = TypeRule::Is("a ranked tensor or memref", |ctx, ty| {
     matches!(ty.kind(ctx), TypeKind::Tensor { .. } | TypeKind::MemRef(_))
 });
-const Tensor: TypeRule = TypeRule::Is("a tensor", |ctx, ty| ty.is_tensor(ctx));
 
 structured_ops! {
     /// Applies its body to the elements at each place of operands that have one shape.
     Map<'a> = "linalg.map" {
         operands { inputs[*]: Ranked, output: Ranked }
-        results { results[*]: Tensor }
+        results { results[*]: AnyTensor }
         syntax (parse_with_body, print_with_body)
         result_name name_result
         argument_name name_argument
@@ -30,7 +29,7 @@ structured_ops! {
     Reduce<'a> = "linalg.reduce" {
         operands { inputs[*]: Ranked, outputs[*]: Ranked }
         attrs { dimensions: &'a [i64] }
-        results { results[*]: Tensor }
+        results { results[*]: AnyTensor }
         traits [SameVariadicSize]
         syntax (parse_with_body, print_with_body)
         result_name name_result
@@ -42,7 +41,7 @@ structured_ops! {
     Transpose<'a> = "linalg.transpose" {
         operands { input: Ranked, output: Ranked }
         attrs { permutation: &'a [i64] }
-        results { results[*]: Tensor }
+        results { results[*]: AnyTensor }
         syntax (parse_copying, print_copying)
         result_name name_result
         verify check_transpose
@@ -52,7 +51,7 @@ structured_ops! {
     Broadcast<'a> = "linalg.broadcast" {
         operands { input: Ranked, output: Ranked }
         attrs { dimensions: &'a [i64] }
-        results { results[*]: Tensor }
+        results { results[*]: AnyTensor }
         syntax (parse_copying, print_copying)
         result_name name_result
         verify check_broadcast

@@ -1,7 +1,5 @@
 //! What every structured op must hold to, and constraints that the dialect's ops share.
 
-#![allow(non_upper_case_globals)]
-
 use rappel_core::checked_attrs;
 use rappel_core::declare::Codec;
 use rappel_core::prelude::*;
@@ -9,13 +7,9 @@ use rappel_core::prelude::*;
 use super::bodies::Computation;
 use super::view::{Form, form_of};
 use super::{Fill, Structured, element_of, shape_of};
+use crate::shapes::{Dims, shapes_agree};
 use crate::structured::only_block;
 use crate::{arith, complex};
-
-pub(super) const Shaped: TypeRule =
-    TypeRule::Is("a tensor or a memref", |ctx, ty| ty.is_tensor(ctx) || ty.is_memref(ctx));
-pub(super) const RankedTensor: TypeRule =
-    TypeRule::Is("a ranked tensor", |ctx, ty| matches!(ty.kind(ctx), TypeKind::Tensor { .. }));
 
 checked_attrs! {
     /// A map for each operand.
@@ -30,8 +24,8 @@ pub(super) fn has_static_tensors(op: OpRef, (): ()) -> bool {
 }
 
 /// Checks that a list names different dimensions below `rank`, and gives for each whether it is named.
-pub(super) fn check_dimensions(name: &str, list: &[i64], rank: usize) -> Result<SmallVec<[bool; 8]>> {
-    let mut is_named: SmallVec<[bool; 8]> = smallvec![false; rank];
+pub(super) fn check_dimensions(name: &str, list: &[i64], rank: usize) -> Result<Dims> {
+    let mut is_named: Dims = smallvec![false; rank];
     for &dimension in list {
         let Some(is_named) = usize::try_from(dimension).ok().and_then(|dimension| is_named.get_mut(dimension)) else {
             bail!("`{name}` has dimension {dimension}, but the rank is {rank}");
@@ -44,9 +38,8 @@ pub(super) fn check_dimensions(name: &str, list: &[i64], rank: usize) -> Result<
 /// Checks that a shape is the `wanted` one, where both say.
 pub(super) fn check_compatible(cx: &Verifier, what: &str, ty: Type, wanted: &[i64]) -> Result<()> {
     let Some(shape) = ty.shape(cx.ctx) else { return Ok(()) };
-    let agree = |(a, b): (&i64, &i64)| a == b || *a == DYNAMIC || *b == DYNAMIC;
     ensure!(
-        shape.len() == wanted.len() && shape.iter().zip(wanted).all(agree),
+        shapes_agree(shape, wanted),
         "{what} must have the shape of `{}`, but it is `{}`",
         cx.show(cx.ctx.tensor_type(wanted, element_of(cx.ctx, ty))),
         cx.show(ty)

@@ -116,10 +116,7 @@ impl Structured {
             Form::Elementwise => (spelled_maps(op).unwrap_or_default(), parallel()),
             Form::Contract => {
                 let maps = spelled_maps(op)?;
-                let output = maps.last().and_then(|map| map.as_affine_map(ctx)).unwrap_or_default();
-                let mut iterators: Iterators = smallvec![IteratorType::Reduction; output.dims as usize];
-                let kept = output.results.iter().filter_map(|index| index.as_dim(ctx));
-                kept.for_each(|counter| iterators[counter as usize] = IteratorType::Parallel);
+                let iterators = iterators_for(ctx, &maps);
                 (maps, iterators)
             }
             Form::Map => (smallvec![ctx.identity_map(loops); operands.len()], parallel()),
@@ -130,8 +127,9 @@ impl Structured {
                 (smallvec![projection(ctx, order.len() as u32, order), ctx.identity_map(loops)], parallel())
             }
             Form::Broadcast => {
-                let added = op.view::<Broadcast>().dimensions;
-                let kept = (0..loops).filter(|&counter| !added.contains(&counter.into()));
+                let mut added = SmallVec::<[i64; 8]>::from(op.view::<Broadcast>().dimensions);
+                added.sort_unstable();
+                let kept = (0..loops).filter(|&counter| added.binary_search(&counter.into()).is_err());
                 (smallvec![projection(ctx, loops, kept), ctx.identity_map(loops)], parallel())
             }
             Form::Reduce => {
@@ -234,6 +232,32 @@ impl Structured {
         let (inputs, outputs, body) = (self.inputs(), self.outputs(), self.body);
         Generic { inputs, outputs, indexing_maps, iterator_types, body, ..default() }
     }
+}
+
+/// How many loops a structured op has. It does not work out the maps of one that may have many.
+pub(super) fn loop_count(op: OpRef) -> usize {
+    let rank = |value: Option<&Value>| value.map_or(0, |&value| shape_of(op.ctx, op.body.ty(value)).len());
+    match form_of(op.def()) {
+        Some(Form::Generic) => op.view::<Generic>().iterator_types.as_array(op.ctx).map_or(0, <[Attr]>::len),
+        Some(Form::Named(_, Some(formula))) => formula.iterators().len(),
+        Some(Form::Contract) => spelled_maps(op).map_or(0, |maps| last_map(op.ctx, &maps).dims as usize),
+        Some(Form::Reduce) => rank(op.operands().first()),
+        _ => rank(op.parts().operand_group(1).first()),
+    }
+}
+
+/// The kinds of the loops, if just those that the last map lacks are reductions.
+pub fn iterators_for(ctx: &Context, maps: &[Attr]) -> Iterators {
+    let output = last_map(ctx, maps);
+    let mut iterators: Iterators = smallvec![IteratorType::Reduction; output.dims as usize];
+    for counter in output.results.iter().filter_map(|index| index.as_dim(ctx)) {
+        iterators[counter as usize] = IteratorType::Parallel;
+    }
+    iterators
+}
+
+fn last_map<'a>(ctx: &'a Context, maps: &[Attr]) -> AffineMap<'a> {
+    maps.last().and_then(|map| map.as_affine_map(ctx)).unwrap_or_default()
 }
 
 fn declared_attr(op: OpRef, name: &str) -> Option<Attr> {

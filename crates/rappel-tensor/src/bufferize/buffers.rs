@@ -1,15 +1,15 @@
 //! Making, copying and freeing buffers.
 
-use std::hash::{DefaultHasher, Hasher};
-
 use rappel_core::prelude::*;
-use rappel_dialects::index_list::{Mixed, entries};
+use rappel_dialects::index_list::entries;
+use rappel_dialects::memref;
 use rappel_dialects::shapes::Slice;
-use rappel_dialects::{build, memref};
 use rappel_passes::Rewriter;
 
 use super::Options;
-use super::layout::{self, fits};
+use super::constants::global_name;
+use super::layout;
+use crate::build::{number_of, size_of, when};
 use crate::linalg;
 
 /// What a [rewrite](super::Rewrites) builds with.
@@ -52,25 +52,19 @@ impl<'r, 'a> Buffers<'r, 'a> {
     /// The size of a dimension of a ranked memref.
     pub fn size(&mut self, source: Value, dim: usize) -> Result<Value> {
         let shape = self.rw.ty(source).shape(self.rw.ctx).unwrap_or_default();
-        if shape[dim] != DYNAMIC {
-            return Ok(self.rw.int(Type::INDEX, shape[dim]));
+        match self.rw.definition::<memref::Alloc>(source).and_then(|alloc| entries(shape, alloc.sizes).nth(dim)) {
+            Some(size) => Ok(size.value(self.rw)),
+            None => size_of(self.rw, source, dim),
         }
-        let given = self.rw.definition::<memref::Alloc>(source).and_then(|alloc| entries(shape, alloc.sizes).nth(dim));
-        if let Some(Mixed::Dynamic(size)) = given {
-            return Ok(size);
-        }
-        let index = self.rw.int(Type::INDEX, dim as i64);
-        self.rw.emit(memref::Dim { source, index })
     }
 
     /// A new buffer with the shape of `model`, that can be [cast](Buffers::cast) to `ty`.
     pub fn allocate_like(&mut self, model: Value, ty: Type) -> Result<Value> {
         let ctx = self.rw.ctx;
-        let plain = layout::dense(ctx, ty, ty.memory_space(ctx));
         let Some(shape) = ty.shape(ctx) else { return self.allocate_unranked(model, ty) };
         let dynamic = (0..shape.len()).filter(|&dim| shape[dim] == DYNAMIC);
         let sizes = dynamic.map(|dim| self.size(model, dim)).collect::<Result<Values>>()?;
-        self.allocate(if fits(ctx, plain, ty) { plain } else { ty }, &sizes)
+        self.allocate(layout::allocated_for(ctx, ty)?, &sizes)
     }
 
     fn allocate_unranked(&mut self, model: Value, ty: Type) -> Result<Value> {
@@ -178,73 +172,15 @@ impl<'r, 'a> Buffers<'r, 'a> {
     pub(super) fn finish(self) -> Vec<OpState> {
         let rw = self.rw;
         for &value in self.optional.iter().rev() {
-            if rw.users(value).all(|(user, _)| rw.at(user).is::<memref::Dealloc>()) {
-                let ops: SmallVec<[Op; 2]> = rw.users(value).map(|user| user.0).collect();
-                let maker = rw.body().defining_op(value).unwrap_or_default();
-                if ops.is_empty() || rw.at(maker).is::<memref::Alloc>() {
-                    ops.into_iter().chain([maker]).for_each(|op| rw.erase(op));
-                }
+            let Some(maker) = rw.body().defining_op(value) else { continue };
+            let is_only_freed = rw.at(maker).is::<memref::Alloc>()
+                && rw.users(value).all(|(user, _)| rw.at(user).is::<memref::Dealloc>());
+            if is_only_freed || !rw.is_used(value) {
+                let frees: SmallVec<[Op; 2]> = rw.users(value).map(|(user, _)| user).collect();
+                frees.into_iter().chain([maker]).for_each(|op| rw.erase(op));
             }
         }
         let is_used = |uses: &Values| uses.iter().any(|&buffer| rw.is_used(buffer));
         self.globals.into_iter().filter(|(_, uses)| is_used(uses)).map(|(global, _)| global).collect()
-    }
-}
-
-/// A strided memref's buffer and offset, and then its sizes and its strides.
-pub(crate) fn metadata(rw: &mut Rewriter, source: Value) -> Result<Values> {
-    let (ctx, ty) = (rw.ctx, rw.ty(source));
-    let mut types: Types = smallvec![Type::INDEX; 2 + 2 * ty.shape(ctx).unwrap_or_default().len()];
-    types[0] = MemRefType { shape: &[], element: ty.element_or_self(ctx), layout: None, space: ty.memory_space(ctx) }
-        .intern(ctx);
-    rw.build(memref::ExtractStridedMetadata { source }, &types)
-}
-
-/// Builds ops that run only if the condition holds.
-pub(crate) fn when(
-    rw: &mut Rewriter,
-    condition: Value,
-    build: &mut dyn FnMut(&mut Rewriter) -> Result<()>,
-) -> Result<()> {
-    let branch = &mut |rw: &mut Rewriter, holds: bool| if holds { build(rw) } else { Ok(()) }.map(|()| Values::new());
-    rw.if_else(condition, &[], branch).map(drop)
-}
-
-/// What every element of a constant tensor is, if an `arith.constant` can give that.
-pub(super) fn number_of(rw: &Rewriter, tensor: Value) -> Option<Attr> {
-    let element = rw.ty(tensor).element_or_self(rw.ctx);
-    let has_constants = element.is_float() || element == Type::INDEX || element.is_signless_integer(rw.ctx);
-    build::splat_of(rw.ctx, rw.body(), tensor).filter(|_| has_constants)
-}
-
-/// The name comes from the constant alone, so that threads agree on it.
-fn global_name(symbols: &Symbols, value: Attr, ty: Type) -> Name {
-    let (ctx, mut hasher) = (symbols.root().ctx, DefaultHasher::new());
-    hasher.write_u8(value.as_dense(ctx).is_none().into());
-    match value.as_dense(ctx) {
-        Some(dense) => hash_in_chunks(dense.bytes, &mut hasher),
-        None => hash_in_chunks(&exact_text(ctx, value), &mut hasher),
-    }
-    hash_in_chunks(&exact_text(ctx, ty.into()), &mut hasher);
-    let mut name = format!("__constant_{:016x}", hasher.finish());
-    while symbols.get(ctx.name(&name)).is_some() {
-        name.push('_');
-    }
-    ctx.name(name)
-}
-
-fn exact_text(ctx: &Context, attr: Attr) -> Vec<u8> {
-    match attr.kind(ctx) {
-        AttrKind::DenseResource { resource, .. } => resource.key(ctx).bytes(ctx).into(),
-        AttrKind::Sparse { indices, values, .. } => [indices, values]
-            .iter()
-            .flat_map(|part| part.as_dense(ctx))
-            .flat_map(|part| part.count(ctx).to_le_bytes().into_iter().chain(part.bytes.iter().copied()))
-            .collect(),
-        AttrKind::Type(ty) => {
-            let (shape, space) = (ty.shape(ctx), ty.memory_space(ctx).map(|space| ctx.show(space).to_string()));
-            format!("{shape:?} {} {space:?}", ctx.show(ty.element_or_self(ctx))).into()
-        }
-        _ => ctx.show(attr).to_string().into(),
     }
 }

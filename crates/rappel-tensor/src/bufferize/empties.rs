@@ -6,6 +6,7 @@ use rappel_dialects::{bufferization, tensor};
 use rappel_passes::Rewriter;
 
 use super::slices::is_insertion;
+use crate::build::ops_where;
 
 pub fn to_alloc_tensor(rw: &mut Rewriter) {
     for op in rw.all::<tensor::Empty>() {
@@ -16,9 +17,8 @@ pub fn to_alloc_tensor(rw: &mut Rewriter) {
 
 /// Where a tensor is worked out in an empty one and then put somewhere, it is worked out there from the start.
 pub fn eliminate(rw: &mut Rewriter) -> Result<()> {
-    let mut ops = Vec::new();
-    let puts = |def: &OpDef| is_insertion(def) || def == bufferization::MaterializeInDestination::DEF;
-    rw.body().walk(Body::ROOT, &mut |op| ops.extend(puts(rw.body().def(op)).then_some(op)));
+    let puts = |op: OpRef| is_insertion(op.def()) || op.is::<bufferization::MaterializeInDestination>();
+    let ops = ops_where(rw.ctx, rw.body(), puts);
     let mut visited = HashSet::new();
     // A later one may bring the destination of an earlier one into place.
     for op in ops.into_iter().rev() {
@@ -38,15 +38,17 @@ pub fn eliminate(rw: &mut Rewriter) -> Result<()> {
             rw.take(user).emit_as(slice, ty)?
         } else if rw.ty(source) == ty {
             source
-        } else if state.prop("restrict").is_some() && rw.ty(source).shape(ctx) == ty.shape(ctx) && is_next(rw, user, op)
-        {
-            rw.change(op, |state| state.props[0] = None);
+        } else if may_adopt(rw, user, op) {
+            let materialization = state.parts(ctx).view();
+            rw.take(op).refill(bufferization::MaterializeInDestination { restrict: false, ..materialization });
             rw.take(user).emit_as(bufferization::ToTensor { buffer: source, restrict: true, writable: true }, ty)?
         } else {
             continue;
         };
         rw.set_operand(user, position, target);
-        rw.body().defining_op(empty).filter(|&empty| rw.is_dead(empty)).into_iter().for_each(|empty| rw.erase(empty));
+        if let Some(empty) = rw.body().defining_op(empty).filter(|&empty| rw.is_dead(empty)) {
+            rw.erase(empty);
+        }
     }
     Ok(())
 }
@@ -64,9 +66,23 @@ fn first_update(rw: &Rewriter, mut value: Value, visited: &mut HashSet<Value>) -
     None
 }
 
-/// Whether `last` soon follows `first` in its block, with nothing between that could see a memref change early.
-fn is_next(rw: &Rewriter, first: Op, last: Op) -> bool {
+/// Whether the updates from `first` on may be made in the memref that the op `materialization` puts them in.
+fn may_adopt(rw: &Rewriter, first: Op, materialization: Op) -> bool {
     const MOST_BETWEEN: usize = 256;
-    let mut ops = std::iter::successors(Some(first), |&op| rw.body().next_op(op)).take(MOST_BETWEEN);
-    ops.find(|&op| op == last || !rw.at(op).effects().is_none()) == Some(last)
+    let bufferization::MaterializeInDestination { source, dest, restrict, .. } = rw.at(materialization).view();
+    let mut between = Vec::new();
+    for op in std::iter::successors(Some(first), |&op| rw.body().next_op(op)).take(MOST_BETWEEN) {
+        if op == materialization {
+            // The memref may change afterwards, so nothing that may lie in it can be used then.
+            let is_used_up = |result| rw.users(result).all(|(user, _)| user == op || between.contains(&user));
+            let mut results = between.iter().flat_map(|&op| rw.at(op).aliases().map(|(result, ..)| result));
+            return restrict && rw.ty(dest).shape(rw.ctx) == rw.ty(source).shape(rw.ctx) && results.all(is_used_up);
+        }
+        // It could see the memref change early.
+        if !rw.at(op).effects().is_none() {
+            break;
+        }
+        between.push(op);
+    }
+    false
 }

@@ -28,7 +28,11 @@ impl State {
 
     /// Takes out the tokens, unless something else still needs one.
     pub fn finish(self, rw: &mut Rewriter) {
-        self.tokens.into_iter().for_each(|token| _ = rw.is_dead(token).then(|| rw.erase(token)));
+        for token in self.tokens {
+            if rw.is_dead(token) {
+                rw.erase(token);
+            }
+        }
     }
 }
 
@@ -91,7 +95,7 @@ fn access(
 }
 
 /// Puts the ops of an `ml_program.subgraph` in an order in which each follows those whose results it uses.
-pub fn make_plain_function(rw: &mut Rewriter, function: Op) -> Result<()> {
+pub fn order_graph(rw: &mut Rewriter, function: Op) -> Result<()> {
     let graph = rw.at(function).get::<ml_program::Subgraph>();
     let Some(block) = graph.and_then(|graph| rw.body().entry(graph.body)) else { return Ok(()) };
     let body = rw.body();

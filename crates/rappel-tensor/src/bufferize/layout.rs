@@ -13,6 +13,45 @@ pub fn dense(ctx: &Context, shaped: Type, space: Option<Attr>) -> Type {
     }
 }
 
+/// The type of a plain copy of a memref.
+pub fn of_copy(ctx: &Context, memref: Type) -> Type {
+    dense(ctx, memref, memref.memory_space(ctx))
+}
+
+/// A type that suits both a memref and a plain copy of it, since an update may be made in either.
+pub fn of_update(ctx: &Context, memref: Type) -> Type {
+    let Some(ranked) = memref.as_memref(ctx).filter(|ranked| ranked.layout.is_some()) else { return memref };
+    let Some(own) = ranked.strides(ctx) else { return of_copy(ctx, memref) };
+    let common = |own: i64, copied: i64| if own == copied { own } else { DYNAMIC };
+    let pairs = own.strides.into_iter().zip(Strides::row_major(ranked.shape).strides);
+    let strides = pairs.map(|(own, copied)| common(own, copied)).collect();
+    MemRefType { layout: Some(Strides { offset: common(own.offset, 0), strides }.intern(ctx)), ..ranked }.intern(ctx)
+}
+
+/// The type of a new buffer that can be cast to a ranked memref: it settles the offset and the strides that are open.
+pub fn allocated_for(ctx: &Context, memref: Type) -> Result<Type> {
+    let plain = of_copy(ctx, memref);
+    if fits(ctx, plain, memref) {
+        return Ok(plain);
+    }
+    let Some((ranked, wanted)) = memref.as_memref(ctx).and_then(|ranked| Some((ranked, ranked.strides(ctx)?))) else {
+        return Ok(memref);
+    };
+    let reach = |size: i64, stride: i64| if size == DYNAMIC { DYNAMIC } else { times((size - 1).max(0), stride.abs()) };
+    let fixed = ranked.shape.iter().zip(&wanted.strides).filter(|(_, stride)| **stride != DYNAMIC);
+    // Each open stride steps over all that the fixed ones, and the open ones after it, reach.
+    let mut span = fixed.clone().map(|(&size, &stride)| reach(size, stride)).fold(1, plus);
+    let backwards = fixed.filter(|(_, stride)| **stride < 0).map(|(&size, &stride)| reach(size, stride)).fold(0, plus);
+    let Strides { offset, mut strides } = wanted;
+    for (stride, &size) in strides.iter_mut().zip(ranked.shape).rev().filter(|(stride, _)| **stride == DYNAMIC) {
+        (*stride, span) = (span, times(span, if size == 0 { 1 } else { size }));
+    }
+    let layout = Strides { offset: if offset == DYNAMIC { backwards } else { offset }, strides };
+    let is_settled = layout.offset != DYNAMIC && !layout.strides.contains(&DYNAMIC);
+    ensure!(is_settled, "a copy cannot be given the layout of `{}`", ctx.show(memref));
+    Ok(MemRefType { layout: Some(layout.intern(ctx)), ..ranked }.intern(ctx))
+}
+
 /// The same memref with any offset and any strides.
 pub fn strided(ctx: &Context, memref: Type) -> Type {
     let Some(ranked) = memref.as_memref(ctx) else { return memref };
@@ -40,7 +79,7 @@ pub fn fits(ctx: &Context, from: Type, to: Type) -> bool {
 }
 
 pub fn is_dense(ctx: &Context, memref: Type) -> bool {
-    memref.as_memref(ctx).is_some() && fits(ctx, memref, dense(ctx, memref, memref.memory_space(ctx)))
+    memref.as_memref(ctx).is_some() && fits(ctx, memref, of_copy(ctx, memref))
 }
 
 /// Whether the op gives the elements of its first operand, all of them and in their order.
@@ -75,11 +114,7 @@ fn is_contiguous(sizes: &[i64], strides: &[i64]) -> bool {
 pub fn viewed_type(ctx: &Context, def: &OpDef, source: Type) -> Type {
     let takes_any = [tensor::Cast::DEF, tensor::ExtractSlice::DEF].contains(&def);
     let takes_strides = [tensor::ExpandShape::DEF, tensor::CollapseShape::DEF].contains(&def);
-    if takes_any || takes_strides && !is_dense(ctx, source) {
-        source
-    } else {
-        dense(ctx, source, source.memory_space(ctx))
-    }
+    if takes_any || takes_strides && !is_dense(ctx, source) { source } else { of_copy(ctx, source) }
 }
 
 /// The type of the view that the op makes of a buffer that [suits it](is_viewable). `result` is the op's own type.

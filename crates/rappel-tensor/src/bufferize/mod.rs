@@ -4,10 +4,14 @@
 //! each dies, and one last walk [rewrites](rewrite) the ops. Where the plan is in doubt, a tensor is copied.
 
 mod buffers;
+mod constants;
 mod empties;
 mod expand;
+mod flow;
 mod globals;
 mod layout;
+mod makers;
+mod options;
 mod passes;
 mod plan;
 mod releasing;
@@ -17,65 +21,24 @@ mod scope;
 mod signatures;
 mod slices;
 mod thrift;
+mod unshare;
 
 use std::sync::{Mutex, PoisonError};
 
 use rappel_core::prelude::*;
-use rappel_dialects::{bufferization, ml_program, tensor};
+use rappel_dialects::{bufferization, ml_program};
 use rappel_passes::{Preparation, Rewriter, Steps};
 
 pub use self::buffers::Buffers;
-pub(crate) use self::buffers::{metadata, when};
-pub use self::expand::expand_op;
-pub use self::passes::PASSES;
-use self::plan::{Kind, Origin, Plan, Verdict};
+pub(crate) use self::makers::expand_op;
+use self::options::{Layout, Options};
+pub(crate) use self::passes::PASSES;
+use self::plan::Plan;
 pub use self::rewrites::{Rewrite, Rewrites};
 use self::scope::Scope;
 use self::signatures::has_tensor;
+use crate::build::types_of;
 use crate::kernels;
-
-/// The layouts of the memrefs that stand for tensors at some border.
-#[derive(Clone, Copy, PartialEq, Eq, Default)]
-enum Layout {
-    #[default]
-    Identity,
-    /// Any offset and strides.
-    Dynamic,
-    /// As `Dynamic`, but a function that is defined here gives the identity.
-    Inferred,
-}
-
-#[derive(Default)]
-struct Options {
-    /// Whether no tensor may remain, and buffers are freed. Otherwise later passes see to both.
-    owns_buffers: bool,
-    /// Whether functions take and give memrefs.
-    boundaries: bool,
-    boundary_layout: Layout,
-    foreign_layout: Layout,
-    /// Whether public functions take any offset and strides.
-    honours_strides: bool,
-    allows_unknown_ops: bool,
-    /// Those whose ops change. None means all.
-    dialects: Vec<String>,
-    alignment: Option<i64>,
-    always_copies: bool,
-    /// The functions in which every write goes to a copy.
-    copying_functions: Vec<String>,
-    encoding_is_space: bool,
-    must_infer_space: bool,
-}
-
-impl Options {
-    fn covers(&self, def: &OpDef) -> bool {
-        self.dialects.is_empty() || self.dialects.iter().any(|dialect| dialect == def.dialect())
-    }
-
-    fn always_copies_in(&self, function: OpRef) -> bool {
-        let is_named = |name: Name| self.copying_functions.iter().any(|listed| name.is(function.ctx, listed));
-        self.always_copies || function.symbol_name().is_some_and(is_named)
-    }
-}
 
 /// The bufferization of one module, which the `prepare` stage needs as [state](rappel_passes::Preparation::state).
 pub struct Bufferization {
@@ -136,10 +99,7 @@ impl Bufferization {
     /// Whether the function has tensors, and none of them is in a buffer that the program sees in another way.
     pub(crate) fn may_move_reads(&self, symbols: &Symbols, function: OpRef) -> bool {
         let scope = Scope { options: &self.options, rewrites: &self.rewrites, symbols, shared: self };
-        let count = function.regions().first().map_or(0, |&region| function.body.region_arguments(region).len());
-        has_tensors(function.ctx, function.body)
-            && !adopts_buffers(function)
-            && !(0..count).any(|index| scope.writes_argument(function, index))
+        has_tensors(function.ctx, function.body) && !adopts_buffers(function) && !scope.writes_an_argument(function)
     }
 
     /// Bufferizes an item for the `prepare` stage, if it has tensors.
@@ -168,12 +128,12 @@ impl Bufferization {
             let op = rw.at(item);
             symbols.extend(options.converted_symbol(op)?.map(|state| (item, state)));
             if !op.has(Trait::Isolated) {
-                let mut types = op.operand_types().chain(op.result_types().iter().copied());
-                ensure!(!types.any(|ty| ty.is_tensor(ctx)), at op.loc(), "{}: a tensor needs a function around it", op.name());
+                let has_tensors = types_of(op).any(|ty| ty.is_tensor(ctx));
+                ensure!(!has_tensors, at op.loc(), "{}: a tensor needs a function around it", op.name());
             } else if !op.has(Trait::SymbolTable) {
                 expand::run(scope, &mut rw, item)?;
                 let mut plan = Plan::of(scope, &rw, item)?;
-                if unshare(scope, &plan, &mut rw)? {
+                if unshare::run(scope, &plan, &mut rw)? {
                     plan = Plan::of(scope, &rw, item)?;
                 }
                 globals.extend(rewrite::run(scope, &plan, &mut rw, item)?);
@@ -204,38 +164,6 @@ fn become_symbol(body: &mut Body, item: Op, state: &OpState) {
     body.set_attrs(item, state.attrs);
 }
 
-/// Where a slice is taken, changed and put back into a tensor that must be copied anyway, makes that copy first, so that
-/// the slice needs none of its own. Gives whether there was any such place.
-fn unshare(scope: &Scope, plan: &Plan, rw: &mut Rewriter) -> Result<bool> {
-    let mut has_changed = false;
-    for touch in &plan.touches {
-        let (insertion, origin) = (rw.at(touch.op), plan.origin_of(touch.value));
-        let (Verdict::Blocked(_), Kind::Write { keeps, .. }) = (touch.verdict, touch.kind) else { continue };
-        let Some(source) = insertion.get::<tensor::InsertSlice>().map(|insertion| insertion.source) else { continue };
-        let head = plan.chains.head(insertion, source);
-        let is_near = |slice: &OpRef| rw.body().block_of(slice.id) == rw.body().block_of(touch.op);
-        let slice =
-            insertion.definition_of(head).filter(is_near).filter(|&slice| slices::extracts_for(slice, touch.op));
-        let Some(slice) = slice.filter(|_| head != source && rw.use_count(head) <= 2).map(|slice| slice.id) else {
-            continue;
-        };
-        if keeps {
-            scope.tell_of_copy(plan, insertion, touch, origin != Origin::Fixed);
-        } else if origin != Origin::Undefined && !touch.refills {
-            continue;
-        }
-        let ty = rw.take(slice).ty(touch.value);
-        let keeps = keeps || touch.refills;
-        let sizes = if keeps { Values::new() } else { expand::dynamic_sizes(rw, touch.value)? };
-        let copy = bufferization::AllocTensor { sizes: &sizes, copy: keeps.then_some(touch.value), ..default() };
-        let copy = rw.emit_as(copy, ty)?;
-        rw.set_operand(slice, 0, copy);
-        rw.set_operand(touch.op, 1, copy);
-        has_changed = true;
-    }
-    Ok(has_changed)
-}
-
 /// Whether there is anything to bufferize in a body.
 fn has_tensors(ctx: &Context, body: &Body) -> bool {
     let is_of_ml_program = |op: Op| ml_program::DIALECT.name == body.def(op).dialect();
@@ -245,6 +173,7 @@ fn has_tensors(ctx: &Context, body: &Body) -> bool {
     };
     let is_tensor = |value| {
         let ty = body.ty(Value::from_index(value));
+        // The scalars come first among types, and need no look-up.
         ty.index() > Type::F128.index() && has_tensor(ctx, ty)
     };
     body.ops(Body::ROOT).any(|item| is_of_ml_program(item) || takes_tensors(item))
@@ -252,9 +181,10 @@ fn has_tensors(ctx: &Context, body: &Body) -> bool {
 }
 
 /// Adds the steps that leave no tensor, and no op of `bufferization` or `ml_program`.
-pub fn register_steps(steps: &mut Steps) {
-    let kinds = [bufferization::Clone::DEF, bufferization::Dealloc::DEF];
-    steps.add("bufferization-to-memref", kinds, |_, rw, ops| ops.iter().try_for_each(|&op| releasing::lower(rw, op)));
+pub(crate) fn register_steps(steps: &mut Steps) {
+    steps.add("bufferization-to-memref", releasing::KINDS, |_, rw, ops| {
+        ops.iter().try_for_each(|&op| releasing::lower(rw, op))
+    });
     let kinds = ml_program::DIALECT.op_defs().chain(crate::linalg::structured_kinds());
     steps.add_trusted("bufferize", kinds, has_tensors, |cx, body| match cx.state::<Option<kernels::Settings>>() {
         Ok(&Some(settings)) => kernels::run(cx, settings, body),

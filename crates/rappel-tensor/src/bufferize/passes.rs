@@ -1,11 +1,12 @@
 //! Bufferization as passes, under MLIR's names, options and defaults.
 
 use rappel_core::prelude::*;
-use rappel_dialects::{bufferization, func, tensor};
+use rappel_dialects::{func, tensor};
 use rappel_passes::Rewriter;
 use rappel_passes::manager::{Pass, PassContext, PassOption, map_bodies};
 
 use super::{Bufferization, Layout, Options, Rewrites, empties, has_tensors, releasing};
+use crate::build::rewrite_each;
 
 const LAYOUTS: &[&str] = &["infer-layout-map", "identity-layout-map", "fully-dynamic-layout-map"];
 
@@ -42,12 +43,8 @@ pub static PASSES: &[Pass] = &[
         "convert-bufferization-to-memref",
         "Turns bufferization.clone and dealloc into memref ops",
         |cx, module| {
-            let kinds = [bufferization::Clone::DEF, bufferization::Dealloc::DEF];
             cx.for_each_function(module, |body| {
-                let mut ops = Vec::new();
-                body.walk(Body::ROOT, &mut |op| ops.extend(kinds.contains(&body.def(op)).then_some(op)));
-                let mut rw = (!ops.is_empty()).then(|| Rewriter::new(cx.ctx, body));
-                rw.iter_mut().try_for_each(|rw| ops.iter().try_for_each(|&op| releasing::lower(rw, op)))
+                rewrite_each(cx.ctx, body, |op| releasing::KINDS.contains(&op.def()), releasing::lower)
             })
         },
     )

@@ -2,9 +2,12 @@
 
 use rappel_core::prelude::*;
 use rappel_dialects::bufferization;
+use rappel_dialects::shapes::shapes_agree;
 use rappel_passes::Rewriter;
 
 use super::{Buffers, Options};
+
+pub const KINDS: [&OpDef; 2] = [bufferization::Clone::DEF, bufferization::Dealloc::DEF];
 
 pub fn lower(rw: &mut Rewriter, op: Op) -> Result<()> {
     match rw.take(op).op().get::<bufferization::Clone>() {
@@ -17,7 +20,7 @@ fn replace_clone(rw: &mut Rewriter, source: Value) -> Result<()> {
     let (ctx, ty) = (rw.ctx, rw.result_type());
     let (from, to) = (rw.ty(source).shape(ctx), ty.shape(ctx));
     let is_alike =
-        from.zip(to).is_none_or(|(from, to)| from.len() == to.len()) && rw.ty(source).element(ctx) == ty.element(ctx);
+        from.zip(to).is_none_or(|(from, to)| shapes_agree(from, to)) && rw.ty(source).element(ctx) == ty.element(ctx);
     ensure!(is_alike, "a copy of `{}` cannot be a `{}`", ctx.show(rw.ty(source)), ctx.show(ty));
     // An unranked copy frees a buffer of its own making.
     let options = Options { owns_buffers: to.is_none(), ..default() };

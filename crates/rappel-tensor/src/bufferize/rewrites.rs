@@ -82,7 +82,7 @@ fn dealloc_tensor(b: &mut Buffers, op: Parts) -> Result<Values> {
 
 fn forall(b: &mut Buffers, op: Parts) -> Result<Values> {
     let forall = op.view::<scf::Forall>();
-    let entry = b.rw.body().entry(forall.body).unwrap_or_default();
+    let entry = b.rw.body().entry(forall.body).expect("a verified loop has a block");
     let is_counter: Vec<_> = (0..b.rw.body().arguments(entry).len()).map(|at| at < forall.static_lower.len()).collect();
     b.rw.retain_arguments(entry, &is_counter);
     let mut state = OpState::of(op.ctx, scf::Forall { outputs: &[], ..forall }, b.rw.location());
@@ -110,16 +110,22 @@ fn insert(b: &mut Buffers, op: Parts) -> Result<Values> {
 }
 
 fn from_elements(b: &mut Buffers, op: Parts) -> Result<Values> {
-    let ty = b.result_type();
-    let (memref, shape) = (b.allocate(ty, &[])?, ty.shape(op.ctx).unwrap_or_default());
-    let mut indices: Values = smallvec![Value::default(); shape.len()];
-    for (&value, mut rest) in op.operands.iter().zip(0..) {
-        for (index, &size) in indices.iter_mut().zip(shape).rev() {
-            (*index, rest) = (b.rw.int(Type::INDEX, rest % size), rest / size);
-        }
-        b.rw.effect(memref::Store { value, memref, indices: &indices, ..default() })?;
+    let (ctx, ty) = (op.ctx, b.result_type());
+    let (buffer, shape) = (b.allocate(ty, &[])?, ty.shape(ctx).unwrap_or_default());
+    let count = [op.operands.len() as i64];
+    let row = if shape.len() > 1 {
+        let dims: Vec<_> = (0..shape.len() as i64).map(|dim| ctx.int(Type::I64, dim)).collect();
+        let reassociation = ctx.array(&[ctx.array(&dims)]);
+        let flat = layout::dense(ctx, ty.with_shape(ctx, &count), ty.memory_space(ctx));
+        b.rw.emit_as(memref::CollapseShape { source: buffer, reassociation }, flat)?
+    } else {
+        buffer
+    };
+    for (&value, place) in op.operands.iter().zip(0..) {
+        let index = (!shape.is_empty()).then(|| b.rw.int(Type::INDEX, place));
+        b.rw.effect(memref::Store { value, memref: row, indices: index.as_slice(), ..default() })?;
     }
-    Ok(smallvec![memref])
+    Ok(smallvec![buffer])
 }
 
 fn type_of_view(b: &Buffers, op: Parts) -> Type {

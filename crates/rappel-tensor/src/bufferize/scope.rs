@@ -2,10 +2,10 @@
 
 use rappel_core::limits;
 use rappel_core::prelude::*;
-use rappel_dialects::{bufferization, func, ml_program};
+use rappel_dialects::{bufferization, func};
 
 use super::plan::{Kind, Origin, Plan, Touch, Verdict};
-use super::signatures::{Signature, argument_attr, is_declaration};
+use super::signatures::{Signature, argument_attr, is_declaration, is_of_ml_program};
 use super::{Bufferization, Options, Rewrites};
 
 pub struct Scope<'a> {
@@ -30,9 +30,8 @@ impl<'a> Scope<'a> {
 
     /// Whether this is a function that will take and give memrefs.
     pub fn converts(&self, op: OpRef) -> bool {
-        let is_foreign = op.is::<ml_program::Func>() || op.is::<ml_program::Subgraph>();
         self.options.boundaries
-            && (op.is::<func::Func>() && self.covers(op.def()) || is_foreign && self.options.owns_buffers)
+            && (op.is::<func::Func>() && self.covers(op.def()) || is_of_ml_program(op) && self.options.owns_buffers)
     }
 
     pub fn signature(&self, op: OpRef) -> Option<Signature> {
@@ -48,6 +47,12 @@ impl<'a> Scope<'a> {
             (false, Some(usage)) => stated != Some(false) && usage.may_write(function, index),
             (false, None) => stated == Some(true),
         }
+    }
+
+    /// Whether the function may write the buffer of any argument.
+    pub fn writes_an_argument(&self, function: OpRef) -> bool {
+        let count = function.regions().first().map_or(0, |&region| function.body.region_arguments(region).len());
+        (0..count).any(|index| self.writes_argument(function, index))
     }
 
     /// Whether each result must be a buffer of its own. Under `opt`, one that nothing calls may give any.

@@ -1,5 +1,7 @@
 //! What a module's symbols become. A function's buffers follow from its own op, so no thread waits for another.
 
+use rappel_core::ir::Holder;
+use rappel_core::limits::TENSOR_RANK;
 use rappel_core::prelude::*;
 use rappel_dialects::{bufferization, func, memref, ml_program};
 
@@ -31,19 +33,35 @@ pub fn argument_attr(function: OpRef, index: usize, name: &str) -> Option<Attr> 
 }
 
 impl Options {
+    /// Refuses a tensor that cannot have a buffer. Any other type passes.
+    pub fn check_tensor(&self, ctx: &Context, ty: Type) -> Result<()> {
+        if let TypeKind::Tensor { shape, encoding, .. } = ty.kind(ctx) {
+            ensure!(shape.len() <= TENSOR_RANK, "a tensor may have at most {TENSOR_RANK} dimensions");
+            if let Some(AttrKind::Opaque { dialect, .. }) = encoding.map(|encoding| encoding.kind(ctx)) {
+                let advice = "convert it first, with `mlir-opt --sparsifier` or `--sparsification-and-bufferization`";
+                ensure!(!dialect.is(ctx, "sparse_tensor"), "a sparse tensor has no plain buffer: {advice}");
+            }
+        }
+        // The memrefs that `opt` gives must be read again, but those of `compile` need only be lowered.
+        if !self.owns_buffers && !self.allows_unknown_ops && ty.is_tensor(ctx) {
+            Holder::MemRef.check(ctx, ty.element_or_self(ctx))?;
+        }
+        Ok(())
+    }
+
     /// The memref with the identity layout for a tensor.
-    pub(super) fn buffer_type(&self, ctx: &Context, tensor: Type) -> Type {
+    pub fn buffer_type(&self, ctx: &Context, tensor: Type) -> Type {
         let encoding = if let TypeKind::Tensor { encoding, .. } = tensor.kind(ctx) { encoding } else { None };
         dense(ctx, tensor, encoding.filter(|_| self.encoding_is_space))
     }
 
     /// The memref through which a tensor that remains one is read.
-    pub(super) fn foreign_type(&self, ctx: &Context, tensor: Type) -> Type {
+    pub fn foreign_type(&self, ctx: &Context, tensor: Type) -> Type {
         self.converted(ctx, tensor, self.foreign_layout != Layout::Identity)
     }
 
     /// Whether the function takes any offset and strides, and makes dense copies where it has to.
-    pub(super) fn gathers_arguments(&self, function: OpRef) -> bool {
+    pub fn gathers_arguments(&self, function: OpRef) -> bool {
         let visibility = function.attr("sym_visibility").and_then(Attr::as_string);
         self.honours_strides
             && visibility.is_none_or(|word| word.is(function.ctx, "public"))
@@ -63,11 +81,11 @@ impl Options {
     }
 
     /// The type of a function as a value.
-    pub(super) fn function_type(&self, ctx: &Context, ty: Type) -> Type {
+    pub fn function_type(&self, ctx: &Context, ty: Type) -> Type {
         self.converted(ctx, ty, false)
     }
 
-    pub(super) fn signature_of_type(&self, ctx: &Context, ty: Type, is_declared: bool) -> Signature {
+    pub fn signature_of_type(&self, ctx: &Context, ty: Type, is_declared: bool) -> Signature {
         let (inputs, results) = ty.as_function(ctx).unwrap_or_default();
         let convert =
             |types: &[Type], is_strided| types.iter().map(|&ty| self.converted(ctx, ty, is_strided)).collect();
@@ -79,7 +97,7 @@ impl Options {
         }
     }
 
-    pub(super) fn signature(&self, function: OpRef) -> Signature {
+    pub fn signature(&self, function: OpRef) -> Signature {
         let (ctx, ty) = (function.ctx, function.attr("function_type").and_then(Attr::as_type).unwrap_or_default());
         let mut signature = self.signature_of_type(ctx, ty, is_declaration(function));
         let (gathers, (tensors, _)) = (self.gathers_arguments(function), ty.as_function(ctx).unwrap_or_default());
@@ -98,7 +116,7 @@ impl Options {
     }
 
     /// What a symbol becomes, if it changes. A function keeps its region.
-    pub(super) fn converted_symbol(&self, op: OpRef) -> Result<Option<OpState>> {
+    pub fn converted_symbol(&self, op: OpRef) -> Result<Option<OpState>> {
         let ctx = op.ctx;
         if !self.covers(op.def()) {
             return Ok(None);
@@ -107,14 +125,14 @@ impl Options {
             let global = self.converted_global(ctx, global).map_err(|error| op.blame(error))?;
             return Ok(Some(OpState::of(ctx, global, op.loc())));
         }
-        let is_foreign = self.owns_buffers && (op.is::<ml_program::Func>() || op.is::<ml_program::Subgraph>());
+        let is_foreign = self.owns_buffers && is_of_ml_program(op);
         let mut function = match op.get::<func::Func>() {
             Some(function) if self.boundaries && has_tensor(ctx, function.function_type) => function,
             _ if is_foreign => op.view::<ml_program::Func>().as_func(),
             _ => return Ok(None),
         };
         let (inputs, results) = function.signature(ctx);
-        inputs.iter().chain(results).try_for_each(|&ty| refuse_sparse(ctx, ty)).map_err(|error| op.blame(error))?;
+        inputs.iter().chain(results).try_for_each(|&ty| self.check_tensor(ctx, ty)).map_err(|error| op.blame(error))?;
         let Signature { inputs, results } = self.signature(op);
         function.function_type = ctx.function_type(&inputs, &results);
         function.arg_attrs = function.arg_attrs.and_then(|attrs| without_ours(ctx, attrs));
@@ -122,13 +140,13 @@ impl Options {
     }
 
     /// Whether a global of this type becomes a memref.
-    pub(super) fn has_buffer(&self, ctx: &Context, ty: Type) -> bool {
+    pub fn has_buffer(&self, ctx: &Context, ty: Type) -> bool {
         self.owns_buffers || ty.is_tensor(ctx)
     }
 
-    pub(super) fn converted_global(&self, ctx: &Context, global: ml_program::Global) -> Result<memref::Global> {
+    pub fn converted_global(&self, ctx: &Context, global: ml_program::Global) -> Result<memref::Global> {
         let ml_program::Global { sym_name, sym_visibility, is_mutable, value, ty } = global;
-        refuse_sparse(ctx, ty)?;
+        self.check_tensor(ctx, ty)?;
         let given = value.filter(|value| !value.is::<ml_program::Extern>(ctx));
         let (stored, initial_value) = match given.map(|value| (value, value.ty(ctx).unwrap_or_default())) {
             Some((value, own)) if !ty.is_tensor(ctx) => {
@@ -174,12 +192,7 @@ fn without_ours(ctx: &Context, arg_attrs: Attr) -> Option<Attr> {
     is_needed.then(|| ctx.array(&lists.iter_mut().map(|list| ctx.dictionary(list)).collect::<Vec<_>>()))
 }
 
-pub fn refuse_sparse(ctx: &Context, ty: Type) -> Result<()> {
-    if let TypeKind::Tensor { encoding: Some(encoding), .. } = ty.kind(ctx)
-        && let AttrKind::Opaque { dialect, .. } = encoding.kind(ctx)
-    {
-        let advice = "convert it first, with `mlir-opt --sparsifier` or `--sparsification-and-bufferization`";
-        ensure!(!dialect.is(ctx, "sparse_tensor"), "a sparse tensor has no plain buffer: {advice}");
-    }
-    Ok(())
+/// Whether the op is a function of `ml_program`, which becomes a `func.func` where buffers are owned.
+pub fn is_of_ml_program(function: OpRef) -> bool {
+    function.is::<ml_program::Func>() || function.is::<ml_program::Subgraph>()
 }

@@ -7,6 +7,7 @@ use rappel_dialects::{bufferization, tensor};
 use rappel_passes::Rewriter;
 
 use super::Scope;
+use crate::build::types_of;
 
 /// An op with more operands is not searched for one to overwrite.
 const MOST_OPERANDS: usize = 32;
@@ -14,8 +15,7 @@ const MOST_OPERANDS: usize = 32;
 /// Whether an update may land in a buffer that the program sees in another way, and so matter even if it is not used.
 pub fn has_loans(scope: &Scope, rw: &Rewriter, root: Op, ops: &[Op]) -> bool {
     let function = rw.at(root);
-    let count = function.regions().first().map_or(0, |&region| rw.body().region_arguments(region).len());
-    scope.converts(function) && (0..count).any(|index| scope.writes_argument(function, index))
+    scope.converts(function) && scope.writes_an_argument(function)
         || ops.iter().any(|&op| rw.at(op).get::<bufferization::ToTensor>().is_some_and(|adoption| adoption.writable))
 }
 
@@ -25,7 +25,7 @@ pub fn drop_unused(rw: &mut Rewriter, ops: &[Op], has_loans: bool) {
     cancel_casts(rw, &casts);
     for &id in ops.iter().rev() {
         let (ctx, op) = (rw.ctx, rw.at(id));
-        let is_on_tensors = op.operand_types().chain(op.result_types().iter().copied()).any(|ty| ty.is_tensor(ctx));
+        let is_on_tensors = types_of(op).any(|ty| ty.is_tensor(ctx));
         let may_write = || {
             !op.regions().is_empty()
                 || op.has(Trait::Elementwise)
@@ -53,7 +53,7 @@ fn cancel_casts(rw: &mut Rewriter, casts: &[Op]) {
         let start = previous.and_then(|maker| starts.get(&maker).copied());
         starts.insert(cast, start.unwrap_or(cast));
         let leads_back = |&first: &Op| op.at(first).operand_types().eq(op.result_types().iter().copied());
-        let has_tensors = op.operand_types().chain(op.result_types().iter().copied()).any(|ty| ty.is_tensor(op.ctx));
+        let has_tensors = types_of(op).any(|ty| ty.is_tensor(op.ctx));
         if let Some(first) =
             [Some(cast), previous, start].into_iter().flatten().find(leads_back).filter(|_| has_tensors)
         {

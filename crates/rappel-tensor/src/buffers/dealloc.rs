@@ -10,12 +10,13 @@ use rappel_passes::{Folded, Rewriter};
 
 use super::classes::{BORROWED, Classes, EXPOSED, FOREIGN, KEPT};
 use super::{any_of, unless};
+use crate::build::when;
 
 /// With more memrefs than this to free, addresses are compared in loops, so that the code stays linear.
 const MOST_UNROLLED: usize = 8;
 
 /// Drops the memrefs whose condition is false, and the op once it has none.
-pub(crate) fn fold_dealloc(rw: &mut Rewriter, op: Dealloc) -> Folded {
+pub fn fold_dealloc(rw: &mut Rewriter, op: Dealloc) -> Folded {
     let pairs = op.memrefs.iter().copied().zip(op.conditions.iter().copied());
     let (memrefs, conditions): (Vec<_>, Vec<_>) = pairs.filter(|pair| rw.known_int(pair.1) != Some(0)).unzip();
     if memrefs.is_empty() {
@@ -107,9 +108,7 @@ pub fn lower_dealloc(rw: &mut Rewriter, op: Op) -> Result<()> {
         flags.extend(retained.iter().map(|_| rw.int(Type::I1, 0)));
     }
     for (&memref, free) in memrefs.iter().zip(frees) {
-        rw.if_else(free, &[], &mut |rw, is_freed| {
-            is_freed.then(|| rw.effect(memref::Dealloc { memref })).transpose().map(|_| default())
-        })?;
+        when(rw, free, &mut |rw| rw.effect(memref::Dealloc { memref }))?;
     }
     rw.replace(&flags);
     Ok(())

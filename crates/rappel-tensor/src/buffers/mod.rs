@@ -11,8 +11,7 @@ use rappel_dialects::bufferization;
 use rappel_passes::manager::{Pass, PassContext, PassOption};
 use rappel_passes::{Folds, Rewriter};
 
-pub(crate) use dealloc::fold_dealloc;
-pub use dealloc::lower_dealloc;
+pub use dealloc::{fold_dealloc, lower_dealloc};
 
 const DYNAMIC_OWNERSHIP: PassOption<bool> = PassOption::accepted("private-function-dynamic-ownership");
 const MOST_BYTES: PassOption<u32> =

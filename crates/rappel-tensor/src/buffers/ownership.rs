@@ -6,18 +6,19 @@
 //! then is older than the buffer, and so cannot refer to it.
 
 use rappel_core::declare::Port;
+use rappel_core::limits::{FREES, FREES_FOR_EACH_OP};
 use rappel_core::prelude::*;
 use rappel_dialects::{bufferization, cf, memref};
 use rappel_passes::Rewriter;
 
 use super::classes::{Classes, EXPOSED, FAR, FOREIGN, KEPT, MERGED, NEW, PASSED, SHIFTED};
 use super::{any_of, is_manual, memrefs_among, unless};
+use crate::build::ops_where;
 
 /// Adds `bufferization.dealloc` ops to each function, and clones what it returns without owning it. Tells whether
 /// there was anything to do.
 pub fn add_deallocs(rw: &mut Rewriter) -> Result<bool> {
-    let mut ops = Vec::new();
-    rw.body().walk(Body::ROOT, &mut |op| ops.push(op));
+    let ops = ops_where(rw.ctx, rw.body(), |_| true);
     let has_work = |&op: &Op| {
         let op = rw.at(op);
         let makes = op.own_effects().has(Effect::Allocate) && op.result_types().iter().any(|ty| ty.is_memref(op.ctx));
@@ -35,7 +36,9 @@ pub fn add_deallocs(rw: &mut Rewriter) -> Result<bool> {
     for op in rw.all::<memref::Dealloc>() {
         take_over_dealloc(rw.take(op), &classes).map_err(|error| rw.at(op).blame(error))?;
     }
-    let mut pass = Pass { rw, classes, owners: default(), scopes: default(), is_reached: default() };
+    let most_frees = FREES + FREES_FOR_EACH_OP * ops.len();
+    let mut pass =
+        Pass { rw, classes, owners: default(), scopes: default(), is_reached: default(), frees: 0, most_frees };
     let items: Vec<_> = pass.rw.body().ops(Body::ROOT).collect();
     items.into_iter().try_for_each(|item| pass.regions_of(item)).map(|()| true)
 }
@@ -154,6 +157,9 @@ struct Pass<'r, 'a> {
     /// At the end of each block.
     scopes: HashMap<Block, Scope>,
     is_reached: Vec<bool>,
+    /// How many frees and comparisons of addresses have been added. Each edge has its own, so they have a limit.
+    frees: usize,
+    most_frees: usize,
 }
 
 impl Pass<'_, '_> {
@@ -206,11 +212,10 @@ impl Pass<'_, '_> {
 
         let Some(&last) = ops.last() else { return Ok(()) };
         let is_terminator = self.rw.at(last).has(Trait::Terminator) || !self.rw.at(last).is_registered();
-        if is_terminator {
-            self.rw.take(last)
-        } else {
-            self.rw.take(last).at_end(block)
-        };
+        self.rw.take(last);
+        if !is_terminator {
+            self.rw.at_end(block);
+        }
         for memref in locals {
             let flag = self.rw.int(Type::I1, 1);
             self.free(memref, flag, &[])?;
@@ -219,20 +224,28 @@ impl Pass<'_, '_> {
             let passed = if is_terminator { Values::from_slice(self.rw.op().operands()) } else { default() };
             return self.exit(holder, scope, &passed).map_err(|error| self.rw.at(last).blame(error));
         }
+        self.branch(block, scope, outer_scope).map_err(|error| self.rw.at(last).blame(error))
+    }
+
+    /// Ends a block with the branch in hand. `kept_by` gives the owners that are still in scope in a target.
+    fn branch(&mut self, block: Block, scope: Scope, kept_by: impl Fn(&Self, Block) -> Scope) -> Result<()> {
+        let last = self.rw.op().id;
         let (targets, mut edges) = (self.rw.op().successors().to_vec(), Vec::new());
         let ranges = self.rw.op().parts().successor_operand_ranges();
         for (edge, &target) in targets.iter().enumerate() {
             let range = ranges.as_ref().map_or(0..0, |ranges| ranges[edge].clone());
             let mut values = Values::from_slice(&self.rw.at(last).operands()[range]);
-            let kept_scope = outer_scope(self, target);
+            let kept_scope = kept_by(self, target);
             if kept_scope == scope {
                 edges.push(values);
                 continue;
             }
-            ensure!(ranges.is_some(), at self.rw.at(last).loc(), "a buffer must be freed on an edge of this unknown branch");
+            ensure!(ranges.is_some(), "a buffer must be freed on an edge of this unknown branch");
             let landing = (targets.len() > 1).then(|| self.rw.block_after(block, &[]));
-            landing.inspect(|&landing| _ = self.rw.at_end(landing));
-            let flags = self.leave(scope, kept_scope, &values).map_err(|error| self.rw.at(last).blame(error))?;
+            if let Some(landing) = landing {
+                self.rw.at_end(landing);
+            }
+            let flags = self.leave(scope, kept_scope, &values)?;
             values.truncate(values.len() - flags.len());
             values.extend(flags);
             if let Some(landing) = landing {
@@ -334,6 +347,12 @@ impl Pass<'_, '_> {
     }
 
     fn free(&mut self, memref: Value, flag: Value, retained: &[Value]) -> Result<Values> {
+        self.frees += 1 + retained.len();
+        ensure!(
+            self.frees <= self.most_frees,
+            "so many buffers end on so many edges that the function would need more than {} frees",
+            self.most_frees
+        );
         let (last, rw) = (self.rw.op().id, &mut *self.rw);
         if rw.op().has(Trait::Terminator) && !rw.op().regions().is_empty() {
             let mut is_needed = false;

@@ -1,11 +1,12 @@
 //! Moving allocations: out of loops, out of branches, and onto the stack, and moving frees.
 
 use rappel_core::prelude::*;
-use rappel_dialects::{memref, tensor};
+use rappel_dialects::{linalg, memref, tensor};
 use rappel_passes::Rewriter;
 
 use super::classes::{Classes, EXPOSED, FREED, KEPT, MERGED, NEW, PASSED, RETURNED};
 use super::{is_manual, memrefs_among};
+use crate::build::ops_where;
 
 /// Moves a buffer that no turn hands to the next before the serial loops around it, and its free after them.
 pub fn hoist_from_loops(rw: &mut Rewriter) {
@@ -16,11 +17,18 @@ pub fn hoist_from_loops(rw: &mut Rewriter) {
         if classes.has(buffer, MERGED | PASSED | KEPT | EXPOSED) || !can_run_early(rw.at(op)) {
             continue;
         }
-        while let Some(outer) = parent_to_leave(rw, op).filter(|&outer| rw.at(outer).runs() == Some(Runs::Repeatedly)) {
+        while let Some(outer) = parent_to_leave(rw, op).filter(|&outer| is_serial_loop(rw.at(outer))) {
             rw.before(outer).move_here(op);
-            free.inspect(|&free| rw.after(outer).move_here(free));
+            if let Some(free) = free {
+                rw.after(outer).move_here(free);
+            }
         }
     }
+}
+
+/// The loops of a linalg op may yet become parallel ones.
+fn is_serial_loop(op: OpRef) -> bool {
+    op.runs() == Some(Runs::Repeatedly) && !linalg::is_structured(op.def())
 }
 
 /// Moves a buffer that a branch passes on to before the place where the paths part.
@@ -80,7 +88,9 @@ pub fn promote_to_stack(rw: &mut Rewriter, most_bytes: u32, most_rank: u32) {
         }
         let Some(free) = own_free(rw, &classes, id) else { continue };
         let (sizes, alignment) = (Values::from_slice(alloc.sizes), alloc.alignment);
-        free.inspect(|&free| rw.erase(free));
+        if let Some(free) = free {
+            rw.erase(free);
+        }
         rw.take(id).replace_with(memref::Alloca { sizes: &sizes, symbols: &[], alignment });
     }
 }
@@ -88,9 +98,8 @@ pub fn promote_to_stack(rw: &mut Rewriter, most_bytes: u32, most_rank: u32) {
 /// Moves each free of a new buffer up its block, to the last op that makes or uses one of its aliases.
 pub fn free_early(rw: &mut Rewriter) {
     let (classes, mut moves) = (Classes::of(rw), Vec::new());
-    let (mut last_uses, mut ops) = (HashMap::<(Block, Value), Op>::new(), Vec::new());
-    rw.body().walk(Body::ROOT, &mut |op| ops.push(rw.at(op)));
-    for op in ops {
+    let mut last_uses = HashMap::<(Block, Value), Op>::new();
+    for op in ops_where(rw.ctx, rw.body(), |_| true).into_iter().map(|op| rw.at(op)) {
         if let (Some(memref::Dealloc { memref }), Some(block)) = (op.get(), op.body.block_of(op.id))
             && classes.comes_from(memref, NEW)
             && !classes.has(memref, KEPT | EXPOSED)

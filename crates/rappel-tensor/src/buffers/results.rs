@@ -5,6 +5,8 @@ use rappel_dialects::{func, memref};
 use rappel_passes::Rewriter;
 use rappel_passes::manager::{Pass, PassContext, PassOption};
 
+use crate::build::ops_where;
+
 const MARKS: PassOption<bool> =
     PassOption::new("add-result-attr", "false", "Marks each new argument `bufferize.result`");
 const HOISTS_STATIC: PassOption<bool> =
@@ -39,9 +41,7 @@ type Change = fn(&PassContext, &mut Rewriter, &Function) -> Result<()>;
 /// Callees come first, so that a result that is handed up through several functions leaves them all.
 fn for_each_function(cx: &PassContext, module: &mut Module, takes_public: bool, change: Change) -> Result<()> {
     let mut rw = Rewriter::new(cx.ctx, &mut module.top);
-    let mut tables = Vec::new();
-    rw.body().walk(Body::ROOT, &mut |op| tables.extend(rw.at(op).has(Trait::SymbolTable).then_some(op)));
-    for table in tables {
+    for table in ops_where(cx.ctx, rw.body(), |op| op.has(Trait::SymbolTable)) {
         let (mut calls, mut mentioned, mut callees) = (HashMap::<Name, Vec<Op>>::new(), HashSet::new(), HashMap::new());
         for item in rw.at(table).children().filter(|item| !item.has(Trait::SymbolTable)) {
             let (mut pending, mut own) = (vec![item], Vec::new());

@@ -8,7 +8,7 @@ use rappel_passes::Rewriter;
 use super::emit::{Emitter, offset};
 use super::library::{Kernel, Library};
 use super::nest::inner_type;
-use crate::bufferize::metadata;
+use crate::build::metadata;
 use crate::linalg::empty;
 
 ops! {
@@ -103,10 +103,4 @@ pub fn first_element(rw: &mut Rewriter, source: Value) -> Result<Value> {
         known => rw.int(Type::I64, known),
     };
     offset(rw, base, count, inner_type(ty.element_or_self(ctx)))
-}
-
-/// Whether this is one of the function's own arguments.
-pub fn is_argument(rw: &Rewriter, value: Value) -> bool {
-    let entry = rw.body().first_op(Body::ROOT).and_then(|function| rw.body().entry(rw.body().regions(function)[0]));
-    rw.body().defining_op(value).is_none() && rw.body().defining_block(value) == entry
 }

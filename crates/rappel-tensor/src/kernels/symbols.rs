@@ -143,7 +143,7 @@ impl SymbolTable {
         }
         match self.meanings[symbol as usize] {
             Meaning::Value(value) => Ok(value),
-            Meaning::Size(value, dimension) => crate::linalg::size_of(rw, value, dimension),
+            Meaning::Size(value, dimension) => crate::build::size_of(rw, value, dimension),
             Meaning::Cast(value) => rw.emit_as(arith::IndexCast { value }, Type::INDEX),
             Meaning::Long(_) => Ok(self.built[symbol as usize].expect("it has just been built")),
         }

@@ -1,9 +1,11 @@
 //! Building structured ops, and the small things that they are built from.
 
 use rappel_core::prelude::*;
-use rappel_dialects::linalg::{self, IteratorType, Maps, Structured, element_of, shape_of};
+use rappel_dialects::linalg::{self, Maps, Structured, element_of, shape_of};
 use rappel_dialects::{affine, memref, tensor};
 use rappel_passes::Rewriter;
+
+use crate::build::{number_of, size_of};
 
 /// Builds a `linalg.generic`, whose reductions are the loops that the last map lacks. `body` is given an element of
 /// each operand, and gives one for each output.
@@ -15,13 +17,24 @@ pub fn structured(
     body: impl FnOnce(&mut Rewriter, &[Value]) -> Result<Values>,
 ) -> Result<Op> {
     let (ctx, operands) = (rw.ctx, inputs.iter().chain(outputs).copied().collect::<Values>());
-    let last = maps.last().and_then(|map| map.as_affine_map(ctx)).unwrap_or_default();
-    let mut iterators: linalg::Iterators = smallvec![IteratorType::Reduction; last.dims as usize];
-    let kept = last.results.iter().filter_map(|index| index.as_dim(ctx));
-    kept.for_each(|counter| iterators[counter as usize] = IteratorType::Parallel);
+    let iterators = linalg::iterators_for(ctx, &maps);
     let body = body_of(rw, &operands, body)?;
     let op = Structured { operands, input_count: inputs.len(), maps, iterators, body };
     Ok(insert(rw, op.generic(ctx), outputs))
+}
+
+/// Builds a `linalg.generic` that fills `output` with what `element` builds from each element's indices.
+pub fn tabulate(
+    rw: &mut Rewriter,
+    output: Value,
+    element: impl FnOnce(&mut Rewriter, &[Value]) -> Result<Value>,
+) -> Result<Op> {
+    let rank = shape_of(rw.ctx, rw.ty(output)).len() as u32;
+    let maps = smallvec![rw.ctx.identity_map(rank)];
+    structured(rw, &[], &[output], maps, |rw, _| {
+        let indices = (0..rank.into()).map(|dim| rw.emit(linalg::Index { dim })).collect::<Result<Values>>()?;
+        Ok(smallvec![element(rw, &indices)?])
+    })
 }
 
 /// Builds a `linalg.fill` of a tensor or a memref.
@@ -55,21 +68,8 @@ pub fn replace_with_generic(rw: &mut Rewriter, op: &Structured) {
     rw.replace_with_state(&state);
 }
 
-/// The size of a dimension of a ranked tensor or memref.
-pub(crate) fn size_of(rw: &mut Rewriter, source: Value, dimension: usize) -> Result<Value> {
-    let size = shape_of(rw.ctx, rw.ty(source))[dimension];
-    if size != DYNAMIC {
-        return Ok(rw.int(Type::INDEX, size));
-    }
-    let index = rw.int(Type::INDEX, dimension as i64);
-    match rw.ty(source).is_tensor(rw.ctx) {
-        true => rw.emit(tensor::Dim { source, index }),
-        false => rw.emit(memref::Dim { source, index }),
-    }
-}
-
 /// A new tensor or memref. For a dynamic dimension, `like` gives a value and its dimension of the same size.
-pub(crate) fn empty(rw: &mut Rewriter, ty: Type, like: impl Fn(usize) -> (Value, usize)) -> Result<Value> {
+pub fn empty(rw: &mut Rewriter, ty: Type, like: impl Fn(usize) -> (Value, usize)) -> Result<Value> {
     let dynamic = shape_of(rw.ctx, ty).iter().enumerate().filter(|(_, size)| **size == DYNAMIC);
     let sizes = dynamic.map(|(at, _)| like(at)).map(|(source, dimension)| size_of(rw, source, dimension));
     let sizes = &sizes.collect::<Result<Values>>()?;
@@ -80,7 +80,7 @@ pub(crate) fn empty(rw: &mut Rewriter, ty: Type, like: impl Fn(usize) -> (Value,
 }
 
 /// The value of an index of a map, for these counters.
-pub(super) fn index_at(rw: &mut Rewriter, index: Expr, counters: &[Value]) -> Result<Value> {
+pub fn index_at(rw: &mut Rewriter, index: Expr, counters: &[Value]) -> Result<Value> {
     let (ctx, mut inputs) = (rw.ctx, Values::new());
     match index.kind(ctx) {
         ExprKind::Dim(counter) => return Ok(counters[counter as usize]),
@@ -116,17 +116,15 @@ impl Filling {
 }
 
 pub(super) fn filling_of(rw: &Rewriter, tensor: Value) -> Option<Filling> {
-    let (ctx, op) = (rw.ctx, rw.op().definition_of(tensor)?);
+    let op = rw.op().definition_of(tensor)?;
     if op.is::<linalg::Fill>() {
         return only_copies(op).then(|| Filling::Value(op.operands()[0]));
     }
-    let element = element_of(ctx, rw.ty(tensor));
-    let has_constants = element.is_float() || element == Type::INDEX || element.is_signless_integer(ctx);
-    rw.splat_of(tensor).filter(|_| has_constants).map(Filling::Number)
+    number_of(rw, tensor).map(Filling::Number)
 }
 
 /// Whether the op's body, if it has one, just yields its first input. The generic form can give a named op any body.
-pub(crate) fn only_copies(op: OpRef) -> bool {
+pub fn only_copies(op: OpRef) -> bool {
     op.regions().iter().all(|&body| {
         let yielded = op.children().next().and_then(OpRef::get::<linalg::Yield>);
         yielded.is_some_and(|yielded| op.body.region_arguments(body).get(..1) == Some(yielded.values))

@@ -24,7 +24,8 @@ pub(super) fn is_on_elements(op: OpRef) -> bool {
 pub(super) fn convert(rw: &mut Rewriter) -> Result<()> {
     let (ctx, mut state) = (rw.ctx, rw.body().state(rw.op().id));
     let (inputs, rank) = (state.operands.clone(), shape_of(ctx, state.results[0]).len() as u32);
-    let model = inputs.iter().copied().find(|&input| is_ranked_tensor(ctx, rw.ty(input))).unwrap_or_default();
+    let model = inputs.iter().copied().find(|&input| is_ranked_tensor(ctx, rw.ty(input)));
+    let model = model.expect("an op on elements has a ranked tensor");
     let mut outputs = Values::new();
     for ty in &mut state.results {
         let candidates = inputs.iter().filter(|&input| rw.ty(*input) == *ty && !outputs.contains(input));

@@ -12,10 +12,12 @@ pub fn register_folds(table: &mut Folds) {
     for def in structured_kinds() {
         table.add_for(def, |rw, _| {
             let op = Structured::of(rw.op())?;
-            without_turns(rw, &op).or_else(|| without_change(rw, &op)).or_else(|| through_casts(rw, &op))
+            without_turns(rw, &op)
+                .or_else(|| without_change(rw, &op))
+                .or_else(|| through_casts(rw, &op))
+                .or_else(|| single_turns(rw, &op))
         });
     }
-    table.add::<linalg::Index>(single_turn);
     table.add::<linalg::Transpose>(two_transposes);
     for def in
         [linalg::Transpose::DEF, linalg::Broadcast::DEF, linalg::Copy::DEF, linalg::Pack::DEF, linalg::Unpack::DEF]
@@ -39,9 +41,9 @@ fn without_turns(rw: &mut Rewriter, op: &Structured) -> Folded {
 fn without_change(rw: &mut Rewriter, op: &Structured) -> Folded {
     let (ctx, block) = (rw.ctx, rw.body().entry(op.body)?);
     let only = rw.at(rw.body().first_op(block)?).get::<linalg::Yield>()?;
-    let source = |(output, &value): (usize, &Value)| {
-        let (from, to) =
-            (rw.body().arguments(block).iter().position(|&argument| argument == value)?, op.input_count + output);
+    let positions: HashMap<Value, usize> = rw.body().arguments(block).iter().copied().zip(0..).collect();
+    let source = |(output, value): (usize, &Value)| {
+        let (from, to) = (*positions.get(value)?, op.input_count + output);
         let [source, destination] = [from, to].map(|position| op.operands[position]);
         let is_same = op.maps[from] == op.maps[to]
             && op.map(ctx, to).is_permutation(ctx)
@@ -55,18 +57,28 @@ fn without_change(rw: &mut Rewriter, op: &Structured) -> Folded {
 
 /// A memref's layout means nothing to a structured op.
 fn through_casts(rw: &mut Rewriter, op: &Structured) -> Folded {
-    let ctx = rw.ctx;
-    let (position, source) = op.operands.iter().enumerate().find_map(|(position, &operand)| {
-        let source = rw.definition::<memref::Cast>(operand)?.value;
-        (rw.ty(source).shape(ctx)? == rw.ty(operand).shape(ctx)?).then_some((position, source))
-    })?;
-    rw.set_operand(rw.op().id, position, source);
-    Some(())
+    let mut folded = None;
+    for (position, &operand) in op.operands.iter().enumerate() {
+        let source = rw.definition::<memref::Cast>(operand).map(|cast| cast.value);
+        if let Some(source) = source.filter(|&source| rw.ty(source).shape(rw.ctx) == rw.ty(operand).shape(rw.ctx)) {
+            rw.set_operand(rw.op().id, position, source);
+            folded = Some(());
+        }
+    }
+    folded
 }
 
-fn single_turn(rw: &mut Rewriter, op: linalg::Index) -> Folded {
-    let sizes = Structured::of(rw.op().parent()?)?.static_sizes(rw.ctx, rw.body());
-    (sizes[op.dim as usize] == 1).then(|| rw.replace_with_constant(rw.ctx.int(Type::INDEX, 0)))?
+/// The counter of a loop that has one turn is 0.
+fn single_turns(rw: &mut Rewriter, op: &Structured) -> Folded {
+    let (id, sizes) = (rw.op().id, op.static_sizes(rw.ctx, rw.body()));
+    let is_zero = |inner: &OpRef| inner.get::<linalg::Index>().is_some_and(|index| sizes[index.dim as usize] == 1);
+    let zeros: Vec<Op> = rw.op().children().filter(is_zero).map(|inner| inner.id).collect();
+    for &index in &zeros {
+        let zero = rw.ctx.int(Type::INDEX, 0);
+        rw.take(index).replace_with_constant(zero);
+    }
+    rw.take(id);
+    (!zeros.is_empty()).then_some(())
 }
 
 fn two_transposes(rw: &mut Rewriter, op: linalg::Transpose) -> Folded {
@@ -98,18 +110,4 @@ fn there_and_back(rw: &mut Rewriter, op: Parts) -> Folded {
         && rw.ty(source) == rw.result_type()
         && !shape_of(rw.ctx, rw.result_type()).contains(&DYNAMIC);
     is_same.then(|| rw.replace(&[source]))?
-}
-
-/// Asks an output for the sizes that were asked of its result, so that they do not keep the op alive. `ops` are in order.
-pub(super) fn look_through_results_for_sizes(rw: &mut Rewriter, ops: &[Op]) {
-    let mut origins = ValueMap::new();
-    for &op in ops {
-        let pairs: SmallVec<[_; 2]> =
-            rw.at(op).aliases().map(|(result, _, at)| (result, rw.body().operands(op)[at])).collect();
-        for (result, output) in pairs {
-            let origin = *origins.get(&output).unwrap_or(&output);
-            origins.insert(result, origin);
-            rw.replace_uses_if(result, origin, |rw, (user, _)| rw.at(user).is::<tensor::Dim>());
-        }
-    }
 }

@@ -5,25 +5,39 @@
 
 use rappel_core::prelude::*;
 use rappel_dialects::linalg::{self, Maps, Structured};
+use rappel_dialects::tensor;
 use rappel_passes::Rewriter;
 
 use super::{filling_of, index_at};
+use crate::build::ops_where;
 
-/// Fuses into each structured op on tensors the ops that have no reduction and whose result only it uses. An input
-/// that is a fill or a splat becomes its one value. Only the ops that `may_fuse` is true of take part.
-pub fn fuse_elementwise(rw: &mut Rewriter, may_fuse: &dyn Fn(OpRef) -> bool) -> Result<()> {
-    let mut ops = Vec::new();
-    let is_candidate = |op: OpRef| linalg::is_structured(op.def()) && !op.result_types().is_empty() && may_fuse(op);
-    rw.body().walk(Body::ROOT, &mut |op| ops.extend(is_candidate(rw.at(op)).then_some(op)));
-    super::folds::look_through_results_for_sizes(rw, &ops);
+/// Fuses into each `linalg.generic` on tensors those that have no reduction and whose result only it uses. An input that
+/// is a fill or a splat becomes its one value.
+pub fn fuse_elementwise(rw: &mut Rewriter) -> Result<()> {
+    let ops = ops_where(rw.ctx, rw.body(), |op| op.is::<linalg::Generic>() && !op.result_types().is_empty());
+    look_through_results_for_sizes(rw, &ops);
     for op in ops.into_iter().rev() {
         let Some(root) = rw.is_alive(op).then(|| Structured::of(rw.at(op))).flatten() else { continue };
         if !root.is_empty(rw.ctx, rw.body()) {
-            Group::gather(rw.take(op), &root, may_fuse).rebuild(rw, &root)?;
+            Group::gather(rw.take(op), &root).rebuild(rw, &root)?;
         }
     }
     rw.remove_dead_ops();
     Ok(())
+}
+
+/// Asks an output for the sizes that were asked of its result, so that they do not keep the op alive. `ops` are in order.
+fn look_through_results_for_sizes(rw: &mut Rewriter, ops: &[Op]) {
+    let mut origins = ValueMap::new();
+    for &op in ops {
+        let pairs: SmallVec<[_; 2]> =
+            rw.at(op).aliases().map(|(result, _, at)| (result, rw.body().operands(op)[at])).collect();
+        for (result, output) in pairs {
+            let origin = *origins.get(&output).unwrap_or(&output);
+            origins.insert(result, origin);
+            rw.replace_uses_if(result, origin, |rw, (user, _)| rw.at(user).is::<tensor::Dim>());
+        }
+    }
 }
 
 /// An operand of an op of the group, with its map from the root's loops.
@@ -64,14 +78,14 @@ struct Group {
 }
 
 impl Group {
-    fn gather(rw: &Rewriter, root: &Structured, may_fuse: &dyn Fn(OpRef) -> bool) -> Self {
+    fn gather(rw: &Rewriter, root: &Structured) -> Self {
         let (mut group, op) = (Self::default(), rw.op());
         let arguments = rw.body().region_arguments(root.body);
         for position in (root.input_count..root.operands.len()).chain(0..root.input_count) {
             let read = Read { value: root.operands[position], map: root.maps[position], element: None };
-            if position < root.input_count {
-                group.add(rw, read, arguments[position]);
-            } else if rw.is_used(arguments[position]) || !root.covers(op, position) {
+            let is_needed_output =
+                position >= root.input_count && (rw.is_used(arguments[position]) || !root.covers(op, position));
+            if is_needed_output {
                 group.reads.push(read);
             } else {
                 group.add(rw, read, arguments[position]);
@@ -80,9 +94,7 @@ impl Group {
         while let Some(value) = group.ready.pop() {
             let producer =
                 op.definition_of(value).filter(|producer| rw.body().block_of(producer.id) == Some(rw.block()));
-            if let Some(producer) =
-                producer.filter(|&producer| linalg::is_structured(producer.def()) && may_fuse(producer))
-            {
+            if let Some(producer) = producer.filter(|producer| producer.is::<linalg::Generic>()) {
                 group.absorb(rw, producer, value, root.outputs().len());
             }
         }
@@ -187,7 +199,9 @@ impl Group {
         let body = rw.region(&types, |rw, new| {
             arguments.iter().for_each(|&(old, position)| rw.replace_uses(old, new[position]));
             self.members.iter().rev().try_for_each(|member| member.inline(rw, loops))?;
-            rw.body().entry(root.body).into_iter().for_each(|block| rw.inline(block, &[]));
+            if let Some(block) = rw.body().entry(root.body) {
+                rw.inline(block, &[]);
+            }
             Ok(())
         })?;
         super::replace_with_generic(
@@ -202,14 +216,17 @@ impl Group {
 impl Member {
     /// Moves its body into one that has `loops` loops.
     fn inline(&self, rw: &mut Rewriter, loops: usize) -> Result<()> {
+        let mut counters = Values::new();
         while let Some(op) = rw.body().first_op(self.block) {
             if rw.at(op).is::<linalg::Yield>() {
                 let value = rw.body().operands(op)[self.result];
                 self.elements.iter().for_each(|&element| rw.replace_uses(element, value));
                 rw.erase(op);
             } else if let Some(index) = rw.at(op).get::<linalg::Index>() {
-                let counters: Result<Values> = (0..loops as u64).map(|dim| rw.emit(linalg::Index { dim })).collect();
-                let value = index_at(rw, self.counters[index.dim as usize], &counters?)?;
+                for dim in counters.len() as u64..loops as u64 {
+                    counters.push(rw.emit(linalg::Index { dim })?);
+                }
+                let value = index_at(rw, self.counters[index.dim as usize], &counters)?;
                 rw.replace_uses(rw.body().result(op, 0), value);
                 rw.erase(op);
             } else {

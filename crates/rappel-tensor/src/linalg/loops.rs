@@ -1,12 +1,13 @@
 //! Structured ops on memrefs as plain loops, in the op's own order.
 
-use rappel_core::limits;
+use rappel_core::limits::TENSOR_RANK;
 use rappel_core::prelude::*;
 use rappel_dialects::linalg::{self, IteratorType, Structured};
 use rappel_dialects::{affine, memref, scf};
 use rappel_passes::Rewriter;
 
-use super::{index_at, softmax};
+use super::{index_at, overlap, softmax};
+use crate::build::size_of;
 
 /// Fewer turns of a body than this take less time than waking threads does.
 const WORTH_THREADS: i64 = 2048;
@@ -20,7 +21,8 @@ pub enum Loops {
     Affine,
     /// `scf.parallel` for each run of loops whose turns write different elements, and `scf.for` for the others.
     Parallel,
-    /// As `Parallel`, for the first such run alone, if there may be enough work in it for several threads.
+    /// As `Parallel`, for the first such run alone, if there may be enough work in it for several threads. Where
+    /// the operands may overlap, that is checked first, with serial loops for when they do.
     Threaded,
 }
 
@@ -40,7 +42,7 @@ pub fn to_loops(rw: &mut Rewriter, op: Op, style: Loops) -> Result<()> {
 
 fn replace(rw: &mut Rewriter, op: &Structured, style: Loops) -> Result<()> {
     let (ctx, id, count) = (rw.ctx, rw.op().id, op.iterators.len());
-    ensure!(count < limits::NESTING as usize / 2, "{count} loops are too many to nest");
+    ensure!(count <= TENSOR_RANK, "{count} loops are too many to nest: the most is {TENSOR_RANK}");
     for ty in rw.op().operand_types() {
         ensure!(!ty.is_memref(ctx) || ty.as_memref(ctx).is_some(), "`{}` has no rank to loop over", ctx.show(ty));
     }
@@ -50,27 +52,47 @@ fn replace(rw: &mut Rewriter, op: &Structured, style: Loops) -> Result<()> {
     }
     let known = op.static_sizes(ctx, rw.body());
     op.check_sizes(ctx, rw.body(), &known)?;
-    let sizes = loop_sizes(rw, op)?;
-    let is_affine = style == Loops::Affine && sizes.iter().all(|&size| is_symbol(rw, size));
-    let is_parallel = match style {
-        Loops::Serial | Loops::Affine => smallvec![false; count],
-        Loops::Parallel => independent_loops(ctx, op),
-        Loops::Threaded => threaded_loops(rw, op, &known),
-    };
-    let start_and_step = (count > 0 && !is_affine).then(|| [0, 1].map(|number| rw.int(Type::INDEX, number)));
-    Nest { op, sizes: &sizes, is_parallel: &is_parallel, start_and_step, is_affine }.build(rw, &mut Values::new())?;
+    match style {
+        Loops::Serial | Loops::Affine => nest(rw, op, &vec![false; count], style == Loops::Affine),
+        Loops::Parallel => nest(rw, op, &independent_loops(ctx, op), false),
+        Loops::Threaded => nest_for_threads(rw, op, &threaded_loops(rw, op, &known)),
+    }
+}
+
+/// As [`nest`], but the loops are all serial where one turn may touch what another writes.
+fn nest_for_threads(rw: &mut Rewriter, op: &Structured, is_parallel: &[bool]) -> Result<()> {
+    let (id, serial, mut versions) = (rw.op().id, &vec![false; is_parallel.len()][..], Vec::new());
+    let condition = if is_parallel == serial { None } else { overlap::turns_are_apart(rw, op)? };
+    let Some(condition) = condition else { return nest(rw, op, serial, false) };
+    rw.if_else(condition, &[], &mut |rw, are_apart| {
+        versions.push((rw.clone_op(None, id, &mut default()), if are_apart { is_parallel } else { serial }));
+        Ok(Values::new())
+    })?;
+    rw.erase(id);
+    versions.into_iter().try_for_each(|(copy, is_parallel)| {
+        let body = rw.body().regions(copy)[0];
+        nest(rw.take(copy), &Structured { body, ..op.clone() }, is_parallel, false)
+    })
+}
+
+/// Replaces the op in hand by its loops.
+fn nest(rw: &mut Rewriter, op: &Structured, is_parallel: &[bool], prefers_affine: bool) -> Result<()> {
+    let (id, sizes) = (rw.op().id, loop_sizes(rw, op)?);
+    let is_affine = prefers_affine && sizes.iter().all(|&size| is_symbol(rw, size));
+    let start_and_step = (!sizes.is_empty() && !is_affine).then(|| [0, 1].map(|number| rw.int(Type::INDEX, number)));
+    Nest { op, sizes: &sizes, is_parallel, start_and_step, is_affine }.build(rw, &mut Values::new())?;
     rw.erase(id);
     Ok(())
 }
 
 /// How many turns each loop has.
-pub(super) fn loop_sizes(rw: &mut Rewriter, op: &Structured) -> Result<Values> {
+pub fn loop_sizes(rw: &mut Rewriter, op: &Structured) -> Result<Values> {
     let known = op.static_sizes(rw.ctx, rw.body());
     let mut sizes: SmallVec<[Option<Value>; 8]> = smallvec![None; known.len()];
     for (counter, position, dimension) in op.plain_dimensions(rw.ctx) {
         if sizes[counter].is_none() {
             sizes[counter] = Some(match known[counter] {
-                DYNAMIC => super::size_of(rw, op.operands[position], dimension)?,
+                DYNAMIC => size_of(rw, op.operands[position], dimension)?,
                 size => rw.int(Type::INDEX, size),
             });
         }
@@ -179,7 +201,7 @@ impl Nest<'_> {
 
 /// Moves the op's body here as the turn with these counters, and gives what it yields. `element` builds the element of
 /// each operand that the body uses, given the operand's position.
-pub(crate) fn inline_turn(
+pub fn inline_turn(
     rw: &mut Rewriter,
     op: &Structured,
     counters: &[Value],

@@ -1,12 +1,14 @@
 //! `linalg.pack` and `linalg.unpack`, each as one `linalg.generic` that writes its destination and needs no temporary.
 
 use rappel_core::prelude::*;
+use rappel_dialects::arith::CmpIPredicate;
 use rappel_dialects::index_list::Mixed;
 use rappel_dialects::linalg::{self, Packing, element_of, shape_of};
-use rappel_dialects::{arith, tensor};
+use rappel_dialects::tensor;
 use rappel_passes::Rewriter;
 
-use super::{size_of, structured};
+use super::{structured, tabulate};
+use crate::build::{compare, size_of};
 
 /// Replaces the op in hand.
 pub(super) fn decompose(rw: &mut Rewriter, op: &Packing) -> Result<()> {
@@ -15,56 +17,62 @@ pub(super) fn decompose(rw: &mut Rewriter, op: &Packing) -> Result<()> {
     let [from, to] = [source, destination].map(|value| element_of(ctx, rw.ty(value)));
     ensure!(from == to, "the source holds `{}`, but the destination `{}`", ctx.show(from), ctx.show(to));
     let rank = shape_of(ctx, rw.ty(destination)).len() as u32;
-    let counters: SmallVec<[Expr; 8]> = (0..rank).map(|counter| ctx.expr(ExprKind::Dim(counter))).collect();
-    let known_tiles = op.tiles.iter().map(|&tile| match tile {
-        Mixed::Static(size) => Some(ctx.expr(ExprKind::Constant(size))),
-        Mixed::Dynamic(_) => None,
-    });
+    let known =
+        |&tile: &Mixed| if let Mixed::Static(size) = tile { Some(ctx.expr(ExprKind::Constant(size))) } else { None };
     let padded = if op.padding.is_some() { ragged_dimensions(rw, op) } else { Vec::new() };
-    let generic = if let Some(tiles) = known_tiles.collect::<Option<Vec<_>>>().filter(|_| padded.is_empty()) {
+    let generic = if let Some(tiles) =
+        op.tiles.iter().map(known).collect::<Option<Vec<_>>>().filter(|_| padded.is_empty())
+    {
+        let counters: SmallVec<[Expr; 8]> = (0..rank).map(|counter| ctx.expr(ExprKind::Dim(counter))).collect();
         let results =
             source_indices(op, is_pack, &counters, &tiles, |lhs, operator, rhs| Ok(lhs.combine(ctx, operator, rhs)))?;
         let maps =
             smallvec![AffineMap { dims: rank, symbols: 0, results: &results }.intern(ctx), ctx.identity_map(rank)];
         structured(rw, &[source], &[destination], maps, |_, elements| Ok(smallvec![elements[0]]))?
     } else {
-        let tile = |&tile: &Mixed| match tile {
-            Mixed::Static(size) => rw.int(Type::INDEX, size),
-            Mixed::Dynamic(size) => size,
-        };
-        let tiles: Values = op.tiles.iter().map(tile).collect();
-        let ends = padded.iter().map(|&dimension| size_of(rw, source, dimension)).collect::<Result<Values>>()?;
-        structured(rw, &[], &[destination], smallvec![ctx.identity_map(rank)], |rw, _| {
-            let counters = (0..rank.into()).map(|dim| rw.emit(linalg::Index { dim })).collect::<Result<Values>>()?;
-            let indices = &source_indices(op, is_pack, &counters, &tiles, |lhs, operator, rhs| match operator {
+        let tiles: Values = op.tiles.iter().map(|tile| tile.value(rw)).collect();
+        let end = |&dimension: &usize| Ok((dimension, size_of(rw, source, dimension)?));
+        let ends = padded.iter().map(end).collect::<Result<Vec<_>>>()?;
+        tabulate(rw, destination, |rw, counters| {
+            let indices = source_indices(op, is_pack, counters, &tiles, |lhs, operator, rhs| match operator {
                 AffineOperator::Add => rw.add(lhs, rhs),
                 AffineOperator::Mul => rw.mul(lhs, rhs),
                 AffineOperator::Mod => rw.integer(IntOp::RemU, lhs, rhs),
                 _ => rw.integer(IntOp::DivU, lhs, rhs),
             })?;
-            let mut is_within = None;
-            for (&dimension, &rhs) in padded.iter().zip(&ends) {
-                let is_below =
-                    rw.emit(arith::CmpI { predicate: arith::CmpIPredicate::Ult, lhs: indices[dimension], rhs })?;
-                is_within = Some(is_within.map_or(Ok(is_below), |others| rw.integer(IntOp::And, others, is_below))?);
-            }
-            let element = |rw: &mut Rewriter| rw.build(tensor::Extract { source, indices }, &[from]);
-            let Some(is_within) = is_within else { return element(rw) };
-            rw.if_else(is_within, &[from], &mut |rw, is_within| match is_within {
-                true => element(rw),
-                false => Ok(op.padding.into_iter().collect()),
-            })
+            element_or_padding(rw, source, &indices, &ends, op.padding)
         })?
     };
     rw.merge(rw.op().id, generic);
     Ok(())
 }
 
+/// An element of `source`, or the padding if its indices pass one of the `ends`, each a dimension with its size.
+fn element_or_padding(
+    rw: &mut Rewriter,
+    source: Value,
+    indices: &[Value],
+    ends: &[(usize, Value)],
+    padding: Option<Value>,
+) -> Result<Value> {
+    let (ty, mut is_within) = (element_of(rw.ctx, rw.ty(source)), rw.int(Type::I1, 1));
+    for &(dimension, end) in ends {
+        let is_below = compare(rw, CmpIPredicate::Ult, indices[dimension], end)?;
+        is_within = rw.integer(IntOp::And, is_within, is_below)?;
+    }
+    let chosen = rw.if_else(is_within, &[ty], &mut |rw, is_within| match is_within {
+        true => rw.build(tensor::Extract { source, indices }, &[ty]),
+        false => Ok(padding.into_iter().collect()),
+    })?;
+    Ok(chosen[0])
+}
+
 /// The dimensions of the plain tensor that the tiles may reach past.
 fn ragged_dimensions(rw: &Rewriter, op: &Packing) -> Vec<usize> {
     let [plain, tiled] = [op.plain, op.tiled].map(|value| shape_of(rw.ctx, rw.ty(value)));
+    let axes = op.tile_axes();
     let is_ragged = |&(&dimension, &count): &(&i64, &i64)| {
-        op.tile_of(dimension).is_some_and(|tile| {
+        axes[dimension as usize].is_some_and(|tile| {
             let (size, tile) = (plain[dimension as usize], tiled[plain.len() + tile]);
             [size, count, tile].contains(&DYNAMIC) || count.checked_mul(tile) != Some(size)
         })

@@ -3,7 +3,7 @@
 use rappel_core::prelude::*;
 use rappel_dialects::index_list::{Mixed, entries};
 use rappel_dialects::linalg::shape_of;
-use rappel_dialects::shapes::{Slice, groups};
+use rappel_dialects::shapes::{Slice, groups, shapes_agree};
 use rappel_dialects::{bufferization, memref, tensor};
 use rappel_passes::{Folded, Folds, Rewriter};
 
@@ -166,11 +166,9 @@ fn fold_insert_slice(rw: &mut Rewriter) -> Folded {
 fn join_casts(rw: &mut Rewriter, op: tensor::Cast) -> Folded {
     let (ctx, first) = (rw.ctx, rw.definition::<tensor::Cast>(op.source)?.source);
     let (from, middle, to) = (rw.ty(first), rw.ty(op.source), rw.result_type());
-    let agree = |(from, to): (&[i64], &[i64])| {
-        from.len() == to.len() && from.iter().zip(to).all(|(&from, &to)| from == to || from == DYNAMIC || to == DYNAMIC)
-    };
     let adds_nothing = [from, to].into_iter().any(|end| tensor::Cast::only_forgets(ctx, end, middle));
-    (adds_nothing && from.shape(ctx).zip(to.shape(ctx)).is_none_or(agree)).then(|| set_source(rw, 0, first))?
+    (adds_nothing && from.shape(ctx).zip(to.shape(ctx)).is_none_or(|(from, to)| shapes_agree(from, to)))
+        .then(|| set_source(rw, 0, first))?
 }
 
 fn look_through_cast(rw: &mut Rewriter, op: Parts) -> Folded {

@@ -5,6 +5,7 @@ use rappel_llvm::Arch;
 use rappel_lower::Prepare;
 use rappel_passes::Preparation;
 use rappel_passes::manager::State;
+use rappel_tensor::Threads;
 use rappel_tensor::bufferize::Bufferization;
 use rappel_tensor::kernels::{Inliner, Machine, Settings};
 
@@ -47,7 +48,8 @@ impl Prepare for Preparer<'_> {
     }
 
     fn prepare(&self, module: &Module, symbols: &Symbols, body: &mut Body) -> Result<()> {
-        let (compiler, own): (_, [&State; 2]) = (self.compiler, [&self.bufferization, &self.kernels]);
+        let threads = Threads(self.options.openmp);
+        let (compiler, own): (_, [&State; 3]) = (self.compiler, [&self.bufferization, &self.kernels, &threads]);
         let state: SmallVec<[&State; 4]> = own.into_iter().chain(compiler.state.iter().map(Box::as_ref)).collect();
         let folds = || compiler.folds();
         let cx = &Preparation::new(module, symbols, &folds, &state);

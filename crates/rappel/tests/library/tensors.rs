@@ -73,3 +73,24 @@ fn an_op_that_says_nothing_of_its_tensors_is_refused() {
         "nothing says what this op does",
     );
 }
+
+#[test]
+fn the_rank_of_a_tensor_with_a_buffer_has_a_limit() {
+    let (compiler, ty) = (Compiler::new(), format!("tensor<{}f32>", "1x".repeat(1001)));
+    let module = compiler.parse("in", format!("func.func @f(%t: {ty}) -> {ty} {{ return %t : {ty} }}")).unwrap();
+    assert_fails(compiler.compile(&module, &Options::default()), "at most 1000 dimensions");
+}
+
+#[test]
+fn the_frees_on_the_edges_of_a_function_have_a_limit() {
+    let block = |n| {
+        format!(
+            "%m{n} = memref.alloc() : memref<i8>\ncf.cond_br %c, ^end, ^next{n}\n\
+             ^next{n}: memref.store %x, %m{n}[] : memref<i8>\n"
+        )
+    };
+    let blocks: String = (0..400).map(block).collect();
+    let compiler = Compiler::new();
+    let module = compiler.parse("in", format!("func.func @f(%c: i1, %x: i8) {{ {blocks} cf.br ^end ^end: return }}"));
+    assert_fails(compiler.run_passes(module.unwrap(), "builtin.module(buffer-deallocation-pipeline)"), "so many edges");
+}

@@ -98,7 +98,9 @@ impl Liveness<'_> {
             self.op(self.root.at(op));
         }
         for &argument in body.arguments(block) {
-            self.unused(argument).into_iter().for_each(|class| self.die_on_entry(block, class));
+            if let Some(class) = self.unused(argument) {
+                self.die_on_entry(block, class);
+            }
         }
     }
 
@@ -108,7 +110,9 @@ impl Liveness<'_> {
 
     fn op(&mut self, op: OpRef) {
         for result in op.body.results(op.id) {
-            self.unused(result).into_iter().for_each(|class| self.plan.deaths[op.id.index()].push(class as u32));
+            if let Some(class) = self.unused(result) {
+                self.plan.deaths[op.id.index()].push(class as u32);
+            }
         }
         if is_choice(op)
             && self.plan.touches_of(op.id).iter().all(|touch| touch.position.is_none() && touch.kind != Kind::Read)
@@ -196,7 +200,8 @@ impl Liveness<'_> {
         let (mut graph, mut endings) = (Graph::new(body, blocks, &places), vec![Vec::new(); blocks.len()]);
         for uses in uses.chunk_by(|a, b| a.0 == b.0) {
             let (class, _, reader) = uses[0];
-            for ending in graph.endings(home(self.plan, class).unwrap_or(0), uses.iter().map(|used| used.1).collect()) {
+            let home = home(self.plan, class).expect("only the classes of these blocks are listed");
+            for ending in graph.endings(home, uses.iter().map(|used| used.1).collect()) {
                 match ending {
                     Ending::Within(place) => endings[place].push((class, reader)),
                     Ending::Before(place) => self.die_on_entry(blocks[place], class),

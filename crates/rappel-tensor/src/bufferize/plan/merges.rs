@@ -29,7 +29,9 @@ pub fn settle(plan: &mut Plan, ctx: &Context) {
         match touch.kind {
             Kind::Give(merge) => {
                 incoming[merge].push(edges.len());
-                plan.merge_of(touch.value).into_iter().for_each(|source| outgoing[source].push(edges.len()));
+                if let Some(source) = plan.merge_of(touch.value) {
+                    outgoing[source].push(edges.len());
+                }
                 edges.push((touch.value, merge));
                 demanded.extend((!fits(ctx, plan.layout_of(touch.value), plan.merges[merge].ty)).then_some(merge));
             }

@@ -43,7 +43,7 @@ pub struct Plan {
 #[derive(Clone, Copy)]
 struct Member {
     class: u32,
-    /// The type of its buffer if every update is made in place. A copy's layout only allows more.
+    /// A type that its buffer can be cast to, whichever updates are made in place.
     layout: Type,
     /// Its own type, unless it is a memref.
     tensor: Option<Type>,

@@ -42,15 +42,18 @@ impl Walk<'_, '_> {
     fn give(&mut self, touch: &Touch, merge: MergeId) -> Result<(Value, Option<Value>)> {
         let (ty, is_owned) = (self.plan.merges[merge].ty, self.plan.merges[merge].is_owned);
         let (own, hold) = (self.view(touch.value).memref, self.place(touch.value).hold);
-        let (memref, flag) = match hold {
-            _ if self.plan.borrows(merge, touch.value) || !is_owned && hold == Hold::Shared => (own, Err(false)),
-            Hold::OwnedIf(flag) if !is_owned && self.can_move(touch, ty) => {
+        let (memref, hold) = match hold {
+            _ if self.plan.borrows(merge, touch.value) || !is_owned && hold == Hold::Shared => (own, Hold::Shared),
+            Hold::OwnedIf(_) if !is_owned && self.can_move(touch, ty) => {
                 self.take_from(touch.value);
-                (own, Ok(flag))
+                (own, hold)
             }
-            _ => (self.hand_over(touch, ty)?, Err(true)),
+            _ => (self.hand_over(touch, ty)?, Hold::Owned),
         };
-        let flag = self.has_flag(merge).then(|| flag.unwrap_or_else(|known| self.b.rw.int(Type::I1, known.into())));
+        let flag = self.has_flag(merge).then(|| match hold {
+            Hold::OwnedIf(flag) => flag,
+            known => self.b.rw.int(Type::I1, (known == Hold::Owned).into()),
+        });
         Ok((self.b.cast(memref, ty)?, flag))
     }
 
@@ -97,7 +100,7 @@ impl Walk<'_, '_> {
     }
 
     pub(super) fn control(&mut self, op: Op) -> Result<()> {
-        let (plan, mut state) = (self.plan, self.b.rw.body().state(op));
+        let (plan, state) = (self.plan, self.b.rw.body().state(op));
         let (mut carried, mut lent) = (HashMap::<usize, (View, Place)>::new(), Vec::new());
         for touch in plan.touches_of(op) {
             match (touch.kind, touch.position) {
@@ -146,8 +149,12 @@ impl Walk<'_, '_> {
         let mut ports = state.def.meaning.passages.iter().flat_map(|passage| passage.from);
         let inits = ports.find_map(|&port| if let Port::Operands(group) = port { Some(group) } else { None });
         self.set_operands(op, handed, inits);
-        state = self.b.rw.body().state(op);
+        self.replace_control(op, &is_gone)
+    }
 
+    /// Builds the op anew, with memrefs and their flags for the tensors among its results that are not gone.
+    fn replace_control(&mut self, op: Op, is_gone: &HashSet<Value>) -> Result<()> {
+        let (plan, mut state) = (self.plan, self.b.rw.body().state(op));
         let results: Values = self.b.rw.body().results(op).filter(|result| !is_gone.contains(result)).collect();
         let merges: SmallVec<[_; 4]> = results.iter().map(|&result| self.moving_merge(result)).collect();
         let retyped =

@@ -1,13 +1,14 @@
 //! A function's arguments and results, and its calls.
 
 use rappel_core::prelude::*;
-use rappel_dialects::{arith, cf, func, memref, scf};
+use rappel_dialects::arith::CmpIPredicate;
+use rappel_dialects::{cf, func, memref, scf};
 use rappel_passes::Rewriter;
 
 use super::{Hold, Walk, Window};
-use crate::bufferize::buffers::{metadata, when};
 use crate::bufferize::plan::{Kind, Origin, Touch};
 use crate::bufferize::signatures::Signature;
+use crate::build::{compare, metadata, when};
 
 /// The function in hand.
 #[derive(Default)]
@@ -58,27 +59,7 @@ impl Walk<'_, '_> {
         let (ty, is_writable) = (self.plan.layout_of(argument), self.plan.origin_of(argument) == Origin::Lent);
         let is_touched = self.plan.class_of(argument).is_some_and(|class| self.plan.classes[class].is_touched);
         let dense = if self.function.gathers_arguments && is_touched && self.ty(argument) != ty {
-            let is_copy = self.has_gaps(argument)?;
-            let mut branch = |is_copy| {
-                let region = self.b.rw.region(&[], |_, _| Ok(()))?;
-                let entry = self.b.rw.body().entry(region).unwrap_or_default();
-                let outside = self.b.rw.position();
-                self.b.rw.at_end(entry);
-                let dense = match is_copy {
-                    true => self
-                        .b
-                        .allocate_like(argument, ty)
-                        .and_then(|dense| copy_rarely(self.b.rw, argument, dense).map(|()| dense)),
-                    false => self.b.cast(argument, ty),
-                }?;
-                self.b.rw.effect(scf::Yield { values: &[dense] })?;
-                self.b.rw.go_to(outside);
-                Ok::<_, Error>(region)
-            };
-            let choice = scf::If { condition: is_copy, then: branch(true)?, otherwise: branch(false)? };
-            let dense = self.b.rw.emit_as(choice, ty)?;
-            self.function.gathered.push(Gathered { argument, dense, is_copy, is_writable });
-            dense
+            self.gather(argument, ty, is_writable)?
         } else {
             self.b.cast(argument, ty)?
         };
@@ -87,6 +68,28 @@ impl Walk<'_, '_> {
             self.views[argument.index()].window = Window::Whole;
         }
         Ok(())
+    }
+
+    /// A strided argument as a memref of the dense type `ty`: itself if it has no gaps, or else a copy.
+    fn gather(&mut self, argument: Value, ty: Type, is_writable: bool) -> Result<Value> {
+        let is_copy = self.has_gaps(argument)?;
+        let (then, otherwise) = (self.dense_branch(argument, ty, true)?, self.dense_branch(argument, ty, false)?);
+        let dense = self.b.rw.emit_as(scf::If { condition: is_copy, then, otherwise }, ty)?;
+        self.function.gathered.push(Gathered { argument, dense, is_copy, is_writable });
+        Ok(dense)
+    }
+
+    fn dense_branch(&mut self, argument: Value, ty: Type, is_copy: bool) -> Result<Region> {
+        let (region, outside) = (self.b.rw.region(&[], |_, _| Ok(()))?, self.b.rw.position());
+        let entry = self.b.rw.body().entry(region).expect("a new region has a block");
+        self.b.rw.at_end(entry);
+        let dense = if is_copy { self.b.allocate_like(argument, ty)? } else { self.b.cast(argument, ty)? };
+        if is_copy {
+            copy_rarely(self.b.rw, argument, dense)?;
+        }
+        self.b.rw.effect(scf::Yield { values: &[dense] })?;
+        self.b.rw.go_to(outside);
+        Ok(region)
     }
 
     /// Whether a memref's offset or strides differ from those of the identity layout.
@@ -101,7 +104,7 @@ impl Walk<'_, '_> {
             wanted = rw.mul(wanted, size)?;
         }
         let zero = rw.int(Type::INDEX, 0);
-        rw.emit(arith::CmpI { predicate: arith::CmpIPredicate::Ne, lhs: differences, rhs: zero })
+        compare(rw, CmpIPredicate::Ne, differences, zero)
     }
 
     /// Frees the copies of arguments. Several returns first become one, so that this is spelled once.
@@ -118,7 +121,7 @@ impl Walk<'_, '_> {
                 let values = &Values::from_slice(rw.body().operands(op));
                 rw.take(op).replace_with(cf::Br { values, dest });
             }
-            rw.take(rw.body().last_op(dest).unwrap_or_default());
+            rw.take(rw.body().last_op(dest).expect("it ends with the new return"));
         }
         for &Gathered { argument, dense, is_copy, is_writable } in &self.function.gathered {
             when(self.b.rw, is_copy, &mut |rw| {

@@ -113,7 +113,9 @@ impl Walk<'_, '_> {
 
     fn bind(&mut self, tensor: Value, view: View, place: Place) {
         self.views[tensor.index()] = view;
-        self.plan.class_from(tensor).into_iter().for_each(|class| self.places[class] = place);
+        if let Some(class) = self.plan.class_from(tensor) {
+            self.places[class] = place;
+        }
     }
 
     /// Makes `memref` the tensor's whole buffer.
@@ -204,8 +206,9 @@ impl Walk<'_, '_> {
     }
 
     fn take_from(&mut self, tensor: Value) {
-        let op = self.b.rw.op().id;
-        self.plan.class_of(tensor).into_iter().for_each(|class| self.takers[class] = op);
+        if let Some(class) = self.plan.class_of(tensor) {
+            self.takers[class] = self.b.rw.op().id;
+        }
     }
 
     /// The buffer of a write's own tensor, if that may be written.
@@ -225,7 +228,9 @@ impl Walk<'_, '_> {
             Verdict::OnLoan => Some((view, Place { hold: Hold::Lent, ..place })),
             // A part would hold on to all of the buffer, and could not be handed on.
             Verdict::Free if keeps || place.hold == Hold::Lent || view.window == Window::Whole => {
-                result.into_iter().for_each(|_| self.take_from(touch.value));
+                if result.is_some() {
+                    self.take_from(touch.value);
+                }
                 Some((view, place))
             }
             _ => None,
@@ -237,8 +242,7 @@ impl Walk<'_, '_> {
         if let Some(own) = self.in_place(touch) {
             return Ok(own);
         }
-        let ty = self.ty(self.view(touch.value).memref);
-        let memref = self.copy_for(touch, layout::dense(self.ctx, ty, ty.memory_space(self.ctx)))?;
+        let memref = self.plain_copy_for(touch)?;
         self.temporaries.extend(matches!(touch.kind, Kind::Write { result: None, .. }).then_some(memref));
         Ok((View { memref, window: Window::Whole }, Place { base: memref, hold: Hold::Owned }))
     }
@@ -255,7 +259,7 @@ impl Walk<'_, '_> {
         if self.scope.options.owns_buffers && ty.shape(ctx).is_none() && window != Window::Whole {
             return false;
         }
-        fits(ctx, own, ty) || window == Window::Whole && fits(ctx, layout::dense(ctx, own, own.memory_space(ctx)), ty)
+        fits(ctx, own, ty) || window == Window::Whole && fits(ctx, layout::of_copy(ctx, own), ty)
     }
 
     /// A memref of the type `ty`, that its receiver owns.
@@ -277,6 +281,10 @@ impl Walk<'_, '_> {
             self.temporaries.push(memref);
         }
         self.b.cast(memref, ty)
+    }
+
+    fn plain_copy_for(&mut self, touch: &Touch) -> Result<Value> {
+        self.copy_for(touch, layout::of_copy(self.ctx, self.ty(self.view(touch.value).memref)))
     }
 
     /// A new buffer that can be cast to `ty`. It has the tensor's elements if those matter.
@@ -323,11 +331,7 @@ impl Walk<'_, '_> {
         self.regions(op)?;
         self.b.rw.after(op);
         let plan = self.plan;
-        self.b
-            .rw
-            .body()
-            .results(op)
-            .filter(|&result| plan.is_tensor(result))
-            .try_for_each(|result| self.look_at(result))
+        let results = self.b.rw.body().results(op);
+        results.filter(|&result| plan.is_tensor(result)).try_for_each(|result| self.look_at(result))
     }
 }

@@ -25,24 +25,10 @@ impl Walk<'_, '_> {
             return Ok(());
         }
         let mut state = old.clone();
-        state
-            .operands
-            .iter_mut()
-            .filter(|value| plan.is_tensor(**value))
-            .for_each(|value| *value = self.view(*value).memref);
-        for touch in plan.touches_of(op) {
-            if let (Kind::Write { result, .. }, Some(position)) = (touch.kind, touch.position) {
-                let (view, place) = self.destination(touch)?;
-                state.operands[position] = view.memref;
-                if let Some(result) = result {
-                    let ty = layout::reshaped(self.ctx, self.ty(view.memref), self.ty(result));
-                    let memref = self.b.cast(view.memref, ty)?;
-                    self.bind(result, View { memref, ..view }, place);
-                    let filled = plan.class_from(result).filter(|&class| plan.classes[class].is_filled);
-                    self.fillings.extend(filled.map(|class| (class, old.operands[0])));
-                }
-            }
+        for operand in state.operands.iter_mut().filter(|operand| plan.is_tensor(**operand)) {
+            *operand = self.view(*operand).memref;
         }
+        self.choose_destinations(op, &mut state)?;
         let aliases = self.b.rw.at(op).aliases();
         let views: SmallVec<[_; 1]> =
             aliases.filter(|alias| alias.1 == Aliasing::ViewOf && plan.is_tensor(alias.0)).collect();
@@ -64,19 +50,7 @@ impl Walk<'_, '_> {
         for (result, value) in results.into_iter().zip(values) {
             match views.iter().find(|view| view.0 == result) {
                 Some(&(.., position)) => {
-                    let window = match plan.class_from(result) {
-                        _ if old.def == tensor::ExtractSlice::DEF => Window::Slice { of: state.operands[position], op },
-                        _ if !layout::keeps_order(old.def) => Window::Unknown,
-                        Some(_) => Window::Whole,
-                        None => self.view(old.operands[position]).window,
-                    };
-                    let source = self.view(old.operands[position]).memref;
-                    if plan.class_from(result).is_none() && self.repeating.contains(&source)
-                        || may_repeat(self.b.rw.at(op))
-                    {
-                        self.repeating.insert(value);
-                    }
-                    self.views[result.index()] = View { memref: value, window };
+                    self.bind_view(op, old.operands[position], state.operands[position], result, value)
                 }
                 None if !plan.is_tensor(result) => self.b.rw.replace_uses(result, value),
                 None if plan.origin_of(result) == Origin::Fixed => self.bind_buffer(result, value, Hold::Shared),
@@ -85,6 +59,39 @@ impl Walk<'_, '_> {
         }
         self.b.rw.erase(op);
         Ok(())
+    }
+
+    /// Gives each operand that the op writes a buffer that may be written, which is then that of its result.
+    fn choose_destinations(&mut self, op: Op, state: &mut OpState) -> Result<()> {
+        let plan = self.plan;
+        for touch in plan.touches_of(op) {
+            let (Kind::Write { result, .. }, Some(position)) = (touch.kind, touch.position) else { continue };
+            let (view, place) = self.destination(touch)?;
+            state.operands[position] = view.memref;
+            let Some(result) = result else { continue };
+            let memref = self.b.cast(view.memref, layout::reshaped(self.ctx, self.ty(view.memref), self.ty(result)))?;
+            self.bind(result, View { memref, ..view }, place);
+            if let Some(class) = plan.class_from(result).filter(|&class| plan.classes[class].is_filled) {
+                self.fillings.insert(class, state.operands[0]);
+            }
+        }
+        Ok(())
+    }
+
+    /// The op has made `memref` of the buffer `viewed`, for its `result`, which is a view of the tensor `source`.
+    fn bind_view(&mut self, op: Op, source: Value, viewed: Value, result: Value, memref: Value) {
+        let (def, source, is_copied) =
+            (self.b.rw.body().def(op), self.view(source), self.plan.class_from(result).is_some());
+        let window = match is_copied {
+            _ if def == tensor::ExtractSlice::DEF => Window::Slice { of: viewed, op },
+            _ if !layout::keeps_order(def) => Window::Unknown,
+            true => Window::Whole,
+            false => source.window,
+        };
+        if !is_copied && self.repeating.contains(&source.memref) || may_repeat(self.b.rw.at(op)) {
+            self.repeating.insert(memref);
+        }
+        self.views[result.index()] = View { memref, window };
     }
 
     /// The result of a `tensor.empty`, if its type tells all that is needed of it, as for a pooling's window.
@@ -105,8 +112,7 @@ impl Walk<'_, '_> {
         if self.plan.class_from(view).is_none() {
             return self.b.cast(memref, layout::viewed_type(ctx, self.b.rw.body().def(op), ty));
         }
-        let touch = Touch::new(op, None, source, Kind::Read);
-        let base = self.copy_for(&touch, layout::dense(ctx, ty, ty.memory_space(ctx)))?;
+        let base = self.plain_copy_for(&Touch::new(op, None, source, Kind::Read))?;
         self.bind(view, View::default(), Place { base, hold: Hold::Owned });
         Ok(base)
     }
@@ -165,9 +171,7 @@ impl Walk<'_, '_> {
         if !is_written(self.place(tensor).base) {
             return Ok(memref);
         }
-        let ty = layout::dense(self.ctx, self.ty(memref), self.ty(memref).memory_space(self.ctx));
-        let touch = Touch::new(op, None, tensor, Kind::Glance);
-        self.copy_for(&touch, ty).inspect(|&copy| self.temporaries.push(copy))
+        self.plain_copy_for(&Touch::new(op, None, tensor, Kind::Glance)).inspect(|&copy| self.temporaries.push(copy))
     }
 
     fn fill_slice(&mut self, insertion: Op, source: Value, dest: Value) -> Result<()> {
@@ -199,17 +203,15 @@ impl Walk<'_, '_> {
     fn expose(&mut self, op: Op) -> Result<()> {
         let (result, touch) = (self.b.rw.body().result(op, 0), &self.plan.touches_of(op)[0]);
         let ty = self.ty(result);
-        let memref = match touch.kind {
-            Kind::Take => self.hand_over(touch, ty)?,
-            Kind::Write { .. } => {
-                let (view, place) = self.destination(touch)?;
-                self.bind(result, view, place);
-                view.memref
-            }
-            _ if self.plan.class_from(result).is_some() => {
-                self.copy_for(touch, ty).inspect(|&copy| self.bind_buffer(result, copy, Hold::Owned))?
-            }
-            _ => self.view(touch.value).memref,
+        let memref = if touch.kind == Kind::Take {
+            self.hand_over(touch, ty)?
+        } else if let Some((view, place)) = self.in_place(touch) {
+            self.bind(result, view, place);
+            view.memref
+        } else if self.plan.class_from(result).is_some() {
+            self.copy_for(touch, ty).inspect(|&copy| self.bind_buffer(result, copy, Hold::Owned))?
+        } else {
+            self.view(touch.value).memref
         };
         let memref = self.b.cast(memref, ty)?;
         self.b.rw.replace(&[memref]);
@@ -237,7 +239,7 @@ impl Walk<'_, '_> {
 
     pub(super) fn selection(&mut self, op: Op) -> Result<()> {
         let (mut state, result) = (self.b.rw.body().state(op), self.b.rw.body().result(op, 0));
-        let merge = &self.plan.merges[self.plan.merge_of(result).unwrap_or_default()];
+        let merge = &self.plan.merges[self.plan.merge_of(result).expect("a selection is a merge")];
         let touches = self.plan.touches_of(op).iter().filter_map(|touch| Some((touch, touch.position?)));
         let is_dense = !merge.is_owned || touches.clone().all(|(touch, _)| self.suits(touch.value, merge.ty));
         state.results[0] = if is_dense { merge.ty } else { layout::strided(self.ctx, merge.ty) };

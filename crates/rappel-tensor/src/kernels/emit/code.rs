@@ -1,10 +1,10 @@
 //! The small things that kernels are built from: addresses, arithmetic on `i64`, conditions, loops and calls.
 
 use rappel_core::prelude::*;
-use rappel_dialects::arith::{self, CmpIPredicate};
 use rappel_dialects::llvm;
 use rappel_passes::Rewriter;
 
+pub use crate::build::{compare, select};
 use crate::kernels::nest::element_size;
 
 /// The address `count` elements on.
@@ -21,24 +21,6 @@ pub fn offset(rw: &mut Rewriter, base: Value, count: Value, ty: Type) -> Result<
 pub fn offset_by(rw: &mut Rewriter, base: Value, count: i64, ty: Type) -> Result<Value> {
     let count = rw.int(Type::I64, count);
     offset(rw, base, count, ty)
-}
-
-/// Folds the comparisons that kernels make of constants.
-pub fn compare(rw: &mut Rewriter, predicate: CmpIPredicate, lhs: Value, rhs: Value) -> Result<Value> {
-    let holds = match (predicate, rw.known_int(lhs).zip(rw.known_int(rhs))) {
-        (CmpIPredicate::Eq, Some((a, b))) => a == b,
-        (CmpIPredicate::Slt, Some((a, b))) => a < b,
-        (CmpIPredicate::Ult, Some((a, b))) => (a as u64) < b as u64,
-        _ => return rw.emit(arith::CmpI { predicate, lhs, rhs }),
-    };
-    Ok(rw.int(Type::I1, holds.into()))
-}
-
-pub fn select(rw: &mut Rewriter, condition: Value, true_value: Value, false_value: Value) -> Result<Value> {
-    match rw.known_int(condition) {
-        Some(holds) => Ok(if holds != 0 { true_value } else { false_value }),
-        None => rw.emit_as(arith::Select { condition, true_value, false_value }, rw.ty(true_value)),
-    }
 }
 
 /// As [`Build::if_else`], for branches that give nothing.

@@ -20,13 +20,13 @@ use rappel_passes::{Position, Rewriter};
 
 use self::blocking::Blocking;
 use self::code::call_function;
-pub use self::code::{compare, either, offset};
+pub use self::code::{either, offset};
 use self::frame::Frame;
 use self::threads::Share;
 use super::library::Kernel;
 use super::schedule::Schedule;
 use super::{Settings, arena, call};
-use crate::bufferize::when;
+use crate::build::when;
 
 /// Adds functions to the body of the one that calls them.
 pub struct Emitter<'a> {

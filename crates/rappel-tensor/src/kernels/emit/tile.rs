@@ -11,7 +11,7 @@ use super::frame::{Frame, Sizes};
 use super::microkernel::{Arguments, Microkernel};
 use super::parts::{Span, finishing, origin, part, starting};
 use super::{Emitter, sweep, transpose};
-use crate::bufferize::when;
+use crate::build::when;
 use crate::kernels::contraction::Contraction;
 use crate::kernels::form::Form;
 use crate::kernels::nest::{Kind, Nest, Place, element_size};

@@ -1,48 +1,16 @@
 //! Checking at run time what a kernel takes for granted about its memrefs.
 
-use rappel_core::limits;
 use rappel_core::prelude::*;
 use rappel_dialects::arith::CmpIPredicate;
-use rappel_dialects::{llvm, memref};
+use rappel_dialects::llvm;
 use rappel_passes::Rewriter;
 
 use super::Site;
-use crate::bufferize::metadata;
-use crate::kernels::call::{as_inner, first_element, is_argument};
-use crate::kernels::emit::compare;
+use crate::build::{compare, metadata};
+use crate::kernels::call::{as_inner, first_element};
 use crate::kernels::form::Form;
 use crate::kernels::nest::element_size;
-
-/// What a memref is a view of.
-#[derive(Clone, Copy)]
-enum Origin {
-    Allocation(Value),
-    Global(Name),
-    Argument,
-    Unknown,
-}
-
-impl Origin {
-    fn of(rw: &Rewriter, view: Value) -> Self {
-        let root = rw.viewed_through(view, limits::NESTING as usize);
-        match rw.maker(root) {
-            Some(op) if op.is::<memref::Alloc>() || op.is::<memref::Alloca>() => Self::Allocation(root),
-            Some(op) => op.get::<memref::GetGlobal>().map_or(Self::Unknown, |global| Self::Global(global.name)),
-            None if is_argument(rw, root) => Self::Argument,
-            None => Self::Unknown,
-        }
-    }
-
-    /// Whether the two surely share no memory.
-    fn is_apart_from(self, other: Self) -> bool {
-        match (self, other) {
-            (Self::Allocation(a), Self::Allocation(b)) => a != b,
-            (Self::Global(a), Self::Global(b)) => a != b,
-            (Self::Allocation(_), other) | (other, Self::Allocation(_)) => !matches!(other, Self::Unknown),
-            _ => false,
-        }
-    }
-}
+use crate::linalg::Origin;
 
 impl Site<'_> {
     /// Builds whether a kernel may run on these buffers, the last `written` of which it writes.

@@ -17,7 +17,7 @@ use super::nest::{Kind, Nest, Node, Place, Store, inner_type};
 use super::reading::{self, Obstacle, Reader, Reading};
 use super::symbols::SymbolTable;
 use super::view::View;
-use crate::bufferize::metadata;
+use crate::build::metadata;
 use crate::linalg::{Loops, to_loops};
 
 /// With fewer points than this, a call costs more than it saves.

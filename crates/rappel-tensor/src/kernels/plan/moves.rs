@@ -8,7 +8,7 @@ use rappel_passes::Rewriter;
 
 use super::Plan;
 use super::views::MOST_STEPS;
-use crate::kernels::call::is_argument;
+use crate::build::is_argument;
 use crate::kernels::form::Form;
 use crate::kernels::reading::is_suitable_tensor;
 use crate::kernels::view::View;

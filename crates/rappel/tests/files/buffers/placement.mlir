@@ -79,3 +79,16 @@ func.func @sizes(%any: memref<*xi32>) {
   memref.dealloc %small : memref<2xi32>
   return
 }
+
+// LOOP-LABEL: @turns_of_linalg_may_run_at_once
+// LOOP-NEXT: linalg.map
+// LOOP: memref.alloca
+func.func @turns_of_linalg_may_run_at_once(%m: memref<8xi32>) {
+  linalg.map outs(%m : memref<8xi32>) (%x: i32) {
+    %own = memref.alloca() : memref<i32>
+    memref.store %x, %own[] : memref<i32>
+    %y = memref.load %own[] : memref<i32>
+    linalg.yield %y : i32
+  }
+  return
+}

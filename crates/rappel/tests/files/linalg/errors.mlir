@@ -138,3 +138,12 @@ func.func @f(%a: tensor<1x2x2x1xf32>) {
   %0 = linalg.winograd_filter_transform fmr(F_2_3) ins(%a : tensor<1x2x2x1xf32>) outs(%a : tensor<1x2x2x1xf32>) -> tensor<1x2x2x1xf32>
   return
 }
+
+// -----
+
+// Only the program's run makes this wrong, so a pass may put the constant there.
+func.func @f(%a: tensor<8xf32>, %b: tensor<?x?xf32>) {
+  %tile = arith.constant -4 : index
+  %r = linalg.pack %a inner_dims_pos = [0] inner_tiles = [%tile] into %b : tensor<8xf32> -> tensor<?x?xf32>
+  return
+}

@@ -16,6 +16,21 @@ func.func @one_sum(%a: memref<?xf32>, %sum: memref<f32>) {
   return
 }
 
+// CHECK-LABEL: define {{.*}} @reads_its_output_elsewhere(
+// CHECK-NOT: __kmpc_fork_call
+// CHECK: ret void
+func.func @reads_its_output_elsewhere(%a: memref<?x?xf32>) {
+  linalg.transpose ins(%a : memref<?x?xf32>) outs(%a : memref<?x?xf32>) permutation = [1, 0]
+  return
+}
+
+// CHECK-LABEL: define {{.*}} @looks_up_in_a_branch(
+// CHECK: __kmpc_fork_call
+func.func private @looks_up_in_a_branch(%a: tensor<9999xf32>, %b: tensor<5000x2xf32>, %x: f32) -> tensor<5000x2xf32> {
+  %r = linalg.pack %a padding_value(%x : f32) inner_dims_pos = [0] inner_tiles = [2] into %b : tensor<9999xf32> -> tensor<5000x2xf32>
+  return %r : tensor<5000x2xf32>
+}
+
 // CHECK-LABEL: define {{.*}} @large(
 // CHECK: __kmpc_fork_call
 func.func @large(%a: memref<?x?xf32>, %c: memref<?x?xf32>) {

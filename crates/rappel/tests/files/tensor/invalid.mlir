@@ -93,3 +93,11 @@ func.func @f(%a: f32, %i: index) {
   %r = ml_program.global_load @missing : f32
   return
 }
+
+// -----
+
+func.func @f(%t: tensor<2x2xf32>) {
+  // expected-error @+1 {{group 1 must have a dimension}}
+  %r = tensor.collapse_shape %t [[0, 1], []] : tensor<2x2xf32> into tensor<4x1xf32>
+  return
+}

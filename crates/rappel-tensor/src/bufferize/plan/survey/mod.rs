@@ -1,16 +1,19 @@
 //! The walk forward, which puts each tensor in a class and lists what each op needs of which.
 
+mod borders;
+
 use std::ops::Range;
 
 use rappel_core::prelude::*;
 use rappel_dialects::linalg::{self, Structured};
-use rappel_dialects::{arith, bufferization, build, cf, func, memref, omp, scf, tensor, vector};
+use rappel_dialects::{arith, bufferization, build, cf, func, omp, scf, tensor, vector};
 use rappel_passes::Rewriter;
 
 use super::{Class, Entry, Kind, Link, Member, Merge, MergeId, Origin, Plan, Role, Touch, blocks_in_order};
 use crate::bufferize::Scope;
-use crate::bufferize::layout::{self, fits};
+use crate::bufferize::layout;
 use crate::bufferize::slices::is_insertion;
+use crate::build::types_of;
 
 /// An op with more operands is not searched for inputs that may share a buffer with an output.
 const MOST_PAIRED: usize = 32;
@@ -89,8 +92,11 @@ impl<'a> Survey<'a> {
     }
 
     fn touch(&mut self, op: Op, position: Option<usize>, value: Value, kind: Kind) {
-        self.plan.class_of(value).into_iter().for_each(|class| self.plan.classes[class].is_touched = true);
-        let is_filled = self.plan.class_of(value).is_some_and(|class| self.plan.classes[class].is_filled);
+        let mut is_filled = false;
+        if let Some(class) = self.plan.class_of(value) {
+            self.plan.classes[class].is_touched = true;
+            is_filled = self.plan.classes[class].is_filled;
+        }
         let (kind, refills) = match kind {
             Kind::Write { result, keeps } => (Kind::Write { result, keeps: keeps && !is_filled }, keeps && is_filled),
             _ => (kind, is_filled),
@@ -208,8 +214,9 @@ impl<'a> Survey<'a> {
             }
             return Ok(Role::Insertions);
         }
-        let mut types = op.operand_types().chain(op.result_types().iter().copied());
-        if !types.any(|ty| ty.is_tensor(op.ctx)) && (op.regions().is_empty() || self.tensor_arguments(op).is_empty()) {
+        if !types_of(op).any(|ty| ty.is_tensor(op.ctx))
+            && (op.regions().is_empty() || self.tensor_arguments(op).is_empty())
+        {
             return Ok(Role::Plain);
         }
         let is_defined = |&(_, operand): &(usize, Value)| self.plan.member(operand).is_some();
@@ -260,7 +267,9 @@ impl<'a> Survey<'a> {
         let operands = self.tensor_operands(op);
         let merges: SmallVec<[Option<MergeId>; 4]> = operands.iter().map(lane).collect::<Option<_>>()?;
         for ((position, value), merge) in operands.into_iter().zip(merges) {
-            merge.into_iter().for_each(|merge| self.touch(op.id, Some(position), value, Kind::Give(merge)));
+            if let Some(merge) = merge {
+                self.touch(op.id, Some(position), value, Kind::Give(merge));
+            }
         }
         Some(Role::Edge)
     }
@@ -300,38 +309,44 @@ impl<'a> Survey<'a> {
             })
             .collect();
         for (channel, lane) in lanes() {
-            let Some(target) = channel.targets_of(lane).next().filter(|&target| self.is_tensor(target)) else {
-                continue;
-            };
-            let link = self.plan.chains.link(target);
-            let source = link.map(|link| match link {
-                Link::Same(source) | Link::Updates(source) => source,
-                Link::Carries(position) => op.operands()[position],
-            });
-            let layout = source.map_or(self.dense(target), |source| self.plan.layout_of(source));
-            let merge =
-                (!matches!(link, Some(Link::Same(_)))).then(|| self.merge(self.dense(target), Some(self.depth)));
-            for target in channel.targets_of(lane) {
-                match merge {
-                    Some(merge) => self.define(target, Origin::Merged(merge), layout),
-                    None => self.view(target, source.unwrap_or_default(), layout),
-                }
-            }
-            merge.into_iter().for_each(|merge| self.plan.merges[merge].is_owned = link.is_some());
-            if let Some(Link::Updates(dest)) = link {
-                self.write(op.id, None, dest, Some(target), true);
-            }
-            for (from, position) in channel.sources_of(lane) {
-                let value = op.body.operands(from)[position];
-                match (merge, link) {
-                    _ if from != op.id => _ = self.lanes.insert((from, position), merge),
-                    (Some(merge), None) => self.touch(from, Some(position), value, Kind::Give(merge)),
-                    (Some(_), _) => self.write(from, Some(position), value, carried.get(&position).copied(), true),
-                    (None, _) => {}
-                }
+            if let Some(target) = channel.targets_of(lane).next().filter(|&target| self.is_tensor(target)) {
+                self.lane(op, channel, lane, target, &carried);
             }
         }
         Some(Role::Control)
+    }
+
+    /// Follows a tensor through the op's regions. `target` is the first value that the lane leads to, and `carried` has
+    /// the result that each updated operand becomes.
+    fn lane(&mut self, op: OpRef, channel: &Channel, lane: usize, target: Value, carried: &HashMap<usize, Value>) {
+        let link = self.plan.chains.link(target);
+        let updated = match link {
+            Some(Link::Same(source)) => {
+                channel.targets_of(lane).for_each(|target| self.view(target, source, self.plan.layout_of(source)));
+                let exits = channel.sources_of(lane).filter(|&(from, _)| from != op.id);
+                return self.lanes.extend(exits.map(|exit| (exit, None)));
+            }
+            Some(Link::Updates(dest)) => Some(dest),
+            Some(Link::Carries(position)) => Some(op.operands()[position]),
+            None => None,
+        };
+        let layout = updated.map_or(self.dense(target), |dest| layout::of_update(self.ctx, self.plan.layout_of(dest)));
+        let merge = self.merge(layout::of_copy(self.ctx, layout), Some(self.depth));
+        self.plan.merges[merge].is_owned = updated.is_some();
+        channel.targets_of(lane).for_each(|target| self.define(target, Origin::Merged(merge), layout));
+        if let Some(Link::Updates(dest)) = link {
+            self.write(op.id, None, dest, Some(target), true);
+        }
+        for (from, position) in channel.sources_of(lane) {
+            let value = op.body.operands(from)[position];
+            if from != op.id {
+                self.lanes.insert((from, position), Some(merge));
+            } else if updated.is_some() {
+                self.write(from, Some(position), value, carried.get(&position).copied(), true);
+            } else {
+                self.touch(from, Some(position), value, Kind::Give(merge));
+            }
+        }
     }
 
     fn selection(&mut self, op: OpRef) -> Option<Role> {
@@ -373,12 +388,13 @@ impl<'a> Survey<'a> {
             }
         }
         if op.is::<linalg::Fill>() && crate::linalg::only_copies(op) && !self.is_tensor(op.operands()[0]) {
-            let filled = op.body.results(op.id).filter_map(|result| self.plan.class_from(result)).next();
-            filled.into_iter().for_each(|class| self.plan.classes[class].is_filled = true);
+            if let Some(class) = op.body.results(op.id).find_map(|result| self.plan.class_from(result)) {
+                self.plan.classes[class].is_filled = true;
+            }
         }
         if let Some(forall) = op.get::<scf::Forall>() {
             for (shared, &output) in self.tensor_arguments(op).into_iter().zip(forall.outputs) {
-                self.define(shared, Origin::Lent, self.plan.layout_of(output));
+                self.define(shared, Origin::Lent, layout::of_update(self.ctx, self.plan.layout_of(output)));
             }
         }
         Ok(Some(Role::Declared))
@@ -416,7 +432,8 @@ impl<'a> Survey<'a> {
             match aliases.binary_search_by_key(&position, |alias| alias.2).map(|index| aliases[index]) {
                 Ok((result, Aliasing::Updates, _)) => {
                     self.write(op.id, at, value, Some(result), is_needed);
-                    self.define(result, Origin::Updated, layout::reshaped(ctx, source, self.rw.ty(result)));
+                    let updated = layout::reshaped(ctx, layout::of_update(ctx, source), self.rw.ty(result));
+                    self.define(result, Origin::Updated, updated);
                 }
                 Ok((view, ..)) if layout::is_viewable(op.parts(), source) => {
                     self.view(view, value, layout::view_type(op.parts(), source, self.rw.ty(view)));
@@ -452,67 +469,6 @@ impl<'a> Survey<'a> {
             |output: usize| operands[output] == input && structured.maps[output] == structured.maps[position];
         structured.map(op.ctx, position).is_permutation(op.ctx)
             && (structured.input_count..operands.len()).filter(shares).all(is_in_step)
-    }
-
-    fn expose(&mut self, op: OpRef, bufferization::ToBuffer { tensor, read_only }: bufferization::ToBuffer) {
-        let (memref, ty) = (op.result(0), op.result_types()[0]);
-        if self.escapes(memref)
-            && (self.scope.options.owns_buffers || self.plan.origin_of(tensor) != Origin::Fixed || !read_only)
-        {
-            return self.touch(op.id, Some(0), tensor, Kind::Take);
-        }
-        if !fits(op.ctx, self.plan.layout_of(tensor), ty) {
-            self.touch(op.id, Some(0), tensor, Kind::Read);
-            self.define(memref, Origin::Fresh, ty);
-        } else if read_only {
-            self.touch(op.id, Some(0), tensor, Kind::Read);
-            self.view(memref, tensor, ty);
-        } else {
-            self.write(op.id, Some(0), tensor, Some(memref), true);
-            self.define(memref, Origin::Updated, ty);
-        }
-        self.exposed.extend(self.scope.options.owns_buffers.then_some(memref));
-    }
-
-    /// Whether the memref, or a view of it, is freed or goes where its uses cannot be followed.
-    fn escapes(&self, memref: Value) -> bool {
-        let (body, mut views, mut seen) = (self.rw.body(), vec![(memref, false)], HashSet::new());
-        // The buffer lasts to the end of its block, but liveness does not see what comes back from a call.
-        let is_in_block = |user: OpRef| {
-            let mut outwards = std::iter::successors(Some(user), |op| op.parent());
-            outwards.any(|op| body.block_of(op.id) == body.defining_block(memref))
-        };
-        while let Some((view, is_returned)) = views.pop() {
-            for (user, position) in self.rw.users(view).map(|(user, position)| (self.rw.at(user), position)) {
-                let is_freed = user.accesses().any(|access| access.effect == Effect::Free && access.on == Some(view));
-                let is_picked = user.aliases().any(|(_, how, _)| how == Aliasing::MayBe);
-                let is_handed_on = user.has(Trait::Terminator) || !user.def().meaning.passages.is_empty();
-                if is_freed || is_picked || is_handed_on || user.is::<memref::Store>() && position == 0 {
-                    return true;
-                }
-                if is_returned && !is_in_block(user) {
-                    return true;
-                }
-                let aliases = user.aliases().filter(|alias| alias.2 == position && !self.is_tensor(alias.0));
-                views.extend(aliases.map(|alias| (alias.0, is_returned)));
-                let returned = body.results(user.id).enumerate().filter(|&(index, result)| {
-                    body.ty(result).is_memref(user.ctx)
-                        && self.scope.may_return_argument(user, index)
-                        && seen.insert(result)
-                });
-                views.extend(returned.map(|(_, result)| (result, true)));
-            }
-        }
-        false
-    }
-
-    /// Without `restrict` the memref may change, so the tensor is a copy.
-    fn adopt(&mut self, op: OpRef, bufferization::ToTensor { buffer, restrict, writable }: bufferization::ToTensor) {
-        let (result, ty) = (op.result(0), self.rw.ty(buffer));
-        match restrict && self.plan.member(buffer).is_none() {
-            true => self.define(result, if writable { Origin::Lent } else { Origin::Fixed }, ty),
-            false => self.define(result, Origin::Fresh, layout::dense(op.ctx, ty, ty.memory_space(op.ctx))),
-        }
     }
 }
 

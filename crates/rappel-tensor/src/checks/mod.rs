@@ -1,16 +1,18 @@
 //! Checks of indices, slices and shapes, which a program makes as it runs.
 
+mod linalg;
+
 use rappel_core::prelude::*;
 use rappel_core::source::{Position, Source};
-use rappel_dialects::arith::{self, CmpIPredicate};
-use rappel_dialects::index_list::{Mixed, entries};
+use rappel_dialects::arith::CmpIPredicate;
+use rappel_dialects::index_list;
 use rappel_dialects::linalg::shape_of;
 use rappel_dialects::shapes::{Slice, groups, kept_by_sizes};
 use rappel_dialects::{affine, bufferization, cf, memref, scf, tensor, vector};
 use rappel_passes::Rewriter;
 use rappel_passes::manager::{Pass, PassContext, PassOption};
 
-use crate::linalg::{check_sizes, size_of};
+use crate::build::{compare, index_in, metadata, ops_where, select, size_at, size_of, types_of};
 
 const VERBOSITY: PassOption<u32> =
     PassOption::new("verbose-level", "1", "Whether a message quotes the op's line").one_of(&["0", "1"]);
@@ -29,12 +31,7 @@ fn run(cx: &PassContext, module: &mut Module) -> Result<()> {
 /// Puts a `cf.assert` before each op for what it asks of its operands, unless the types settle that. A message has the
 /// op's place in `source`, and its line too if it `quotes`.
 pub fn add_runtime_checks(ctx: &Context, source: &Source, body: &mut Body, quotes: bool) -> Result<()> {
-    let mut ops = Vec::new();
-    let is_shaped = |ty: Type| ty.is_tensor(ctx) || ty.is_memref(ctx);
-    body.walk(Body::ROOT, &mut |op| {
-        let op = body.op(ctx, op);
-        ops.extend(op.operand_types().chain(op.result_types().iter().copied()).any(is_shaped).then_some(op.id));
-    });
+    let ops = ops_where(ctx, body, |op| types_of(op).any(|ty| ty.is_tensor(ctx) || ty.is_memref(ctx)));
     let mut rw = Rewriter::new(ctx, body);
     for op in ops {
         rw.take(op);
@@ -80,7 +77,7 @@ struct Checks<'r, 'a> {
 /// What each op asks.
 impl Checks<'_, '_> {
     fn all(&mut self) -> Result<()> {
-        let (ctx, id, messages) = (self.rw.ctx, self.messages.op, self.messages);
+        let (ctx, id) = (self.rw.ctx, self.messages.op);
         let state = self.rw.body().state(id);
         let (op, operands) = (state.parts(ctx), &state.operands[..]);
         let result = state.results.first().copied().unwrap_or_default();
@@ -116,7 +113,7 @@ impl Checks<'_, '_> {
                     operands.iter().copied().filter(|&value| self.rw.ty(value).is_tensor(ctx)).collect();
                 self.same_shapes(&tensors, None)
             }
-            _ => check_sizes(self.rw, id, &mut |rw, condition, complaint| messages.require(rw, condition, complaint)),
+            _ => self.linalg(),
         }
     }
 
@@ -146,21 +143,21 @@ impl Checks<'_, '_> {
             let (extent, complaint) =
                 (size_of(self.rw, whole, dim)?, format!("the slice reaches outside dimension {dim}"));
             self.require(CmpIPredicate::Sge, size, zero, &format!("the size of dimension {dim} is negative"))?;
-            let is_empty = self.compare(CmpIPredicate::Eq, size, zero)?;
-            let starts_within = self.compare(CmpIPredicate::Ult, offset, extent)?;
+            let is_empty = compare(self.rw, CmpIPredicate::Eq, size, zero)?;
+            let starts_within = compare(self.rw, CmpIPredicate::Ult, offset, extent)?;
             // The last index could wrap around, so the steps that fit are counted instead.
             let (ahead, backwards) = (self.rw.sub(extent, offset)?, self.rw.sub(zero, stride)?);
             let (ahead, steps) = (self.rw.sub(ahead, one)?, self.rw.sub(size, one)?);
-            let falls = self.compare(CmpIPredicate::Slt, stride, zero)?;
-            let (room, length) = (self.select(falls, offset, ahead)?, self.select(falls, backwards, stride)?);
+            let falls = compare(self.rw, CmpIPredicate::Slt, stride, zero)?;
+            let (room, length) = (select(self.rw, falls, offset, ahead)?, select(self.rw, falls, backwards, stride)?);
             let divisor = self.rw.integer(IntOp::MaxU, length, one)?;
             let most_steps = self.rw.integer(IntOp::DivU, room, divisor)?;
-            let fits = self.compare(CmpIPredicate::Ule, steps, most_steps)?;
-            let stands_still = self.compare(CmpIPredicate::Eq, stride, zero)?;
+            let fits = compare(self.rw, CmpIPredicate::Ule, steps, most_steps)?;
+            let stands_still = compare(self.rw, CmpIPredicate::Eq, stride, zero)?;
             let ends_within = self.rw.integer(IntOp::Or, fits, stands_still)?;
             let is_within = self.rw.integer(IntOp::And, starts_within, ends_within)?;
-            let touches = self.compare(CmpIPredicate::Ule, offset, extent)?;
-            let holds = self.select(is_empty, touches, is_within)?;
+            let touches = compare(self.rw, CmpIPredicate::Ule, offset, extent)?;
+            let holds = select(self.rw, is_empty, touches, is_within)?;
             self.messages.require(self.rw, holds, &complaint)?;
         }
         Ok(())
@@ -170,18 +167,24 @@ impl Checks<'_, '_> {
         self.slice(whole, slice)?;
         let kept = kept_by_sizes(slice.sizes.0, self.shape(part)).unwrap_or_default();
         let sizes = self.values(slice.sizes).into_iter().zip(kept).filter(|(_, is_kept)| *is_kept);
-        sizes.enumerate().try_for_each(|(dim, (size, _))| self.has_size(part, dim, size, "the slice"))
+        sizes.enumerate().try_for_each(|(dim, (size, _))| self.source_has_size(part, dim, size, "the slice"))
     }
 
     fn cast(&mut self, mut source: Value, result: Type) -> Result<()> {
-        let (ctx, Some(shape)) = (self.rw.ctx, result.shape(self.rw.ctx)) else { return Ok(()) };
+        let Some(shape) = result.shape(self.rw.ctx) else { return Ok(()) };
         let (rank, wanted) = (self.rank(source)?, self.number(shape.len() as i64));
         self.require(CmpIPredicate::Eq, rank, wanted, "the source has another rank than the result")?;
         source = self.ranked(source, shape.len())?;
         for (dim, &size) in shape.iter().enumerate().filter(|(_, size)| **size != DYNAMIC) {
             let size = self.number(size);
-            self.has_size(source, dim, size, "the result")?;
+            self.source_has_size(source, dim, size, "the result")?;
         }
+        self.layout(source, result)
+    }
+
+    /// That a ranked memref has the offset and the strides that the type `result` claims.
+    fn layout(&mut self, source: Value, result: Type) -> Result<()> {
+        let (ctx, shape) = (self.rw.ctx, self.shape(source));
         let layout = |ty: Type| ty.as_memref(ctx)?.strides(ctx).map(|own| [&[own.offset], &own.strides[..]].concat());
         let (Some(known), Some(claimed)) = (layout(self.rw.ty(source)), layout(result)) else { return Ok(()) };
         let is_dense = result.as_memref(ctx).is_some_and(|memref| memref.layout.is_none());
@@ -189,17 +192,20 @@ impl Checks<'_, '_> {
         if known == claimed && !is_dense || is_dense && was_dense {
             return Ok(());
         }
-        let (offset, strides) = self.layout(source)?;
+        let parts = metadata(self.rw, source)?;
+        let (offset, strides) = (parts[1], &parts[2 + shape.len()..]);
         let (zero, mut dense) = (self.number(0), self.number(1));
         let count = self.element_count(source)?;
-        let is_empty = self.compare(CmpIPredicate::Eq, count, zero)?;
-        for (dim, stride) in strides.into_iter().enumerate().rev() {
+        let is_empty = compare(self.rw, CmpIPredicate::Eq, count, zero)?;
+        for (dim, &stride) in strides.iter().enumerate().rev() {
             let (size, one) = (size_of(self.rw, source, dim)?, self.number(1));
             if is_dense || claimed[dim + 1] != DYNAMIC {
                 // A stride that is never taken may be anything.
                 let wanted = if is_dense { dense } else { self.number(claimed[dim + 1]) };
-                let (is_equal, is_single) =
-                    (self.compare(CmpIPredicate::Eq, stride, wanted)?, self.compare(CmpIPredicate::Eq, size, one)?);
+                let (is_equal, is_single) = (
+                    compare(self.rw, CmpIPredicate::Eq, stride, wanted)?,
+                    compare(self.rw, CmpIPredicate::Eq, size, one)?,
+                );
                 let holds = [is_single, is_empty]
                     .into_iter()
                     .try_fold(is_equal, |any, or| self.rw.integer(IntOp::Or, any, or))?;
@@ -220,7 +226,7 @@ impl Checks<'_, '_> {
         self.new_sizes(&sizes)?;
         groups(ctx, op.reassociation).enumerate().try_for_each(|(dim, group)| {
             let product = self.product(&sizes[group])?;
-            self.has_size(op.source, dim, product, "its group")
+            self.source_has_size(op.source, dim, product, "its group")
         })
     }
 
@@ -323,50 +329,21 @@ impl<'a> Checks<'_, 'a> {
     }
 
     fn values(&mut self, (numbers, values): (&[i64], &[Value])) -> Values {
-        let value = |entry| match entry {
-            Mixed::Static(number) => self.number(number),
-            Mixed::Dynamic(value) => value,
-        };
-        entries(numbers, values).map(value).collect()
-    }
-
-    fn compare(&mut self, predicate: CmpIPredicate, lhs: Value, rhs: Value) -> Result<Value> {
-        let known = [lhs, rhs].map(|value| self.rw.known_int(value).filter(|&number| number >= 0));
-        let order = match known {
-            _ if lhs == rhs => std::cmp::Ordering::Equal,
-            [Some(lhs), Some(rhs)] => lhs.cmp(&rhs),
-            _ => return self.rw.emit(arith::CmpI { predicate, lhs, rhs }),
-        };
-        let holds = match predicate {
-            CmpIPredicate::Eq => order.is_eq(),
-            CmpIPredicate::Ne => order.is_ne(),
-            CmpIPredicate::Slt | CmpIPredicate::Ult => order.is_lt(),
-            CmpIPredicate::Sle | CmpIPredicate::Ule => order.is_le(),
-            CmpIPredicate::Sgt | CmpIPredicate::Ugt => order.is_gt(),
-            CmpIPredicate::Sge | CmpIPredicate::Uge => order.is_ge(),
-        };
-        Ok(self.rw.int(Type::I1, holds.into()))
-    }
-
-    fn select(&mut self, condition: Value, true_value: Value, false_value: Value) -> Result<Value> {
-        match self.rw.known_int(condition) {
-            Some(known) => Ok(if known == 0 { false_value } else { true_value }),
-            None => self.rw.emit_as(arith::Select { condition, true_value, false_value }, self.rw.ty(true_value)),
-        }
+        index_list::values(self.rw, numbers, values)
     }
 
     fn require(&mut self, predicate: CmpIPredicate, lhs: Value, rhs: Value, complaint: &str) -> Result<()> {
-        self.compare(predicate, lhs, rhs).and_then(|holds| self.messages.require(self.rw, holds, complaint))
+        compare(self.rw, predicate, lhs, rhs).and_then(|holds| self.messages.require(self.rw, holds, complaint))
     }
 
-    fn has_size(&mut self, source: Value, dim: usize, wanted: Value, other: &str) -> Result<()> {
-        let size = size_of(self.rw, source, dim)?;
-        self.require(
-            CmpIPredicate::Eq,
-            size,
-            wanted,
-            &format!("dimension {dim} of the source is not the size of {other}"),
-        )
+    fn has_size(&mut self, shaped: Value, dim: usize, wanted: Value, complaint: &str) -> Result<()> {
+        let size = size_of(self.rw, shaped, dim)?;
+        self.require(CmpIPredicate::Eq, size, wanted, complaint)
+    }
+
+    /// `other` is what the `wanted` size is of.
+    fn source_has_size(&mut self, source: Value, dim: usize, wanted: Value, other: &str) -> Result<()> {
+        self.has_size(source, dim, wanted, &format!("dimension {dim} of the source is not the size of {other}"))
     }
 
     fn product(&mut self, factors: &[Value]) -> Result<Value> {
@@ -406,35 +383,11 @@ impl<'a> Checks<'_, 'a> {
             let sizes = (0..shape.len()).map(|dim| size_of(self.rw, source, dim)).collect::<Result<Values>>()?;
             return self.product(&sizes);
         }
-        let (rank, one, is_tensor) = (self.rank(source)?, self.number(1), self.rw.ty(source).is_tensor(self.rw.ctx));
+        let (rank, one) = (self.rank(source)?, self.number(1));
         let count = self.rw.loop_nest(&[rank], &[one], &mut |rw, dim, count| {
-            let index = dim[0];
-            let size = if is_tensor {
-                rw.emit(tensor::Dim { source, index })
-            } else {
-                rw.emit(memref::Dim { source, index })
-            }?;
+            let size = size_at(rw, source, dim[0])?;
             Ok(smallvec![rw.mul(count[0], size)?])
         })?;
         Ok(count[0])
     }
-
-    /// The offset and the strides of a strided memref.
-    fn layout(&mut self, source: Value) -> Result<(Value, Values)> {
-        let (ctx, ty, rank) = (self.rw.ctx, self.rw.ty(source), self.shape(source).len());
-        let base =
-            MemRefType { shape: &[], element: ty.element_or_self(ctx), layout: None, space: ty.memory_space(ctx) };
-        let types = [vec![base.intern(ctx)], vec![Type::INDEX; 1 + 2 * rank]].concat();
-        let parts = self.rw.build(memref::ExtractStridedMetadata { source }, &types)?;
-        Ok((parts[1], parts[2 + rank..].into()))
-    }
-}
-
-/// An element of a tensor or a memref of integers, as an `index`.
-fn index_in(rw: &mut Rewriter, source: Value, indices: &[Value]) -> Result<Value> {
-    let value = match rw.ty(source).is_tensor(rw.ctx) {
-        true => rw.emit(tensor::Extract { source, indices })?,
-        false => rw.emit(memref::Load { memref: source, indices, ..default() })?,
-    };
-    if rw.ty(value) == Type::INDEX { Ok(value) } else { rw.emit_as(arith::IndexCast { value }, Type::INDEX) }
 }

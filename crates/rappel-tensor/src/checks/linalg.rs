@@ -1,52 +1,29 @@
 //! What linalg's ops ask of the sizes that are known only at run time.
 
 use rappel_core::prelude::*;
-use rappel_dialects::arith::{self, CmpIPredicate};
-use rappel_dialects::index_list::Mixed;
+use rappel_dialects::arith::CmpIPredicate;
 use rappel_dialects::linalg::{self, Packing, Structured, shape_of};
 use rappel_passes::Rewriter;
 
-use super::loops::loop_sizes;
-use super::{index_at, size_of};
+use super::Checks;
+use crate::build::{compare, size_of};
+use crate::linalg::{index_at, loop_sizes};
 
-/// Is given an `i1` that must be true, and what is wrong if it is not.
-pub type Require<'f> = dyn FnMut(&mut Rewriter, Value, &str) -> Result<()> + 'f;
-
-/// Builds before `op`, if it is one of linalg's, the conditions that its operands' sizes must meet. Those that the types
-/// settle are left out. The Winograd ops get theirs once they are [decomposed](super::decompose).
-pub fn check_sizes(rw: &mut Rewriter, op: Op, require: &mut Require) -> Result<()> {
-    let is_dynamic = |ty| shape_of(rw.ctx, ty).contains(&DYNAMIC);
-    if !rw.at(op).operand_types().any(is_dynamic) {
-        return Ok(());
-    }
-    let mut checks = Checks { rw: rw.take(op), require };
-    if let Some(structured) = Structured::of(checks.rw.op()) {
-        checks.structured(&structured)
-    } else if let Some(packing) = Packing::of(checks.rw.op()) {
-        checks.packing(&packing)
-    } else if let Some(softmax) = checks.rw.op().get() {
-        checks.softmax(softmax)
-    } else {
-        Ok(())
-    }
-}
-
-struct Checks<'r, 'a, 'f> {
-    rw: &'r mut Rewriter<'a>,
-    require: &'r mut Require<'f>,
-}
-
-impl Checks<'_, '_, '_> {
-    fn compare(&mut self, predicate: CmpIPredicate, lhs: Value, rhs: Value) -> Result<Value> {
-        self.rw.emit(arith::CmpI { predicate, lhs, rhs })
-    }
-
-    fn has_size(&mut self, value: Value, dimension: usize, wanted: Value, complaint: &str) -> Result<()> {
-        let size = size_of(self.rw, value, dimension)?;
-        if size == wanted {
-            return Ok(());
+impl Checks<'_, '_> {
+    /// For any of linalg's ops but the Winograd ones. The verifier has compared the sizes if all are static.
+    pub(super) fn linalg(&mut self) -> Result<()> {
+        let op = self.rw.op();
+        if !op.operand_types().any(|ty| shape_of(op.ctx, ty).contains(&DYNAMIC)) {
+            Ok(())
+        } else if let Some(structured) = Structured::of(op) {
+            self.structured(&structured)
+        } else if let Some(packing) = Packing::of(op) {
+            self.packing(&packing)
+        } else if let Some(softmax) = op.get() {
+            self.softmax(softmax)
+        } else {
+            Ok(())
         }
-        self.compare(CmpIPredicate::Eq, size, wanted).and_then(|holds| (self.require)(self.rw, holds, complaint))
     }
 
     fn structured(&mut self, op: &Structured) -> Result<()> {
@@ -71,19 +48,16 @@ impl Checks<'_, '_, '_> {
         let [zero, one] = [0, 1].map(|number| self.rw.int(Type::INDEX, number));
         let lasts = sizes.iter().map(|&size| self.rw.sub(size, one)).collect::<Result<Values>>()?;
         let fewest = sizes.iter().try_fold(one, |fewest, &size| self.rw.integer(IntOp::MinS, fewest, size))?;
-        let has_no_turn = self.compare(CmpIPredicate::Eq, fewest, zero)?;
+        let has_no_turn = compare(self.rw, CmpIPredicate::Eq, fewest, zero)?;
         for (position, (dimension, &index)) in computed {
             let size = size_of(self.rw, op.operands[position], dimension)?;
             let [least, greatest] = bounds(self.rw, index, &lasts)?;
             // As unsigned, a negative index is too great.
             let worst = self.rw.integer(IntOp::MaxU, least, greatest)?;
-            let is_within = self.compare(CmpIPredicate::Ult, worst, size)?;
+            let is_within = compare(self.rw, CmpIPredicate::Ult, worst, size)?;
             let holds = self.rw.integer(IntOp::Or, has_no_turn, is_within)?;
-            (self.require)(
-                self.rw,
-                holds,
-                &format!("the loops reach outside dimension {dimension} of operand #{position}"),
-            )?;
+            let complaint = format!("the loops reach outside dimension {dimension} of operand #{position}");
+            self.messages.require(self.rw, holds, &complaint)?;
         }
         Ok(())
     }
@@ -100,16 +74,14 @@ impl Checks<'_, '_, '_> {
 
     fn packing(&mut self, op: &Packing) -> Result<()> {
         let must_be_whole = op.padding.is_none() && self.rw.op().is::<linalg::Pack>();
+        let axes = op.tile_axes();
         for (place, &dimension) in op.outer.iter().enumerate() {
             let size = size_of(self.rw, op.plain, dimension as usize)?;
-            let Some(axis) = op.tile_of(dimension) else {
+            let Some(axis) = axes[dimension as usize] else {
                 self.has_size(op.tiled, place, size, &format!("the tensors differ in dimension {dimension}"))?;
                 continue;
             };
-            let tile = match op.tiles[axis] {
-                Mixed::Static(tile) => self.rw.int(Type::INDEX, tile),
-                Mixed::Dynamic(tile) => tile,
-            };
+            let tile = op.tiles[axis].value(self.rw);
             self.has_size(
                 op.tiled,
                 op.outer.len() + axis,
@@ -117,8 +89,8 @@ impl Checks<'_, '_, '_> {
                 &format!("the tiles of dimension {dimension} have another size"),
             )?;
             let room = size_of(self.rw, op.tiled, place).and_then(|count| self.rw.mul(count, tile))?;
-            let holds = self.compare(if must_be_whole { CmpIPredicate::Eq } else { CmpIPredicate::Uge }, room, size)?;
-            (self.require)(self.rw, holds, &format!("the tiles do not fit dimension {dimension}"))?;
+            let predicate = if must_be_whole { CmpIPredicate::Eq } else { CmpIPredicate::Uge };
+            self.require(predicate, room, size, &format!("the tiles do not fit dimension {dimension}"))?;
         }
         Ok(())
     }
