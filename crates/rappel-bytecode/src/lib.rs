@@ -29,7 +29,7 @@ use rappel_legacy::Version;
 use self::dating::Dating;
 pub use self::format::VERSION;
 use self::producer::{CURRENT_RELEASE, Producer};
-use self::read::File;
+use self::read::{File, byte};
 pub use self::write::write;
 
 /// Reads a file of any release. Functions may be unread, and the module may not be verified.
@@ -61,7 +61,12 @@ fn read_as(ctx: &Context, source: &Arc<Source>, producer: Producer) -> Result<Mo
     if producer.may_be_older() {
         return older::read(ctx, source, &dating);
     }
-    File::open(ctx, None, source, &dating)?.module(ctx).map_err(|error| producer.explain(error))
+    let file = File::open(ctx, None, source, &dating)?;
+    // A new group of operands would pass for the next one, and no such file has shown which are new.
+    if let Some(later) = producer.later_release().filter(|_| file.has_openmp(ctx)) {
+        bail!(at byte(0), "the OpenMP ops in bytecode of MLIR {later} are not supported; have its producer write text");
+    }
+    file.module(ctx).map_err(|error| producer.explain(error))
 }
 
 fn verified(ctx: &Context, mut module: Module) -> Result<Module> {

@@ -33,7 +33,7 @@ fn read_once(ctx: &Context, file: &Arc<File>) -> Result<Module> {
         Some(release) => read_as(ctx, file, release),
         None => read_undated(ctx, file),
     };
-    if file.op_names(ctx).any(|name| name.starts_with(b"omp.")) {
+    if file.has_openmp(ctx) {
         let last = LAST_WITH_OLD_OPENMP;
         let is_later = producer.release().is_none_or(|release| release > last);
         ensure!(is_later, at byte(0), "the OpenMP ops in bytecode of MLIR {last} and before are not supported");
@@ -114,9 +114,7 @@ fn as_text(ctx: &Context, file: &File) -> Result<Vec<u8>> {
 
 /// An offset into a text that the user never sees is of no use.
 fn only_spelled(loc: Loc) -> Loc {
-    let mut kept = Loc::UNKNOWN;
-    kept.spelled = loc.spelled;
-    kept
+    Loc::UNKNOWN.spelled_as(loc.spelled)
 }
 
 fn out_of_the_text(error: Error) -> Error {

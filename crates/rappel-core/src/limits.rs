@@ -1,7 +1,15 @@
 //! The sizes past which input is refused. Each is far above what real files reach.
 
+use crate::diagnostic::Error;
+
 /// How deep regions, types, attributes and affine expressions may nest.
 pub const NESTING: u32 = 2_000;
+
+/// The error for what is nested past [`NESTING`].
+#[cold]
+pub fn too_deep() -> Error {
+    Error::new(format_args!("this is nested more than {NESTING} deep, which is the limit"))
+}
 
 /// How many types and attributes one alias may stand for, once the aliases within it are expanded.
 pub const ALIAS_EXPANSION: u64 = 1 << 22;

@@ -15,6 +15,7 @@ impl Version {
     /// For the spellings of MLIR 19 that outlived it.
     pub(crate) const BEFORE_22: Self = Self(21);
     pub(crate) const V19: Self = Self(19);
+    pub(crate) const V17: Self = Self(17);
     pub(crate) const V15: Self = Self(15);
     pub(crate) const LATE_2020: Self = Self(12);
     pub(crate) const LATE_2019: Self = Self(10);

@@ -42,8 +42,7 @@ impl<'a> Cursor<'a> {
 
     fn deepen(&mut self) -> Result<()> {
         self.depth += 1;
-        ensure!(self.depth <= limits::NESTING, "this is nested more than {} deep, which is the limit", limits::NESTING);
-        Ok(())
+        if self.depth > limits::NESTING { Err(limits::too_deep()) } else { Ok(()) }
     }
 
     fn base(&mut self) -> Result<Pointing> {

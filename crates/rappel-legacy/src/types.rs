@@ -41,8 +41,7 @@ pub fn llvm_scalar(ctx: &Context, word: &[u8]) -> Option<Type> {
 
 pub fn llvm_vector(ctx: &Context, lanes: i64, is_scalable: bool, element: Type) -> Result<Type> {
     ensure!(lanes > 0, "a vector's size must be positive");
-    let is_lane = element.is_scalar(ctx) || element.has_trait(ctx, Trait::VectorElement);
-    ensure!(is_lane, "a vector cannot hold `{}`", ctx.show(element));
+    Holder::Vector.check(ctx, element)?;
     Ok(VectorType { shape: &[lanes], scalable: &[is_scalable], element }.intern(ctx))
 }
 

@@ -50,7 +50,9 @@ impl Decoding<'_> {
     /// An operator comes before its operands.
     fn expr(&mut self, inputs: Inputs, depth: u32) -> Result<Expr> {
         let (ctx, at, kind) = (self.ctx, self.cursor.at, self.cursor.number()?);
-        ensure!(depth <= limits::NESTING, "an affine expression is at most {} operations deep", limits::NESTING);
+        if depth > limits::NESTING {
+            return Err(limits::too_deep());
+        }
         match kind {
             expr::DIM => self.dim(inputs),
             expr::SYMBOL => {

@@ -21,9 +21,7 @@ pub fn byte(offset: usize) -> Loc {
 
 #[inline]
 pub fn located(offset: usize, location: Attr) -> Loc {
-    let mut loc = Loc::at(offset);
-    loc.spelled = Some(location);
-    loc
+    Loc::at(offset).spelled_as(Some(location))
 }
 
 /// An error for what no writer makes.

@@ -215,7 +215,9 @@ impl Decoding<'_> {
             AttrKind::Type(_) if self.index < self.file.index.attr_count && size > 0 => return Ok(self.parts),
             _ => {}
         }
-        ensure!(depth <= limits::NESTING, "this is nested more than {} deep, which is the limit", limits::NESTING);
+        if depth > limits::NESTING {
+            return Err(limits::too_deep());
+        }
         let limit = limits::ALIAS_EXPANSION.max(self.file.source.text().len() as u64);
         ensure!(u64::from(size) < limit, "this expands to more than {limit} types and attributes, which is the limit");
         Ok(Extent { size: size + 1, depth: depth + 1 })

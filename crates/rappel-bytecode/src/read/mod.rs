@@ -41,8 +41,8 @@ pub struct File {
     pub dating: Arc<Dating>,
     version: u8,
     index: Arc<Index>,
-    /// The strings.
-    names: Vec<(Range<u32>, OnceLock<Name>)>,
+    /// Where each lies, and its handle once it has been used.
+    strings: Vec<(Range<u32>, OnceLock<Name>)>,
     known: Table,
     dialects: Vec<Name>,
     kinds: Vec<OpKind>,
@@ -107,7 +107,7 @@ impl File {
             dating: dating.clone(),
             version,
             index: default(),
-            names: Vec::new(),
+            strings: Vec::new(),
             known: default(),
             dialects: Vec::new(),
             kinds: Vec::new(),
@@ -121,7 +121,7 @@ impl File {
         // The dialects need the strings, and the entries need the dialects.
         let mut index = Index::default();
         index.find_strings(needed(section::STRINGS)?)?;
-        file.names = index.strings.iter().map(|place| (place.clone(), OnceLock::new())).collect();
+        file.strings = index.strings.iter().map(|place| (place.clone(), OnceLock::new())).collect();
         file.read_dialects(ctx, declaring, needed(section::DIALECTS)?)?;
         index.find_entries(&file.dialects, needed(section::ENTRY_SIZES)?, needed(section::ENTRIES)?)?;
         index.find_positions(source.text(), ctx.name("builtin"));
@@ -141,13 +141,17 @@ impl File {
         self.kinds.iter().map(|kind| kind.name.bytes(ctx))
     }
 
+    pub fn has_openmp(&self, ctx: &Context) -> bool {
+        self.op_names(ctx).any(|name| name.starts_with(b"omp."))
+    }
+
     #[inline]
     fn cursor(&self, place: Range<u32>) -> Cursor<'_> {
         Cursor::new(self.source.text(), place.start as usize..place.end as usize)
     }
 
     fn string_at(&self, ctx: &Context, at: usize, number: u64) -> Result<Name> {
-        let (place, name) = &self.names[within(at, number, self.names.len(), "string")?];
+        let (place, name) = &self.strings[within(at, number, self.strings.len(), "string")?];
         Ok(*name.get_or_init(|| ctx.name(self.cursor(place.clone()).rest())))
     }
 
@@ -174,7 +178,7 @@ impl File {
         if self.version >= since::OPTIONAL_ARGUMENT_LOCATIONS {
             cursor.count()?;
         }
-        let mut room = NAME_EXPANSION * self.source.text().len();
+        let (mut room, mut seen) = (NAME_EXPANSION * self.source.text().len(), HashSet::new());
         while cursor.left() > 0 {
             let dialect = self.dialects[cursor.index(self.dialects.len(), "dialect")?].bytes(ctx);
             for _ in 0..cursor.count()? {
@@ -182,7 +186,9 @@ impl File {
                 let name = if rest == Name::EMPTY { dialect.into() } else { [dialect, rest.bytes(ctx)].join(&b'.') };
                 sound!(name.len() <= room, cursor.at, "the names of its ops are far longer than the file");
                 room -= name.len();
-                self.kinds.push(self.op_kind(ctx, declaring, &name, was_registered));
+                let kind = self.op_kind(ctx, declaring, &name, was_registered);
+                sound!(seen.insert(kind.name), cursor.at, "the op `{}` is listed twice", name.escape_ascii());
+                self.kinds.push(kind);
             }
         }
         Ok(())

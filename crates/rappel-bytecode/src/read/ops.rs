@@ -12,7 +12,7 @@ use rappel_core::prelude::*;
 use rappel_dialects::llvm;
 
 use super::File;
-use super::cursor::{Cursor, byte, damage, located, sound};
+use super::cursor::{Cursor, byte, damage, sound};
 use super::entries::Entries;
 use crate::format::{has, section, since};
 
@@ -56,12 +56,7 @@ impl File {
         let stubs = reader.stubs.take().unwrap_or_default();
         reader.finish()?;
 
-        let is_module = |&op: &Op| count == 1 && top.def(op).traits.has(Trait::Root) && top.regions(op).len() == 1;
-        let op = top.first_op(block).filter(is_module).inspect(|&only| top.unlink(only)).unwrap_or_else(|| {
-            let loc = located(self.ops.start, ctx.file_location(ctx.name(self.source.name()), 0, 0));
-            top.create(&OpState::of(ctx, ModuleOp { body: region, ..default() }, loc))
-        });
-        let mut module = Module::of(self.source.clone(), top, op);
+        let mut module = Module::of_file(ctx, self.source.clone(), top, region, self.ops.start);
         module.external_resources = self.external_resources.clone();
         stubs.into_iter().for_each(|(stub, place)| module.defer(stub, self.clone(), place));
         Ok(module)
@@ -96,8 +91,9 @@ impl<'a> Reader<'a> {
         if block_count == 0 {
             return Ok(region);
         }
-        let limit = limits::NESTING;
-        ensure!(self.depth < limit, at byte(at), "this is nested more than {limit} deep, which is the limit");
+        if self.depth >= limits::NESTING {
+            return Err(limits::too_deep().at(byte(at)));
+        }
         let (value_count, first_value, first_block) =
             (self.cursor.count()?, self.values.len(), self.body.block_count());
         sound!(block_count + value_count <= self.room, at, "a region announces more than the file can hold");

@@ -44,16 +44,6 @@ pub fn encode(ctx: &Context, module: &Module, version: u8, tables: &mut Tables) 
     writer.op(module.root(ctx), 0).map(|()| writer.out)
 }
 
-/// As the generic form shows it.
-fn shown(op: OpRef, slot: usize) -> Option<Attr> {
-    let field = &op.def().attrs[slot];
-    op.props()[slot].or_else(|| field.shows_default.then(|| field.default_value(op.ctx)).flatten())
-}
-
-fn segment_sizes(op: OpRef) -> SmallVec<[i32; 16]> {
-    (0..op.def().operands.len()).map(|group| op.parts().operand_range(group).len() as i32).collect()
-}
-
 impl Writer<'_> {
     /// `next_value` is the first number that the regions around the op leave free.
     fn op(&mut self, op: OpRef, next_value: u32) -> Result<()> {
@@ -103,16 +93,16 @@ impl Writer<'_> {
     fn properties(&mut self, op: OpRef, layout: &Layout) -> Option<usize> {
         let (ctx, out, attrs) = (self.ctx, &mut self.scratch, &mut self.tables.attrs);
         for property in &layout.properties {
-            let value = property.slot.and_then(|slot| shown(op, slot));
+            let value = property.slot.and_then(|slot| op.shown_prop(slot));
             match property.form {
                 Form::Optional | Form::Unknown | Form::Hint => {
                     out.flagged(value.map_or(0, |value| attrs.of(value)), value.is_some())
                 }
-                Form::Required => out.count(attrs.of(value.unwrap_or_else(|| ctx.i32_array(&segment_sizes(op))))),
+                Form::Required => out.count(attrs.of(value.unwrap_or_else(|| ctx.i32_array(&op.segment_sizes())))),
                 Form::Number => out.number((value.and_then(|value| value.as_int(ctx)).unwrap_or(0) as u32).into()),
                 Form::Flag => out.byte(value.is_some_and(|value| value != false.into()).into()),
                 Form::Sizes => {
-                    let sizes = segment_sizes(op);
+                    let sizes = op.segment_sizes();
                     sizes.iter().fold(out.flagged(sizes.len(), false), |out, &size| out.count(size as usize))
                 }
             };
@@ -217,8 +207,8 @@ fn all_attrs(op: OpRef) -> Option<Attr> {
     let (ctx, def) = (op.ctx, op.def());
     let declared = (0..def.attrs.len()).filter(|&slot| !Form::of(def, slot).is_native());
     let mut entries: SmallVec<[_; 8]> =
-        declared.filter_map(|slot| Some(ctx.named(def.attrs[slot].name, shown(op, slot)?))).collect();
-    entries.extend(def.has_segments().then(|| ctx.named(SEGMENT_SIZES, ctx.i32_array(&segment_sizes(op)))));
+        declared.filter_map(|slot| Some(ctx.named(def.attrs[slot].name, op.shown_prop(slot)?))).collect();
+    entries.extend(def.has_segments().then(|| ctx.named(SEGMENT_SIZES, ctx.i32_array(&op.segment_sizes()))));
     entries.extend_from_slice(op.discardable_attrs());
     entries.sort_by_key(|entry| entry.name.bytes(ctx));
     entries.dedup_by_key(|entry| entry.name);

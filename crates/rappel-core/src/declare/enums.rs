@@ -60,8 +60,8 @@ impl EnumDef {
         self.record.map_or(number, |def| ctx.attr(AttrKind::Record { def, params: &[Some(number)] }))
     }
 
-    #[inline]
     /// The value that an attribute holds, if it is one of these.
+    #[inline]
     pub fn bits_of(&self, ctx: &Context, attr: Attr) -> Option<u64> {
         match attr.kind(ctx) {
             AttrKind::Record { def, params: &[Some(number)] } if Some(def) == self.record => {

@@ -36,8 +36,8 @@ impl Context {
         self.adopt_dense(ty, bytes)
     }
 
-    /// Dense elements from MLIR's raw form, in which booleans are packed eight to a byte. `ty` holds numbers.
-    pub fn dense_from_raw(&self, ty: Type, mut bytes: Vec<u8>) -> Result<Attr> {
+    /// Dense elements from MLIR's [raw form](Dense::raw). `ty` holds numbers.
+    pub(crate) fn dense_from_raw(&self, ty: Type, mut bytes: Vec<u8>) -> Result<Attr> {
         let (element, count) = (ty.element_or_self(self), ty.element_count(self).unwrap_or(u64::MAX));
         let (size, width) = (element.dense_size(self).unwrap_or(1), number_width(self, element));
         let mut fits = bytes.len() == size || count.checked_mul(size as u64) == Some(bytes.len() as u64);
@@ -56,7 +56,7 @@ impl Context {
         Ok(self.dense(ty, bytes))
     }
 
-    /// As [`Context::dense_from_raw`], for bytes of a file. Many of them stay there, if they need no change.
+    /// Dense elements from bytes of a file, in MLIR's [raw form](Dense::raw). Many of them stay there, if they need no change.
     pub fn dense_in(&self, ty: Type, source: &Arc<Source>, place: Range<usize>) -> Result<Attr> {
         let (element, bytes) = (ty.element_or_self(self), &source.text()[place.clone()]);
         let (size, width) = (element.dense_size(self).unwrap_or(1), number_width(self, element));
@@ -170,7 +170,7 @@ impl<'a> Dense<'a> {
         self.bytes.len() == self.element_size(ctx)
     }
 
-    /// What [`Context::dense_from_raw`] reads.
+    /// The form in which MLIR stores them, with booleans packed eight to a byte.
     pub fn raw(&self, ctx: &Context) -> Cow<'a, [u8]> {
         let pack = |bits: &[u8]| bits.iter().rev().fold(0, |byte, bit| byte << 1 | bit);
         match self.bytes {

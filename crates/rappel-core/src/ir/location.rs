@@ -52,6 +52,12 @@ impl Loc {
         Self { offset: offset as u32, spelled: None }
     }
 
+    /// The same place, with this as the location that the input spelled.
+    #[inline]
+    pub fn spelled_as(self, spelled: Option<Attr>) -> Self {
+        Self { spelled, ..self }
+    }
+
     /// How many bytes into the text it is. What was built has no offset.
     pub fn offset(self) -> Option<usize> {
         (self.offset != u32::MAX).then_some(self.offset as usize)

@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
-use super::{Attr, Block, Body, Context, HashMap, Loc, Name, Op, OpRef, OpState, Symbols};
+use super::{Attr, Block, Body, Context, HashMap, Loc, Name, Op, OpRef, OpState, Region, Symbols};
 use crate::builtin;
 use crate::declare::{Declared, Trait};
 use crate::diagnostic::Result;
@@ -82,6 +82,19 @@ impl Module {
     pub fn of(source: Arc<Source>, mut top: Body, op: Op) -> Self {
         top.append(Body::ROOT, op);
         Self { source, top, op, detached: HashMap::new(), definitions: Arc::default(), external_resources: Vec::new() }
+    }
+
+    /// A file whose outermost ops are in the one block of `region`. Unless they are just a module op, they are put in
+    /// one, which lies at `offset`.
+    pub fn of_file(ctx: &Context, source: Arc<Source>, mut top: Body, region: Region, offset: usize) -> Self {
+        let is_module =
+            |&op: &Op| top.def(op).traits.has(Trait::Root) && top.regions(op).len() == 1 && top.next_op(op).is_none();
+        let only = top.entry(region).and_then(|block| top.first_op(block)).filter(is_module);
+        let op = only.inspect(|&only| top.unlink(only)).unwrap_or_else(|| {
+            let loc = Loc::at(offset).spelled_as(Some(ctx.file_location(ctx.name(source.name()), 0, 0)));
+            top.create(&OpState::of(ctx, builtin::ModuleOp { body: region, ..Default::default() }, loc))
+        });
+        Self::of(source, top, op)
     }
 
     /// A copy of a module that is nested in this one, as a module of its own.

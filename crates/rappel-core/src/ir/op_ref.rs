@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use smallvec::SmallVec;
+
 use super::{Attr, Block, Body, Context, Loc, Name, NamedAttr, Op, Parts, Region, Type, Value};
 use crate::builtin;
 use crate::declare::{Declared, OpDef, Trait, View};
@@ -117,6 +119,19 @@ impl<'a> OpRef<'a> {
     #[inline]
     pub fn props(self) -> &'a [Option<Attr>] {
         self.body.props(self.id)
+    }
+
+    /// A declared attribute as the generic form and bytecode have it, which for some is their default.
+    #[inline]
+    pub fn shown_prop(self, slot: usize) -> Option<Attr> {
+        let field = &self.def().attrs[slot];
+        self.props()[slot].or_else(|| field.shows_default.then(|| field.default_value(self.ctx)).flatten())
+    }
+
+    /// The size of each group of operands, as in `operandSegmentSizes`.
+    pub fn segment_sizes(self) -> SmallVec<[i32; 16]> {
+        let parts = self.parts();
+        (0..parts.def.operands.len()).map(|group| parts.operand_range(group).len() as i32).collect()
     }
 
     /// Its regions.

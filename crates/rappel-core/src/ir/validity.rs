@@ -48,7 +48,7 @@ impl Holder {
 
 impl Attr {
     /// If it is the layout of a memref, the rank of that.
-    pub fn layout_rank(self, ctx: &Context) -> Option<usize> {
+    pub(crate) fn layout_rank(self, ctx: &Context) -> Option<usize> {
         match self.kind(ctx) {
             AttrKind::Strided { strides, .. } => Some(strides.len()),
             AttrKind::AffineMap(map) => Some(map.dims as usize),

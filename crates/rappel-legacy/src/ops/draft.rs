@@ -65,6 +65,13 @@ impl<'a> Draft<'_, 'a> {
         Ok(())
     }
 
+    /// Sets the unit attribute `name`, if this keyword is next.
+    pub fn flag(&mut self, keyword: &str, name: &str) {
+        if self.p.eat_keyword(keyword) {
+            self.set(name, Attr::UNIT);
+        }
+    }
+
     pub fn operand_then(&mut self, punctuation: &str) -> Result<Use<'a>> {
         let operand = self.p.operand()?;
         self.p.expect(punctuation).map(|()| operand)
@@ -152,6 +159,16 @@ impl Draft<'_, '_> {
 
     pub fn has_segments(&self) -> bool {
         self.get("operandSegmentSizes").or(self.get("operand_segment_sizes")).is_some()
+    }
+
+    /// The sizes of the groups of operands, in any of their spellings, if they are sound.
+    pub fn segments(&self) -> Option<Vec<usize>> {
+        let sizes = self.get("operandSegmentSizes").or(self.get("operand_segment_sizes"))?;
+        let sizes = match sizes.as_i32_array(self.ctx) {
+            Some(sizes) => sizes.iter().copied().map(i64::from).collect(),
+            None => integers(self.ctx, sizes)?,
+        };
+        sizes.into_iter().map(|size| usize::try_from(size).ok()).collect()
     }
 
     pub fn set_segments(&mut self, sizes: &[usize]) {

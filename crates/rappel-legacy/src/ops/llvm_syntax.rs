@@ -7,7 +7,7 @@ use super::standard_syntax::positions;
 use super::{Draft, Read, Syntax};
 use crate::era::Version;
 
-pub fn of(name: &str) -> Option<Syntax> {
+pub fn syntax_of(name: &str) -> Option<Syntax> {
     Some(match name.strip_prefix("llvm.")? {
         "load" => load,
         "store" => store,
@@ -27,19 +27,13 @@ pub fn of(name: &str) -> Option<Syntax> {
     })
 }
 
-fn flag(d: &mut Draft, keyword: &str, name: &str) {
-    if d.p.eat_keyword(keyword) {
-        d.set(name, Attr::UNIT);
-    }
-}
-
 fn keyword<E: Enumeration>(d: &mut Draft, name: &str) -> Result<()> {
     d.p.enumeration::<E>().map(|value| d.set(name, value.intern(d.ctx)))
 }
 
 /// `%p : !llvm.ptr<T>`
 fn load(d: &mut Draft) -> Read {
-    flag(d, "volatile", "volatile_");
+    d.flag("volatile", "volatile_");
     let (address, pointer) = (d.p.operand()?, d.tail()?);
     d.add(address, pointer);
     d.results.extend(pointer.pointee.map(crate::types::Pointing::from));
@@ -48,7 +42,7 @@ fn load(d: &mut Draft) -> Read {
 
 /// `%x, %p : !llvm.ptr<T>`
 fn store(d: &mut Draft) -> Read {
-    flag(d, "volatile", "volatile_");
+    d.flag("volatile", "volatile_");
     let (value, address, pointer) = (d.operand_then(",")?, d.p.operand()?, d.tail()?);
     let Some(pointee) = pointer.pointee.filter(|_| !d.p.at(",")) else { return Ok(None) };
     d.add(value, pointee);
@@ -58,7 +52,7 @@ fn store(d: &mut Draft) -> Read {
 
 /// `%p[%i, 1] : (!llvm.ptr<T>, i64) -> !llvm.ptr<U>`
 fn address(d: &mut Draft) -> Read {
-    flag(d, "inbounds", "inbounds");
+    d.flag("inbounds", "inbounds");
     let mut uses = vec![d.p.operand()?];
     let indices: Vec<i32> = d.p.list("[", "]", |p| match p.at("%") {
         true => p.operand().map(|index| uses.push(index)).map(|()| llvm::DYNAMIC_INDEX),

@@ -72,12 +72,7 @@ impl Reader {
         let (uses, operands, results, attrs, regions, successors) = default();
         let mut draft =
             Draft { reader: self, p, ctx, name, loc, block, uses, operands, results, attrs, regions, successors };
-        let is_old = match llvm_syntax::of(name)
-            .or_else(|| standard_syntax::of(name))
-            .or_else(|| linalg::syntax_of(name))
-            .or_else(|| tensors::syntax_of(name))
-            .or_else(|| openmp::syntax_of(name))
-        {
+        let is_old = match old_syntax_of(name) {
             _ if is_generic => Ok(draft.generic_form().map(|()| true)?),
             Some(syntax) => syntax(&mut draft).map(|last| last.inspect(|&last| self.era.saw(loc, last)).is_some()),
             None => Ok(false),
@@ -174,6 +169,12 @@ impl Reader {
     }
 }
 
+fn old_syntax_of(name: &str) -> Option<Syntax> {
+    [llvm_syntax::syntax_of, standard_syntax::syntax_of, linalg::syntax_of, tensors::syntax_of, openmp::syntax_of]
+        .into_iter()
+        .find_map(|syntax_of| syntax_of(name))
+}
+
 /// The `loc(…)` that ends the op being read, which the ops made for it share.
 fn location_ahead(p: &mut Parser) -> Result<Option<Attr>> {
     let start = p.loc();
@@ -187,6 +188,7 @@ fn emit(p: &mut Parser, block: Block, mut state: OpState, result: Type) -> Value
     p.body().result(op, 0)
 }
 
-pub fn constant_of(ctx: &Context, body: &Body, value: Value) -> Option<i64> {
+/// The constant may have another type than the value, as `llvm.mlir.constant(0 : index) : i64` has.
+pub fn known_int(ctx: &Context, body: &Body, value: Value) -> Option<i64> {
     body.op(ctx, body.defining_op(value)?).constant_value()?.as_int(ctx)
 }

@@ -6,7 +6,6 @@ use rappel_dialects::llvm;
 use rappel_dialects::omp::{self, Clause, Schedule, ScheduleModifier};
 
 use super::{Draft, Read, Syntax};
-use crate::attributes::integers;
 use crate::era::Version;
 use crate::types::Pointing;
 
@@ -197,14 +196,7 @@ pub fn upgrade_simdloop(d: &mut Draft) -> Result<()> {
 
 /// If the op is itself the loop: the number of its counters, and then the sizes of its clauses' groups of operands.
 fn old_groups(d: &Draft) -> Result<Option<Vec<usize>>> {
-    let (ctx, body) = (d.ctx, d.p.body());
-    let sizes = d.get("operandSegmentSizes").or(d.get("operand_segment_sizes")).and_then(|sizes| {
-        let sizes = match sizes.as_i32_array(ctx) {
-            Some(sizes) => sizes.iter().copied().map(i64::from).collect(),
-            None => integers(ctx, sizes)?,
-        };
-        sizes.into_iter().map(|size| usize::try_from(size).ok()).collect::<Option<Vec<_>>>()
-    });
+    let (body, sizes) = (d.p.body(), d.segments());
     let (&[region], Some(all @ &[count @ (1..), uppers, steps, ..])) = (&d.regions[..], sizes.as_deref()) else {
         return Ok(None);
     };

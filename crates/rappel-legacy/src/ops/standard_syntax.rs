@@ -5,7 +5,7 @@ use rappel_core::prelude::*;
 use super::{Draft, Read, Syntax};
 use crate::era::Version;
 
-pub fn of(name: &str) -> Option<Syntax> {
+pub fn syntax_of(name: &str) -> Option<Syntax> {
     Some(match name {
         "vector.splat" => splat,
         "vector.extract" => extract,

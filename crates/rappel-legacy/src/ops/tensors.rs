@@ -56,9 +56,7 @@ fn tensor_like(d: &Draft, memref: Type) -> Result<Type> {
 fn with_only_the_memref_type(d: &mut Draft) -> Read {
     let (value, gives_tensor) = (d.p.operand()?, d.name == "bufferization.to_tensor");
     for flag in if gives_tensor { &["restrict", "writable"][..] } else { &["read_only"] } {
-        if d.p.eat_keyword(flag) {
-            d.set(flag, Attr::UNIT);
-        }
+        d.flag(flag, flag);
     }
     let memref = d.tail()?.ty;
     if d.p.at_keyword("to") {

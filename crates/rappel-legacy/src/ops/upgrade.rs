@@ -4,7 +4,7 @@ use rappel_core::prelude::*;
 use rappel_dialects::arith::{self, AtomicRmwKind};
 use rappel_dialects::{llvm, memref, tensor};
 
-use super::{Draft, constant_of, vectors};
+use super::{Draft, known_int, vectors};
 use crate::attributes::integers;
 use crate::era::Version;
 
@@ -101,8 +101,8 @@ fn address(d: &mut Draft) {
 fn part_came_first(d: &mut Draft) {
     let (Ok([part, whole]), Ok(result)) = (d.exactly(), d.only_result()) else { return };
     let era = &d.reader.era;
-    if d.ty(whole) == result && (d.ty(part) != result || era.stated.unwrap_or(era.latest()) <= Version::V15) {
-        d.saw(Version::V15);
+    if d.ty(whole) == result && (d.ty(part) != result || era.stated.unwrap_or(era.latest()) <= Version::V17) {
+        d.saw(Version::V17);
         d.operands.reverse();
     }
 }
@@ -114,15 +114,8 @@ fn without_bundles(d: &mut Draft) {
     }
     d.saw(Version::V19);
     d.set("op_bundle_sizes", ctx.i32_array(&[]));
-    let segments = d.take("operandSegmentSizes").or_else(|| d.take("operand_segment_sizes"));
-    let listed = |list: Attr| match list.as_i32_array(ctx) {
-        Some(sizes) => Some(sizes.iter().map(|&size| size.into()).collect()),
-        None => integers(ctx, list),
-    };
-    let mut sizes: Vec<_> = match segments.and_then(listed) {
-        Some(sizes) => sizes.into_iter().map(|size| size as usize).collect(),
-        None => vec![d.operands.len()],
-    };
+    let mut sizes = d.segments().unwrap_or_else(|| vec![d.operands.len()]);
+    ["operandSegmentSizes", "operand_segment_sizes"].into_iter().for_each(|name| _ = d.take(name));
     sizes.resize(d.def().operands.len(), 0);
     if d.def().has_segments() {
         d.set_segments(&sizes);
@@ -142,7 +135,7 @@ fn constants_to_attrs(d: &mut Draft, kept: usize, names: &[&str]) -> Result<()> 
     }
     d.saw(Version::V15);
     for (index, (value, name)) in d.operands.split_off(kept).into_iter().zip(names).enumerate() {
-        let Some(number) = constant_of(d.ctx, d.p.body(), value).filter(|_| d.ty(value).is_integer(d.ctx)) else {
+        let Some(number) = known_int(d.ctx, d.p.body(), value).filter(|_| d.ty(value).is_integer(d.ctx)) else {
             bail!("operand #{} must be an integer constant that is defined above", kept + index)
         };
         d.set(name, if d.ty(value) == Type::I1 { (number != 0).into() } else { d.ctx.int(d.ty(value), number) });

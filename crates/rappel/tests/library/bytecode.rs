@@ -101,6 +101,25 @@ fn attributes_cannot_be_cyclic_too_deep_or_too_large() {
 }
 
 #[test]
+fn an_affine_map_cannot_be_too_large_or_too_deep() {
+    let map = |parts: &[usize]| with_attribute([(false, numbers(&[&[23], parts].concat()))]);
+    assert_fails(lenient().parse("in", map(&[1 << 40])), "dimensions or symbols");
+    assert_fails(lenient().parse("in", map(&[&[3, 0, 1], &[3; 3000][..]].concat())), "nested more than");
+    assert_fails(lenient().parse("in", map(&[1 << 2 | 3, 0, 1, 4, 0, 0, 0, 0])), "not affine");
+    assert_fails(lenient().parse("in", map(&[1 << 2 | 1, 1])), "there is no dimension #1");
+}
+
+#[test]
+fn an_ops_name_is_listed_once() {
+    let (once, twice) = (numbers(&[1, 1, 1, 2 << 1]), numbers(&[1, 1, 2, 2 << 1, 2 << 1]));
+    let dialects = |names| section(1, &[numbers(&[2, 0, 1 << 1 | 1]), section(7, b"v1"), names].concat());
+    let (bytes, old) = (with_attribute([]), dialects(once));
+    let at = bytes.windows(old.len()).position(|window| window == old).unwrap();
+    let changed = [&bytes[..at], &dialects(twice), &bytes[at + old.len()..]].concat();
+    assert_fails(lenient().parse("in", changed), "`my.op` is listed twice");
+}
+
+#[test]
 fn a_long_chain_of_locations_is_read() {
     let named = |child| (false, numbers(&[14, 1, child]));
     lenient().parse("in", with_attribute([named(0)].into_iter().chain((2..20_000).map(named)))).unwrap();
@@ -154,6 +173,17 @@ fn other_ops_may_show_what_a_kind_means() {
     }
     let of_19 = fs::read(format!("{FILES}/older-ops.mlirbc")).unwrap();
     assert_eq!(printed(Compiler::new(), by("nameless", &of_19)), printed(Compiler::new(), of_19));
+}
+
+#[test]
+fn openmp_needs_a_release_whose_operands_are_known() {
+    let compiler = Compiler::new();
+    let module = compiler.parse("in.mlir", "func.func @f() { omp.barrier\n return }").unwrap();
+    let bytes = compiler.to_bytecode(&module, Some(4)).unwrap();
+    compiler.parse("in", by("MLIR21.1.0", &bytes)).unwrap();
+    assert_fails(compiler.parse("in", by("MLIR19.1.0", &bytes)), "MLIR 19 and before are not supported");
+    assert_fails(compiler.parse("in", by("MLIR20.0.0git", &bytes)), "in another order");
+    assert_fails(compiler.parse("in", by("MLIR23.0.0git", &bytes)), "MLIR 23 are not supported");
 }
 
 fn damage(bytes: &mut Vec<u8>, random: &mut fastrand::Rng) {

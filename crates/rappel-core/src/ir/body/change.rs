@@ -265,11 +265,6 @@ impl Body {
         &mut self.operands[self.ops[op.index()].operands.range()]
     }
 
-    /// The operands of every op, linked or not, for replacing values in one pass.
-    pub fn all_operands_mut(&mut self) -> &mut [Value] {
-        &mut self.operands
-    }
-
     /// Gives the op another list of operands. The sizes of its groups, if it keeps them, are the caller's to mend.
     pub fn set_operands(&mut self, op: Op, values: &[Value]) {
         self.ops[op.index()].operands = List::append(&mut self.operands, values);

@@ -67,8 +67,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-#[inline]
 /// The hash by which an [`Interner`] finds an entry.
+#[inline]
 pub fn hash_of(key: impl Hash) -> u32 {
     foldhash::fast::FixedState::default().hash_one(key) as u32
 }
@@ -213,8 +213,8 @@ impl Texts {
         self.0.fill(free, arena.copy(text))
     }
 
-    #[inline]
     /// The text with this number.
+    #[inline]
     pub fn get(&self, number: u32) -> &[u8] {
         self.0.get(number)
     }

@@ -57,7 +57,6 @@ impl Parser<'_> {
             self.advance_to(end);
             let outcome = self.record(def, is_type, ty, false);
             // What follows a bracket that is never closed makes for a misleading error.
-
             if outcome.is_err() && self.is_in_order && self.depth == 1 && self.byte_at(end) == b'<' {
                 self.end_of_brackets(end)?;
             }

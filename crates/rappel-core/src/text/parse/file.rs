@@ -6,11 +6,9 @@ use super::alias_table::{Alias, Aliases};
 use super::recovery::Recovery;
 use super::shortcuts::{ReadAhead, Spellings, TemplateTables};
 use super::{Hooks, Parser};
-use crate::builtin::ModuleOp;
-use crate::declare::Trait;
 use crate::diagnostic::Result;
 use crate::ir::intern::{Interner, hash_of};
-use crate::ir::{Attr, Blob, Block, Body, Context, Detached, ExternalResource, Loc, Module, OpState, Unread};
+use crate::ir::{Attr, Blob, Block, Body, Context, Detached, ExternalResource, Loc, Module, Unread};
 use crate::source::Source;
 use crate::{bail, ensure, limits};
 
@@ -53,18 +51,11 @@ fn parse(ctx: &Context, source: Arc<Source>, order: Order, hooks: Option<&dyn Ho
     let (region, block) = p.body.new_region_with_block(&[], Loc::UNKNOWN);
     let outcome = p.file(block);
     let external_resources = p.conclude(outcome)?;
-    let (mut top, skipped) = (std::mem::take(&mut p.body), p.skipped.take().unwrap_or_default());
+    let (top, skipped) = (std::mem::take(&mut p.body), p.skipped.take().unwrap_or_default());
     drop(p);
 
-    let is_module =
-        |&op: &_| top.def(op).traits.has(Trait::Root) && top.regions(op).len() == 1 && top.next_op(op).is_none();
-    let op = top.first_op(block).filter(is_module).inspect(|&only| top.unlink(only)).unwrap_or_else(|| {
-        let mut loc = Loc::at(0);
-        loc.spelled = Some(ctx.file_location(ctx.name(source.name()), 0, 0));
-        top.create(&OpState::of(ctx, ModuleOp { body: region, ..ModuleOp::default() }, loc))
-    });
-    let mut module = Module::of(source.clone(), top, op);
-    let is_nested = |(stub, _): &(_, _)| module.top.parent_op(*stub) != Some(op);
+    let mut module = Module::of_file(ctx, source.clone(), top, region, 0);
+    let is_nested = |(stub, _): &(_, _)| module.top.parent_op(*stub) != Some(module.op);
     if order != Order::Sequential && (skipped.iter().any(is_nested) || module.has_top_level_values()) {
         return parse_module(ctx, source, Order::Sequential);
     }

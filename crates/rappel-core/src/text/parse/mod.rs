@@ -159,11 +159,6 @@ impl<'a> Parser<'a> {
     fn reach(&mut self, depth: u32, size: u64) -> Result<()> {
         self.extent.size += size;
         self.extent.depth = self.extent.depth.max(self.depth + depth);
-        if self.depth + depth > limits::NESTING {
-            return Err(
-                self.error(format_args!("this is nested more than {} deep, which is the limit", limits::NESTING))
-            );
-        }
-        Ok(())
+        if self.depth + depth > limits::NESTING { Err(limits::too_deep().at(self.loc())) } else { Ok(()) }
     }
 }

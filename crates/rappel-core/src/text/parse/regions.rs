@@ -109,9 +109,7 @@ impl<'a> Parser<'a> {
     }
 
     fn add_argument(&mut self, block: Block, argument: Argument<'a>) -> Result<()> {
-        let mut loc = argument.name.loc;
-        loc.spelled = argument.location;
-        let value = self.body.add_argument(block, argument.ty, loc);
+        let value = self.body.add_argument(block, argument.ty, argument.name.loc.spelled_as(argument.location));
         self.define(argument.name, value, 1)
     }
 

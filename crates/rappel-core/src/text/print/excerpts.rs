@@ -79,9 +79,10 @@ impl<'a> Excerpts<'a> {
     }
 
     fn finish(&mut self) -> Excerpt {
-        let (ctx, fragment, mut inner_ops, mut done) = (self.p.ctx, std::mem::take(&mut self.p.out), Vec::new(), 0);
-        for (position, hole) in fragment.holes {
-            self.p.bytes(&fragment.text[std::mem::replace(&mut done, position)..position]);
+        let (ctx, fragment, mut inner_ops) = (self.p.ctx, std::mem::take(&mut self.p.out), Vec::new());
+        for (text, hole) in fragment.pieces() {
+            self.p.bytes(text);
+            let Some(hole) = hole else { break };
             match hole {
                 Hole::Function(op) => inner_ops.push((self.p.out.text.len(), op)),
                 Hole::DistinctNumber(attr) => {
@@ -93,7 +94,6 @@ impl<'a> Excerpts<'a> {
                 Hole::Alias(_) => unreachable!("the scope is local"),
             }
         }
-        self.p.bytes(&fragment.text[done..]);
         Excerpt { text: std::mem::take(&mut self.p.out.text), inner_ops }
     }
 }

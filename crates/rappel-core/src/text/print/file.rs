@@ -81,22 +81,21 @@ impl Context {
     pub fn spell_apart(&self, attr: Attr, limit: usize, shared: &mut dyn Shared) -> Option<Vec<u8>> {
         let options = PrintOptions { local_scope: true, ..PrintOptions::default() };
         let (mut p, mut whole) = (Printer { limit, ..Printer::new(self, options) }, Printer::new(self, options));
-        let (Fragment { text, holes, .. }, mut done) = (&p.attr(attr).out, 0);
-        if text.len() > limit {
+        if p.attr(attr).out.text.len() > limit {
             return None;
         }
-        for &(position, hole) in holes {
-            whole.bytes(&text[std::mem::replace(&mut done, position)..position]);
+        for (text, hole) in p.out.pieces() {
+            whole.bytes(text);
+            let Some(hole) = hole else { break };
             match hole {
                 Hole::DistinctNumber(distinct) => _ = whole.int(shared.distinct_number(distinct)),
                 Hole::ResourceKey(resource) => {
                     shared.mention(resource);
                     whole.word_or_string(resource.key(self).bytes(self));
                 }
-                Hole::Alias(_) | Hole::Function(_) => {}
+                Hole::Alias(_) | Hole::Function(_) => unreachable!("the scope is local, and there is no op"),
             }
         }
-        whole.bytes(&text[done..]);
         Some(whole.out.text)
     }
 }
@@ -124,9 +123,10 @@ impl<'a> Filler<'a> {
     }
 
     fn fill(&mut self, fragment: &Fragment) {
-        let (ctx, mut done) = (self.p.ctx, 0);
-        for &(position, hole) in &fragment.holes {
-            self.p.bytes(&fragment.text[std::mem::replace(&mut done, position)..position]);
+        let ctx = self.p.ctx;
+        for (text, hole) in fragment.pieces() {
+            self.p.bytes(text);
+            let Some(hole) = hole else { break };
             match hole {
                 Hole::Alias(attr) => match self.aliases.name(attr) {
                     Some(name) => _ = self.p.text(name),
@@ -147,7 +147,6 @@ impl<'a> Filler<'a> {
                 }
             }
         }
-        self.p.bytes(&fragment.text[done..]);
     }
 
     fn definitions(&mut self, deferred: bool) {

@@ -13,6 +13,7 @@ mod ops;
 mod types;
 
 use std::fmt;
+use std::mem::replace;
 
 pub use excerpts::{Excerpt, Excerpts};
 pub use file::{Shared, print_module};
@@ -65,6 +66,15 @@ struct Fragment {
     holes: Vec<(usize, Hole)>,
     /// The uses of aliases in the order in which MLIR numbers them, which is not quite that of the text.
     visits: Vec<Visit>,
+}
+
+impl Fragment {
+    /// Each stretch of text, and the hole after it. The last has none.
+    fn pieces(&self) -> impl Iterator<Item = (&[u8], Option<Hole>)> {
+        let holes = self.holes.iter().map(|&(position, hole)| (position, Some(hole)));
+        let mut start = 0;
+        holes.chain([(self.text.len(), None)]).map(move |(end, hole)| (&self.text[replace(&mut start, end)..end], hole))
+    }
 }
 
 /// A type goes as the attribute that holds it.

@@ -115,13 +115,13 @@ impl<'a> Printer<'a> {
     /// ` {…}`, if the op has attributes other than `elided`. Defaults that the generic form shows count.
     pub fn attr_dict(&mut self, elided: &[&str]) -> &mut Self {
         let op = self.op();
-        self.op_attrs(" ", |index| shown_prop(op, index), elided)
+        self.op_attrs(" ", |index| op.shown_prop(index), elided)
     }
 
     /// As [`Printer::attr_dict`], after the word `attributes`.
     pub fn attr_dict_with_keyword(&mut self, elided: &[&str]) -> &mut Self {
         let op = self.op();
-        self.op_attrs(" attributes ", |index| shown_prop(op, index), elided)
+        self.op_attrs(" attributes ", |index| op.shown_prop(index), elided)
     }
 
     /// `lead` and a dictionary of the op's undeclared attributes and the declared ones that `prop` gives.
@@ -260,12 +260,10 @@ impl<'a> Printer<'a> {
                 def.attrs
                     .iter()
                     .enumerate()
-                    .filter_map(|(index, field)| Some((field.name.as_bytes(), shown_prop(op, index)?))),
+                    .filter_map(|(index, field)| Some((field.name.as_bytes(), op.shown_prop(index)?))),
             );
             if def.has_segments() {
-                let sizes: SmallVec<[i32; 8]> =
-                    (0..def.operands.len()).map(|index| op.parts().operand_range(index).len() as i32).collect();
-                properties.push((b"operandSegmentSizes", self.ctx.i32_array(&sizes)));
+                properties.push((b"operandSegmentSizes", self.ctx.i32_array(&op.segment_sizes())));
             }
             properties.sort_by_key(|entry| entry.0);
         }
@@ -301,9 +299,4 @@ impl<'a> Printer<'a> {
         self.options.local_scope = was_local;
         self
     }
-}
-
-fn shown_prop(op: OpRef, index: usize) -> Option<Attr> {
-    let field = &op.def().attrs[index];
-    op.props()[index].or_else(|| field.shows_default.then(|| field.default_value(op.ctx)).flatten())
 }

@@ -4,7 +4,7 @@
 
 use super::Templates;
 use crate::diagnostic::Result;
-use crate::ir::{Attr, Body, Context, Loc, Module, Op, OpState, Region, Type};
+use crate::ir::{Body, Context, Loc, Module, Op, OpState, Region, Type};
 use crate::text::{Argument, Parser, Use};
 use crate::{bail, ensure, scan};
 
@@ -35,8 +35,7 @@ impl<'a> Parser<'a> {
         self.advance_to(end);
         self.definitions.note_read(end - start);
         let keep = |argument: &Argument| {
-            let mut loc = argument.name.loc;
-            loc.spelled = argument.location;
+            let loc = argument.name.loc.spelled_as(argument.location);
             SkippedArgument { loc, name_length: argument.name.name.len() as u32, ty: argument.ty }
         };
         self.just_skipped = Some(Skipped { start, end, arguments: arguments.iter().map(keep).collect() });
@@ -102,7 +101,7 @@ impl Skipped {
             let start = argument.loc.offset().unwrap_or(0);
             let name =
                 Use { name: &text[start + 1..][..argument.name_length as usize], number: 0, loc: Loc::at(start) };
-            Argument { name, ty: argument.ty, attrs: None::<Attr>, location: argument.loc.spelled }
+            Argument { name, ty: argument.ty, attrs: None, location: argument.loc.spelled }
         };
         let arguments: smallvec::SmallVec<[_; 8]> = self.arguments.iter().map(restore).collect();
         let mut p = Parser::new(ctx, text, self.start, &module.definitions, std::mem::take(body));

@@ -239,8 +239,7 @@ impl Parser<'_> {
             *successor = self.named_block(name, loc);
         }
         (self.previous_end, self.position) = (line.end, line.next);
-        let mut loc = Loc::at(line.start);
-        loc.spelled = self.trailing_location()?;
+        let loc = Loc::at(line.start).spelled_as(self.trailing_location()?);
         let parts =
             Parts { ctx: self.ctx, def: template.def, operands, props: &template.props, regions: &[], successors };
         Ok(Lookup::Copied(self.body.create_from(parts, &template.results, template.attrs, loc)))
