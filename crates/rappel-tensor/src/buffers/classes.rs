@@ -5,7 +5,7 @@
 
 use rappel_core::builtin::UnrealizedCast;
 use rappel_core::prelude::*;
-use rappel_dialects::{bufferization, memref};
+use rappel_dialects::{bufferization, memref, omp};
 use rappel_passes::Rewriter;
 
 use super::{is_manual, memrefs_among};
@@ -28,7 +28,7 @@ pub const RETURNED: Facts = 1 << 6;
 pub const FREED: Facts = 1 << 7;
 /// It is used in another block of its region.
 pub const FAR: Facts = 1 << 8;
-/// It may be reached in a way that the classes do not show: as an address, a tensor, or a call's result.
+/// It may be reached in a way that the classes do not show: as an address, a tensor or a call's result, or later by a task.
 pub const EXPOSED: Facts = 1 << 9;
 /// It enters a merge through `memref.view`, whose address is not that of its buffer.
 pub const SHIFTED: Facts = 1 << 10;
@@ -48,6 +48,8 @@ pub struct Classes {
     nodes: Vec<Node>,
     /// For each region around the walk, the block that the walk is in.
     open: HashMap<Region, Block>,
+    /// How many ops around the walk may run their regions after they have ended.
+    tasks: usize,
     is_reached: Vec<bool>,
 }
 
@@ -55,7 +57,7 @@ impl Classes {
     pub fn of(rw: &Rewriter) -> Self {
         let node = |value| Node { root: value, parent: value, size: 1, facts: 0, origin: 0 };
         let nodes = (0..rw.body().value_count()).map(Value::from_index).map(node).collect();
-        let mut classes = Self { nodes, open: default(), is_reached: default() };
+        let mut classes = Self { nodes, open: default(), tasks: 0, is_reached: default() };
         rw.body().ops(Body::ROOT).for_each(|op| classes.visit(rw, rw.at(op)));
         classes
     }
@@ -116,7 +118,8 @@ impl Classes {
     }
 
     fn visit(&mut self, rw: &Rewriter, op: OpRef) {
-        let body = op.body;
+        let (body, is_task) = (op.body, op.is::<omp::Task>() || op.is::<omp::Taskloop>());
+        self.tasks += usize::from(is_task);
         for &region in op.regions() {
             if op.has(Trait::Function) {
                 body.region_arguments(region).iter().for_each(|&argument| self.start(argument, BORROWED));
@@ -128,6 +131,7 @@ impl Classes {
                 body.ops(block).for_each(|inner| self.visit(rw, op.at(inner)));
             }
         }
+        self.tasks -= usize::from(is_task);
         let operands = memrefs_among(rw, op.operands().iter().copied());
         operands.iter().for_each(|&operand| self.visit_use(op, operand));
         let is_memref = |value: Value| body.ty(value).is_memref(op.ctx);
@@ -154,7 +158,8 @@ impl Classes {
         let is_freed = op.is_registered()
             && op.accesses().any(|access| access.effect == Effect::Free && access.on == Some(operand));
         let is_stored = op.operand_types().any(|ty| ty.element(op.ctx) == Some(body.ty(operand)));
-        let exposes = op.is::<memref::ExtractAlignedPointerAsIndex>()
+        let exposes = self.tasks > 0
+            || op.is::<memref::ExtractAlignedPointerAsIndex>()
             || op.is::<bufferization::ToTensor>()
             || op.is::<UnrealizedCast>()
             || op.callee().is_some() && op.result_types().iter().any(|ty| ty.is_memref(op.ctx));

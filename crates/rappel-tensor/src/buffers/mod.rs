@@ -2,6 +2,7 @@
 
 mod classes;
 mod dealloc;
+mod flags;
 mod ownership;
 mod placement;
 mod results;

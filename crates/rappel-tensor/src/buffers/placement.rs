@@ -41,7 +41,7 @@ pub fn hoist_from_branches(rw: &mut Rewriter) {
         }
         let is_alias = |value| classes.head(value) == classes.head(buffer);
         while let Some(block) = rw.body().block_of(op).filter(|&block| !cycles.may_repeat(rw.body(), block)) {
-            let (body, region) = (rw.body(), rw.body().region_of(block).unwrap_or_default());
+            let (body, region) = (rw.body(), rw.body().region_of(block).expect("an allocation is within a function"));
             let joins = |&next: &Block| body.arguments(next).iter().any(|&argument| is_alias(argument));
             let join = body.block_successors(block).iter().copied().find(joins);
             let passes_on = |&outer: &Op| {

@@ -42,24 +42,7 @@ type Change = fn(&PassContext, &mut Rewriter, &Function) -> Result<()>;
 fn for_each_function(cx: &PassContext, module: &mut Module, takes_public: bool, change: Change) -> Result<()> {
     let mut rw = Rewriter::new(cx.ctx, &mut module.top);
     for table in ops_where(cx.ctx, rw.body(), |op| op.has(Trait::SymbolTable)) {
-        let (mut calls, mut mentioned, mut callees) = (HashMap::<Name, Vec<Op>>::new(), HashSet::new(), HashMap::new());
-        for item in rw.at(table).children().filter(|item| !item.has(Trait::SymbolTable)) {
-            let (mut pending, mut own) = (vec![item], Vec::new());
-            while let Some(op) = pending.pop() {
-                pending.extend(op.children().filter(|inner| !inner.has(Trait::SymbolTable)));
-                let attrs =
-                    op.props().iter().flatten().copied().chain(op.discardable_attrs().iter().map(|attr| attr.value));
-                for name in attrs.filter_map(|attr| attr.as_flat_symbol(cx.ctx)) {
-                    if op.is::<func::Call>() {
-                        calls.entry(name).or_default().push(op.id);
-                        own.push(name);
-                    } else {
-                        mentioned.insert(name);
-                    }
-                }
-            }
-            callees.extend(item.get::<func::Func>().map(|function| (function.sym_name, (item.id, own))));
-        }
+        let References { mut calls, mentioned, mut callees } = References::within(rw.at(table));
         let mut pending: Vec<_> =
             rw.at(table).children().filter_map(OpRef::symbol_name).map(|name| (name, None)).collect();
         while let Some((name, ready)) = pending.pop() {
@@ -81,6 +64,39 @@ fn for_each_function(cx: &PassContext, module: &mut Module, takes_public: bool, 
         }
     }
     Ok(())
+}
+
+/// How the ops of one symbol table name its symbols.
+#[derive(Default)]
+struct References {
+    calls: HashMap<Name, Vec<Op>>,
+    /// The symbols that anything but a call names.
+    mentioned: HashSet<Name>,
+    /// Each function, with those that it calls.
+    callees: HashMap<Name, (Op, Vec<Name>)>,
+}
+
+impl References {
+    fn within(table: OpRef) -> Self {
+        let mut references = Self::default();
+        for item in table.children().filter(|item| !item.has(Trait::SymbolTable)) {
+            let (mut pending, mut called) = (vec![item], Vec::new());
+            while let Some(op) = pending.pop() {
+                pending.extend(op.children().filter(|inner| !inner.has(Trait::SymbolTable)));
+                let attrs =
+                    op.props().iter().flatten().copied().chain(op.discardable_attrs().iter().map(|attr| attr.value));
+                let callee = op.get::<func::Call>().and_then(|_| op.attr("callee")?.as_flat_symbol(op.ctx));
+                let names = attrs.filter_map(|attr| attr.as_flat_symbol(op.ctx));
+                references.mentioned.extend(names.filter(|&name| Some(name) != callee));
+                if let Some(callee) = callee {
+                    references.calls.entry(callee).or_default().push(op.id);
+                    called.push(callee);
+                }
+            }
+            references.callees.extend(item.get::<func::Func>().map(|function| (function.sym_name, (item.id, called))));
+        }
+        references
+    }
 }
 
 impl Function {

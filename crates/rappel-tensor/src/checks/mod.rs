@@ -283,10 +283,10 @@ impl Checks<'_, '_> {
     fn pad(&mut self, op: tensor::Pad, result: Type) -> Result<()> {
         let (lows, highs) = (self.values((op.static_low, op.low)), self.values((op.static_high, op.high)));
         lows.into_iter().zip(highs).enumerate().try_for_each(|(dim, (low, high))| {
-            let (size, zero) = (size_of(self.rw, op.source, dim)?, self.number(0));
-            let least = self.rw.integer(IntOp::MinS, low, high)?;
-            self.require(CmpIPredicate::Sge, least, zero, &format!("a pad of dimension {dim} is negative"))?;
-            self.add_up_to(&[low, size, high], result, dim)
+            let size = size_of(self.rw, op.source, dim)?;
+            let padded = self.rw.add(low, size).and_then(|sum| self.rw.add(sum, high))?;
+            self.new_sizes(&[padded])?;
+            self.add_up_to(&[padded], result, dim)
         })
     }
 

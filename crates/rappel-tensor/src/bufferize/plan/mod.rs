@@ -187,7 +187,7 @@ impl Plan {
     }
 
     pub fn tensor_type(&self, value: Value) -> Type {
-        self.member(value).and_then(|member| member.tensor).unwrap_or_default()
+        self.member(value).and_then(|member| member.tensor).expect("the survey has seen this tensor")
     }
 
     fn member(&self, value: Value) -> Option<Member> {

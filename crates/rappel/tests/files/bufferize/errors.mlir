@@ -18,17 +18,6 @@ ml_program.subgraph @f() -> tensor<4xi32> {
 
 // -----
 
-func.func @f(%t: tensor<?xf32>, %x: f32) -> tensor<?xf32> {
-  // expected-error @+1 {{cannot be padded by a negative amount}}
-  %r = tensor.pad %t low[-1] high[0] {
-  ^bb0(%i: index):
-    tensor.yield %x : f32
-  } : tensor<?xf32> to tensor<?xf32>
-  return %r : tensor<?xf32>
-}
-
-// -----
-
 // expected-error @+1 {{--sparsi}}
 func.func private @f(tensor<8xf32, #sparse_tensor.encoding<{map = (i) -> (i : compressed)}>>)
 

@@ -92,3 +92,17 @@ func.func @turns_of_linalg_may_run_at_once(%m: memref<8xi32>) {
   }
   return
 }
+
+// EARLY-LABEL: @task_may_run_until_it_is_awaited
+// EARLY: omp.taskwait
+// EARLY-NEXT: memref.dealloc
+func.func @task_may_run_until_it_is_awaited(%x: i32) {
+  %m = memref.alloc() : memref<4xi32>
+  omp.task {
+    linalg.fill ins(%x : i32) outs(%m : memref<4xi32>)
+    omp.terminator
+  }
+  omp.taskwait
+  memref.dealloc %m : memref<4xi32>
+  return
+}

@@ -41,3 +41,15 @@ func.func @caller(%n: index) {
   %a:2 = call @sized(%n) : (index) -> (memref<?xi32>, index)
   return
 }
+
+// -----
+
+// DROP: @named_by_an_attribute(%arg0: memref<2xi32>) -> memref<2xi32>
+func.func private @named_by_an_attribute(%a: memref<2xi32>) -> memref<2xi32> {
+  return %a : memref<2xi32>
+}
+
+func.func private @other() {
+  call @other() {note = @named_by_an_attribute} : () -> ()
+  return
+}

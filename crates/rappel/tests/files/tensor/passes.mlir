@@ -2,7 +2,8 @@
 
 // CHECK-LABEL: @pads
 // CHECK: %[[FILLED:.*]] = linalg.fill ins(%arg1
-// CHECK: tensor.insert_slice %arg0 into %[[FILLED]][%arg1] [%dim] [1]
+// CHECK: %[[KEPT:.*]] = tensor.extract_slice %arg0
+// CHECK: tensor.insert_slice %[[KEPT]] into %[[FILLED]]
 // CHECK: %[[COUNTED:.*]] = linalg.generic
 // CHECK: tensor.insert_slice %arg0 into %[[COUNTED]][1]
 func.func @pads(%t: tensor<?xindex>, %n: index) -> (tensor<?xindex>, tensor<?xindex>) {

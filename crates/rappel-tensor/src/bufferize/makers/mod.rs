@@ -1,15 +1,16 @@
 //! The ops that make a tensor, each as an empty one and its updates.
 
+mod pad;
+
 use rappel_core::builtin::UnrealizedCast;
 use rappel_core::prelude::*;
-use rappel_dialects::arith::{self, CmpIPredicate};
-use rappel_dialects::index_list::{Mixed, entries, split};
+use rappel_dialects::index_list::{Mixed, split};
 use rappel_dialects::linalg::shape_of;
 use rappel_dialects::shapes::shapes_agree;
-use rappel_dialects::tensor;
+use rappel_dialects::{arith, tensor};
 use rappel_passes::Rewriter;
 
-use crate::build::{compare, index_in, size_of};
+use crate::build::{index_in, size_of};
 use crate::linalg;
 
 /// Replaces a `tensor.splat`, `generate`, `pad`, `concat`, `gather`, `scatter` or ranked `bitcast` by `tensor.empty`,
@@ -19,7 +20,7 @@ pub fn expand_op(rw: &mut Rewriter, op: Op) -> Result<bool> {
     const EXPANSIONS: [(&OpDef, Expansion); 7] = [
         (tensor::Splat::DEF, splat),
         (tensor::Generate::DEF, generate),
-        (tensor::Pad::DEF, pad),
+        (tensor::Pad::DEF, pad::expand),
         (tensor::Concat::DEF, concat),
         (tensor::Gather::DEF, gather),
         (tensor::Scatter::DEF, scatter),
@@ -138,39 +139,6 @@ fn splat(rw: &mut Rewriter, op: Parts, ty: Type) -> Result<Value> {
 fn generate(rw: &mut Rewriter, op: Parts, ty: Type) -> Result<Value> {
     let tensor::Generate { sizes, body } = op.view();
     rw.emit_as(tensor::Empty { sizes }, ty).and_then(|dest| fill_from(rw, body, dest))
-}
-
-fn pad(rw: &mut Rewriter, op: Parts, ty: Type) -> Result<Value> {
-    let tensor::Pad { source, low, high, static_low, static_high, body, .. } = op.view();
-    let [from, to] = [rw.ty(source), ty].map(|ty| ty.element_or_self(op.ctx));
-    ensure!(from == to, "the source holds `{}`, but the result `{}`", op.ctx.show(from), op.ctx.show(to));
-    let is_negative = |&amount: &i64| amount < 0 && amount != DYNAMIC;
-    ensure!(!static_low.iter().chain(static_high).any(is_negative), "a tensor cannot be padded by a negative amount");
-    let (inner, low) = (sizes(rw, source)?, entries(static_low, low).collect::<Vec<_>>());
-    let mut outer = inner.clone();
-    for (dim, high) in entries(static_high, high).enumerate().filter(|&(dim, _)| shape_of(op.ctx, ty)[dim] == DYNAMIC) {
-        outer[dim] = sum(rw, low[dim], inner[dim]).and_then(|size| sum(rw, size, high))?;
-    }
-    let (dest, (block, _)) = (empty(rw, ty, &outer)?, block_and_yield(rw, body));
-    if rw.body().ops(block).all(|inner| rw.at(inner).is_speculatable() && rw.at(inner).effects().is_none()) {
-        return fill_from(rw, body, dest).and_then(|dest| insert(rw, source, dest, &low, &inner));
-    }
-    // The region may go wrong, or show, where it runs for one of the source's elements.
-    tabulate(rw, dest, |rw, at| {
-        let (mut is_inside, mut indices) = (rw.int(Type::I1, 1), Values::new());
-        for ((&index, &low), &size) in at.iter().zip(&low).zip(&inner) {
-            let (low, rhs) = (low.value(rw), size.value(rw));
-            let lhs = rw.sub(index, low)?;
-            let is_within = compare(rw, CmpIPredicate::Ult, lhs, rhs)?;
-            is_inside = rw.integer(IntOp::And, is_inside, is_within)?;
-            indices.push(lhs);
-        }
-        let element = rw.if_else(is_inside, &[to], &mut |rw, is_inside| match is_inside {
-            true => Ok(smallvec![rw.emit(tensor::Extract { source, indices: &indices })?]),
-            false => Ok(smallvec![inline_element(rw, body, at)]),
-        })?;
-        Ok(element[0])
-    })
 }
 
 fn concat(rw: &mut Rewriter, op: Parts, ty: Type) -> Result<Value> {
