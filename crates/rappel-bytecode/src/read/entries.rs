@@ -4,6 +4,8 @@
 //! stops, and starts again once the part is there. Two threads may decode the same entry, and the first result counts.
 
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use rappel_core::limits;
 use rappel_core::prelude::*;
@@ -149,6 +151,15 @@ impl<'a> Entries<'a> {
     #[inline(always)]
     pub fn ty(&mut self, at: usize, number: u64) -> Result<Type> {
         self.get(self.file.type_index(at, number)?).map(held_type)
+    }
+
+    /// From the last one back. An error is left for whoever needs that type.
+    pub fn decode_types_until(&mut self, stop: &AtomicBool) {
+        for index in (self.file.index.attr_count..self.file.index.entry_count()).rev() {
+            if stop.load(Relaxed) || self.get(index).is_err() {
+                return;
+            }
+        }
     }
 
     #[inline(always)]

@@ -5,6 +5,8 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use rappel_core::builtin::{ModuleOp, UNREGISTERED};
 use rappel_core::limits;
@@ -46,6 +48,17 @@ struct Scope {
 impl File {
     /// Ops that are not all in one module are put in one.
     pub fn module(self: &Arc<Self>, ctx: &Context) -> Result<Module> {
+        // Only one thread can read the top level, which mostly decodes signatures. Another starts on those from the end.
+        let is_read = AtomicBool::new(false);
+        let read = || {
+            let module = self.top_level(ctx);
+            is_read.store(true, Relaxed);
+            module
+        };
+        rayon::join(read, || Entries::new(self, ctx).decode_types_until(&is_read)).0
+    }
+
+    fn top_level(self: &Arc<Self>, ctx: &Context) -> Result<Module> {
         let mut top = Body::default();
         let (region, block) = top.new_region_with_block(&[], Loc::UNKNOWN);
         let mut reader = Reader::new(self, ctx, self.ops.clone(), &mut top, 0);

@@ -23,13 +23,13 @@ type Sizes = SmallVec<[i32; 16]>;
 /// Properties as they are stored, which many ops share. Ops of different kinds may too.
 pub struct PropertySet {
     place: Range<u32>,
-    decoded: OnceLock<Box<Decoded>>,
+    decoded: OnceLock<Decoded>,
 }
 
 /// What a set is to one kind of op.
 struct Decoded {
     def: &'static OpDef,
-    props: SmallVec<[Option<Attr>; 8]>,
+    props: SmallVec<[Option<Attr>; 6]>,
     next: OnceLock<Box<Decoded>>,
 }
 
@@ -49,24 +49,24 @@ impl<'a> Entries<'a> {
         def: &'static OpDef,
     ) -> Result<&'a [Option<Attr>]> {
         let set = self.property_set(cursor)?;
-        let mut link = &set.decoded;
-        loop {
-            let decoded = match link.get() {
-                Some(decoded) => decoded,
-                None => self.decode_set(set, kind, def).map(|decoded| link.get_or_init(|| decoded))?,
+        let mut decoded = match set.decoded.get() {
+            Some(first) => first,
+            None => self.decode_set(set, kind, def).map(|new| set.decoded.get_or_init(|| new))?,
+        };
+        while decoded.def != def {
+            decoded = match decoded.next.get() {
+                Some(next) => next,
+                None => self.decode_set(set, kind, def).map(|new| decoded.next.get_or_init(|| Box::new(new)))?,
             };
-            if decoded.def == def {
-                return Ok(&decoded.props);
-            }
-            link = &decoded.next;
         }
+        Ok(&decoded.props)
     }
 
     #[inline(never)]
-    fn decode_set(&mut self, set: &PropertySet, kind: &OpKind, def: &'static OpDef) -> Result<Box<Decoded>> {
+    fn decode_set(&mut self, set: &PropertySet, kind: &OpKind, def: &'static OpDef) -> Result<Decoded> {
         let mut state = OpState::new(def, Loc::UNKNOWN);
         self.properties(set, kind, &mut state)?;
-        Ok(Box::new(Decoded { def, props: SmallVec::from_slice(&state.props), next: OnceLock::new() }))
+        Ok(Decoded { def, props: SmallVec::from_slice(&state.props), next: OnceLock::new() })
     }
 
     /// An op that has nothing but its attributes. `parts` says which are there.

@@ -94,8 +94,11 @@ pub fn main(compiler: Compiler, words: Vec<OsString>) -> u8 {
     cli.reporting.adopt();
     // Not for `run`, where the user's program shares the allocator.
     #[cfg(target_env = "gnu")]
-    if matches!(cli.command, Command::Compile(_) | Command::Translate(_) | Command::Opt(_)) {
-        tune_allocator();
+    match cli.command {
+        Command::Compile(_) | Command::Translate(_) => tune_allocator(4 << 20),
+        // It keeps all that it reads.
+        Command::Opt(_) => tune_allocator(32 << 20),
+        _ => {}
     }
     let outcome = match &cli.command {
         Command::Compile(compile) => compile.execute(compiler),
@@ -112,9 +115,10 @@ pub fn main(compiler: Compiler, words: Vec<OsString>) -> u8 {
 }
 
 /// Left alone, glibc comes to copy large vectors that it could remap, and grows each thread's heap a page at a time.
+/// It still does that past the first `heap_size` bytes.
 #[cfg(target_env = "gnu")]
-fn tune_allocator() {
-    for (setting, bytes) in [(libc::M_MMAP_THRESHOLD, 256 << 10), (libc::M_TOP_PAD, 4 << 20)] {
+fn tune_allocator(heap_size: libc::c_int) {
+    for (setting, bytes) in [(libc::M_MMAP_THRESHOLD, 256 << 10), (libc::M_TOP_PAD, heap_size)] {
         // SAFETY: it only sets a number, under the allocator's lock.
         unsafe { libc::mallopt(setting, bytes) };
     }
