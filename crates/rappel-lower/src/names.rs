@@ -99,9 +99,7 @@ fn is_library_name(name: &[u8]) -> bool {
 
 /// Whether the module gives the symbol a meaning of its own. Some linkages promise that it equals any other definition.
 fn is_own(symbol: OpRef) -> bool {
-    let linkage =
-        ["linkage", "llvm.linkage"].iter().find_map(|name| Linkage::from_attr(symbol.ctx, symbol.attr(name)?));
-    if matches!(linkage, Some(Linkage::LinkonceOdr | Linkage::WeakOdr | Linkage::AvailableExternally)) {
+    if matches!(Linkage::of(symbol), Linkage::LinkonceOdr | Linkage::WeakOdr | Linkage::AvailableExternally) {
         return false;
     }
     match symbol.has(Trait::Function) {

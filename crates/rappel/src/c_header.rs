@@ -70,7 +70,7 @@ impl Header<'_> {
         let name = format!("{}{}", if is_wrapped { WRAPPER_PREFIX } else { "" }, function.name.text(ctx));
         ensure!(is_c_name(&name), "its name is not one that C and C++ allow");
         ensure!(op.attr("CConv").is_none() && !is_variadic, "it does not have the plain C calling convention");
-        ensure!(is_wrapped || !functions::linkage(op).is_local(), "its linkage hides it from other objects");
+        ensure!(is_wrapped || !llvm::Linkage::of(op).is_local(), "its linkage hides it from other objects");
 
         let (is_defined, mut parameters) = (functions::has_body(op), Vec::new());
         let (mut result, mut sequel) = ("void".to_owned(), String::new());

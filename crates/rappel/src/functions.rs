@@ -1,7 +1,7 @@
 //! What a function of any dialect says about how it is called, for headers, programs and sessions.
 
 use rappel_core::prelude::*;
-use rappel_dialects::llvm::{self, Linkage};
+use rappel_dialects::llvm;
 use rappel_lower::FunctionLike;
 
 /// The parameter attributes under which a value is not simply in a register or on the stack.
@@ -44,13 +44,7 @@ pub fn has_body(op: OpRef) -> bool {
     op.regions().iter().any(|&region| op.body.entry(region).is_some())
 }
 
-/// Of a function or a global.
-pub fn linkage(op: OpRef) -> Linkage {
-    let stated = ["linkage", "llvm.linkage"].iter().find_map(|name| Linkage::from_attr(op.ctx, op.attr(name)?));
-    stated.unwrap_or(Linkage::External)
-}
-
-/// Whether a symbol's visibility is public. Its [`linkage`] may still hide it.
+/// Whether a symbol's visibility is public. Its [linkage](llvm::Linkage::of) may still hide it.
 pub fn is_public(op: OpRef) -> bool {
     op.attr("sym_visibility").and_then(Attr::as_string).is_none_or(|word| word.is(op.ctx, "public"))
 }

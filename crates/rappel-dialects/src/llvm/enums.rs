@@ -116,6 +116,13 @@ pub const ATTRIBUTES: &[&RecordDef] = &[
 ];
 
 impl Linkage {
+    /// Of a function or a global of any dialect.
+    pub fn of(symbol: OpRef) -> Self {
+        let stated =
+            ["linkage", "llvm.linkage"].iter().find_map(|name| Self::from_attr(symbol.ctx, symbol.attr(name)?));
+        stated.unwrap_or(Self::External)
+    }
+
     /// Whether other modules cannot refer to the symbol.
     pub fn is_local(self) -> bool {
         matches!(self, Self::Internal | Self::Private)

@@ -5,29 +5,24 @@ use rappel_dialects::llvm::{self, Linkage, TailCallKind};
 
 use crate::facts::is_private;
 
-fn linkage(function: OpRef) -> Option<Linkage> {
-    let mut stated = ["linkage", "llvm.linkage"].into_iter().filter_map(|name| function.attr(name));
-    stated.find_map(|attr| Linkage::from_attr(function.ctx, attr))
-}
-
 /// Whether only its own symbol table can use the function, even once it is linked.
 pub fn is_hidden(function: OpRef) -> bool {
+    // An `llvm.func` is `external` unless it says otherwise.
+    let says_nothing = Linkage::of(function) == Linkage::External && function.attr("llvm.linkage").is_none();
     is_private(function)
         && function.attr("llvm.emit_c_interface").is_none()
-        && linkage(function).is_none_or(|linkage| {
-            // An `llvm.func` is `external` unless it says otherwise.
-            linkage.is_local() || linkage == Linkage::External && function.attr("llvm.linkage").is_none()
-        })
+        && (says_nothing || Linkage::of(function).is_local())
 }
 
 /// Whether the linker may pick another definition, which does something else.
 pub fn may_be_replaced(function: OpRef) -> bool {
-    matches!(linkage(function), Some(Linkage::Weak | Linkage::Linkonce | Linkage::ExternWeak | Linkage::Common))
+    matches!(Linkage::of(function), Linkage::Weak | Linkage::Linkonce | Linkage::ExternWeak | Linkage::Common)
 }
 
 /// Whether the code that runs is made from this very body, and not from one that another compiler has optimised.
 pub fn is_exact(function: OpRef) -> bool {
-    linkage(function).is_none_or(|linkage| linkage.is_local() || linkage == Linkage::External) && !is_raw(function)
+    let linkage = Linkage::of(function);
+    (linkage.is_local() || linkage == Linkage::External) && !is_raw(function)
 }
 
 /// Whether the function takes or gives values in ways that its body does not show.

@@ -7,7 +7,7 @@ use rappel_llvm::Triple;
 
 use super::Emit;
 use crate::Options;
-use crate::functions::{self, FunctionType};
+use crate::functions::FunctionType;
 
 pub struct Linkage {
     pub is_library: bool,
@@ -42,7 +42,7 @@ impl Linkage {
 /// Treats the result as `rappel run` does: an `i32` is the exit status, and another number is printed.
 fn start_for(main: OpRef, index_width: u32) -> Result<Option<String>> {
     let ctx = main.ctx;
-    ensure!(!functions::linkage(main).is_local(), "a program cannot start at `@main`, since its linkage hides it");
+    ensure!(!llvm::Linkage::of(main).is_local(), "a program cannot start at `@main`, since its linkage hides it");
     let FunctionType { inputs, results, .. } = FunctionType::of(main);
     let width = |ty: Type| if ty == Type::INDEX { Some(index_width) } else { ty.integer_width(ctx) };
     let parameters = match inputs[..] {

@@ -37,7 +37,7 @@ pub(super) enum Entity {
 impl Symbol {
     /// `buffered` is the same op with memrefs for tensors. A name that is no UTF-8 stays within its module.
     pub fn of(reader: &Reader, op: OpRef, buffered: OpRef) -> Option<Self> {
-        let (ctx, linkage) = (op.ctx, functions::linkage(op));
+        let (ctx, linkage) = (op.ctx, Linkage::of(op));
         let name = str::from_utf8(op.symbol_name()?.bytes(ctx)).ok()?.to_owned();
         let is_public = functions::is_public(op) && !linkage.is_local() && linkage != Linkage::AvailableExternally;
         let (ty, is_defined, entity) = if op.has(Trait::Function) {

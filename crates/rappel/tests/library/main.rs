@@ -5,6 +5,7 @@ mod bytecode;
 mod diagnostics;
 mod dialect;
 mod hooks;
+mod kernels;
 mod lowering;
 mod meaning;
 mod memory;

@@ -123,8 +123,8 @@ impl<'a> Emitter<'a> {
                 fill(self, rw, values).and_then(|()| rw.effect(llvm::Return { value: None }))
             })?;
             let promise = |&ty: &Type| match ty.is::<llvm::Pointer>(ctx) {
-                true => ctx.dictionary(&mut vec![ctx.named("llvm.noalias", Attr::UNIT)]),
-                false => ctx.dictionary(&mut Vec::new()),
+                true => ctx.dictionary(&mut [ctx.named("llvm.noalias", Attr::UNIT)]),
+                false => ctx.dictionary(&mut []),
             };
             let arg_attrs = Some(ctx.array(&parameters.iter().map(promise).collect::<Vec<_>>()));
             let function_type = llvm::function(ctx, llvm::void(ctx), parameters, false);
