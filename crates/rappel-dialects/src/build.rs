@@ -97,6 +97,12 @@ pub fn known_int(ctx: &Context, body: &Body, value: Value) -> Option<i64> {
     (body.ty(value).lane(ctx) != Type::INDEX || i32::try_from(number).is_ok()).then_some(number)
 }
 
+/// The integer that a constant spells. Unlike [`known_int`], this takes an `index` past 32 bits, and an attribute of
+/// another type than the value's, as in `llvm.mlir.constant(0 : index) : i64`.
+pub fn stated_int(ctx: &Context, body: &Body, value: Value) -> Option<i64> {
+    body.op(ctx, body.defining_op(value)?).constant_value()?.as_int(ctx)
+}
+
 #[test]
 fn integer_ops_are_listed_in_the_order_of_their_enum() {
     assert!(INTEGER_OPS.iter().enumerate().all(|(index, row)| row.0 as usize == index));

@@ -99,7 +99,7 @@ pub(crate) fn dynamic_count(numbers: &[i64]) -> usize {
 pub(crate) fn names_a_dimension(op: OpRef, _: ()) -> bool {
     let (source, index) = (op.operands()[0], op.operands()[1]);
     let rank = op.body.ty(source).shape(op.ctx).map_or(0, |shape| shape.len() as i64);
-    crate::structured::constant_of(op, index).is_some_and(|index| (0..rank).contains(&index))
+    crate::build::stated_int(op.ctx, op.body, index).is_some_and(|index| (0..rank).contains(&index))
 }
 
 pub(crate) fn check_indices(cx: &Verifier, shaped: Value, indices: &[Value]) -> Result<()> {

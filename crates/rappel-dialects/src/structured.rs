@@ -109,11 +109,6 @@ pub(crate) fn check_loop(cx: &Verifier, body: Region, counters: usize, ty: Type,
     cx.check_types("the body's arguments", cx.body.arguments(only_block(cx, body)?), &wanted)
 }
 
-/// The value of an integer constant.
-pub(crate) fn constant_of(user: OpRef, value: Value) -> Option<i64> {
-    user.definition_of(value)?.constant_value()?.as_int(user.ctx)
-}
-
 /// Whether a division's right operand is a constant that suits any left one, signed or not, in 32 bits or more.
 pub(crate) fn cannot_trap(op: OpRef, _: ()) -> bool {
     let lane = crate::build::splat_of(op.ctx, op.body, op.operands()[1]);

@@ -1,11 +1,12 @@
 //! What can be upgraded only when the whole file has been read.
 
 use rappel_core::prelude::*;
+use rappel_dialects::build::stated_int;
 use rappel_dialects::llvm::{self, GepIndex};
 use rappel_dialects::{func, memref, omp, scf};
 
 use crate::era::Version;
-use crate::ops::{expand_reduction, is_gone, known_int};
+use crate::ops::{expand_reduction, is_gone};
 use crate::reader::Reader;
 
 pub fn finish(reader: &Reader, ctx: &Context, body: &mut Body) -> Result<()> {
@@ -117,7 +118,7 @@ impl Finisher<'_> {
         for index in address.all_indices() {
             let number = match index {
                 GepIndex::Constant(number) => Some(number),
-                GepIndex::Dynamic(value) => known_int(ctx, self.body, value)
+                GepIndex::Dynamic(value) => stated_int(ctx, self.body, value)
                     .filter(|_| outer.is_some_and(|ty| ty.is::<llvm::Struct>(ctx)))
                     .and_then(|number| i32::try_from(number).ok().filter(|&number| number >= 0)),
             };
@@ -148,7 +149,7 @@ impl Finisher<'_> {
             let address = op.get::<llvm::GetElementPtr>()?;
             let is_zero = |index| match index {
                 GepIndex::Constant(number) => number == 0,
-                GepIndex::Dynamic(value) => known_int(op.ctx, op.body, value) == Some(0),
+                GepIndex::Dynamic(value) => stated_int(op.ctx, op.body, value) == Some(0),
             };
             marker.definition_of(address.base).filter(|_| address.all_indices().all(is_zero))
         };

@@ -49,16 +49,6 @@ pub(crate) fn allocates_result(op: OpRef, access: Access) -> bool {
     matches!(access.effect, Effect::Allocate | Effect::AllocateOnStack) && access.on == Some(op.result(0))
 }
 
-/// The op in whose own region `value` is defined. `near` is any op of its body.
-pub(crate) fn holder_of(near: OpRef<'_>, value: Value) -> Option<OpRef<'_>> {
-    Some(near.at(near.body.owner_of(near.body.region_of(near.body.defining_block(value)?)?)?))
-}
-
-/// The integer that a constant gives, even if its attribute has another type, as an `llvm.mlir.constant`'s may.
-pub(crate) fn stated_int(near: OpRef, value: Value) -> Option<i64> {
-    near.definition_of(value)?.constant_value()?.as_int(near.ctx)
-}
-
 /// Whether an op means something else where it stands than it would alone.
 pub(crate) fn is_masked(op: OpRef) -> bool {
     op.parent().is_some_and(OpRef::is::<vector::Mask>)

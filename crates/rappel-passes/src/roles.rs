@@ -1,10 +1,9 @@
 //! Which values affine ops may take as dimensions and as symbols, so that a pass leaves those valid.
 
 use rappel_core::prelude::*;
-use rappel_dialects::affine;
+use rappel_dialects::affine::{self, is_counter, is_top_level};
 
 use crate::Rewriter;
-use crate::facts::holder_of;
 
 /// Whether the op's results are dimensions if its operands are.
 pub(crate) fn is_affine_function(op: OpRef) -> bool {
@@ -15,21 +14,7 @@ fn is_affine_loop(op: OpRef) -> bool {
     op.is::<affine::For>() || op.is::<affine::Parallel>()
 }
 
-/// Whether an affine loop counts with `value`. Here and below, `near` is any op of the value's body.
-pub(crate) fn is_counter(near: OpRef, value: Value) -> bool {
-    let counts = |holder: OpRef| match holder.get::<affine::For>() {
-        Some(op) => near.body.region_arguments(op.body).first() == Some(&value),
-        None => holder.is::<affine::Parallel>(),
-    };
-    near.definition_of(value).is_none() && holder_of(near, value).is_some_and(counts)
-}
-
-/// Whether `value` is defined directly in a function or its like.
-pub(crate) fn is_top_level(near: OpRef, value: Value) -> bool {
-    holder_of(near, value).is_some_and(|holder| holder.has(Trait::AffineScope))
-}
-
-/// Whether `value` is plainly a valid symbol.
+/// Whether `value` is plainly a valid symbol. `near` is any op of its body.
 pub(crate) fn is_symbol(near: OpRef, value: Value) -> bool {
     is_top_level(near, value) || near.definition_of(value).is_some_and(|maker| maker.has(Trait::ConstantLike))
 }
@@ -46,7 +31,7 @@ pub(crate) fn is_dim(near: OpRef, value: Value) -> bool {
 pub(crate) fn must_stay_opaque(rw: &Rewriter, value: Value) -> bool {
     rw.ty(value) == Type::INDEX
         && rw.users(value).any(|(user, _)| is_affine_function(rw.at(user)))
-        && std::iter::successors(holder_of(rw.op(), value), |op| op.parent()).any(is_affine_loop)
+        && std::iter::successors(rw.op().holder_of(value), |op| op.parent()).any(is_affine_loop)
 }
 
 /// Whether each of the new values can take the place of its old one.

@@ -182,6 +182,11 @@ impl<'a> OpRef<'a> {
         self.body.defining_op(value).map(|id| self.at(id))
     }
 
+    /// The op of this body in whose own region `value` is defined.
+    pub fn holder_of(self, value: Value) -> Option<Self> {
+        Some(self.at(self.body.owner_of(self.body.region_of(self.body.defining_block(value)?)?)?))
+    }
+
     /// The last op of a region's last block.
     pub fn terminator_of(self, region: Region) -> Option<Self> {
         self.body.last_op(self.body.last_block(region)?).map(|id| self.at(id))

@@ -5,8 +5,8 @@
 
 use rappel_core::prelude::*;
 
+use crate::build::stated_int;
 use crate::index_list::{self, Mixed};
-use crate::structured::constant_of;
 use crate::{arith, memref, tensor};
 
 /// `(dims)[symbols]`, of which the second part is optional. Gives the values and the number of dimensions.
@@ -89,17 +89,13 @@ fn is_marked_as(cx: &Verifier, user: OpRef, value: Value, wanted: Role) -> bool 
     marked(cx, value) >= wanted || (cx.ty(value) == Type::INDEX && is_from_outer_scope(user, value))
 }
 
-fn holder_of(user: OpRef, value: Value) -> Option<OpRef> {
-    let region = user.body.region_of(user.body.defining_block(value)?)?;
-    user.body.owner_of(region).map(|owner| user.at(owner))
-}
-
-fn is_top_level(user: OpRef, value: Value) -> bool {
-    holder_of(user, value).is_some_and(|holder| holder.has(Trait::AffineScope))
+/// Whether `value` is defined directly in a function or its like. `user` is any op of its body.
+pub fn is_top_level(user: OpRef, value: Value) -> bool {
+    user.holder_of(value).is_some_and(|holder| holder.has(Trait::AffineScope))
 }
 
 fn is_from_outer_scope(user: OpRef, value: Value) -> bool {
-    let holder = holder_of(user, value).map(|holder| holder.id);
+    let holder = user.holder_of(value).map(|holder| holder.id);
     let between = std::iter::successors(user.parent(), |op| op.parent());
     between.take_while(|op| Some(op.id) != holder).any(|op| op.has(Trait::AffineScope))
 }
@@ -132,9 +128,11 @@ fn work_out(cx: &Verifier, root: Value) {
     }
 }
 
-fn is_counter(user: OpRef, argument: Value) -> bool {
-    holder_of(user, argument).is_some_and(|holder| match holder.get::<super::For>() {
-        Some(op) => user.body.region_arguments(op.body).first() == Some(&argument),
+/// Whether an affine loop counts with `value`. `user` is any op of its body.
+pub fn is_counter(user: OpRef, value: Value) -> bool {
+    let holder = user.holder_of(value).filter(|_| user.definition_of(value).is_none());
+    holder.is_some_and(|holder| match holder.get::<super::For>() {
+        Some(op) => user.body.region_arguments(op.body).first() == Some(&value),
         None => holder.is::<super::Parallel>(),
     })
 }
@@ -160,7 +158,7 @@ fn role_of_results(cx: &Verifier, op: OpRef) -> Role {
 fn is_pure(op: OpRef) -> bool {
     let is_unsigned_division = op.is::<arith::DivUI>() || op.is::<arith::CeilDivUI>();
     let is_trusted = match () {
-        _ if is_unsigned_division => constant_of(op, op.operands()[1]).is_some_and(|divisor| divisor != 0),
+        _ if is_unsigned_division => stated_int(op.ctx, op.body, op.operands()[1]).is_some_and(|divisor| divisor != 0),
         _ if op.is::<arith::DivSI>() || op.is::<arith::CeilDivSI>() => op.is_speculatable(),
         _ => op.regions().is_empty() || op.is_speculatable_itself() || op.is::<super::Parallel>(),
     };
@@ -171,7 +169,7 @@ fn is_pure(op: OpRef) -> bool {
 fn size_asked_by(op: OpRef) -> Option<Mixed> {
     op.get::<memref::Dim>()?;
     let (ctx, body) = (op.ctx, op.body);
-    let dimension = usize::try_from(constant_of(op, op.operands()[1])?).ok()?;
+    let dimension = usize::try_from(stated_int(op.ctx, op.body, op.operands()[1])?).ok()?;
     let makers = std::iter::successors(op.definition_of(op.operands()[0]), |maker| {
         let source = *maker.operands().first()?;
         body.ty(source).as_memref(ctx).and(op.definition_of(source))

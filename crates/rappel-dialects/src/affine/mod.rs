@@ -10,6 +10,7 @@ mod parallel;
 pub use control::{For, If, Yield};
 pub use dma::{DmaStart, DmaWait};
 pub use indices::{Apply, DelinearizeIndex, LinearizeIndex, Max, Min};
+pub use inputs::{is_counter, is_top_level};
 pub use memory::{Load, Prefetch, Store, VectorLoad, VectorStore};
 pub use parallel::Parallel;
 use rappel_core::prelude::*;

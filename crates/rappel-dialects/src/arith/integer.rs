@@ -137,6 +137,6 @@ fn name_vscale_multiple(op: OpRef, _: usize) -> Option<String> {
     let MulI { lhs, rhs, .. } = op.view();
     [(lhs, rhs), (rhs, lhs)].into_iter().find_map(|(factor, vscale)| {
         op.definition_of(vscale).filter(|vscale| vscale.def().name == "vector.vscale")?;
-        Some(format!("c{}_vscale", op.definition_of(factor)?.constant_value()?.as_int(op.ctx)?))
+        Some(format!("c{}_vscale", crate::build::stated_int(op.ctx, op.body, factor)?))
     })
 }

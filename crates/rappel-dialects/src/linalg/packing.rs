@@ -4,8 +4,8 @@ use rappel_core::prelude::*;
 
 use super::rules::{check_compatible, check_dimensions, has_static_tensors};
 use super::{element_of, shape_of};
+use crate::build::stated_int;
 use crate::index_list::{self, DYNAMIC_INDEX_LIST, Mixed};
-use crate::structured::constant_of;
 
 const IN_ORDER: &[i64] = &[];
 
@@ -107,7 +107,7 @@ fn check_packing(cx: &Verifier, (): ()) -> Result<()> {
     let (rank, tile_rank) = (plain.len(), op.inner.len());
     let known = |&tile: &Mixed| match tile {
         Mixed::Static(size) => Some(size),
-        Mixed::Dynamic(value) => constant_of(cx.op, value),
+        Mixed::Dynamic(value) => stated_int(cx.ctx, cx.body, value),
     };
     let is_valid = |tile: &Mixed| known(tile) != Some(0) && !matches!(tile, Mixed::Static(..0));
     ensure!(op.tiles.iter().all(is_valid), "a tile's sizes must be positive");

@@ -48,7 +48,7 @@ ops! {
 
 /// With a longer step, the counter might wrap past its bound.
 fn counts_by_one(op: OpRef, For { step, .. }: For) -> bool {
-    crate::structured::constant_of(op, step) == Some(1)
+    crate::build::stated_int(op.ctx, op.body, step) == Some(1)
 }
 
 fn parse_for(p: &mut Parser, state: &mut OpState) -> Result<()> {

@@ -2,10 +2,9 @@
 
 use rappel_core::prelude::*;
 
+use crate::build::stated_int;
 use crate::index_list;
-use crate::structured::{
-    BODY, Uses, check_loop, constant_of, only_block, parse_carried, parse_counters, print_body, print_carried,
-};
+use crate::structured::{BODY, Uses, check_loop, only_block, parse_carried, parse_counters, print_body, print_carried};
 use crate::tensor::ParallelInsertSlice;
 
 ops! {
@@ -108,7 +107,7 @@ fn check_parallel(cx: &Verifier, op: Parallel) -> Result<()> {
     let (rank, results) = (op.steps.len(), cx.op.result_types());
     ensure!(rank > 0, "there must be at least one counter");
     ensure!(
-        op.steps.iter().all(|&step| constant_of(cx.op, step).is_none_or(|step| step > 0)),
+        op.steps.iter().all(|&step| stated_int(cx.ctx, cx.body, step).is_none_or(|step| step > 0)),
         "the step must be positive"
     );
     let counters: Types = smallvec![Type::INDEX; rank];
@@ -193,7 +192,7 @@ fn print_forall(p: &mut Printer, op: Forall) {
     let (whole, [lower, upper, steps]) = (p.op(), op.bounds());
     let is_all = |(numbers, values): (&[i64], &[Value]), wanted| {
         numbers.iter().all(|&item| item == wanted || item == DYNAMIC)
-            && values.iter().all(|&value| constant_of(whole, value) == Some(wanted))
+            && values.iter().all(|&value| stated_int(whole.ctx, whole.body, value) == Some(wanted))
     };
     p.text(" (").values(&whole.body.region_arguments(op.body)[..op.static_lower.len()]).text(")");
     let is_normalized = is_all(lower, 0) && is_all(steps, 1);

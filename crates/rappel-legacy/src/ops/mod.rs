@@ -187,8 +187,3 @@ fn emit(p: &mut Parser, block: Block, mut state: OpState, result: Type) -> Value
     p.body_mut().append(block, op);
     p.body().result(op, 0)
 }
-
-/// The constant may have another type than the value, as `llvm.mlir.constant(0 : index) : i64` has.
-pub fn known_int(ctx: &Context, body: &Body, value: Value) -> Option<i64> {
-    body.op(ctx, body.defining_op(value)?).constant_value()?.as_int(ctx)
-}

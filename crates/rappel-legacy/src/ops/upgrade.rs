@@ -2,9 +2,10 @@
 
 use rappel_core::prelude::*;
 use rappel_dialects::arith::{self, AtomicRmwKind};
+use rappel_dialects::build::stated_int;
 use rappel_dialects::{llvm, memref, tensor};
 
-use super::{Draft, known_int, vectors};
+use super::{Draft, vectors};
 use crate::attributes::integers;
 use crate::era::Version;
 
@@ -135,7 +136,7 @@ fn constants_to_attrs(d: &mut Draft, kept: usize, names: &[&str]) -> Result<()> 
     }
     d.saw(Version::V15);
     for (index, (value, name)) in d.operands.split_off(kept).into_iter().zip(names).enumerate() {
-        let Some(number) = known_int(d.ctx, d.p.body(), value).filter(|_| d.ty(value).is_integer(d.ctx)) else {
+        let Some(number) = stated_int(d.ctx, d.p.body(), value).filter(|_| d.ty(value).is_integer(d.ctx)) else {
             bail!("operand #{} must be an integer constant that is defined above", kept + index)
         };
         d.set(name, if d.ty(value) == Type::I1 { (number != 0).into() } else { d.ctx.int(d.ty(value), number) });

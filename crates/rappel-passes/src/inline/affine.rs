@@ -4,10 +4,11 @@
 //! one only if it follows from constants and from arguments that are symbols at the call.
 
 use rappel_core::prelude::*;
-use rappel_dialects::{affine, memref};
+use rappel_dialects::affine::{self, is_counter, is_top_level};
+use rappel_dialects::memref;
 
 use crate::Rewriter;
-use crate::roles::{is_affine_function, is_counter, is_top_level};
+use crate::roles::is_affine_function;
 
 /// How many values are looked at to tell what one argument can stand for.
 const MOST_STEPS: usize = 64;

@@ -4,7 +4,6 @@ use rappel_core::prelude::*;
 use rappel_dialects::{build, llvm};
 
 use crate::Rewriter;
-use crate::facts::stated_int;
 use crate::memory::MemoryOps;
 
 /// How many types are looked at for a slot's size, since a short text can stand for very many.
@@ -48,7 +47,9 @@ fn slot_bytes(table: &MemoryOps, op: OpRef) -> Option<u64> {
     let bytes_of = |ty| bytes_of(ctx, ty, &mut { MOST_TYPES });
     let bytes = match op.get::<llvm::Alloca>() {
         Some(slot) if slot.inalloca => None,
-        Some(slot) => bytes_of(slot.element)?.checked_mul(stated_int(op, slot.count)?.try_into().ok()?),
+        Some(slot) => {
+            bytes_of(slot.element)?.checked_mul(build::stated_int(ctx, op.body, slot.count)?.try_into().ok()?)
+        }
         None if !ty.is_memref(ctx) => bytes_of(table.contents(op)?),
         None => {
             let memref = ty.as_memref(ctx).filter(|memref| memref.layout.is_none())?;

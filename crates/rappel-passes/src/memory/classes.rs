@@ -4,7 +4,7 @@ use rappel_core::prelude::*;
 
 use super::families::Family;
 use crate::Rewriter;
-use crate::facts::{allocates_result, holder_of};
+use crate::facts::allocates_result;
 
 /// How many views are looked through to find an argument. One that lies deeper may be any memory.
 const MOST_VIEWS: usize = 8;
@@ -68,7 +68,7 @@ impl Classes {
             let is_parameter = |function: OpRef| {
                 function.has(Trait::Function) && body.defining_block(source) == body.entry(function.regions()[0])
             };
-            let is_argument = rw.maker(source).is_none() && holder_of(rw.op(), source).is_some_and(is_parameter);
+            let is_argument = rw.maker(source).is_none() && rw.op().holder_of(source).is_some_and(is_parameter);
             if is_argument { Class::Argument } else { Class::Unknown }
         })
     }

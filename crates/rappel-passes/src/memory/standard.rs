@@ -1,12 +1,12 @@
 //! How the built-in dialects use memory.
 
 use rappel_core::prelude::*;
+use rappel_dialects::build::stated_int;
 use rappel_dialects::llvm::intrinsics::{DbgDeclare, DbgValue, LifetimeEnd, LifetimeStart};
 use rappel_dialects::{affine, arith, llvm, memref, ub, vector};
 
 use super::views::{merge_subviews, through_collapse, through_expansion, through_subview};
 use super::{Address, MemoryOps, Path, SlotKind};
-use crate::facts::stated_int;
 
 impl MemoryOps {
     /// The ops of the built-in dialects.
@@ -110,7 +110,7 @@ const MEMREF_SLOT: SlotKind = SlotKind {
 const LLVM_SLOT: SlotKind = SlotKind {
     contents: |op| {
         let alloca = op.view::<llvm::Alloca>();
-        (stated_int(op, alloca.count) == Some(1)).then_some(alloca.element)
+        (stated_int(op.ctx, op.body, alloca.count) == Some(1)).then_some(alloca.element)
     },
     part: llvm::member_type,
     allocate: |rw, whole, element| {
@@ -128,7 +128,7 @@ fn constant_path(op: OpRef) -> Option<(Type, Path)> {
         // The attribute may be wider than the value, and an `i1` that is set stands for -1.
         llvm::GepIndex::Dynamic(index) => {
             let bits = op.body.ty(index).integer_width(op.ctx)?;
-            stated_int(op, index).filter(|number| 64 - number.leading_zeros() < bits)
+            stated_int(op.ctx, op.body, index).filter(|number| 64 - number.leading_zeros() < bits)
         }
     });
     (indices.next().is_none_or(|first| first == Some(0))).then_some(())?;

@@ -20,7 +20,6 @@ use self::constants::Constants;
 pub(crate) use self::lanes::are_lanes_removable;
 use self::order::Order;
 pub use self::position::Position;
-use crate::facts::holder_of;
 
 /// Edits a body, and knows each value's users and what dominates what.
 ///
@@ -160,7 +159,7 @@ impl<'a> Rewriter<'a> {
 
     /// Whether `value` is defined in a region of `op`, at any depth.
     pub fn is_defined_within(&self, value: Value, op: Op) -> bool {
-        std::iter::successors(holder_of(self.op(), value), |inner| inner.parent()).any(|outer| outer.id == op)
+        std::iter::successors(self.op().holder_of(value), |inner| inner.parent()).any(|outer| outer.id == op)
     }
 }
 
@@ -203,7 +202,7 @@ impl Rewriter<'_> {
         let is_buffer =
             || definition.is_some_and(|op| !self.body.def(op).has_no_effects() && self.body.regions(op).is_empty());
         if (!self.is_used(value) || is_buffer())
-            && let Some(op) = definition.or_else(|| Some(holder_of(self.op(), value)?.id))
+            && let Some(op) = definition.or_else(|| Some(self.op().holder_of(value)?.id))
         {
             self.enqueue(op);
         }

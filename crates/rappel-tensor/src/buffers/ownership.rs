@@ -13,12 +13,11 @@ use rappel_passes::Rewriter;
 use super::classes::{Classes, EXPOSED, FAR, FOREIGN, KEPT, MERGED, NEW, PASSED, SHIFTED};
 use super::flags::add_flags;
 use super::{any_of, is_manual, memrefs_among, unless};
-use crate::build::ops_where;
 
 /// Adds `bufferization.dealloc` ops to each function, and clones what it returns without owning it. Tells whether
 /// there was anything to do.
 pub fn add_deallocs(rw: &mut Rewriter) -> Result<bool> {
-    let ops = ops_where(rw.ctx, rw.body(), |_| true);
+    let ops = rw.all_ops();
     let has_work = |&op: &Op| {
         let op = rw.at(op);
         let makes = op.own_effects().has(Effect::Allocate) && op.result_types().iter().any(|ty| ty.is_memref(op.ctx));

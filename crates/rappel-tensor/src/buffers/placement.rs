@@ -6,7 +6,6 @@ use rappel_passes::Rewriter;
 
 use super::classes::{Classes, EXPOSED, FREED, KEPT, MERGED, NEW, PASSED, RETURNED};
 use super::{is_manual, memrefs_among};
-use crate::build::ops_where;
 
 /// Moves a buffer that no turn hands to the next before the serial loops around it, and its free after them.
 pub fn hoist_from_loops(rw: &mut Rewriter) {
@@ -99,7 +98,7 @@ pub fn promote_to_stack(rw: &mut Rewriter, most_bytes: u32, most_rank: u32) {
 pub fn free_early(rw: &mut Rewriter) {
     let (classes, mut moves) = (Classes::of(rw), Vec::new());
     let mut last_uses = HashMap::<(Block, Value), Op>::new();
-    for op in ops_where(rw.ctx, rw.body(), |_| true).into_iter().map(|op| rw.at(op)) {
+    for op in rw.all_ops().into_iter().map(|op| rw.at(op)) {
         if let (Some(memref::Dealloc { memref }), Some(block)) = (op.get(), op.body.block_of(op.id))
             && classes.comes_from(memref, NEW)
             && !classes.has(memref, KEPT | EXPOSED)

@@ -70,11 +70,6 @@ impl Form {
         sizes.into_iter().try_fold(WIDEST_ELEMENT, |all, size| all.checked_mul(factor(size))).is_some_and(|all| all > 0)
     }
 
-    /// The last counter of a loop of this size.
-    pub fn less_one(&self) -> Self {
-        self - &1.into()
-    }
-
     /// With `step` more on each turn of a loop.
     pub fn advancing(&self, of: usize, step: &Self) -> Self {
         self + &(&Self::counter(of) * step)

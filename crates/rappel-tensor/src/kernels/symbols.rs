@@ -1,6 +1,7 @@
 //! The values of a function that its nests know only as symbols.
 
 use rappel_core::prelude::*;
+use rappel_dialects::build::stated_int;
 use rappel_dialects::index_list::{Mixed, entries};
 use rappel_dialects::linalg::shape_of;
 use rappel_dialects::{affine, arith, tensor};
@@ -74,8 +75,7 @@ impl SymbolTable {
 
     fn through_maker(&mut self, rw: &Rewriter, value: Value, steps: u32) -> Option<Form> {
         let ctx = rw.ctx;
-        // Unlike `known_int`, this takes numbers past 32 bits.
-        if let Some(number) = rw.constant_of(value).and_then(|number| number.as_int(ctx)) {
+        if let Some(number) = stated_int(ctx, rw.body(), value) {
             return Some(number.into());
         } else if let Some(dim) = rw.definition(value) {
             return self.measured(rw, dim);

@@ -19,7 +19,7 @@ use build::{Filling, filling_of, replace_with_generic};
 pub use build::{empty, fill, index_at, only_copies, structured, tabulate};
 pub use folds::register_folds;
 pub use loops::{Loops, inline_turn, loop_sizes, to_loops};
-pub use overlap::Origin;
+pub(crate) use overlap::{Origin, are_apart};
 
 use crate::build::rewrite_each;
 

@@ -16,8 +16,19 @@ const MOST_PAIRS: usize = 1024;
 /// leave each other's elements alone. `None` if they surely do not, or it cannot be told.
 pub fn turns_are_apart(rw: &mut Rewriter, op: &Structured) -> Result<Option<Value>> {
     let Some(pairs) = doubtful_pairs(rw, op) else { return Ok(None) };
+    are_apart(rw, op.outputs(), &pairs, false)
+}
+
+/// Builds an `i1`: whether no two elements of an output are one, and no pair of memrefs shares any memory. That can be
+/// told of strided memrefs of plain numbers, but for some of `index` unless that `has_wide_index`, of 64 bits.
+pub fn are_apart(
+    rw: &mut Rewriter,
+    outputs: &[Value],
+    pairs: &[[Value; 2]],
+    has_wide_index: bool,
+) -> Result<Option<Value>> {
     let mut all = rw.int(Type::I1, 1);
-    for &output in op.outputs() {
+    for &output in outputs {
         if rw.ty(output).as_memref(rw.ctx).is_some_and(|ty| ty.layout.is_some()) {
             let Some(layout) = Layout::of(rw, output)? else { return Ok(None) };
             let is_distinct = layout.has_distinct_elements(rw)?;
@@ -25,10 +36,10 @@ pub fn turns_are_apart(rw: &mut Rewriter, op: &Structured) -> Result<Option<Valu
         }
     }
     let mut extents = HashMap::<Value, Option<Extent>>::new();
-    for pair in pairs {
+    for &pair in pairs {
         for memref in pair {
             if !extents.contains_key(&memref) {
-                extents.insert(memref, Extent::of(rw, memref)?);
+                extents.insert(memref, Extent::of(rw, memref, has_wide_index)?);
             }
         }
         let [Some(a), Some(b)] = pair.map(|memref| extents[&memref]) else { return Ok(None) };
@@ -164,10 +175,11 @@ struct Extent {
 
 impl Extent {
     /// `None` if it depends on the target.
-    fn of(rw: &mut Rewriter, source: Value) -> Result<Option<Self>> {
+    fn of(rw: &mut Rewriter, source: Value, has_wide_index: bool) -> Result<Option<Self>> {
         let Some(ty) = rw.ty(source).as_memref(rw.ctx) else { return Ok(None) };
         // An `index` may be narrower, which does no harm as long as there is no offset or falling stride.
-        let is_known = |bytes: &usize| bytes.is_power_of_two() && (ty.element != Type::INDEX || ty.layout.is_none());
+        let has_size = has_wide_index || ty.element != Type::INDEX || ty.layout.is_none();
+        let is_known = |bytes: &usize| bytes.is_power_of_two() && has_size;
         let Some(bytes) = ty.element.dense_size(rw.ctx).filter(is_known) else { return Ok(None) };
         let Some(layout) = Layout::of(rw, source)? else { return Ok(None) };
         let [zero, one, bytes] = [0, 1, bytes as i64].map(|number| rw.int(Type::INDEX, number));

@@ -236,7 +236,8 @@ impl Sweep<'_> {
             let mut greatest = least.clone();
             for of in each(inner) {
                 let end = if guard.index.step(of).constant() < 0 { &mut least } else { &mut greatest };
-                *end = &*end + &(&guard.index.step(of) * &self.nest.loops[of].size.less_one());
+                let last_turn = &self.nest.loops[of].size - &1.into();
+                *end = &*end + &(&guard.index.step(of) * &last_turn);
             }
             let mut turns = |distance: Form| {
                 let distance = self.frame.index(rw, &distance, &scope.counters)?;

@@ -1,9 +1,8 @@
 //! Structured ops on memrefs. One is a kernel only where what it writes overlaps nothing else that it touches, which
-//! may take a [check](checks) at run time, with plain loops for when that fails.
-
-mod checks;
+//! may take a check at run time, with plain loops for when that fails.
 
 use rappel_core::prelude::*;
+use rappel_dialects::arith::CmpIPredicate;
 use rappel_dialects::linalg::{Structured, is_structured};
 use rappel_passes::Rewriter;
 
@@ -17,8 +16,8 @@ use super::nest::{Kind, Nest, Node, Place, Store, inner_type};
 use super::reading::{self, Obstacle, Reader, Reading};
 use super::symbols::SymbolTable;
 use super::view::View;
-use crate::build::metadata;
-use crate::linalg::{Loops, to_loops};
+use crate::build::{compare, metadata};
+use crate::linalg::{Loops, Origin, are_apart, to_loops};
 
 /// With fewer points than this, a call costs more than it saves.
 const FEWEST_POINTS: f64 = 32.0;
@@ -64,8 +63,11 @@ fn replace(library: &mut Library, emitter: &mut Emitter, rw: &mut Rewriter, stru
     nest.prune();
     find_combiners(&mut nest, library.settings.is_strict);
     let used = library.kernel(rw.op(), 1, nest, &mut site.buffers);
-    let is_safe = site.is_safe(rw, &used.buffers, used.kernel.nest.stores.len())?;
     let memrefs: Values = used.buffers.iter().map(|&buffer| site.operands[buffer].memref).collect();
+    let mut is_safe = are_outputs_apart(rw, &memrefs, used.kernel.nest.stores.len())?;
+    for operand in used.buffers.iter().map(|&buffer| &site.operands[buffer]).filter(|it| it.assumes_unit_stride) {
+        is_safe = has_unit_stride(rw, operand.memref).and_then(|holds| rw.integer(IntOp::And, is_safe, holds))?;
+    }
     let (symbols, mut fallback) = (site.symbols.values(rw, &used.symbols)?, None);
     either(rw, is_safe, &mut |rw, is_safe| {
         if is_safe {
@@ -76,6 +78,22 @@ fn replace(library: &mut Library, emitter: &mut Emitter, rw: &mut Rewriter, stru
     })?;
     rw.erase(op);
     fallback.map_or(Ok(()), |op| to_overlapping_loops(rw, op))
+}
+
+/// Builds whether each of the last `written` memrefs overlaps neither itself nor any other.
+fn are_outputs_apart(rw: &mut Rewriter, memrefs: &[Value], written: usize) -> Result<Value> {
+    let origins: Vec<_> = memrefs.iter().map(|&memref| Origin::of(rw, memref)).collect();
+    let (first_written, mut pairs) = (memrefs.len() - written, Vec::new());
+    for output in first_written..memrefs.len() {
+        let doubtful = (0..output).filter(|&other| !origins[output].is_apart_from(origins[other]));
+        pairs.extend(doubtful.map(|other| [memrefs[output], memrefs[other]]));
+    }
+    Ok(are_apart(rw, &memrefs[first_written..], &pairs, true)?.expect("a kernel's memrefs are strided, and plain"))
+}
+
+fn has_unit_stride(rw: &mut Rewriter, memref: Value) -> Result<Value> {
+    let (parts, one) = (metadata(rw, memref)?, rw.int(Type::INDEX, 1));
+    compare(rw, CmpIPredicate::Eq, parts[parts.len() - 1], one)
 }
 
 /// Turns that touch the same elements would race on threads.
@@ -107,7 +125,6 @@ struct Operand {
     strides: Vec<Form>,
     /// Whether its last stride is dynamic, and is taken to be 1.
     assumes_unit_stride: bool,
-    has_layout: bool,
 }
 
 impl Site<'_> {
@@ -129,7 +146,7 @@ impl Site<'_> {
         let buffer = self.buffers.add(ty.element, shape.clone());
         self.views.insert(memref, View::strided(&shape, &strides, buffer, inner_type(ty.element)));
         let assumes_unit_stride = stated.last() == Some(&DYNAMIC) && ty.shape.last() != Some(&1);
-        self.operands.push(Operand { memref, strides, assumes_unit_stride, has_layout: ty.layout.is_some() });
+        self.operands.push(Operand { memref, strides, assumes_unit_stride });
         Ok(())
     }
 
