@@ -1,9 +1,7 @@
 //! A module's code in this process.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use pyo3::{PyTraverseError, PyVisit};
@@ -11,14 +9,14 @@ use rappel::session::{self, Session};
 
 use crate::errors::{compiling, detached, execution_error};
 use crate::function::Function;
-use crate::host;
+use crate::hosts::Hosts;
 use crate::options::{Settings, Source, UNNAMED};
 
 #[pyclass(frozen, module = "rappel._native")]
 pub struct Program {
+    /// It is dropped before the code, whose destructors may call these.
+    hosts: Hosts,
     code: session::Program,
-    /// The host functions that the code holds, so that the garbage collector can find a cycle through one.
-    hosts: Vec<Arc<Py<PyAny>>>,
 }
 
 #[pyfunction]
@@ -29,19 +27,8 @@ pub fn compile(
     shared_libs: Vec<PathBuf>,
 ) -> PyResult<Program> {
     let Settings { compiler, options } = Settings::to_compile(keywords)?;
-    let (session, mut hosts) = (Session::with_compiler(compiler), Vec::new());
-    for (name, function) in functions {
-        let name: String = name.extract()?;
-        if !function.is_callable() {
-            return Err(PyTypeError::new_err(format!("the host function @{name} is not callable")));
-        }
-        let function = Arc::new(function.unbind());
-        hosts.push(function.clone());
-        session.define_dynamic(&name.clone(), move |signature, arguments| {
-            let outputs = Python::try_attach(|py| host::call(function.bind(py), &name, signature, arguments));
-            Ok(outputs.ok_or("the interpreter has ended")??)
-        });
-    }
+    let session = Session::with_compiler(compiler);
+    let hosts = Hosts::define(&session, functions)?;
     let code = compiling(keywords.py(), options, move |options| {
         // SAFETY: running the libraries' code is what the user asks for.
         shared_libs.iter().try_for_each(|path| unsafe { session.load_library(path) })?;
@@ -50,7 +37,7 @@ pub fn compile(
             Source::File(path) => session.add_file(&path, options),
         }
     })?;
-    Ok(Program { code, hosts })
+    Ok(Program { hosts, code })
 }
 
 #[pymethods]
@@ -68,6 +55,6 @@ impl Program {
     }
 
     fn __traverse__(&self, visit: PyVisit) -> Result<(), PyTraverseError> {
-        self.hosts.iter().try_for_each(|function| visit.call(&**function))
+        self.hosts.traverse(&visit)
     }
 }

@@ -182,3 +182,24 @@ def test_a_constant_comes_as_a_read_only_array():
     assert rappel.compile(source, functions={"host": np.sum}).f() == 11
     with pytest.raises(ValueError, match="read-only"):
         rappel.compile(source, functions={"host": lambda table: table.fill(0)}).f()
+
+
+def test_a_destructor_calls_its_host_function_unless_that_is_garbage(python):
+    printed = python(
+        script="""
+        import gc
+        source = '''
+            llvm.func @note()
+            llvm.mlir.global_dtors dtors = [@end], priorities = [0 : i32], data = [#llvm.zero]
+            llvm.func @end() { llvm.call @note() : () -> () llvm.return }'''
+        def leave(is_cycle):
+            def note():
+                print("noted")
+            end = rappel.compile(source, functions={"note": note}, opt=0).end
+            note.end = is_cycle and end
+        leave(False)
+        leave(True)
+        gc.collect()
+        """
+    )
+    assert printed == "noted\n"

@@ -168,6 +168,7 @@ impl Unlinked {
             keeps_ledger,
             has_plain_teams,
             constructed: default(),
+            constructing_thread: default(),
             _failures: failures,
         })
     }

@@ -1,6 +1,7 @@
 //! The life of a module in this process: its constructors, calls into it, and its end.
 
 use std::sync::{Arc, OnceLock};
+use std::thread::{self, ThreadId};
 use std::{mem, ptr};
 
 use rappel_core::prelude::{HashMap, HashSet};
@@ -23,6 +24,7 @@ pub(super) struct Loaded {
     /// Whether all teams that such a call may start can be stopped.
     pub has_plain_teams: bool,
     pub constructed: OnceLock<Result<(), Diagnostic>>,
+    pub constructing_thread: OnceLock<ThreadId>,
     /// The errors whose addresses the code has.
     pub _failures: Vec<Arc<Diagnostic>>,
 }
@@ -97,12 +99,27 @@ impl Loaded {
             match module.needs.modules.get(next).filter(|_| module.constructed.get().is_none()) {
                 Some(needed) => pending.extend([(module, next + 1), (needed, 0)]),
                 // SAFETY: the caller vouches for them.
-                None => {
-                    module.constructed.get_or_init(|| unsafe { module.run_all(module.jit.constructors()) }).clone()?
-                }
+                None => unsafe { module.construct_alone() }?,
             }
         }
         Ok(())
+    }
+
+    /// Other threads wait for the constructors. A host function that one of those calls goes on, as it would in C.
+    ///
+    /// # Safety
+    /// They must be sound.
+    unsafe fn construct_alone(&self) -> Result<(), Diagnostic> {
+        let this_thread = thread::current().id();
+        if self.constructed.get().is_none() && self.constructing_thread.get() == Some(&this_thread) {
+            return Ok(());
+        }
+        let run = || {
+            self.constructing_thread.get_or_init(|| this_thread);
+            // SAFETY: the caller vouches for them.
+            unsafe { self.run_all(self.jit.constructors()) }
+        };
+        self.constructed.get_or_init(run).clone()
     }
 
     /// # Safety

@@ -1,5 +1,6 @@
 //! The passes on memory: on a user's ops, and on random programs that are full of aliases and branches.
 
+use fastrand::Rng;
 use rappel::prelude::*;
 use rappel::rewrite::{Address, Folds};
 use rappel::{Compiler, Extension, Number, Options};
@@ -69,7 +70,7 @@ const BUFFERS: [(&str, &str); 10] = [
 ];
 
 struct Generator {
-    seed: u64,
+    rng: Rng,
     text: String,
     values: Vec<String>,
     counters: Vec<String>,
@@ -79,8 +80,7 @@ struct Generator {
 
 impl Generator {
     fn below(&mut self, bound: usize) -> usize {
-        self.seed = self.seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (self.seed >> 33) as usize % bound
+        self.rng.usize(..bound)
     }
 
     fn line(&mut self, line: String) {
@@ -197,7 +197,8 @@ fn random_programs_give_the_same_results() {
           return
         }}\n"
     );
-    let mut generator = Generator { seed: 1, text, values: Vec::new(), counters: Vec::new(), deepest: 0 };
+    let mut generator =
+        Generator { rng: Rng::with_seed(1), text, values: Vec::new(), counters: Vec::new(), deepest: 0 };
     (0..FUNCTIONS).for_each(|number| generator.function(number));
     let compiler = Compiler::new();
     let results = |passes: &str| {

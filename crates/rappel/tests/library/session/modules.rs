@@ -1,6 +1,6 @@
 //! Modules that come and go, and call one another.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock, mpsc};
 
 use rappel::session::{Tensor, View};
 use rappel::{Compiler, Session};
@@ -169,4 +169,16 @@ fn dropping_a_program_runs_its_exit_handlers() {
         drop(program);
         assert_eq!(flag.get(), 7);
     }
+}
+
+#[test]
+fn a_constructor_may_have_the_host_look_up_a_function_of_its_module() {
+    let text = "llvm.func @host()
+        llvm.mlir.global_ctors ctors = [@start], priorities = [0 : i32], data = [#llvm.zero]
+        llvm.func @start() { llvm.call @host() : () -> ()  llvm.return }";
+    static PROGRAM: OnceLock<Program> = OnceLock::new();
+    let (session, (told, heard)) = (Session::new(), mpsc::channel());
+    session.define("host", move || told.send(value_of(PROGRAM.wait(), "n")));
+    let program = PROGRAM.get_or_init(|| add(&session, &format!("{text}\n{}", constant("n", 7)), &both()[0]));
+    assert_eq!((value_of(program, "n"), Vec::from_iter(heard.try_iter())), (7, vec![7]));
 }

@@ -1,4 +1,4 @@
-//! A Python function that compiled code calls.
+//! One call of a Python function by compiled code.
 
 use std::cell::Cell;
 
