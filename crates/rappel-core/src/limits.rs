@@ -41,7 +41,10 @@ pub const VECTOR_ELEMENTS: u64 = 1 << 20;
 /// The most dimensions of a tensor that gets a buffer, and the most loops that one linalg op becomes.
 pub const TENSOR_RANK: usize = 1_000;
 
-/// How many frees and comparisons of addresses the deallocation passes may add to a function, besides
+/// How many blocks the tensors of one function may live through, within its loops and branches, summed over them all.
+pub const LIVE_BLOCKS: usize = 1 << 26;
+
+/// How many frees on edges, and comparisons of addresses for them, a function may be given, besides
 /// [`FREES_FOR_EACH_OP`] for each of its ops.
 pub const FREES: usize = 1 << 16;
 

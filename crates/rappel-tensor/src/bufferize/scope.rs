@@ -60,11 +60,9 @@ impl<'a> Scope<'a> {
         self.shared.usage.as_ref().is_none_or(|usage| usage.is_referenced(function))
     }
 
-    /// Whether the op is a call whose memref result may be one that it is given. A function that is only declared gives
+    /// Whether a memref result of the function `name` may be one that it is given. A function that is only declared gives
     /// buffers of its own, as MLIR's convention has it.
-    pub fn may_return_argument(&self, call: OpRef, result: usize) -> bool {
-        let Some((callee, _)) = call.callee() else { return false };
-        let Callee::Symbol(name) = callee else { return true };
+    pub fn may_return_argument(&self, name: Attr, result: usize) -> bool {
         let Some(function) = self.symbols.resolve(name).and_then(|stub| self.symbols.whole(stub).ok()) else {
             return true;
         };

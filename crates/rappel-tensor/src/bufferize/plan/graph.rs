@@ -14,6 +14,8 @@ pub struct Graph {
     /// The number of the last query that has found the value needed on entry to each block.
     marks: Vec<usize>,
     queries: usize,
+    /// How many blocks the queries have gone through.
+    pub steps: usize,
 }
 
 /// Where a value is needed no more.
@@ -43,7 +45,7 @@ impl Graph {
         };
         let gates = (0..blocks.len()).filter(&mut is_gate).collect();
         let ends = (0..blocks.len()).filter(|&place| successors[place].is_empty()).collect();
-        Self { successors, predecessors, gates, ends, marks: vec![0; blocks.len()], queries: 0 }
+        Self { successors, predecessors, gates, ends, marks: vec![0; blocks.len()], queries: 0, steps: 0 }
     }
 
     /// Blocks between two gates, after `home` and before `last_use`, which a value just passes through.
@@ -70,6 +72,7 @@ impl Graph {
                 pending.extend(&self.predecessors[place]);
             }
         }
+        self.steps += reached.len();
         let needs = |place: &usize| self.marks[*place] == self.queries || passage.contains(place);
         for place in reached {
             match self.successors[place].iter().any(needs) {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use rappel_core::limits::{FREES, FREES_FOR_EACH_OP, LIVE_BLOCKS};
 use rappel_core::prelude::*;
 use rappel_dialects::bufferization;
 
@@ -47,14 +48,20 @@ struct Liveness<'a> {
     depth: u32,
     /// Classes of less depth are defined outside a region that may run again, so all of them is needed.
     barrier: u32,
+    /// These two grow with the tensors times the blocks, so each has a limit.
+    steps: usize,
+    frees_on_edges: usize,
     scratch: Vec<bool>,
 }
 
-pub fn run(plan: &mut Plan, spans: &[Range<usize>], root: OpRef) {
+pub fn run(plan: &mut Plan, spans: &[Range<usize>], root: OpRef) -> Result<()> {
     let count = plan.classes.len();
     let (needs, tallies, reaches) = (vec![Need::Nothing; count], vec![Tally::default(); count], vec![0; count]);
     let (trail, scratch) = default();
-    Liveness { plan, spans, root, needs, tallies, reaches, trail, depth: 0, barrier: 0, scratch }.enclosed(root);
+    let (depth, barrier, steps, frees_on_edges) = default();
+    let mut liveness =
+        Liveness { plan, spans, root, needs, tallies, reaches, trail, depth, barrier, steps, frees_on_edges, scratch };
+    liveness.enclosed(root).map_err(|error| root.blame(error))
 }
 
 impl Liveness<'_> {
@@ -92,23 +99,24 @@ impl Liveness<'_> {
         self.plan.class_from(value).filter(|&class| self.is_mortal(class) && self.needs[class] == Need::Nothing)
     }
 
-    fn block(&mut self, block: Block) {
+    fn block(&mut self, block: Block) -> Result<()> {
         let body = self.root.body;
         for op in std::iter::successors(body.last_op(block), |&op| body.previous_op(op)) {
-            self.op(self.root.at(op));
+            self.op(self.root.at(op))?;
         }
         for &argument in body.arguments(block) {
             if let Some(class) = self.unused(argument) {
                 self.die_on_entry(block, class);
             }
         }
+        Ok(())
     }
 
     fn die_on_entry(&mut self, block: Block, class: ClassId) {
         self.plan.deaths_on_entry.entry(block).or_default().push(class);
     }
 
-    fn op(&mut self, op: OpRef) {
+    fn op(&mut self, op: OpRef) -> Result<()> {
         for result in op.body.results(op.id) {
             if let Some(class) = self.unused(result) {
                 self.plan.deaths[op.id.index()].push(class as u32);
@@ -120,10 +128,11 @@ impl Liveness<'_> {
             return self.choice(op);
         }
         if !op.regions().is_empty() && self.plan.role(op.id) != Role::Insertions {
-            self.enclosed(op);
+            self.enclosed(op)?;
         }
         self.judge(op.id);
         self.record(op.id);
+        Ok(())
     }
 
     /// Takes back the changes since `mark`. Gives the classes from outside the op's regions that had any, in order.
@@ -142,30 +151,31 @@ impl Liveness<'_> {
     }
 
     /// What is used within the op's regions lasts until the op ends.
-    fn enclosed(&mut self, op: OpRef) {
+    fn enclosed(&mut self, op: OpRef) -> Result<()> {
         let (mark, barrier) = (self.trail.len(), self.barrier);
         self.depth += 1;
         self.barrier = self.depth;
         for &region in op.regions() {
             match &blocks_in_order(op.body, region, &mut self.scratch)[..] {
-                &[only] => self.block(only),
-                blocks => self.graph(blocks),
+                &[only] => self.block(only)?,
+                blocks => self.graph(blocks)?,
             }
         }
         (self.depth, self.barrier) = (self.depth - 1, barrier);
         for (class, reader) in self.unwind(mark, op.id) {
             self.keep_until(class, op.id, Need::Elements(reader));
         }
+        Ok(())
     }
 
     /// Each branch starts from what is needed after the op, and frees what only the others need.
-    fn choice(&mut self, op: OpRef) {
+    fn choice(&mut self, op: OpRef) -> Result<()> {
         self.judge(op.id);
         let mut branches = SmallVec::<[(Block, Vec<(ClassId, Op)>); 2]>::new();
         for block in op.regions().iter().filter_map(|&region| op.body.entry(region)) {
             let mark = self.trail.len();
             self.depth += 1;
-            self.block(block);
+            self.block(block)?;
             self.depth -= 1;
             branches.push((block, self.unwind(mark, op.id)));
         }
@@ -178,10 +188,11 @@ impl Liveness<'_> {
             self.set(class, Need::Elements(reader));
         }
         self.record(op.id);
+        Ok(())
     }
 
     /// For a region of several blocks. An edge that leaves a choice of them is the only one into its block.
-    fn graph(&mut self, blocks: &[Block]) {
+    fn graph(&mut self, blocks: &[Block]) -> Result<()> {
         let body = self.root.body;
         let places: HashMap<Block, usize> = blocks.iter().copied().zip(0..).collect();
         let home = |plan: &Plan, class: ClassId| places.get(&body.defining_block(plan.classes[class].first)?).copied();
@@ -204,20 +215,36 @@ impl Liveness<'_> {
             for ending in graph.endings(home, uses.iter().map(|used| used.1).collect()) {
                 match ending {
                     Ending::Within(place) => endings[place].push((class, reader)),
-                    Ending::Before(place) => self.die_on_entry(blocks[place], class),
+                    Ending::Before(place) => {
+                        self.frees_on_edges += 1;
+                        self.die_on_entry(blocks[place], class);
+                    }
                 }
             }
             self.needs[class] = Need::Elements(reader);
+            self.steps += std::mem::take(&mut graph.steps);
+            self.check_limits()?;
         }
         for (&block, ending) in blocks.iter().zip(endings).rev() {
             ending.iter().for_each(|&(class, _)| self.needs[class] = Need::Nothing);
-            self.block(block);
+            self.block(block)?;
             for (class, reader) in ending {
                 if std::mem::replace(&mut self.needs[class], Need::Elements(reader)) == Need::Nothing {
                     self.die_on_entry(block, class);
                 }
             }
         }
+        Ok(())
+    }
+
+    fn check_limits(&self) -> Result<()> {
+        ensure!(self.steps <= LIVE_BLOCKS, "its tensors live through more than {LIVE_BLOCKS} blocks in all");
+        let most = FREES + FREES_FOR_EACH_OP * self.root.body.op_count();
+        ensure!(
+            self.frees_on_edges <= most,
+            "so many tensors end on so many edges that it would need more than {most} frees"
+        );
+        Ok(())
     }
 
     /// Whether the touch wants the buffer for itself. One that cannot have it makes its copy before the op runs.

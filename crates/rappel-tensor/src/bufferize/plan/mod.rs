@@ -177,7 +177,7 @@ impl Plan {
         };
         let spans = survey::run(&mut plan, scope, rw, root)?;
         merges::settle(&mut plan, rw.ctx);
-        liveness::run(&mut plan, &spans, rw.at(root));
+        liveness::run(&mut plan, &spans, rw.at(root))?;
         Ok(plan)
     }
 

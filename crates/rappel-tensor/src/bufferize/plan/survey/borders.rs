@@ -29,15 +29,16 @@ impl Survey<'_> {
     }
 
     /// Whether the memref, or a view of it, is freed or goes where its uses cannot be followed.
-    fn escapes(&self, memref: Value) -> bool {
-        let (body, mut views, mut seen) = (self.rw.body(), vec![(memref, false)], HashSet::new());
+    fn escapes(&mut self, memref: Value) -> bool {
+        let rw = self.rw;
+        let (body, mut views, mut seen) = (rw.body(), vec![(memref, false)], HashSet::new());
         // The buffer lasts to the end of its block, but liveness does not see what comes back from a call.
         let is_in_block = |user: OpRef| {
             let mut outwards = std::iter::successors(Some(user), |op| op.parent());
             outwards.any(|op| body.block_of(op.id) == body.defining_block(memref))
         };
         while let Some((view, is_returned)) = views.pop() {
-            for (user, position) in self.rw.users(view).map(|(user, position)| (self.rw.at(user), position)) {
+            for (user, position) in rw.users(view).map(|(user, position)| (rw.at(user), position)) {
                 let is_freed = user.accesses().any(|access| access.effect == Effect::Free && access.on == Some(view));
                 let is_picked = user.aliases().any(|(_, how, _)| how == Aliasing::MayBe);
                 let is_handed_on = user.has(Trait::Terminator) || !user.def().meaning.passages.is_empty();
@@ -50,14 +51,23 @@ impl Survey<'_> {
                 let aliases = user.aliases().filter(|alias| alias.2 == position && !self.is_tensor(alias.0));
                 views.extend(aliases.map(|alias| (alias.0, is_returned)));
                 let returned = body.results(user.id).enumerate().filter(|&(index, result)| {
-                    body.ty(result).is_memref(user.ctx)
-                        && self.scope.may_return_argument(user, index)
-                        && seen.insert(result)
+                    body.ty(result).is_memref(user.ctx) && self.may_return_argument(user, index) && seen.insert(result)
                 });
                 views.extend(returned.map(|(_, result)| (result, true)));
             }
         }
         false
+    }
+
+    /// Whether the op is a call whose memref result may be one that it is given.
+    fn may_return_argument(&mut self, call: OpRef, result: usize) -> bool {
+        match call.callee() {
+            Some((Callee::Symbol(name), _)) => *self
+                .may_be_argument
+                .entry((name, result))
+                .or_insert_with(|| self.scope.may_return_argument(name, result)),
+            indirect => indirect.is_some(),
+        }
     }
 
     /// Without `restrict` the memref may change, so the tensor is a copy.

@@ -29,6 +29,8 @@ struct Survey<'a> {
     lanes: HashMap<User, Option<MergeId>>,
     /// The memrefs that share a tensor's buffer, which lasts until their block ends.
     exposed: Vec<Value>,
+    /// By callee and result: whether that may be a memref that the callee is given.
+    may_be_argument: HashMap<(Attr, usize), bool>,
     spans: Vec<Range<usize>>,
     scratch: Vec<bool>,
 }
@@ -45,6 +47,7 @@ pub fn run(plan: &mut Plan, scope: &Scope, rw: &Rewriter, root: Op) -> Result<Ve
         depth: 0,
         lanes: default(),
         exposed: default(),
+        may_be_argument: default(),
         spans,
         scratch: default(),
     };
