@@ -380,7 +380,7 @@ impl Compiler {
         &self,
         work: impl FnOnce() -> Result<T, Diagnostic> + Send,
     ) -> Result<T, Diagnostic> {
-        // The fuzzer makes a compiler for each input, and threads for each would take most of its time.
+        // A fuzzer's inputs are so small that the hop to another thread would take most of its time.
         if cfg!(fuzzing) {
             return work();
         }
