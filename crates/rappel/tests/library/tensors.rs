@@ -97,13 +97,13 @@ fn the_frees_on_the_edges_of_a_function_have_a_limit() {
 
 #[test]
 fn the_tensors_that_end_on_the_edges_of_a_function_have_a_limit() {
-    let made: String = (0..400).map(|n| format!("%t{n} = tensor.from_elements %x : tensor<i8>\n")).collect();
+    let made: String = (0..500).map(|n| format!("%t{n} = tensor.from_elements %x : tensor<i8>\n")).collect();
     let block = |n| {
         format!(
             "cf.cond_br %c, ^end, ^b{n}\n^b{n}: %x{n} = tensor.extract %t{n}[] : tensor<i8>\nvector.print %x{n} : i8\n"
         )
     };
-    let (compiler, blocks) = (Compiler::new(), (0..400).map(block).collect::<String>());
+    let (compiler, blocks) = (Compiler::new(), (0..500).map(block).collect::<String>());
     let module =
         compiler.parse("in", format!("func.func @f(%c: i1, %x: i8) {{ {made}{blocks} cf.br ^end ^end: return }}"));
     assert_fails(compiler.compile(&module.unwrap(), &Options::default()), "so many edges");

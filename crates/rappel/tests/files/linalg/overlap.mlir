@@ -1,4 +1,5 @@
 // Turns that touch each other's elements keep their order, whatever the number of threads.
+// REQUIRES: libomp
 // RUN: OMP_NUM_THREADS=3 rappel run %s --openmp | FileCheck %s
 
 !row = memref<?xi32, strided<[?], offset: ?>>
