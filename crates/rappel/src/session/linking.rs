@@ -155,10 +155,13 @@ impl Unlinked {
         jit_options.symbols =
             given.chain(stand_ins.into_iter().map(|(name, address)| (name.into(), address))).collect();
         expose_functions(&mut code, &symbols);
-        let jit = Jit::new(code, &jit_options).map_err(refuse)?;
+        let jit = Arc::new(Jit::new(code, &jit_options).map_err(refuse)?);
         // LLVM makes its code, and finds what is missing, at the first look-up.
         if let Some(symbol) = symbols.iter().find(|symbol| symbol.function().is_some() && is_exposed(symbol)) {
             jit.address(symbol.name()).map_err(refuse)?;
+        }
+        if used.iter().any(|name| teams::keeps_addresses(name)) {
+            std::mem::forget(Arc::clone(&jit));
         }
         Ok(Loaded {
             jit,

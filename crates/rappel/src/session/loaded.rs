@@ -15,7 +15,7 @@ use super::{Buffer, teams};
 use crate::Diagnostic;
 
 pub(super) struct Loaded {
-    pub jit: Jit,
+    pub jit: Arc<Jit>,
     pub symbols: Vec<Symbol>,
     pub by_name: OnceLock<HashMap<Box<str>, usize>>,
     pub needs: Needs,
@@ -135,12 +135,28 @@ impl Loaded {
         })
     }
 
+    /// Runs them within a call, so that a failure ends only its handler.
+    ///
+    /// # Safety
+    /// They must be sound.
+    unsafe fn run_exit_handlers(&self) -> Result<(), Diagnostic> {
+        unsafe extern "C" fn run_remaining(jit: &Jit) {
+            // SAFETY: the caller vouches for them. Nothing here is left to drop if one fails.
+            unsafe { jit.run_exit_handlers() }
+        }
+        let caller = Caller::of(&Abi::taking([Form::Pointer]))?;
+        let jit = Arc::as_ptr(&self.jit).expose_provenance() as u64;
+        // SAFETY: the function takes that pointer. The C library forgets each handler before it calls it, so this ends.
+        while unsafe { self.run(&caller, run_remaining as *const () as usize, &mut [jit]) }.is_err() {}
+        Ok(())
+    }
+
     /// Runs the destructors, and gives up the modules that it needs.
     fn destruct(&mut self) -> Vec<Arc<Self>> {
         if let Some(Ok(())) = self.constructed.take() {
             // SAFETY: whoever had the constructors run has vouched for these. There is nobody to tell of a failure.
             unsafe {
-                self.jit.run_exit_handlers();
+                _ = self.run_exit_handlers();
                 _ = self.run_all(self.jit.destructors());
             }
         }

@@ -51,6 +51,12 @@ pub(super) fn is_plain(name: &str) -> bool {
     !cfg!(all(target_vendor = "apple", target_arch = "aarch64")) && PLAIN.iter().any(|start| name.starts_with(start))
 }
 
+/// Whether a module that calls this must stay mapped. libomp knows a threadprivate variable by its address for good,
+/// and clears the variable's cache when the process ends.
+pub(super) fn keeps_addresses(name: &str) -> bool {
+    name.starts_with("__kmpc_threadprivate")
+}
+
 /// Whether libomp can be loaded, which a module needs if it is compiled with [`Options::openmp`](crate::Options::openmp).
 pub fn has_openmp() -> bool {
     libomp().is_some()

@@ -1,5 +1,6 @@
 //! Sessions whose code runs on OpenMP's threads.
 
+use rappel::Session;
 use rappel::session::ViewMut;
 
 use crate::support::*;
@@ -39,5 +40,29 @@ pub fn a_failure_on_any_thread_of_a_parallel_loop_stops_the_team() {
         assert_fails(run([0; 64]), "it must be positive");
         assert_fails(run([16; 64]), "the sum is too large");
         assert_eq!(run([2; 64]).unwrap(), 128);
+    }
+}
+
+pub fn a_threadprivate_variable_is_not_that_of_a_dropped_module() {
+    let text = "llvm.mlir.global internal @own(START : i32) : i32
+        llvm.mlir.global internal @total(0 : i32) : i32
+        func.func @sum() -> i32 {
+          %two = arith.constant 2 : i32
+          %total = llvm.mlir.addressof @total : !llvm.ptr
+          omp.parallel num_threads(%two : i32) {
+            %own = llvm.mlir.addressof @own : !llvm.ptr
+            %copy = omp.threadprivate %own : !llvm.ptr -> !llvm.ptr
+            %value = llvm.load %copy : !llvm.ptr -> i32
+            %before = llvm.atomicrmw add %total, %value monotonic : !llvm.ptr, i32
+            omp.terminator
+          }
+          %sum = llvm.load %total : !llvm.ptr -> i32
+          return %sum : i32
+        }";
+    for options in both() {
+        for start in [1, 10, 100] {
+            let program = add(&Session::new(), &text.replace("START", &start.to_string()), &options);
+            assert_eq!(typed::<(), i32>(&program, "sum").call(()).unwrap(), 2 * start);
+        }
     }
 }

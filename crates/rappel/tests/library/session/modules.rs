@@ -182,3 +182,22 @@ fn a_constructor_may_have_the_host_look_up_a_function_of_its_module() {
     let program = PROGRAM.get_or_init(|| add(&session, &format!("{text}\n{}", constant("n", 7)), &both()[0]));
     assert_eq!((value_of(program, "n"), Vec::from_iter(heard.try_iter())), (7, vec![7]));
 }
+
+#[test]
+fn an_exit_handler_may_fail_when_its_program_is_dropped() {
+    let text = "llvm.func @host()
+        llvm.func @atexit(!llvm.ptr) -> i32
+        llvm.func internal @end() { llvm.call @host() : () -> ()  llvm.return }
+        func.func @arrange() {
+          %end = llvm.mlir.addressof @end : !llvm.ptr
+          %0 = llvm.call @atexit(%end) : (!llvm.ptr) -> i32
+          %1 = llvm.call @atexit(%end) : (!llvm.ptr) -> i32
+          return
+        }";
+    for options in both() {
+        let (session, (told, heard)) = (Session::new(), mpsc::channel::<()>());
+        drop(heard);
+        session.define("host", move || told.send(()));
+        typed::<(), ()>(&add(&session, text, &options), "arrange").call(()).unwrap();
+    }
+}
