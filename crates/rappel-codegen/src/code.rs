@@ -27,8 +27,8 @@ pub struct Code {
     pub prologue_end: u32,
     /// The offset of each block that has a [tag](rappel_llvm::Function::tag), and that tag.
     pub tags: Vec<(u32, u32)>,
-    /// Whether it calls an address that it has computed.
-    pub calls_indirectly: bool,
+    /// Whether it passes an argument that no declaration lists: to an address, or to a variadic function.
+    pub has_undeclared_arguments: bool,
 }
 
 /// A place in the code that names a symbol. The module need not declare it: code calls `memcpy` or `sinf` unasked.
@@ -107,6 +107,5 @@ impl Code {
         self.type_infos.clear();
         self.lines.clear();
         self.tags.clear();
-        self.calls_indirectly = false;
     }
 }

@@ -300,6 +300,8 @@ pub struct Steps {
     pub stack_alignment: u64,
     /// A call may return a second time, and then expects the frame to be as it was.
     pub may_return_twice: bool,
+    /// A call goes to an address, or to a variadic function.
+    pub has_undeclared_arguments: bool,
     known: HashMap<Known, Part>,
     known_vectors: HashMap<(Class, [u8; 32]), Part>,
 }
@@ -418,6 +420,7 @@ impl Steps {
         self.pool.clear();
         self.locations.clear();
         (self.frame_size, self.outgoing_size, self.stack_alignment, self.may_return_twice) = (0, 0, 16, false);
+        self.has_undeclared_arguments = false;
         forget(&mut self.known);
         forget(&mut self.known_vectors);
     }

@@ -15,11 +15,12 @@ pub(super) fn has_wider_vectors(llvm: &Context, settings: &Settings, function: &
     any_is_wider(llvm, settings, function, types)
 }
 
-/// Whether it calls what may be other code with such a vector.
-pub(super) fn passes_wider_vectors_indirectly(llvm: &Context, settings: &Settings, function: &Function) -> bool {
-    let is_indirect =
-        |instruction: &InstRef| instruction.call().is_some_and(|call| !matches!(call.callee, Value::Symbol(..)));
-    let calls = instructions(function).filter(is_indirect);
+/// Whether it calls what may be other code with such a vector, where no declaration shows that.
+pub(super) fn passes_undeclared_wider_vectors(llvm: &Context, settings: &Settings, function: &Function) -> bool {
+    let is_undeclared = |instruction: &InstRef| {
+        instruction.call().is_some_and(|call| call.variadic.is_some() || !matches!(call.callee, Value::Symbol(..)))
+    };
+    let calls = instructions(function).filter(is_undeclared);
     let passed = calls.flat_map(|call| call.operands().iter().copied().chain(call.result()));
     any_is_wider(llvm, settings, function, passed.map(Value::ty))
 }

@@ -139,8 +139,8 @@ impl CodeSink {
             return Ok(Content::Elsewhere);
         }
         let (code, start) = (self.compiler.compile(llvm, function)?, self.part.bytes.len());
-        if code.calls_indirectly && deferring::passes_wider_vectors_indirectly(llvm, settings, function) {
-            return Err(lacks("an indirect call with vectors that other code passes in wider registers"));
+        if code.has_undeclared_arguments && deferring::passes_undeclared_wider_vectors(llvm, settings, function) {
+            return Err(lacks("an indirect or variadic call with vectors that other code passes in wider registers"));
         }
         self.part.bytes.extend_from_slice(&code.bytes);
         let peculiarity = match function.convention {

@@ -220,10 +220,7 @@ impl Assembler {
     pub(super) fn transfer(&mut self, callee: Callee, is_call: bool) {
         match callee {
             Callee::Caller => self.raw(&[0xC3]),
-            Callee::Register(register) => {
-                self.code.calls_indirectly = true;
-                self.integer(0xFF, 4, Reg(if is_call { 2 } else { 4 }), Rm::Reg(register));
-            }
+            Callee::Register(register) => self.integer(0xFF, 4, Reg(if is_call { 2 } else { 4 }), Rm::Reg(register)),
             Callee::Symbol(symbol) => {
                 self.raw(&[if is_call { 0xE8 } else { 0xE9 }]);
                 self.relocated(RelocationKind::Call, symbol);

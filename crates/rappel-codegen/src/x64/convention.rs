@@ -306,6 +306,7 @@ pub fn leave(s: &mut Splitter, result: Val) -> Result<()> {
 pub fn call(s: &mut Splitter, call: &Invocation) -> Result<Val> {
     let (results, mut assigner, mut parts) = (result_homes(s, call.result)?, Assigner::default(), Parts::new());
     assigner.is_variadic = call.is_variadic;
+    s.has_undeclared_arguments |= call.is_variadic || matches!(call.target, Target::Pointer(_));
     if results.is_none() {
         assigner.add(Piece::Integer);
         let alignment = call.result.alignment(s.llvm).map_or(16, |alignment| alignment.preferred);

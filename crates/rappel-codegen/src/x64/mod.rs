@@ -103,6 +103,7 @@ impl FunctionCompiler {
             return Err(too_large());
         }
         selector.finish(function, tables);
+        asm.code.has_undeclared_arguments = steps.has_undeclared_arguments;
         if asm.code.bytes.len() > i32::MAX as usize {
             return Err(lacks("a function of more than 2 GiB"));
         }
