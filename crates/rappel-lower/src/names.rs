@@ -6,6 +6,7 @@
 use std::sync::LazyLock;
 
 use rappel_dialects::llvm::{self, Linkage, intrinsics as intr};
+use rappel_dialects::omp;
 use rappel_llvm::Arch;
 
 use crate::prelude::*;
@@ -87,6 +88,16 @@ const CALLS: &[(&OpDef, &[&str], When)] = &[
     (intr::VectorReduceFMin::DEF, &["fmin"], When::InSoftware),
 ];
 
+/// The functions that OpenMP's ops are exported as calls of, besides those whose names start with `__kmpc_`.
+const OPENMP_CALLS: &[(&OpDef, &str)] = &[
+    (omp::Cancel::DEF, "kmp_get_cancellation_status"),
+    (omp::CancellationPoint::DEF, "kmp_get_cancellation_status"),
+    (omp::Distribute::DEF, "omp_get_num_teams"),
+    (omp::Distribute::DEF, "omp_get_team_num"),
+    (omp::TargetAllocMem::DEF, "malloc"),
+    (omp::TargetFreeMem::DEF, "free"),
+];
+
 fn is_library_name(name: &[u8]) -> bool {
     /// Whether each takes a suffix.
     static STEMS: LazyLock<HashMap<&[u8], bool>> = LazyLock::new(|| {
@@ -123,6 +134,11 @@ pub(crate) fn check_callee(cx: &Lowering, name: &str, symbol: OpRef) -> Result<(
 /// For an OpenMP construct, which is exported as calls of libomp.
 pub(crate) fn check_openmp(cx: &mut Lowering) -> Result<()> {
     struct Rival(Option<Op>);
+    for &(_, name) in OPENMP_CALLS.iter().filter(|entry| entry.0 == cx.op().def()) {
+        if let Some(symbol) = cx.symbols.get(cx.ctx.name(name)).filter(|&symbol| is_own(symbol)) {
+            return Err(clash(symbol, cx.loc));
+        }
+    }
     let is_libomps = |op: &OpRef| op.symbol_name().is_some_and(|name| name.bytes(op.ctx).starts_with(b"__kmpc_"));
     let find =
         |cx: &Lowering| Rival(cx.symbols.root().children().filter(is_libomps).find(|&op| is_own(op)).map(|op| op.id));

@@ -63,3 +63,25 @@ func.func @__kmpc_barrier() {
   omp.barrier
   return
 }
+
+// -----
+
+// expected-error @+1 {{calls the library's `free`}}
+func.func @free(%device: i32, %memory: i64) {
+  // expected-note @+1 {{this op needs it}}
+  omp.target_freemem %device, %memory : i32, i64
+  return
+}
+
+// -----
+
+// expected-error @+1 {{calls the library's `omp_get_num_teams`}}
+func.func @omp_get_num_teams(%n: i32) {
+  // expected-note @+1 {{this op needs it}}
+  omp.distribute {
+    omp.loop_nest (%i) : i32 = (%n) to (%n) step (%n) {
+      omp.yield
+    }
+  }
+  return
+}
