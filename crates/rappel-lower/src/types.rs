@@ -181,7 +181,7 @@ impl<'a> TypeTable<'a> {
             TypeKind::Vector(vector) => return self.vector(ty, vector),
             TypeKind::MemRef(memref) => return self.memref(ty, memref),
             TypeKind::UnrankedMemRef { element, .. } => {
-                self.whole(element)?;
+                self.check_element(element)?;
                 self.data_pointer(ty)?;
                 return self.struct_of(&[Type::INDEX, self.pointer], true);
             }
@@ -229,9 +229,18 @@ impl<'a> TypeTable<'a> {
         })
     }
 
+    /// A tensor, and so its buffer, may have elements of any dialect's type.
+    fn check_element(&mut self, element: Type) -> Result<()> {
+        let (ctx, whole) = (self.ctx, self.whole(element)?);
+        let is_opaque = whole.is::<llvm::Struct>(ctx) && llvm::struct_body(ctx, whole).is_none();
+        let has_size = !is_opaque && llvm::check_member(ctx, whole).is_ok();
+        ensure!(has_size, "`{}` has no size, so a buffer cannot hold it", ctx.show(element));
+        Ok(())
+    }
+
     fn memref(&mut self, ty: Type, memref: MemRefType) -> Result<Converted> {
         let (ctx, pointer, index) = (self.ctx, self.data_pointer(ty)?, self.index);
-        self.whole(memref.element)?;
+        self.check_element(memref.element)?;
         let Some(layout) = memref.strides(ctx) else {
             bail!("`{}` has no lowering: its layout is not strided", ctx.show(ty))
         };
