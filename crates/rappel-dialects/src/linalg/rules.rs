@@ -6,7 +6,7 @@ use rappel_core::prelude::*;
 
 use super::bodies::Computation;
 use super::view::{Form, form_of};
-use super::{Fill, Structured, element_of, shape_of};
+use super::{Elementwise, Fill, Structured, element_of, shape_of};
 use crate::shapes::{Dims, shapes_agree};
 use crate::structured::only_block;
 use crate::{arith, complex};
@@ -119,6 +119,8 @@ fn check_named_body(cx: &Verifier, op: &Structured) -> Result<()> {
         Some(Form::Named(body, Some(formula))) => {
             (body == Computation::Products && formula.window_rank() == 0, formula.operand_count())
         }
+        Some(Form::Named(body, None)) => (false, body.operand_count()),
+        Some(Form::Elementwise) => (false, cx.op.view::<Elementwise>().kind.arity() + 1),
         Some(Form::Contract) => (true, 3),
         _ => return Ok(()),
     };
