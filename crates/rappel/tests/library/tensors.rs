@@ -108,3 +108,17 @@ fn the_tensors_that_end_on_the_edges_of_a_function_have_a_limit() {
         compiler.parse("in", format!("func.func @f(%c: i1, %x: i8) {{ {made}{blocks} cf.br ^end ^end: return }}"));
     assert_fails(compiler.compile(&module.unwrap(), &Options::default()), "so many edges");
 }
+
+#[test]
+fn the_tensors_that_end_in_nested_branches_have_a_limit() {
+    let made: String = (0..2000).map(|n| format!("%t{n} = tensor.from_elements %x : tensor<i8>\n")).collect();
+    let read = |n| format!("%x{n} = tensor.extract %t{n}[] : tensor<i8>\nvector.print %x{n} : i8\n");
+    let innermost = (0..2000).map(read).collect::<String>() + "%r0 = arith.addi %x, %x : i8\n";
+    let nested = (0..80).fold(innermost, |inner, n| {
+        format!("%r{} = scf.if %c -> i8 {{ scf.yield %x : i8 }} else {{ {inner} scf.yield %r{n} : i8 }}\n", n + 1)
+    });
+    let compiler = Compiler::new();
+    let module =
+        compiler.parse("in", format!("func.func @f(%c: i1, %x: i8) -> i8 {{ {made}{nested} return %r80 : i8 }}"));
+    assert_fails(compiler.compile(&module.unwrap(), &Options::default()), "so many edges");
+}

@@ -183,7 +183,11 @@ impl Liveness<'_> {
             if self.need(class, op.id) == Need::Nothing {
                 let idle =
                     branches.iter().filter(|(_, used)| used.binary_search_by_key(&class, |pair| pair.0).is_err());
-                idle.for_each(|&(block, _)| self.die_on_entry(block, class));
+                for &(block, _) in idle {
+                    self.frees_on_edges += 1;
+                    self.die_on_entry(block, class);
+                }
+                self.check_limits()?;
             }
             self.set(class, Need::Elements(reader));
         }
