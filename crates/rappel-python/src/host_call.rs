@@ -81,9 +81,13 @@ fn is_same_memref(view: &AnyView, other: &AnyView) -> bool {
 }
 
 fn write_back<'py>(view: &AnyView, copy: &Array<'py>, before: &Bound<'py, PyAny>) -> PyResult<()> {
-    let (dtype, address) = (dtype(copy.0.py(), view.element())?, view.data().expose_provenance());
+    let py = copy.0.py();
+    let (dtype, address) = (dtype(py, view.element())?, view.data().expose_provenance());
+    // The function may have set its array's `shape` or `dtype`.
+    let numpy = py.import(intern!(py, "numpy"))?;
+    let copy = Array(numpy.call_method1(intern!(py, "ndarray"), (view.shape(), &dtype, &copy.0))?.cast_into()?);
     // SAFETY: the view's memory is lent for this call, which the array does not outlive.
-    unsafe { Array::over(dtype, address, view.shape(), Some(view.byte_strides()), true) }?.assign_changes(copy, before)
+    unsafe { Array::over(dtype, address, view.shape(), Some(view.byte_strides()), true) }?.assign_changes(&copy, before)
 }
 
 fn unpack<'py>(returned: Bound<'py, PyAny>, results: &[Parameter], name: &str) -> PyResult<Vec<Bound<'py, PyAny>>> {

@@ -48,11 +48,9 @@ impl Hosts {
         visit.call(&self.witness)?;
         self.functions.iter().try_for_each(|function| visit.call(&**function))
     }
-}
 
-impl Drop for Hosts {
-    fn drop(&mut self) {
-        let is_alive = Python::try_attach(|py| self.weak_witness.bind(py).upgrade().is_some());
-        self.are_collected.store(is_alive != Some(true), Ordering::Relaxed);
+    /// To be called before the module's destructors run.
+    pub fn bar_if_collected(&self, py: Python) {
+        self.are_collected.store(self.weak_witness.bind(py).upgrade().is_none(), Ordering::Relaxed);
     }
 }

@@ -1,5 +1,6 @@
 //! A module's code in this process.
 
+use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
@@ -14,9 +15,25 @@ use crate::options::{Settings, Source, UNNAMED};
 
 #[pyclass(frozen, module = "rappel._native")]
 pub struct Program {
-    /// It is dropped before the code, whose destructors may call these.
     hosts: Hosts,
-    code: session::Program,
+    code: ManuallyDrop<session::Program>,
+}
+
+/// The module's destructors may call Python, which must not find an exception on its way up, and may wait for threads
+/// that do so.
+impl Drop for Program {
+    fn drop(&mut self) {
+        // SAFETY: the field is not used again.
+        let code = unsafe { ManuallyDrop::take(&mut self.code) };
+        Python::attach(|py| {
+            let raised = PyErr::take(py);
+            self.hosts.bar_if_collected(py);
+            py.detach(move || drop(code));
+            if let Some(raised) = raised {
+                raised.restore(py);
+            }
+        });
+    }
 }
 
 #[pyfunction]
@@ -37,7 +54,7 @@ pub fn compile(
             Source::File(path) => session.add_file(&path, options),
         }
     })?;
-    Ok(Program { hosts, code })
+    Ok(Program { hosts, code: ManuallyDrop::new(code) })
 }
 
 #[pymethods]

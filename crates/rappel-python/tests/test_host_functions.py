@@ -203,3 +203,30 @@ def test_a_destructor_calls_its_host_function_unless_that_is_garbage(python):
         """
     )
     assert printed == "noted\n"
+
+
+def test_a_destructor_leaves_an_exception_on_its_way(python):
+    printed = python(
+        script="""
+        source = '''
+            llvm.func @note()
+            llvm.mlir.global_dtors dtors = [@end], priorities = [0 : i32], data = [#llvm.zero]
+            llvm.func @end() { llvm.call @note() : () -> () llvm.return }'''
+        try:
+            [rappel.compile(source, functions={"note": lambda: print("noted")}, opt=0).end, 1 / 0]
+        except ZeroDivisionError:
+            print("caught")
+        """
+    )
+    assert printed == "noted\ncaught\n"
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_memref_is_written_back_whatever_its_array_has_become():
+    def write(array):
+        array.shape, array.dtype = (4,), np.int32
+        array[1] = 0x3F800000
+
+    values = np.zeros((2, 2), np.float32)
+    through(["memref<2x2xf32>"], [], write)(values)
+    assert values.tolist() == [[0, 1], [0, 0]]

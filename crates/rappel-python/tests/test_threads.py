@@ -107,3 +107,19 @@ def test_a_forked_child_calls_compiles_and_drops(python, openmp):
         assert (module.add(ones, ones) == 2).all()
         """
     )
+
+
+@needs_libomp
+def test_the_threads_of_a_destructor_call_the_host(python):
+    python(
+        script="""
+        source = '''
+            llvm.func @note()
+            llvm.mlir.global_dtors dtors = [@end], priorities = [0 : i32], data = [#llvm.zero]
+            llvm.func @end() { omp.parallel { llvm.call @note() : () -> () omp.terminator } llvm.return }'''
+        notes = []
+        rappel.compile(source, functions={"note": lambda: notes.append(0)}, opt=0).end
+        assert len(notes) == 2
+        """,
+        OMP_NUM_THREADS="2",
+    )
