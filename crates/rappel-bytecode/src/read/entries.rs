@@ -192,8 +192,10 @@ impl<'a> Entries<'a> {
                     self.waiting.insert(index as u32);
                     let is_cycle = self.pending[earlier..].iter().any(|part| self.waiting.contains(part));
                     sound!(!is_cycle, start, "an attribute or a type is a part of itself");
-                    // It takes the place of its first part, so that it is tried after all the others.
-                    std::mem::replace(&mut self.pending[earlier], index as u32) as usize
+                    // In their order, so that the first error does not depend on what other threads have decoded.
+                    self.pending.push(index as u32);
+                    self.pending[earlier..].reverse();
+                    self.pending.pop().expect("one was just pushed") as usize
                 }
             }
         }

@@ -67,6 +67,12 @@ fn a_module_is_written_and_read() {
 }
 
 #[test]
+fn the_first_damaged_part_is_the_one_reported() {
+    let parts = [array(&[]), array(&[777]), array(&[888]), array(&[2, 3, 4])];
+    assert_fails(lenient().parse("in", with_attribute(parts)), "777");
+}
+
+#[test]
 fn weights_stay_in_the_file() {
     let (compiler, reader) = (Compiler::new(), Compiler::new());
     let weights: Vec<_> = (0..1000).collect();
