@@ -29,6 +29,7 @@ impl Rewriter<'_> {
                 break;
             }
         }
+        self.hide_counters_from_symbols();
     }
 
     /// As [`Rewriter::canonicalize`], for just the ops that the edits so far have touched, and what follows from those.

@@ -6,7 +6,6 @@ use rappel_dialects::affine;
 
 use crate::Rewriter;
 use crate::facts::takes_stack;
-use crate::roles::must_stay_opaque;
 use crate::subscripts::Subscripts;
 
 /// Makes each affine loop with a single lower bound count from 0 by 1. With `promotes_single_turns`, an `affine.for`
@@ -31,6 +30,7 @@ pub fn normalize_affine_loops(ctx: &Context, body: &mut Body, promotes_single_tu
             false => normalize_parallel(rw, state.parts(ctx).view())?,
         }
     }
+    rw.hide_counters_from_symbols();
     Ok(())
 }
 
@@ -82,7 +82,7 @@ fn normalize_for(rw: &mut Rewriter, op: affine::For, promotes_single_turn: bool)
     let (lower, upper) = ((op.lower_map, op.lower_inputs), (op.upper_map, op.upper_inputs));
     let Some(range) = count_turns(ctx, &mut turns, lower, upper, op.step) else { return Ok(()) };
     let runs_once = turns.results.iter().map(|count| count.as_constant(ctx)).min() == Some(Some(1));
-    if promotes_single_turn && runs_once && can_be_opened(rw, op) {
+    if promotes_single_turn && runs_once && !takes_stack(rw.op()) {
         let counter = turns.apply(rw, range.start)?;
         rw.replace_with_region(op.body, &[&[counter], op.inits].concat());
     } else if op.step != 1 || !is_zero(ctx, op.lower_map) {
@@ -92,11 +92,6 @@ fn normalize_for(rw: &mut Rewriter, op: affine::For, promotes_single_turn: bool)
         rescale(rw, &turns, rw.body().region_arguments(op.body)[0], range)?;
     }
     Ok(())
-}
-
-fn can_be_opened(rw: &Rewriter, op: affine::For) -> bool {
-    let mut carried = rw.body().region_arguments(op.body)[1..].iter().copied().chain(rw.body().results(rw.op().id));
-    !takes_stack(rw.op()) && !carried.any(|value| must_stay_opaque(rw, value))
 }
 
 fn normalize_parallel(rw: &mut Rewriter, op: affine::Parallel) -> Result<()> {

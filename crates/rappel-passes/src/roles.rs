@@ -26,15 +26,26 @@ pub(crate) fn is_dim(near: OpRef, value: Value) -> bool {
     is_leaf(&value) || near.definition_of(value).is_some_and(is_map_of_leaves)
 }
 
-/// Whether putting a loop's counter in the place of `value` might make it a symbol of an `affine.apply`. That takes any
-/// `index` as a symbol but one that varies with an affine loop.
-pub(crate) fn must_stay_opaque(rw: &Rewriter, value: Value) -> bool {
-    rw.ty(value) == Type::INDEX
-        && rw.users(value).any(|(user, _)| is_affine_function(rw.at(user)))
-        && std::iter::successors(rw.op().holder_of(value), |op| op.parent()).any(is_affine_loop)
-}
-
-/// Whether each of the new values can take the place of its old one.
-pub(crate) fn can_stand_for(rw: &Rewriter, new: &[Value], old: impl IntoIterator<Item = Value>) -> bool {
-    new.iter().zip(old).all(|(&new, old)| rw.constant_of(new).is_some() || !must_stay_opaque(rw, old))
+impl Rewriter<'_> {
+    /// `affine.apply` takes any `index` as a symbol but one that varies with an affine loop, which a value may have
+    /// turned out to be. Each such symbol becomes its sum with zero.
+    pub(crate) fn hide_counters_from_symbols(&mut self) {
+        let loops = self.all_ops().into_iter().map(|op| self.at(op)).filter(|&op| is_affine_loop(op));
+        let counters = loops.flat_map(|op| {
+            op.body.region_arguments(op.regions()[0]).iter().copied().filter(move |&value| is_counter(op, value))
+        });
+        let (mut varying, mut seen): (Vec<Value>, _) = (counters.collect(), HashSet::new());
+        while let Some(value) = varying.pop() {
+            let users: Vec<_> = self.users(value).filter(|&(user, _)| is_affine_function(self.at(user))).collect();
+            for (user, position) in users {
+                if self.at(user).get::<affine::Apply>().is_some_and(|op| position >= op.map.dims as usize) {
+                    let zero = self.take(user).int(Type::INDEX, 0);
+                    let sum = self.unfolded(IntOp::Add, value, zero).expect("both operands are of type `index`");
+                    self.set_operand(user, position, sum);
+                } else if seen.insert(user) {
+                    varying.extend(self.body().results(user));
+                }
+            }
+        }
+    }
 }

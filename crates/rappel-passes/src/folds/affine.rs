@@ -3,10 +3,9 @@
 use rappel_core::prelude::*;
 use rappel_dialects::affine;
 
-use super::{Folded, Folds, forward_all, may_open, open, replace_with_index};
+use super::{Folded, Folds, replace_with_index};
 use crate::Rewriter;
 use crate::facts::takes_stack;
-use crate::roles::can_stand_for;
 
 pub(super) fn register(table: &mut Folds) {
     table.add::<affine::Apply>(|rw, op| replace_with_index(rw, evaluate_all(rw, op.map, op.inputs)?.min()?));
@@ -51,19 +50,16 @@ fn decide_condition(rw: &mut Rewriter, op: affine::If) -> Folded {
     };
     let verdicts: SmallVec<[Option<bool>; 8]> = op.condition.constraints.iter().map(holds).collect();
     match verdicts.contains(&Some(false)) {
-        true => open(rw, op.otherwise, &[]),
-        false => (!verdicts.contains(&None)).then(|| open(rw, op.then, &[]))?,
+        true => rw.replace_with_region(op.otherwise, &[]),
+        false => (!verdicts.contains(&None)).then(|| rw.replace_with_region(op.then, &[]))?,
     }
 }
 
 fn unroll_trivial_loop(rw: &mut Rewriter, op: affine::For) -> Folded {
     let lower = evaluate_all(rw, op.lower_map, op.lower_inputs)?.max()?;
     match evaluate_all(rw, op.upper_map, op.upper_inputs)?.min()? - lower {
-        ..=0 => forward_all(rw, op.inits),
+        ..=0 => rw.replace(op.inits),
         span if span <= op.step && !takes_stack(rw.op()) => {
-            let yielded = rw.op().terminator_of(op.body)?.operands();
-            let carried = rw.body().region_arguments(op.body)[1..].iter().copied();
-            (can_stand_for(rw, op.inits, carried) && may_open(rw, op.body, &[], yielded)).then_some(())?;
             let counter = rw.int(Type::INDEX, lower);
             rw.replace_with_region(op.body, &[&[counter], op.inits].concat())
         }

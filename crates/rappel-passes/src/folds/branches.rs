@@ -5,7 +5,6 @@ use rappel_dialects::{cf, func};
 
 use super::{Folded, Folds};
 use crate::Rewriter;
-use crate::roles::can_stand_for;
 
 pub(super) fn register(table: &mut Folds) {
     table.add::<cf::Assert>(|rw, op| (rw.known_int(op.condition)? != 0).then(|| rw.replace(&[]))?);
@@ -38,7 +37,7 @@ fn rebranch<'o>(rw: &mut Rewriter, branch: impl Declared<'o>) -> Folded {
 
 fn merge_blocks(rw: &mut Rewriter, op: cf::Br) -> Folded {
     let is_only_way = rw.predecessor_count(op.dest) == 1 && rw.body().block_of(rw.op().id) != Some(op.dest);
-    (is_only_way && can_stand_for(rw, op.values, rw.body().arguments(op.dest).iter().copied())).then_some(())?;
+    is_only_way.then_some(())?;
     rw.inline(op.dest, op.values);
     rw.erase_block(op.dest);
     rw.replace(&[])

@@ -6,7 +6,7 @@ use rappel_dialects::{arith, index};
 
 use super::floats::{fold_floats, is_computed, read};
 use super::integers::fold_ints;
-use super::{Folded, Folds, add_bypass, add_identity, add_inverse, fold_lanes, forward_all};
+use super::{Folded, Folds, add_bypass, add_identity, add_inverse, fold_lanes};
 use crate::Rewriter;
 
 pub(super) fn register(table: &mut Folds) {
@@ -64,10 +64,9 @@ fn fold_bitcast(rw: &mut Rewriter, op: arith::Bitcast) -> Folded {
 fn fold_unrealized(rw: &mut Rewriter, op: UnrealizedCast) -> Folded {
     let fits = |values: &[Value]| values.iter().map(|&value| rw.ty(value)).eq(rw.op().result_types().iter().copied());
     if fits(op.inputs) {
-        return forward_all(rw, op.inputs);
+        return rw.replace(op.inputs);
     }
     let inner = rw.maker(*op.inputs.first()?).filter(|inner| inner.is::<UnrealizedCast>())?;
     let originals = Values::from_slice(inner.operands());
-    (rw.body().results(inner.id).eq(op.inputs.iter().copied()) && fits(&originals))
-        .then(|| forward_all(rw, &originals))?
+    (rw.body().results(inner.id).eq(op.inputs.iter().copied()) && fits(&originals)).then(|| rw.replace(&originals))?
 }

@@ -17,7 +17,6 @@ pub(crate) use self::affine::evaluate;
 pub(crate) use self::memref::drop_unread_buffer;
 use crate::Rewriter;
 use crate::memory::MemoryOps;
-use crate::roles::can_stand_for;
 
 /// `Some` if a fold changed anything. A fold that gives `None` must have changed nothing.
 pub type Folded = Option<()>;
@@ -113,24 +112,7 @@ fn operand_of(rw: &Rewriter, def: &OpDef, value: Value) -> Option<Value> {
 
 /// Replaces the op in hand by `value`, if that has the result's type.
 fn forward(rw: &mut Rewriter, value: Value) -> Folded {
-    (rw.ty(value) == rw.result_type()).then(|| forward_all(rw, &[value]))?
-}
-
-/// Replaces the op in hand by values of its results' types.
-fn forward_all(rw: &mut Rewriter, values: &[Value]) -> Folded {
-    can_stand_for(rw, values, rw.body().results(rw.op().id)).then(|| rw.replace(values))?
-}
-
-/// Replaces the op in hand by one run of a region.
-fn open(rw: &mut Rewriter, region: Region, arguments: &[Value]) -> Folded {
-    let yielded = rw.op().terminator_of(region).map_or(&[][..], OpRef::operands);
-    may_open(rw, region, arguments, yielded).then(|| rw.replace_with_region(region, arguments))?
-}
-
-/// Whether a region of the op in hand can be given these arguments where the op is, and these values be its results.
-fn may_open(rw: &Rewriter, region: Region, arguments: &[Value], results: &[Value]) -> bool {
-    can_stand_for(rw, arguments, rw.body().region_arguments(region).iter().copied())
-        && can_stand_for(rw, results, rw.body().results(rw.op().id))
+    (rw.ty(value) == rw.result_type()).then(|| rw.replace(&[value]))?
 }
 
 /// Removes `outer(inner(x))` wherever that has the type of `x`.

@@ -4,7 +4,6 @@ use rappel_core::prelude::*;
 
 use super::Folded;
 use crate::Rewriter;
-use crate::roles::can_stand_for;
 
 /// Bypasses the lanes that only ever hold one value from outside, and takes out those that nothing uses.
 pub(super) fn drop_idle_lanes(rw: &mut Rewriter) -> Folded {
@@ -14,7 +13,7 @@ pub(super) fn drop_idle_lanes(rw: &mut Rewriter) -> Folded {
         for lane in 0..channel.width {
             let Some(value) = only_value(rw, &channel, lane) else { continue };
             for target in channel.targets_of(lane) {
-                if rw.is_used(target) && can_stand_for(rw, &[value], [target]) {
+                if rw.is_used(target) {
                     rw.replace_uses(target, value);
                     folded = Some(());
                 }

@@ -8,7 +8,6 @@ use rappel_core::prelude::*;
 use super::ssa::Flow;
 use super::{MemoryOps, Role, SlotKind, Transfer, have_same_bits};
 use crate::Rewriter;
-use crate::roles::must_stay_opaque;
 
 /// A slot whose address was in a promoted one can be promoted in the next round.
 const ROUNDS: usize = 8;
@@ -36,6 +35,7 @@ pub fn mem2reg(ctx: &Context, body: &mut Body, table: &MemoryOps) -> Result<()> 
             break;
         }
     }
+    pass.rw.hide_counters_from_symbols();
     Ok(())
 }
 
@@ -98,7 +98,6 @@ impl Pass<'_> {
                     _ => {
                         let transfer = self.table.element_transfer(user, position)?;
                         (is_one_element || is_zero(&transfer.address.constant_indices(rw, id)?)).then_some(())?;
-                        (transfer.is_store || !must_stay_opaque(rw, transfer.value)).then_some(())?;
                         slot.transfers.push((id, block_beside(user, home, !transfer.is_store)?, transfer));
                     }
                 }

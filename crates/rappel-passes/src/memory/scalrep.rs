@@ -8,7 +8,6 @@ use super::{MemoryOps, Path, Role, Transfer};
 use crate::Rewriter;
 use crate::facts::is_isolated;
 use crate::folds::drop_unread_buffer;
-use crate::roles::must_stay_opaque;
 
 /// Replaces a load by what an earlier load or store of the same place had, removes a store that is overwritten before
 /// anything can read it, and removes the buffers that are then only written.
@@ -23,6 +22,7 @@ pub fn replace_with_scalars(ctx: &Context, body: &mut Body, table: &MemoryOps) {
     for op in pass.classes.allocations {
         drop_unread_buffer(pass.rw.take(op));
     }
+    pass.rw.hide_counters_from_symbols();
 }
 
 struct Pass<'a> {
@@ -130,7 +130,6 @@ impl Pass<'_> {
             }
             self.writes.note(class, Some(family), self.now);
         } else if let Some(earlier) = earlier.filter(|it| it.time > self.writes.last(class, family))
-            && !must_stay_opaque(&self.rw, value)
             && self.rw.take(id).replace(&[earlier.value]).is_some()
         {
             return;

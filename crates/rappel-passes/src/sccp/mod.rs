@@ -322,4 +322,5 @@ fn substitute(ctx: &Context, body: &mut Body, values: &[Known], is_live: &[bool]
         }
     }
     rw.remove_dead_ops();
+    rw.hide_counters_from_symbols();
 }

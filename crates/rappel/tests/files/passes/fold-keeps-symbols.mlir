@@ -1,14 +1,14 @@
 // RUN: rappel opt %s --canonicalize | FileCheck %s
+// RUN: rappel opt %s --sccp | rappel opt
 
-// `affine.apply` takes any value as a symbol but a loop's counter, so no fold may put one there.
+// `affine.apply` takes any value as a symbol but a loop's counter, so one that lands there has zero added.
 #twice = affine_map<()[s] -> (s * 2)>
 
 // CHECK-LABEL: @results
-// CHECK: memref.dim
-// CHECK: arith.select
-// CHECK: builtin.unrealized_conversion_cast
-// CHECK: scf.for
-// CHECK: scf.while
+// CHECK: affine.for
+// CHECK-NOT: scf.
+// CHECK: arith.addi
+// CHECK: affine.apply
 func.func @results(%out: memref<index>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
@@ -28,8 +28,10 @@ func.func @results(%out: memref<index>) {
 }
 
 // CHECK-LABEL: @arguments
-// CHECK: cf.br
-// CHECK: iter_args
+// CHECK-NOT: cf.br
+// CHECK: arith.addi
+// CHECK-NOT: iter_args
+// CHECK: arith.addi
 func.func @arguments(%out: memref<index>) {
   affine.for %i = 0 to 8 {
     scf.execute_region {
@@ -44,6 +46,27 @@ func.func @arguments(%out: memref<index>) {
       memref.store %x, %out[] : memref<index>
       affine.yield %x : index
     }
+  }
+  return
+}
+
+// Once the other input is a constant, the first map is a function of the counter alone.
+// CHECK-LABEL: @through_a_map
+// CHECK: affine.apply
+// CHECK: %[[SUM:.*]] = arith.addi
+// CHECK: affine.apply #{{.*}}()[%[[SUM]]]
+func.func @through_a_map(%out: memref<index>, %c: i1) {
+  %c3 = arith.constant 3 : index
+  affine.for %i = 0 to 8 {
+    %three = scf.if %c -> index {
+      memref.store %i, %out[] : memref<index>
+      scf.yield %c3 : index
+    } else {
+      scf.yield %c3 : index
+    }
+    %sum = affine.apply affine_map<(a, b) -> (a + b)>(%i, %three)
+    %x = affine.apply #twice()[%sum]
+    memref.store %x, %out[] : memref<index>
   }
   return
 }
