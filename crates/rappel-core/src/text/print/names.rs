@@ -3,6 +3,8 @@
 //! In the custom form, sibling regions reuse numbers. In the generic form every number is unique, and of
 //! sibling regions the last is numbered first.
 
+use std::borrow::Cow;
+
 use crate::ir::{Block, Body, Context, HashMap, HashSet, Op, Region, Value};
 
 #[derive(Clone, Copy)]
@@ -30,19 +32,45 @@ pub(super) struct Names {
     /// Where the numbers of each detached function start, in the generic form.
     pub function_starts: HashMap<Op, Counters>,
     pub counters: Counters,
+    /// Whether a text reads as an argument's name, so that arguments must avoid it.
+    has_false_argument: bool,
 }
 
 impl Names {
     /// `stem`, with a number after it if it is taken.
     fn unique(&mut self, taken: &mut HashSet<String>, stem: &str) -> ValueName {
-        let mut text = stem.to_owned();
-        while taken.contains(&text) {
-            text = format!("{stem}_{}", next(&mut self.counters.conflicts));
+        let stem = legible(stem);
+        let argument = stem.strip_prefix("arg").and_then(|digits| digits.parse::<u32>().ok());
+        let argument = argument.filter(|number| stem == format!("arg{number}"));
+        self.has_false_argument |= argument.is_some();
+        let (mut text, mut is_taken) = (stem.to_string(), argument.is_some_and(|it| it < self.counters.arguments));
+        while is_taken || taken.contains(&text) {
+            (text, is_taken) = (format!("{stem}_{}", next(&mut self.counters.conflicts)), false);
         }
         taken.insert(text.clone());
         self.texts.push(text);
         ValueName::Text(self.texts.len() as u32 - 1)
     }
+
+    fn argument(&mut self, taken: &mut HashSet<String>) -> ValueName {
+        let number = next(&mut self.counters.arguments);
+        match self.has_false_argument.then(|| format!("arg{number}")).filter(|text| taken.contains(text)) {
+            Some(text) => self.unique(taken, &text),
+            None => ValueName::Argument(number),
+        }
+    }
+}
+
+/// A suggested name, which may be a user's symbol, as one that reads back and is no number.
+fn legible(stem: &str) -> Cow<'_, str> {
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"$._-".contains(&byte);
+    let spell = |byte| match byte {
+        b' ' => "_".into(),
+        _ if is_allowed(byte) => char::from(byte).to_string(),
+        _ => format!("{byte:X}"),
+    };
+    let stem: Cow<str> = if stem.bytes().all(is_allowed) { stem.into() } else { stem.bytes().map(spell).collect() };
+    if stem.bytes().next().is_none_or(|first| first.is_ascii_digit()) { format!("_{stem}").into() } else { stem }
 }
 
 pub(super) struct Namer<'a> {
@@ -71,7 +99,7 @@ impl Namer<'_> {
             for (index, argument) in body.arguments(block).iter().enumerate() {
                 names.values[argument.index()] = match (number, suggest) {
                     (0, Some((suggest, owner))) => names.unique(taken, suggest(owner, index)),
-                    (0, None) => ValueName::Argument(next(&mut names.counters.arguments)),
+                    (0, None) => names.argument(taken),
                     _ => ValueName::Number(next(&mut names.counters.values)),
                 };
             }
@@ -108,7 +136,10 @@ impl Namer<'_> {
         group: usize,
     ) -> usize {
         let suggest = self.body.def(op).result_name.filter(|_| !self.is_generic);
-        let name = match suggest.and_then(|suggest| suggest(self.body.op(self.ctx, op), index)) {
+        let name = match suggest
+            .and_then(|suggest| suggest(self.body.op(self.ctx, op), index))
+            .filter(|stem| !stem.is_empty())
+        {
             Some(stem) => names.unique(taken, &stem),
             None if index == 0 => ValueName::Number(next(&mut names.counters.values)),
             None => ValueName::Member((index - group) as u32),
