@@ -20,8 +20,13 @@ pub(super) fn decompose(rw: &mut Rewriter, op: &Packing) -> Result<()> {
     let known =
         |&tile: &Mixed| if let Mixed::Static(size) = tile { Some(ctx.expr(ExprKind::Constant(size))) } else { None };
     let padded = if op.padding.is_some() { ragged_dimensions(rw, op) } else { Vec::new() };
+    // A map would tie the number of tiles of size 1 to the destination's size, which may be less.
+    let drops_tiles = !is_pack && {
+        let (axes, ragged) = (op.tile_axes(), ragged_dimensions(rw, op));
+        ragged.into_iter().any(|dimension| axes[dimension].is_some_and(|axis| op.tiles[axis] == Mixed::Static(1)))
+    };
     let generic = if let Some(tiles) =
-        op.tiles.iter().map(known).collect::<Option<Vec<_>>>().filter(|_| padded.is_empty())
+        op.tiles.iter().map(known).collect::<Option<Vec<_>>>().filter(|_| padded.is_empty() && !drops_tiles)
     {
         let counters: SmallVec<[Expr; 8]> = (0..rank).map(|counter| ctx.expr(ExprKind::Dim(counter))).collect();
         let results =
