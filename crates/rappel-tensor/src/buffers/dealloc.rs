@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use rappel_core::limits;
 use rappel_core::prelude::*;
 use rappel_dialects::arith::{self, CmpIPredicate};
 use rappel_dialects::bufferization::Dealloc;
@@ -114,6 +115,13 @@ pub fn lower_dealloc(rw: &mut Rewriter, op: Op) -> Result<()> {
     Ok(())
 }
 
+/// A memref of the same buffer that has that buffer's address, which a `memref.view` moves.
+fn unshifted(rw: &Rewriter, memref: Value) -> Value {
+    let source = |&view: &Value| rw.maker(view)?.viewed_by(view).filter(|&source| rw.ty(source).is_memref(rw.ctx));
+    let views = std::iter::successors(Some(memref), source).take(limits::NESTING as usize);
+    views.filter_map(|view| rw.definition::<memref::View>(view)).last().map_or(memref, |first| first.source)
+}
+
 /// Buffers' addresses, each with whether it counts.
 struct Addresses {
     entries: Vec<[Value; 2]>,
@@ -123,7 +131,10 @@ struct Addresses {
 
 impl Addresses {
     fn of(rw: &mut Rewriter, memrefs: impl Iterator<Item = (Value, Value)>, is_stored: bool) -> Result<Self> {
-        let entry = |(source, flag)| Ok([rw.emit(memref::ExtractAlignedPointerAsIndex { source })?, flag]);
+        let entry = |(memref, flag)| {
+            let source = unshifted(rw, memref);
+            Ok([rw.emit(memref::ExtractAlignedPointerAsIndex { source })?, flag])
+        };
         let entries: Vec<_> = memrefs.map(entry).collect::<Result<_>>()?;
         let mut column = |which: usize, element| -> Result<Value> {
             let memref = rw.emit_as(memref::Alloc::default(), rw.ctx.memref_type(&[entries.len() as i64], element))?;
