@@ -16,6 +16,7 @@ mod survey;
 use std::ops::Range;
 
 use rappel_core::prelude::*;
+use rappel_dialects::bufferization;
 use rappel_passes::Rewriter;
 
 pub use self::chains::{Chains, Link};
@@ -178,7 +179,30 @@ impl Plan {
         let spans = survey::run(&mut plan, scope, rw, root)?;
         merges::settle(&mut plan, rw.ctx);
         liveness::run(&mut plan, &spans, rw.at(root))?;
+        plan.free_deliveries(rw);
         Ok(plan)
+    }
+
+    /// Whether the touch materializes a tensor in a lent buffer, and gives one that nothing uses. It then runs only for
+    /// what the lender will see.
+    pub fn is_delivery(&self, rw: &Rewriter, touch: &Touch) -> bool {
+        let Kind::Write { result: Some(result), .. } = touch.kind else { return false };
+        rw.body().def(touch.op) == bufferization::MaterializeInDestination::DEF
+            && self.origin_of(touch.value) == Origin::Lent
+            && self.class_of(result).is_some_and(|class| !self.classes[class].is_touched)
+    }
+
+    /// A class that only gets deliveries is never read, so each may have its buffer, in any loop or branch.
+    fn free_deliveries(&mut self, rw: &Rewriter) {
+        let mut is_needed = vec![false; self.classes.len()];
+        for touch in self.touches.iter().filter(|touch| !self.is_delivery(rw, touch)) {
+            self.class_of(touch.value).into_iter().for_each(|class| is_needed[class] = true);
+        }
+        for index in 0..self.touches.len() {
+            if self.class_of(self.touches[index].value).is_some_and(|class| !is_needed[class]) {
+                self.touches[index].verdict = Verdict::Free;
+            }
+        }
     }
 
     /// Whether the value was a tensor when the plan was made.

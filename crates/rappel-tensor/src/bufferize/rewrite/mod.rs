@@ -242,6 +242,10 @@ impl Walk<'_, '_> {
         if let Some(own) = self.in_place(touch) {
             return Ok(own);
         }
+        ensure!(
+            self.function.always_copies || !self.plan.is_delivery(self.b.rw, touch),
+            "it would have no effect, since the destination's buffer cannot be written here and the result is not used"
+        );
         let memref = self.plain_copy_for(touch)?;
         self.temporaries.extend(matches!(touch.kind, Kind::Write { result: None, .. }).then_some(memref));
         Ok((View { memref, window: Window::Whole }, Place { base: memref, hold: Hold::Owned }))

@@ -1,5 +1,6 @@
 //! The ops that read, update, view or make tensors.
 
+use rappel_core::limits;
 use rappel_core::prelude::*;
 use rappel_dialects::shapes::Slice;
 use rappel_dialects::{arith, bufferization, scf, tensor, ub};
@@ -134,7 +135,10 @@ impl Walk<'_, '_> {
         if state.def == bufferization::MaterializeInDestination::DEF {
             let base = self.b.rw.body().results(op).next().map(|result| self.place(result).base);
             if state.operands[0] != state.operands[1] {
-                let source = self.apart_from(old.operands[0], |other| Some(other) == base)?;
+                // The source may lie in the very memref that it goes to.
+                let [from, to] =
+                    [0, 1].map(|at| self.b.rw.viewed_through(state.operands[at], limits::NESTING as usize));
+                let source = self.apart_from(old.operands[0], |other| base.map_or(from == to, |base| other == base))?;
                 self.b.copy(source, state.operands[1])?;
             }
             return Ok(Values::new());
