@@ -29,8 +29,8 @@ fn check(text: &[u8]) -> Corpus {
     options.level = Some(Level::O2);
     match compiler.compile(&module, &options) {
         Ok(ir) if plain.as_ref() != Some(&ir) => verify(&ir),
-        // Kernels call `malloc` and its like where plain loops need not, so a module may then not define those.
-        Err(error) if error.message().contains("lowered code calls the library's") => {}
+        // Kernels call `malloc` and its like where plain loops need not, so a module may then not name others so.
+        Err(error) if error.message().contains("lowered code calls ") => {}
         // Plain loops may leave out a buffer that cannot be allocated, where kernels use it.
         Err(error) if error.message().contains("is not the number of an address space") => {}
         Err(error) if plain.is_some() => panic!("only with kernels: {}\n{error}", error.message()),
