@@ -4,6 +4,7 @@
 //! a block's argument, a loop's result, a select. A merge is in one class with all that may flow into it.
 
 use rappel_core::builtin::UnrealizedCast;
+use rappel_core::limits;
 use rappel_core::prelude::*;
 use rappel_dialects::{bufferization, memref, omp};
 use rappel_passes::Rewriter;
@@ -19,7 +20,7 @@ pub const NEW: Facts = 1;
 pub const BORROWED: Facts = 1 << 1;
 /// It is loaded from memory, or marked as freed by hand.
 pub const FOREIGN: Facts = 1 << 2;
-/// It is stored in memory, or freed by an op that is marked as manual.
+/// It is stored in memory, or freed by an op that is marked as manual, or by a task that it was not made in.
 pub const KEPT: Facts = 1 << 3;
 pub const MERGED: Facts = 1 << 4;
 /// It is given to a terminator.
@@ -32,6 +33,10 @@ pub const FAR: Facts = 1 << 8;
 pub const EXPOSED: Facts = 1 << 9;
 /// It enters a merge through `memref.view`, whose address is not that of its buffer.
 pub const SHIFTED: Facts = 1 << 10;
+/// It is used by a task that it was not made in.
+pub const IN_TASK: Facts = 1 << 11;
+/// It is stored or freed in a way that does not tell which buffers of the class are [`KEPT`].
+const UNSURE: Facts = 1 << 12;
 
 #[derive(Clone, Copy)]
 struct Node {
@@ -40,7 +45,7 @@ struct Node {
     size: u32,
     /// Of the class, at its head.
     facts: Facts,
-    /// [`NEW`], [`BORROWED`] or [`FOREIGN`] for such a root, and [`SHIFTED`] for such a view.
+    /// [`NEW`], [`BORROWED`] or [`FOREIGN`] for such a root, with [`KEPT`] if it is, and [`SHIFTED`] for such a view.
     origin: Facts,
 }
 
@@ -48,8 +53,8 @@ pub struct Classes {
     nodes: Vec<Node>,
     /// For each region around the walk, the block that the walk is in.
     open: HashMap<Region, Block>,
-    /// How many ops around the walk may run their regions after they have ended.
-    tasks: usize,
+    /// The ops around the walk that may run their regions after they have ended.
+    tasks: Vec<Op>,
     is_reached: Vec<bool>,
 }
 
@@ -57,7 +62,7 @@ impl Classes {
     pub fn of(rw: &Rewriter) -> Self {
         let node = |value| Node { root: value, parent: value, size: 1, facts: 0, origin: 0 };
         let nodes = (0..rw.body().value_count()).map(Value::from_index).map(node).collect();
-        let mut classes = Self { nodes, open: default(), tasks: 0, is_reached: default() };
+        let mut classes = Self { nodes, open: default(), tasks: default(), is_reached: default() };
         rw.body().ops(Body::ROOT).for_each(|op| classes.visit(rw, rw.at(op)));
         classes
     }
@@ -90,6 +95,11 @@ impl Classes {
         self.nodes[self.root(value).index()].origin & origins != 0
     }
 
+    /// Whether the value is a view of a kept buffer, or its class has some that cannot be told from the others.
+    pub fn is_kept(&self, value: Value) -> bool {
+        self.comes_from(value, KEPT) || self.has(value, KEPT) && self.has(value, UNSURE)
+    }
+
     fn note(&mut self, value: Value, facts: Facts) {
         let head = self.head(value);
         self.nodes[head.index()].facts |= facts;
@@ -119,7 +129,7 @@ impl Classes {
 
     fn visit(&mut self, rw: &Rewriter, op: OpRef) {
         let (body, is_task) = (op.body, op.is::<omp::Task>() || op.is::<omp::Taskloop>());
-        self.tasks += usize::from(is_task);
+        self.tasks.extend(is_task.then_some(op.id));
         for &region in op.regions() {
             if op.has(Trait::Function) {
                 body.region_arguments(region).iter().for_each(|&argument| self.start(argument, BORROWED));
@@ -131,9 +141,9 @@ impl Classes {
                 body.ops(block).for_each(|inner| self.visit(rw, op.at(inner)));
             }
         }
-        self.tasks -= usize::from(is_task);
+        self.tasks.truncate(self.tasks.len() - usize::from(is_task));
         let operands = memrefs_among(rw, op.operands().iter().copied());
-        operands.iter().for_each(|&operand| self.visit_use(op, operand));
+        operands.iter().for_each(|&operand| self.visit_use(rw, op, operand));
         let is_memref = |value: Value| body.ty(value).is_memref(op.ctx);
         for channel in op.channels() {
             for lane in 0..channel.width {
@@ -152,13 +162,19 @@ impl Classes {
         }
     }
 
-    fn visit_use(&mut self, op: OpRef, operand: Value) {
+    fn visit_use(&mut self, rw: &Rewriter, op: OpRef, operand: Value) {
         let (body, home) = (op.body, op.body.defining_block(self.root(operand)));
         let here = home.and_then(|home| self.open.get(&body.region_of(home)?).copied());
         let is_freed = op.is_registered()
             && op.accesses().any(|access| access.effect == Effect::Free && access.on == Some(operand));
         let is_stored = op.operand_types().any(|ty| ty.element(op.ctx) == Some(body.ty(operand)));
-        let exposes = self.tasks > 0
+        let is_in_task = self.tasks.last().is_some_and(|&task| !rw.is_defined_within(self.root(operand), task));
+        let is_kept = is_stored || is_freed && (is_in_task || is_manual(op) && self.comes_from(operand, NEW));
+        if is_kept && self.comes_from(operand, NEW | FOREIGN) {
+            let root = self.root(operand);
+            self.nodes[root.index()].origin |= KEPT;
+        }
+        let exposes = !self.tasks.is_empty()
             || op.is::<memref::ExtractAlignedPointerAsIndex>()
             || op.is::<bufferization::ToTensor>()
             || op.is::<UnrealizedCast>()
@@ -166,7 +182,9 @@ impl Classes {
         let facts = [
             (here != home, FAR),
             (is_freed, FREED),
-            (is_stored || is_freed && is_manual(op) && self.comes_from(operand, NEW), KEPT),
+            (is_kept, KEPT),
+            ((is_kept || is_freed) && !self.comes_from(operand, KEPT), UNSURE),
+            (is_in_task, IN_TASK),
             (exposes, EXPOSED),
             (op.has(Trait::Terminator), PASSED),
             (op.is_exit() && op.parent().is_some_and(|parent| parent.has(Trait::Function)), RETURNED),
@@ -184,10 +202,25 @@ impl Classes {
             self.note(result, if op.callee().is_some() { EXPOSED } else { 0 });
         } else if makes(Effect::AllocateOnStack) || op.is::<memref::GetGlobal>() {
             self.start(result, BORROWED);
+        } else if let Some(source) = disguised_in(op).filter(|&source| !self.comes_from(source, BORROWED | FOREIGN)) {
+            self.flow(source, result);
         } else if operands.is_empty() || op.operand_types().any(|ty| ty.element(op.ctx) == Some(op.body.ty(result))) {
             self.start(result, FOREIGN);
         } else {
             operands.iter().for_each(|&operand| self.flow(operand, result));
         }
     }
+}
+
+/// The memref that `op` may give back, after that was for a while a tensor or a value of some other type.
+fn disguised_in(op: OpRef) -> Option<Value> {
+    let is_memref = |value: &Value| op.body.ty(*value).is_memref(op.ctx);
+    let source = |op: OpRef| {
+        let converts = op.is::<UnrealizedCast>() || op.is::<bufferization::ToTensor>();
+        op.operands().first().copied().filter(|&first| converts || op.body.ty(first).is_tensor(op.ctx))
+    };
+    let first = source(op).filter(|first| !is_memref(first));
+    std::iter::successors(first, |&value| source(op.definition_of(value)?))
+        .take(limits::NESTING as usize)
+        .find(is_memref)
 }

@@ -7,10 +7,10 @@
 
 use rappel_core::limits::{FREES, FREES_FOR_EACH_OP};
 use rappel_core::prelude::*;
-use rappel_dialects::{bufferization, cf, memref};
+use rappel_dialects::{bufferization, cf, memref, omp};
 use rappel_passes::Rewriter;
 
-use super::classes::{Classes, EXPOSED, FAR, FOREIGN, KEPT, MERGED, NEW, PASSED, SHIFTED};
+use super::classes::{Classes, EXPOSED, FAR, FOREIGN, IN_TASK, MERGED, NEW, PASSED, SHIFTED};
 use super::flags::add_flags;
 use super::{any_of, is_manual, memrefs_among, unless};
 
@@ -27,11 +27,17 @@ pub fn add_deallocs(rw: &mut Rewriter) -> Result<bool> {
     if !ops.iter().any(has_work) {
         return Ok(false);
     }
+    let mut old_frees = Vec::new();
     for &op in &ops {
-        expand_realloc(rw.take(op))?;
+        old_frees.extend(expand_realloc(rw.take(op))?);
         add_flags(rw).map_err(|error| rw.at(op).blame(error))?;
     }
     let classes = Classes::of(rw);
+    for op in old_frees {
+        if !is_left_to_program(&classes, rw.body().operands(op)[0]) {
+            rw.erase(op);
+        }
+    }
     for op in rw.all::<memref::Dealloc>() {
         take_over_dealloc(rw.take(op), &classes).map_err(|error| rw.at(op).blame(error))?;
     }
@@ -42,9 +48,9 @@ pub fn add_deallocs(rw: &mut Rewriter) -> Result<bool> {
     items.into_iter().try_for_each(|item| pass.regions_of(item)).map(|()| true)
 }
 
-/// Makes the op in hand, if it is a `memref.realloc`, a copy that leaves the old buffer to its owner.
-fn expand_realloc(rw: &mut Rewriter) -> Result<()> {
-    let Some(op) = rw.op().get::<memref::Realloc>().filter(|_| !is_manual(rw.op())) else { return Ok(()) };
+/// Makes the op in hand, if it is a `memref.realloc`, a copy and a free of the old buffer. Gives that free.
+fn expand_realloc(rw: &mut Rewriter) -> Result<Option<Op>> {
+    let Some(op) = rw.op().get::<memref::Realloc>().filter(|_| !is_manual(rw.op())) else { return Ok(None) };
     let (ctx, ty) = (rw.ctx, rw.result_type());
     let new = rw.emit_as(memref::Alloc { sizes: op.size.as_slice(), symbols: &[], alignment: op.alignment }, ty)?;
     let flat =
@@ -59,14 +65,20 @@ fn expand_realloc(rw: &mut Rewriter) -> Result<()> {
         rw.emit_as(start, flat.intern(ctx))
     });
     rw.effect(memref::Copy { source: source?, target: target? })?;
+    rw.effect(memref::Dealloc { memref: op.source })?;
+    let free = rw.body().previous_op(rw.op().id);
     rw.replace(&[new]);
-    Ok(())
+    Ok(free)
+}
+
+fn is_left_to_program(classes: &Classes, memref: Value) -> bool {
+    classes.is_kept(memref) || classes.has(memref, FOREIGN) && !classes.has(memref, NEW)
 }
 
 /// A hand-written free of a buffer that gets an owner goes, since the owner frees it on every path.
 fn take_over_dealloc(rw: &mut Rewriter, classes: &Classes) -> Result<()> {
     let (op, freed) = (rw.op(), rw.op().operands()[0]);
-    if is_manual(op) || classes.has(freed, KEPT) || classes.has(freed, FOREIGN) && !classes.has(freed, NEW) {
+    if is_manual(op) || is_left_to_program(classes, freed) {
         return Ok(());
     }
     ensure!(
@@ -223,7 +235,7 @@ impl Pass<'_, '_> {
     }
 
     fn is_managed(&self, memref: Value) -> bool {
-        memref.index() < self.classes.len() && self.classes.has(memref, NEW) && !self.classes.has(memref, KEPT)
+        memref.index() < self.classes.len() && self.classes.has(memref, NEW) && !self.classes.is_kept(memref)
     }
 
     fn adopt(&mut self, memref: Value, flag: Value, scope: &mut Scope) {
@@ -302,6 +314,9 @@ impl Pass<'_, '_> {
                 rw.body().walk(block, &mut |op| is_needed |= rw.body().operands(op).iter().any(is_view));
             }
             ensure!(!is_needed, at rw.at(last).loc(), "a buffer that this uses must be freed before it");
+        }
+        if self.classes.has(memref, IN_TASK) {
+            rw.effect(omp::Taskwait::default())?;
         }
         let op = bufferization::Dealloc { memrefs: &[memref], conditions: &[flag], retained };
         rw.build(op, &vec![Type::I1; retained.len()])
