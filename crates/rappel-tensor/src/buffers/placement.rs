@@ -35,7 +35,8 @@ pub fn hoist_from_branches(rw: &mut Rewriter) {
     let (classes, mut cycles) = (Classes::of(rw), Cycles::default());
     for op in rw.all::<memref::Alloc>() {
         let buffer = rw.body().result(op, 0);
-        if !classes.has(buffer, MERGED) || classes.has(buffer, FREED | KEPT) || !can_run_early(rw.at(op)) {
+        // Where its end is settled already, nothing would free it on the paths that did not make it.
+        if !classes.has(buffer, MERGED) || classes.has(buffer, FREED | KEPT | RETURNED) || !can_run_early(rw.at(op)) {
             continue;
         }
         let is_alias = |value| classes.head(value) == classes.head(buffer);

@@ -30,6 +30,7 @@ func.func @early(%c: i1, %other: memref<i8>) {
 // LOOP-NEXT: memref.alloc()
 // STACK-LABEL: @loops
 // STACK-NOT: alloca
+// STACK-LABEL: @branches
 func.func @loops(%n: index, %first: memref<2xi32>) {
   %last = scf.for %i = %n to %n step %n iter_args(%old = %first) -> memref<2xi32> {
     %temporary = memref.alloc() : memref<1xi32>
@@ -48,9 +49,7 @@ func.func @loops(%n: index, %first: memref<2xi32>) {
 // BRANCH-NEXT: cf.cond_br
 // BRANCH: memref.alloc
 // BRANCH-NEXT: scf.if
-// STACK-LABEL: @branches
-// STACK-NOT: alloca
-func.func @branches(%c: i1, %other: memref<2xi32>) -> memref<2xi32> {
+func.func @branches(%c: i1, %other: memref<2xi32>) {
   cf.cond_br %c, ^side, ^join(%other : memref<2xi32>)
 ^side:
   %a = memref.alloc() : memref<2xi32>
@@ -62,7 +61,21 @@ func.func @branches(%c: i1, %other: memref<2xi32>) -> memref<2xi32> {
   } else {
     scf.yield %first : memref<2xi32>
   }
-  return %second : memref<2xi32>
+  return
+}
+
+// BRANCH-LABEL: @returned
+// BRANCH-NEXT: scf.if
+// STACK-LABEL: @returned
+// STACK-NOT: alloca
+func.func @returned(%c: i1, %other: memref<2xi32>) -> memref<2xi32> {
+  %either = scf.if %c -> memref<2xi32> {
+    %a = memref.alloc() : memref<2xi32>
+    scf.yield %a : memref<2xi32>
+  } else {
+    scf.yield %other : memref<2xi32>
+  }
+  return %either : memref<2xi32>
 }
 
 // STACK-LABEL: @sizes
