@@ -55,6 +55,7 @@ pub fn sweep(
             }
         }
         rw.remove_dead_ops();
+        rw.hide_counters_from_symbols();
     }
 }
 
