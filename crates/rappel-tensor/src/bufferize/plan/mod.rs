@@ -192,14 +192,32 @@ impl Plan {
             && self.class_of(result).is_some_and(|class| !self.classes[class].is_touched)
     }
 
-    /// A class that only gets deliveries is never read, so each may have its buffer, in any loop or branch.
+    /// Where a class is not read once its deliveries have begun, each may have its buffer, in any loop or branch.
     fn free_deliveries(&mut self, rw: &Rewriter) {
-        let mut is_needed = vec![false; self.classes.len()];
-        for touch in self.touches.iter().filter(|touch| !self.is_delivery(rw, touch)) {
-            self.class_of(touch.value).into_iter().for_each(|class| is_needed[class] = true);
+        let deliveries: Vec<_> =
+            (0..self.touches.len()).filter(|&index| self.is_delivery(rw, &self.touches[index])).collect();
+        let class_at = |plan: &Self, index: usize| plan.class_of(plan.touches[index].value);
+        let mut firsts: HashMap<_, _> = deliveries.iter().rev().map(|&index| (class_at(self, index), index)).collect();
+        if firsts.is_empty() {
+            return;
         }
-        for index in 0..self.touches.len() {
-            if self.class_of(self.touches[index].value).is_some_and(|class| !is_needed[class]) {
+        for (index, touch) in self.touches.iter().enumerate().filter(|(_, touch)| !self.is_delivery(rw, touch)) {
+            let Some((&Some(class), &first)) = firsts.get_key_value(&class_at(self, index)) else { continue };
+            let is_harmless = match touch.kind {
+                Kind::Write { keeps: false, .. } => matches!(touch.verdict, Verdict::Blocked(_)),
+                Kind::Read | Kind::Glance => {
+                    index < first
+                        && rw.body().block_of(touch.op) == rw.body().defining_block(self.classes[class].first)
+                        && !rw.is_defined_within(rw.body().result(self.touches[first].op, 0), touch.op)
+                }
+                _ => false,
+            };
+            if !is_harmless {
+                firsts.remove(&Some(class));
+            }
+        }
+        for index in deliveries {
+            if firsts.contains_key(&class_at(self, index)) {
                 self.touches[index].verdict = Verdict::Free;
             }
         }

@@ -390,10 +390,12 @@ impl<'a> Survey<'a> {
                 self.define(result, origin, layout);
             }
         }
-        if op.is::<linalg::Fill>() && crate::linalg::only_copies(op) && !self.is_tensor(op.operands()[0]) {
-            if let Some(class) = op.body.results(op.id).find_map(|result| self.plan.class_from(result)) {
-                self.plan.classes[class].is_filled = true;
-            }
+        if op.is::<linalg::Fill>()
+            && crate::linalg::only_copies(op)
+            && !self.is_tensor(op.operands()[0])
+            && let Some(class) = op.body.results(op.id).find_map(|result| self.plan.class_from(result))
+        {
+            self.plan.classes[class].is_filled = true;
         }
         if let Some(forall) = op.get::<scf::Forall>() {
             for (shared, &output) in self.tensor_arguments(op).into_iter().zip(forall.outputs) {
