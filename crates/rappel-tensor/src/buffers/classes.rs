@@ -55,14 +55,25 @@ pub struct Classes {
     open: HashMap<Region, Block>,
     /// The ops around the walk that may run their regions after they have ended.
     tasks: Vec<Op>,
+    /// The results of `bufferization.to_buffer` that may be the memref that their tensor came from.
+    round_trips: HashSet<Value>,
     is_reached: Vec<bool>,
 }
 
 impl Classes {
+    /// A `bufferization.to_buffer` that is freed or stored gives a buffer of the program's own, which a first walk tells.
     pub fn of(rw: &Rewriter) -> Self {
+        let first = Self::walk(rw, default());
+        let ops = rw.all::<bufferization::ToBuffer>().into_iter().filter(|&op| disguised_in(rw.at(op)).is_some());
+        let round_trips: HashSet<Value> =
+            ops.map(|op| rw.body().result(op, 0)).filter(|&memref| !first.has(memref, FREED | KEPT)).collect();
+        if round_trips.is_empty() { first } else { Self::walk(rw, round_trips) }
+    }
+
+    fn walk(rw: &Rewriter, round_trips: HashSet<Value>) -> Self {
         let node = |value| Node { root: value, parent: value, size: 1, facts: 0, origin: 0 };
         let nodes = (0..rw.body().value_count()).map(Value::from_index).map(node).collect();
-        let mut classes = Self { nodes, open: default(), tasks: default(), is_reached: default() };
+        let mut classes = Self { nodes, open: default(), tasks: default(), round_trips, is_reached: default() };
         rw.body().ops(Body::ROOT).for_each(|op| classes.visit(rw, rw.at(op)));
         classes
     }
@@ -202,7 +213,10 @@ impl Classes {
             self.note(result, if op.callee().is_some() { EXPOSED } else { 0 });
         } else if makes(Effect::AllocateOnStack) || op.is::<memref::GetGlobal>() {
             self.start(result, BORROWED);
-        } else if let Some(source) = disguised_in(op).filter(|&source| !self.comes_from(source, BORROWED | FOREIGN)) {
+        } else if let Some(source) = disguised_in(op).filter(|&source| {
+            let is_apart = op.is::<bufferization::ToBuffer>() && !self.round_trips.contains(&result);
+            !is_apart && !self.comes_from(source, BORROWED | FOREIGN)
+        }) {
             self.flow(source, result);
         } else if operands.is_empty() || op.operand_types().any(|ty| ty.element(op.ctx) == Some(op.body.ty(result))) {
             self.start(result, FOREIGN);

@@ -96,12 +96,26 @@ pub fn lower_dealloc(rw: &mut Rewriter, op: Op) -> Result<()> {
     if memrefs.len() + retained.len() > 1 {
         let (first, yes) = (retained.len(), rw.int(Type::I1, 1));
         let all = retained.iter().map(|&memref| (memref, yes)).chain(memrefs.iter().copied().zip(frees.clone()));
-        let table = Addresses::of(rw, all, memrefs.len() > MOST_UNROLLED)?;
-        for entry in 0..first {
-            flags.push(table.is_among(rw, entry, first..first + memrefs.len())?);
+        // A `memref.view` is known by its buffer's address, and by its own, which a choice that gives it has too.
+        let (mut entries, mut starts) = (Vec::new(), vec![0]);
+        for (memref, flag) in all {
+            let base = unshifted(rw, memref);
+            entries.push((memref, flag));
+            entries.extend((base != memref).then_some((base, flag)));
+            starts.push(entries.len());
         }
-        for (entry, free) in (first..).zip(&mut frees) {
-            let is_spoken_for = table.is_among(rw, entry, 0..entry)?;
+        let table = Addresses::of(rw, entries.into_iter(), memrefs.len() > MOST_UNROLLED)?;
+        let is_among = |rw: &mut Rewriter, operand: usize, others: Range<usize>| -> Result<Value> {
+            let found: Values = (starts[operand]..starts[operand + 1])
+                .map(|entry| table.is_among(rw, entry, starts[others.start]..starts[others.end]))
+                .collect::<Result<_>>()?;
+            any_of(rw, found)
+        };
+        for operand in 0..first {
+            flags.push(is_among(rw, operand, first..first + memrefs.len())?);
+        }
+        for (operand, free) in (first..).zip(&mut frees) {
+            let is_spoken_for = is_among(rw, operand, 0..operand)?;
             *free = unless(rw, *free, is_spoken_for)?;
         }
         table.stored.into_iter().flatten().try_for_each(|memref| rw.effect(memref::Dealloc { memref }))?;
@@ -131,10 +145,7 @@ struct Addresses {
 
 impl Addresses {
     fn of(rw: &mut Rewriter, memrefs: impl Iterator<Item = (Value, Value)>, is_stored: bool) -> Result<Self> {
-        let entry = |(memref, flag)| {
-            let source = unshifted(rw, memref);
-            Ok([rw.emit(memref::ExtractAlignedPointerAsIndex { source })?, flag])
-        };
+        let entry = |(source, flag)| Ok([rw.emit(memref::ExtractAlignedPointerAsIndex { source })?, flag]);
         let entries: Vec<_> = memrefs.map(entry).collect::<Result<_>>()?;
         let mut column = |which: usize, element| -> Result<Value> {
             let memref = rw.emit_as(memref::Alloc::default(), rw.ctx.memref_type(&[entries.len() as i64], element))?;

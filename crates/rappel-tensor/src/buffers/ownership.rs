@@ -10,7 +10,7 @@ use rappel_core::prelude::*;
 use rappel_dialects::{bufferization, cf, memref, omp};
 use rappel_passes::Rewriter;
 
-use super::classes::{Classes, EXPOSED, FAR, FOREIGN, IN_TASK, MERGED, NEW, PASSED, SHIFTED};
+use super::classes::{BORROWED, Classes, EXPOSED, FAR, FOREIGN, IN_TASK, MERGED, NEW, PASSED, SHIFTED};
 use super::flags::add_flags;
 use super::{any_of, is_manual, memrefs_among, unless};
 
@@ -34,7 +34,8 @@ pub fn add_deallocs(rw: &mut Rewriter) -> Result<bool> {
     }
     let classes = Classes::of(rw);
     for op in old_frees {
-        if !is_left_to_program(&classes, rw.body().operands(op)[0]) {
+        let old = rw.body().operands(op)[0];
+        if !is_left_to_program(&classes, old) || classes.has(old, BORROWED) {
             rw.erase(op);
         }
     }
