@@ -157,6 +157,7 @@ fn print_generic_atomic(p: &mut Printer, op: GenericAtomicRmw) {
 }
 
 fn check_generic_atomic(cx: &Verifier, op: GenericAtomicRmw) -> Result<()> {
+    check_indices(cx, op.memref, op.indices)?;
     cx.check_types("the region's arguments", cx.body.region_arguments(op.body), &[cx.result_type()])?;
     match first_with_effects(cx.op) {
         Some(inner) => Err(inner.error("an op with effects on memory cannot be in a `memref.generic_atomic_rmw`")),

@@ -5,6 +5,7 @@
 use rappel_core::prelude::*;
 
 use super::types::*;
+use crate::shapes::check_indices;
 
 const Offsets: TypeRule = TypeRule::Is("a vector of integers or `index` of rank 1 or more", |ctx, ty| {
     is(ctx, ty, |vector| vector.rank() > 0 && vector.element.is_integer_or_index(ctx))

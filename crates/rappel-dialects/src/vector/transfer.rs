@@ -3,6 +3,7 @@
 use rappel_core::prelude::*;
 
 use super::types::*;
+use crate::shapes::check_indices;
 
 ops! {
     /// Reads a block whose dimensions the map picks. Lanes that are masked off or out of bounds get the padding.

@@ -98,12 +98,6 @@ pub fn keeps_element(cx: &Verifier, _: ()) -> Result<()> {
     check_same_element(cx, cx.ty(cx.op.operands()[0]), cx.result_type())
 }
 
-pub fn check_indices(cx: &Verifier, base: Value, indices: &[Value]) -> Result<()> {
-    let rank = cx.ty(base).shape(cx.ctx).map_or(0, <[i64]>::len);
-    ensure!(indices.len() == rank, "the base has rank {rank}, but there are {} indices", indices.len());
-    Ok(())
-}
-
 /// The bits in the last dimension, by MLIR's default data layout: `index` and pointers have 64.
 pub fn row_bits(ctx: &Context, ty: Type) -> u128 {
     let vector = vector_of(ctx, ty);

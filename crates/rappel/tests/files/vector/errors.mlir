@@ -257,7 +257,7 @@ func.func @f(%f: f32, %v: vector<4xf32>, %k: vector<4xi1>) {
 // -----
 
 func.func @f(%i: index, %m: memref<?x8xf32>) {
-  // expected-error @+1 {{there are 1 indices}}
+  // expected-error @+1 {{takes 2 indices, but there are 1}}
   vector.load %m[%i] : memref<?x8xf32>, vector<4xf32>
   return
 }
