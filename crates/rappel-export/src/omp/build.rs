@@ -57,7 +57,12 @@ pub(super) fn size_type(cx: &Export) -> Type {
 }
 
 pub(super) fn size_of(cx: &Export, ty: Type) -> Result<u64> {
+    let is_scalable = match ty.kind(cx.llvm) {
+        ll::TypeKind::Struct { fields, .. } => fields.iter().any(|field| field.is_scalable(cx.llvm)),
+        _ => ty.is_scalable(cx.llvm),
+    };
     ty.size(cx.llvm)
+        .filter(|_| !is_scalable)
         .ok_or_else(|| Error::new(format_args!("the LLVM type `{:.300}` has no fixed size", ty.show(cx.llvm))))
 }
 
@@ -72,7 +77,9 @@ pub(super) fn alignment_of(cx: &Export, ty: Type) -> u64 {
 /// Room for one `element`, made once on entry to the function.
 pub(super) fn slot(cx: &mut Export, element: Type) -> Result<Value> {
     ensure!(cx.llvm.target.only_stack_space().is_none(), "OpenMP is not supported on {}", cx.llvm.target.triple);
-    size_of(cx, element)?;
+    if !element.is_vector(cx.llvm) {
+        size_of(cx, element)?;
+    }
     let alignment = element.alignment(cx.llvm).map_or(1, |alignment| alignment.preferred);
     Ok(cx.function.prepend(ll::Block::default(), Operation::Alloca { element, alignment }, Type::PTR, &[Value::i32(1)]))
 }
