@@ -232,9 +232,11 @@ impl<'a> TypeTable<'a> {
     /// A tensor, and so its buffer, may have elements of any dialect's type.
     fn check_element(&mut self, element: Type) -> Result<()> {
         let (ctx, whole) = (self.ctx, self.whole(element)?);
-        let is_opaque = whole.is::<llvm::Struct>(ctx) && llvm::struct_body(ctx, whole).is_none();
-        let has_size = !is_opaque && llvm::check_member(ctx, whole).is_ok();
-        ensure!(has_size, "`{}` has no size, so a buffer cannot hold it", ctx.show(element));
+        ensure!(
+            has_size(ctx, whole, &mut default()),
+            "`{}` has no size, so a buffer cannot hold it",
+            ctx.show(element)
+        );
         Ok(())
     }
 
@@ -259,4 +261,19 @@ impl<'a> TypeTable<'a> {
         let whole = llvm::literal_struct(ctx, &types[..if memref.rank() == 0 { 3 } else { 5 }]);
         Ok(Converted { whole, split: Split::Fields { fields, expands: true } })
     }
+}
+
+/// A struct counts in `seen` as having none while its fields are looked at, for it may hold itself.
+fn has_size(ctx: &Context, ty: Type, seen: &mut HashMap<Type, bool>) -> bool {
+    if let Some(array) = ty.get::<llvm::Array>(ctx) {
+        return has_size(ctx, array.element, seen);
+    } else if !ty.is::<llvm::Struct>(ctx) {
+        return llvm::check_member(ctx, ty).is_ok();
+    } else if let Some(&known) = seen.get(&ty) {
+        return known;
+    }
+    seen.insert(ty, false);
+    let has = llvm::struct_body(ctx, ty).is_some_and(|body| body.fields.iter().all(|&it| has_size(ctx, it, seen)));
+    seen.insert(ty, has);
+    has
 }

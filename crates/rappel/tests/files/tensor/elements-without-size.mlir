@@ -18,3 +18,12 @@ func.func @same(%t: tensor<2x!llvm.void>) -> tensor<2x!llvm.void> {
 func.func @same(%t: tensor<*x!hidden>) -> tensor<*x!hidden> {
   return %t : tensor<*x!hidden>
 }
+
+// -----
+
+!endless = !llvm.array<2 x struct<"s", (i2, struct<"s">)>>
+
+// expected-error @+1 {{has no size, so a buffer cannot hold it}}
+func.func @same(%t: tensor<2x!endless>) -> tensor<2x!endless> {
+  return %t : tensor<2x!endless>
+}
