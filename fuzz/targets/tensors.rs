@@ -10,7 +10,8 @@ use rappel_fuzz::compiling::*;
 
 rappel_fuzz::target!(check);
 
-const UNUSED_FAULTS: [&str; 2] = ["is not the number of an address space", "has a softmax"];
+/// What plain loops may not see, since they leave out unused ops and inline nothing.
+const HIDDEN_FAULTS: [&str; 3] = ["is not the number of an address space", "has a softmax", "step must be positive"];
 
 fn check(text: &[u8]) -> Corpus {
     let readable = String::from_utf8_lossy(text);
@@ -33,8 +34,7 @@ fn check(text: &[u8]) -> Corpus {
         Ok(ir) if plain.as_ref() != Some(&ir) => verify(&ir),
         // Kernels call `malloc` and its like where plain loops need not, so a module may then not name others so.
         Err(error) if error.message().contains("lowered code calls ") => {}
-        // Plain loops may leave out an unused op that cannot be compiled, where kernels look at it.
-        Err(error) if UNUSED_FAULTS.iter().any(|fault| error.message().contains(fault)) => {}
+        Err(error) if HIDDEN_FAULTS.iter().any(|fault| error.message().contains(fault)) => {}
         Err(error) if plain.is_some() => panic!("only with kernels: {}\n{error}", error.message()),
         same => drop(unless_refused(same)),
     }
